@@ -1,0 +1,52 @@
+// Package parallel runs loops on several goroutines, in chunks whose bounds do not depend on
+// the number of goroutines. Results that are combined in chunk order are therefore the same
+// bytes at any thread count.
+package parallel
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Threads returns requested, or the number of usable cores if requested is not positive.
+func Threads(requested int) int {
+	if requested > 0 {
+		return requested
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// Chunks returns how many chunks of the given size cover n items.
+func Chunks(n, size int) int { return (n + size - 1) / size }
+
+// For calls body on [0, size), [size, 2·size), … up to n, and returns when all calls have.
+// Calls with the same worker, which is below Threads(threads), never overlap, so worker may
+// index scratch space. Once ctx ends no further chunk starts, and For returns ctx's error.
+func For(ctx context.Context, threads, n, size int, body func(worker, lo, hi int)) error {
+	var next atomic.Int64
+	work := func(worker int) {
+		for ctx.Err() == nil {
+			lo := int(next.Add(1)-1) * size
+			if lo >= n {
+				return
+			}
+			body(worker, lo, min(lo+size, n))
+		}
+	}
+	var group sync.WaitGroup
+	for worker := 1; worker < min(Threads(threads), Chunks(n, size)); worker++ {
+		group.Go(func() { work(worker) })
+	}
+	work(0)
+	group.Wait()
+	return ctx.Err()
+}
+
+// Map is For with one result for each chunk, returned in chunk order.
+func Map[T any](ctx context.Context, threads, n, size int, body func(worker, lo, hi int) T) ([]T, error) {
+	results := make([]T, Chunks(n, size))
+	err := For(ctx, threads, n, size, func(worker, lo, hi int) { results[lo/size] = body(worker, lo, hi) })
+	return results, err
+}
