@@ -1,0 +1,63 @@
+package simd
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+// fenced returns n seeded numbers in [−1, 1), unaligned, with NaNs on either side.
+func fenced(n int, seed uint64) []float64 {
+	random := rand.New(rand.NewPCG(seed, 0))
+	all := make([]float64, n+67)
+	for i := range all {
+		all[i] = math.NaN()
+	}
+	for i := range n {
+		all[3+i] = 2*random.Float64() - 1
+	}
+	return all[3 : 3+n]
+}
+
+// checkSums compares sums of the given number of terms below 1, and the fence after them.
+func checkSums(t *testing.T, path Path, terms int, got, want []float64) {
+	t.Helper()
+	for i := range want {
+		if tolerance := float64((terms+2)*(terms+2)) * 0x1p-52; !(math.Abs(got[i]-want[i]) <= tolerance) {
+			t.Fatalf("%s, %d terms: entry %d is %g, want %g", path, terms, i, got[i], want[i])
+		}
+	}
+	for _, value := range got[len(got):cap(got)] {
+		if !math.IsNaN(value) {
+			t.Fatalf("%s, %d terms: wrote past the end", path, terms)
+		}
+	}
+}
+
+func TestDotAndAxpyMatchPortable(t *testing.T) {
+	for _, path := range Supported() {
+		kernels := floatKernelsOf(path)
+		for n := range 140 {
+			x, got, want := fenced(n, 1), fenced(n, 2), fenced(n, 2)
+			checkSums(t, path, n, []float64{kernels.dot(x, got)}, []float64{dotGo(x, want)})
+			kernels.axpy(0.3, x, got)
+			axpyGo(0.3, x, want)
+			checkSums(t, path, 2, got, want)
+		}
+	}
+}
+
+func TestTileMatchesPortable(t *testing.T) {
+	const cRow, bRow = 11, 9
+	for _, path := range Supported() {
+		for depth := 1; depth < 40; depth++ {
+			for _, strides := range [][2]int{{depth, 1}, {1, Lanes}} {
+				a, b := fenced(Lanes*depth, 1), fenced((depth-1)*bRow+Lanes, 2)
+				got, want := fenced(7*cRow+Lanes, 3), fenced(7*cRow+Lanes, 3)
+				floatKernelsOf(path).tile(got, cRow, -0.7, a, strides[0], strides[1], b, bRow, depth)
+				tileGo(want, cRow, -0.7, a, strides[0], strides[1], b, bRow, depth)
+				checkSums(t, path, depth, got, want)
+			}
+		}
+	}
+}
