@@ -1,7 +1,18 @@
-// Package table holds rows of numbers together with their column names and labels.
+// Package table holds rows of numbers together with their column names and labels, and picks
+// columns by name and rows by condition.
 package table
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/knn"
+)
 
 // A Table is a matrix of features, the columns that make up distances, beside labels, the
 // columns that are only carried along. As a mat.Matrix it is its features.
@@ -9,6 +20,7 @@ type Table struct {
 	mat.Matrix          // the features: a *mat.Dense, or *knn.Points for float32 and uint8
 	Names      []string // of the features; nil for a bare array
 	Labels     []Label
+	Places     []int // each row's place among the input's rows, from 0; nil if none was left out
 
 	Notes    []string // what reading skipped, dropped or filled in, as sentences
 	Warnings []string // what looks wrong, and what to try
@@ -19,4 +31,155 @@ type Label struct {
 	Name   string
 	Text   []string  // one for each row
 	Values []float64 // the same as numbers, NaN where missing; nil unless the column is numeric
+}
+
+// NumericLabel returns a label of the given values, with their shortest exact text.
+func NumericLabel(name string, values []float64) Label {
+	text := make([]string, len(values))
+	for i, value := range values {
+		text[i] = string(AppendNumber(nil, value))
+	}
+	return Label{Name: name, Text: text, Values: values}
+}
+
+// AppendNumber appends the shortest text that reads back as value, and nothing for NaN. Only
+// very small and very large numbers get an exponent.
+func AppendNumber(text []byte, value float64) []byte {
+	switch size := math.Abs(value); {
+	case math.IsNaN(value):
+		return text
+	case size == 0 || 1e-4 <= size && size < 1e21:
+		return strconv.AppendFloat(text, value, 'f', -1, 64)
+	}
+	return strconv.AppendFloat(text, value, 'e', -1, 64)
+}
+
+// FeatureNames returns Names, or for a bare array the columns' positions "1", "2", ….
+func (t *Table) FeatureNames() []string {
+	if t.Names != nil {
+		return t.Names
+	}
+	_, columns := t.Dims()
+	names := make([]string, columns)
+	for j := range names {
+		names[j] = strconv.Itoa(j + 1)
+	}
+	return names
+}
+
+// find returns the label of the given name, or else nil and the index of the feature.
+func (t *Table) find(name string) (*Label, int, error) {
+	var names []string
+	for _, label := range t.Labels {
+		names = append(names, label.Name)
+	}
+	j, err := Find(append(names, t.FeatureNames()...), name)
+	if err == nil && j < len(t.Labels) {
+		return &t.Labels[j], 0, nil
+	}
+	return nil, j - len(t.Labels), err
+}
+
+// Column returns a copy of the values of a feature or of a numeric label.
+func (t *Table) Column(name string) ([]float64, error) {
+	label, j, err := t.find(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case label == nil:
+		return mat.Col(nil, j, t.Matrix), nil
+	case label.Values == nil:
+		return nil, fmt.Errorf("column %q holds text, not numbers", label.Name)
+	}
+	return slices.Clone(label.Values), nil
+}
+
+// Label returns the label of the given name, or a feature in the form of one.
+func (t *Table) Label(name string) (*Label, error) {
+	label, j, err := t.find(name)
+	if err != nil || label != nil {
+		return label, err
+	}
+	return new(NumericLabel(t.FeatureNames()[j], mat.Col(nil, j, t.Matrix))), nil
+}
+
+// RowName names row i in a message: by its first labels, or else by its place in the input.
+func (t *Table) RowName(i int) string {
+	var parts []string
+	for _, label := range t.Labels {
+		if text := strings.Join(strings.Fields(label.Text[i]), " "); text != "" && len(parts) < 3 {
+			parts = append(parts, text)
+		}
+	}
+	if parts != nil {
+		return strings.Join(parts, " ")
+	}
+	if t.Places != nil {
+		i = t.Places[i]
+	}
+	return fmt.Sprintf("row %d", i+1)
+}
+
+// Select returns a table with a copy of the given features, in the given order and in the type
+// they are stored in. It shares everything else with t.
+func (t *Table) Select(columns []int) (*Table, error) {
+	rows, width := t.Dims()
+	if rows == 0 || len(columns) == 0 || slices.Min(columns) < 0 || slices.Max(columns) >= width {
+		return nil, fmt.Errorf("cannot select columns %v from %d rows of %d features", columns, rows, width)
+	}
+	selected := *t
+	selected.Names = nil
+	if t.Names != nil {
+		for _, j := range columns {
+			selected.Names = append(selected.Names, t.Names[j])
+		}
+	}
+	var err error
+	if points, ok := t.Matrix.(*knn.Points); ok {
+		switch data, scale := points.Storage(); data.(type) {
+		case []float32:
+			if scale == nil {
+				selected.Matrix, err = knn.NewPoints(rows, len(columns), gather[float32](points, columns))
+				return &selected, err
+			}
+		case []uint8:
+			if scale == nil {
+				selected.Matrix, err = knn.NewPoints(rows, len(columns), gather[uint8](points, columns))
+				return &selected, err
+			}
+		}
+	}
+	selected.Matrix = mat.NewDense(rows, len(columns), gather[float64](t.Matrix, columns))
+	return &selected, nil
+}
+
+// Without is Select of all features but those that the patterns of [Match] name.
+func (t *Table) Without(patterns ...string) (*Table, error) {
+	names := t.FeatureNames()
+	unwanted, err := Match(names, patterns)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(unwanted)
+	var columns []int
+	for j := range names {
+		if _, found := slices.BinarySearch(unwanted, j); !found {
+			columns = append(columns, j)
+		}
+	}
+	if columns == nil {
+		return nil, fmt.Errorf("no feature is left without %s", strings.Join(patterns, ", "))
+	}
+	return t.Select(columns)
+}
+
+func gather[T knn.Element](x mat.Matrix, columns []int) []T {
+	rows, _ := x.Dims()
+	data := make([]T, 0, rows*len(columns))
+	for i := range rows {
+		for _, j := range columns {
+			data = append(data, T(x.At(i, j)))
+		}
+	}
+	return data
 }

@@ -1,0 +1,92 @@
+package files
+
+import (
+	"context"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/diffmap/diffmap/engine/table"
+)
+
+// orderedGroup is a parquet.Group whose fields keep their order rather than the alphabet's.
+type orderedGroup struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g orderedGroup) Fields() []parquet.Field { return g.fields }
+
+// A parquetColumn is a type, and the values of that type by row.
+type parquetColumn struct {
+	node parquet.Node
+	at   func(i int) parquet.Value
+}
+
+func writeParquet(ctx context.Context, w io.Writer, out Output) error {
+	labels, names, rows, err := out.layout()
+	if err != nil {
+		return err
+	}
+	var columns []parquetColumn
+	for _, label := range labels {
+		columns = append(columns, labelColumn(label))
+	}
+	for j, name := range out.Names {
+		columns = append(columns, numberColumn(slices.Contains(out.Integers, name), func(i int) float64 { return out.Values.At(i, j) }))
+	}
+	var schema orderedGroup
+	for j, column := range columns {
+		schema.fields = append(schema.fields, parquet.Group{names[j]: parquet.Optional(column.node)}.Fields()...)
+	}
+	writer := parquet.NewWriter(w, parquet.NewSchema("table", schema), parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(1<<20))
+	batch := []parquet.Row{make(parquet.Row, len(columns))}
+	for i := range rows {
+		for j, column := range columns {
+			value, defined := column.at(i), 1
+			if value.IsNull() {
+				defined = 0
+			}
+			batch[0][j] = value.Level(0, defined, j)
+		}
+		if _, err := writer.WriteRows(batch); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return writer.Close()
+}
+
+// labelColumn stores a label as numbers if that loses nothing, and otherwise as text.
+func labelColumn(label table.Label) parquetColumn {
+	numeric, whole := label.Values != nil, true
+	for i, value := range label.Values {
+		numeric = numeric && string(table.AppendNumber(nil, value)) == label.Text[i]
+		whole = whole && (math.IsNaN(value) || value == math.Trunc(value) && math.Abs(value) <= 1<<53)
+	}
+	if numeric {
+		return numberColumn(whole, func(i int) float64 { return label.Values[i] })
+	}
+	return parquetColumn{parquet.String(), func(i int) parquet.Value { return parquet.ByteArrayValue([]byte(label.Text[i])) }}
+}
+
+func numberColumn(whole bool, at func(i int) float64) parquetColumn {
+	node := parquet.Leaf(parquet.DoubleType)
+	if whole {
+		node = parquet.Int(64)
+	}
+	return parquetColumn{node, func(i int) parquet.Value {
+		switch value := at(i); {
+		case math.IsNaN(value):
+			return parquet.NullValue()
+		case whole:
+			return parquet.Int64Value(int64(value))
+		default:
+			return parquet.DoubleValue(value)
+		}
+	}}
+}

@@ -1,0 +1,80 @@
+package files
+
+import (
+	"context"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/parallel"
+)
+
+// WriteCSV writes out as comma-separated UTF-8 text. Numbers take the shortest form that reads
+// back exactly. A label that a spreadsheet would run as a formula gets a leading apostrophe.
+func WriteCSV(ctx context.Context, w io.Writer, out Output) error { return writeText(ctx, w, out, ',') }
+
+func writeText(ctx context.Context, w io.Writer, out Output, delimiter byte) error {
+	labels, names, rows, err := out.layout()
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	var header []byte
+	for _, name := range names {
+		header = append(appendText(header, name), delimiter)
+	}
+	if _, err := w.Write(endLine(header)); err != nil {
+		return err
+	}
+	return writeRows(ctx, w, out.Threads, rows, len(names), func(text []byte, i int) []byte {
+		for _, label := range labels {
+			text = append(appendText(text, label.Text[i]), delimiter)
+		}
+		for j := range out.Names {
+			text = append(table.AppendNumber(text, out.Values.At(i, j)), delimiter)
+		}
+		return endLine(text)
+	})
+}
+
+func endLine(text []byte) []byte { return append(text[:len(text)-1], '\n') }
+
+// writeRows formats batches of rows, each of about width cells, in parallel and writes them in order.
+func writeRows(ctx context.Context, w io.Writer, threads, rows, width int, appendRow func(text []byte, i int) []byte) error {
+	size := 1 + 8192/width
+	buffers := make([][]byte, 8*parallel.Threads(threads))
+	for first := 0; first < rows; first += size * len(buffers) {
+		count := min(size*len(buffers), rows-first)
+		err := parallel.For(ctx, threads, count, size, func(_, lo, hi int) {
+			text := buffers[lo/size][:0]
+			for i := lo; i < hi; i++ {
+				text = appendRow(text, first+i)
+			}
+			buffers[lo/size] = text
+		})
+		if err != nil {
+			return err
+		}
+		for _, text := range buffers[:parallel.Chunks(count, size)] {
+			if _, err := w.Write(text); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// harmless matches what starts with a sign and yet is no formula: a number, or the sign alone.
+var harmless = regexp.MustCompile(`^\s*[-+]([\d.,]+([eE][-+]?\d+)?%?)?\s*$`)
+
+func appendText(text []byte, cell string) []byte {
+	if start := strings.TrimLeft(cell, " \t\r\n"); start != "" && strings.IndexByte("=+-@", start[0]) >= 0 && !harmless.MatchString(cell) {
+		cell = "'" + cell
+	}
+	if !strings.ContainsAny(cell, ",;\t\"\r\n") && !strings.HasPrefix(cell, "#") {
+		return append(text, cell...)
+	}
+	text = append(text, '"')
+	text = append(text, strings.ReplaceAll(cell, `"`, `""`)...)
+	return append(text, '"')
+}

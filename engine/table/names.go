@@ -1,0 +1,176 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Find returns the index of name in names: of an exact match, or else of the only match in any
+// case. The error offers the nearest names.
+func Find(names []string, name string) (int, error) {
+	switch found := named(names, name); len(found) {
+	case 0:
+		return -1, fmt.Errorf("no column is named %q%s", name, suggest(names, name))
+	case 1:
+		return found[0], nil
+	default:
+		return -1, fmt.Errorf("%q could be column %q or %q; give its exact case", name, names[found[0]], names[found[1]])
+	}
+}
+
+// named returns the index of the exact match, or else those of all matches in any case.
+func named(names []string, name string) (found []int) {
+	if j := slices.Index(names, name); j >= 0 {
+		return []int{j}
+	}
+	name = strings.TrimSpace(name)
+	for j, other := range names {
+		if strings.EqualFold(other, name) {
+			found = append(found, j)
+		}
+	}
+	return found
+}
+
+// Match returns the indices of the columns that the patterns name, in that order and each once.
+// A pattern is tried as
+//   - a name, as for [Find];
+//   - a position, from 1;
+//   - a range of two names or positions, such as 3-7 or age:income, or 3- for all from there on;
+//   - a glob in any case, where * stands for any text and ? for one character.
+//
+// A pattern that matches nothing is an error.
+func Match(names, patterns []string) ([]int, error) {
+	var columns []int
+	taken := make([]bool, len(names))
+	for _, pattern := range patterns {
+		found := expand(names, pattern)
+		if found == nil {
+			if _, err := strconv.Atoi(pattern); err == nil {
+				return nil, fmt.Errorf("there is no column %s: positions run from 1 to %d", pattern, len(names))
+			}
+			_, err := Find(names, pattern)
+			return nil, err
+		}
+		for _, j := range found {
+			if !taken[j] {
+				columns, taken[j] = append(columns, j), true
+			}
+		}
+	}
+	return columns, nil
+}
+
+func expand(names []string, pattern string) (columns []int) {
+	if j := locate(names, pattern); j >= 0 {
+		return []int{j}
+	}
+	for at, c := range pattern {
+		if c != '-' && c != ':' || at == 0 {
+			continue
+		}
+		first, last := locate(names, pattern[:at]), len(names)-1
+		if at+1 < len(pattern) {
+			last = locate(names, pattern[at+1:])
+		}
+		for j := first; first >= 0 && j <= last; j++ {
+			columns = append(columns, j)
+		}
+		if columns != nil {
+			return columns
+		}
+	}
+	for j, name := range names {
+		if strings.ContainsAny(pattern, "*?") && glob(pattern, name) {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+// locate returns the index for a name or a position, or -1.
+func locate(names []string, name string) int {
+	if found := named(names, name); len(found) == 1 {
+		return found[0]
+	}
+	if position, err := strconv.Atoi(strings.TrimSpace(name)); err == nil && 1 <= position && position <= len(names) {
+		return position - 1
+	}
+	return -1
+}
+
+// glob reports whether text matches pattern in any case. Unlike in path.Match, slashes and
+// brackets, which are common in column names, mean nothing special.
+func glob(pattern, text string) bool {
+	starred, afterStar, retry := false, "", ""
+	for text != "" {
+		p, pSize := utf8.DecodeRuneInString(pattern)
+		t, tSize := utf8.DecodeRuneInString(text)
+		switch {
+		case p == '*':
+			pattern = pattern[1:]
+			starred, afterStar, retry = true, pattern, text
+		case pSize > 0 && (p == '?' || unicode.ToLower(p) == unicode.ToLower(t)):
+			pattern, text = pattern[pSize:], text[tSize:]
+		case starred: // let the last star take one more character
+			_, size := utf8.DecodeRuneInString(retry)
+			retry = retry[size:]
+			pattern, text = afterStar, retry
+		default:
+			return false
+		}
+	}
+	return strings.Trim(pattern, "*") == ""
+}
+
+// suggest ends a message with the names that need the fewest edits to become name, counting
+// those that contain it as near.
+func suggest(names []string, name string) string {
+	type candidate struct {
+		name  string
+		edits int
+	}
+	name = strings.ToLower(name)
+	candidates := make([]candidate, len(names))
+	for j, other := range names {
+		lower := strings.ToLower(other)
+		candidates[j] = candidate{other, editDistance(lower, name)}
+		if strings.Contains(lower, name) {
+			candidates[j].edits = 1
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.edits, b.edits) })
+	var nearest []string
+	for _, c := range candidates[:min(3, len(candidates))] {
+		nearest = append(nearest, strconv.Quote(c.name))
+	}
+	if nearest == nil {
+		return ""
+	}
+	return "; the nearest are " + strings.Join(nearest, ", ")
+}
+
+// editDistance is Levenshtein's distance between the first 64 bytes of a and of b.
+func editDistance(a, b string) int {
+	var row [65]int
+	a, b = a[:min(len(a), 64)], b[:min(len(b), 64)]
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,192 @@
+// Package npy reads and writes NumPy's array files, alone (.npy) and in zip archives (.npz).
+package npy
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"unsafe"
+)
+
+// An Array is a block of values, row after row.
+type Array struct {
+	Shape []int // empty for a single value
+	Data  any   // a slice of a sized integer or float type, or a string for a single byte string
+}
+
+// Number is a type that arrays are stored in.
+type Number interface {
+	float64 | float32 | int64 | int32 | int16 | int8 | uint64 | uint32 | uint16 | uint8
+}
+
+var bigEndianCPU = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
+
+// Read reads one array from r, which holds size bytes. Booleans become uint8, and float16
+// float32. The values arrive by one io.ReadFull, straight into the slice that is returned.
+func Read(r io.Reader, size int64) (Array, error) {
+	h, err := readHeader(r, size)
+	if err != nil {
+		return Array{}, err
+	}
+	var data any
+	switch h.dtype {
+	case "f8":
+		data, err = readValues[float64](r, h)
+	case "f4":
+		data, err = readValues[float32](r, h)
+	case "f2":
+		data, err = readHalves(r, h)
+	case "i8":
+		data, err = readValues[int64](r, h)
+	case "i4":
+		data, err = readValues[int32](r, h)
+	case "i2":
+		data, err = readValues[int16](r, h)
+	case "i1":
+		data, err = readValues[int8](r, h)
+	case "u8":
+		data, err = readValues[uint64](r, h)
+	case "u4":
+		data, err = readValues[uint32](r, h)
+	case "u2":
+		data, err = readValues[uint16](r, h)
+	case "u1", "b1":
+		data, err = readValues[uint8](r, h)
+	default:
+		if h.dtype[0] != 'S' || len(h.shape) > 0 {
+			return Array{}, errNotReal(h.dtype)
+		}
+		text := make([]byte, h.bytes)
+		_, err = io.ReadFull(r, text)
+		data = string(text)
+	}
+	if err != nil {
+		return Array{}, fmt.Errorf("reading the array: %w", err)
+	}
+	return Array{Shape: h.shape, Data: data}, nil
+}
+
+func readValues[T Number](r io.Reader, h header) ([]T, error) {
+	values := make([]T, h.bytes/h.width)
+	raw := bytesOf(values)
+	if _, err := io.ReadFull(r, raw); err != nil {
+		return nil, err
+	}
+	if h.swapped {
+		for value := range slices.Chunk(raw, h.width) {
+			slices.Reverse(value)
+		}
+	}
+	// Fortran order is row order with the axes reversed: bring one axis at a time to the front.
+	for axis, size := 0, len(values); h.fortran && size > 0 && axis < len(h.shape)-1; axis++ {
+		values = transposeBlocks(values, size/h.shape[axis], h.shape[axis])
+		size /= h.shape[axis]
+	}
+	return values, nil
+}
+
+// transposeBlocks transposes each of the rows × columns blocks that make up src.
+func transposeBlocks[T Number](src []T, rows, columns int) []T {
+	const strip = 16 // rows that are read together, so that whole cache lines are written
+	dst := make([]T, len(src))
+	for block := 0; block < len(src); block += rows * columns {
+		for top := 0; top < rows; top += strip {
+			for j := range columns {
+				for i := top; i < min(top+strip, rows); i++ {
+					dst[block+j*rows+i] = src[block+i*columns+j]
+				}
+			}
+		}
+	}
+	return dst
+}
+
+func readHalves(r io.Reader, h header) ([]float32, error) {
+	halves, err := readValues[uint16](r, h)
+	values := make([]float32, len(halves))
+	for i, half := range halves {
+		sign, rest := uint32(half&0x8000)<<16, uint32(half&0x7fff)<<13
+		if half&0x7c00 == 0x7c00 { // infinite or NaN
+			rest |= 0x7f800000
+		}
+		values[i] = math.Float32frombits(sign|rest) * 0x1p112 // the exponents' biases are 127 and 15
+	}
+	return values, err
+}
+
+// Write writes a in the format's version 1.0.
+func Write(w io.Writer, a Array) error {
+	var (
+		kind  byte
+		raw   []byte
+		width int
+	)
+	switch data := a.Data.(type) {
+	case []float64:
+		kind, width, raw = 'f', 8, bytesOf(data)
+	case []float32:
+		kind, width, raw = 'f', 4, bytesOf(data)
+	case []int64:
+		kind, width, raw = 'i', 8, bytesOf(data)
+	case []int32:
+		kind, width, raw = 'i', 4, bytesOf(data)
+	case []uint8:
+		kind, width, raw = 'u', 1, data
+	case string:
+		kind, width, raw = 'S', len(data), []byte(data)
+	default:
+		return fmt.Errorf("npy: cannot write %T", a.Data)
+	}
+	if size, ok := product(a.Shape, width); !ok || size != len(raw) {
+		return fmt.Errorf("npy: %d bytes of %T do not have the shape %v", len(raw), a.Data, a.Shape)
+	}
+	if _, err := w.Write(formatHeader(kind, width, a.Shape)); err != nil {
+		return err
+	}
+	_, err := w.Write(raw)
+	return err
+}
+
+// As returns the values of a in the type T. It copies nothing if they have that type already.
+func As[T Number](a Array) []T {
+	switch data := a.Data.(type) {
+	case []float64:
+		return convert[T](data)
+	case []float32:
+		return convert[T](data)
+	case []int64:
+		return convert[T](data)
+	case []int32:
+		return convert[T](data)
+	case []int16:
+		return convert[T](data)
+	case []int8:
+		return convert[T](data)
+	case []uint64:
+		return convert[T](data)
+	case []uint32:
+		return convert[T](data)
+	case []uint16:
+		return convert[T](data)
+	case []uint8:
+		return convert[T](data)
+	}
+	return nil
+}
+
+func convert[To, From Number](src []From) []To {
+	if same, ok := any(src).([]To); ok {
+		return same
+	}
+	dst := make([]To, len(src))
+	for i, value := range src {
+		dst[i] = To(value)
+	}
+	return dst
+}
+
+func bytesOf[T Number](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0))))
+}
