@@ -1,0 +1,124 @@
+package knn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// An Edge joins rows I < J.
+type Edge struct {
+	I, J  int32
+	Dist2 float64
+}
+
+func (a Edge) compare(b Edge) int {
+	return cmp.Or(cmp.Compare(a.Dist2, b.Dist2), cmp.Compare(a.I, b.I), cmp.Compare(a.J, b.J))
+}
+
+// Bridges returns the closest pairs of rows that join the pieces into a minimum spanning tree,
+// shortest first. piece labels each row with a number from 0 up. Of equally close pairs, the one
+// with the lowest rows is taken.
+//
+// It is Borůvka's algorithm: in each round, every piece but the largest joins its nearest.
+func (ix *Index) Bridges(ctx context.Context, piece []int32) ([]Edge, error) {
+	rows := ix.points.rows
+	if len(piece) != rows || slices.Min(piece) < 0 || int(slices.Max(piece)) >= rows {
+		return nil, fmt.Errorf("knn: bridges need a label from 0 to %d for each of %d rows", rows-1, rows)
+	}
+	label := slices.Clone(piece)
+	joined := make(forest, slices.Max(piece)+1)
+	for i := range joined {
+		joined[i] = int32(i)
+	}
+	var bridges []Edge
+	for {
+		p := newPieces(label, len(joined))
+		if len(p.asking) == 0 {
+			slices.SortFunc(bridges, Edge.compare)
+			return bridges, nil
+		}
+		s := &search{Query: Query{K: 1}, queries: ix.points.Select(p.asking), pieces: p}
+		s.deliver = func(_, query int, found []neighbor) {
+			for _, n := range found {
+				p.offer(query, n)
+			}
+		}
+		if err := ix.run(ctx, s); err != nil {
+			return nil, err
+		}
+		for _, e := range p.best {
+			if a, b := joined.root(label[e.I]), joined.root(label[e.J]); a != b {
+				joined[a] = b
+				bridges = append(bridges, e)
+			}
+		}
+		for row := range label {
+			label[row] = joined.root(label[row])
+		}
+	}
+}
+
+// pieces is the state of one round.
+type pieces struct {
+	label  []int32         // by row
+	asking []int32         // the row of each query
+	limit  []atomic.Uint64 // by piece, the bits of a squared distance within which another lies
+	mutex  sync.Mutex
+	best   []Edge // by piece; I = J until one is found
+}
+
+func newPieces(label []int32, count int) *pieces {
+	p := &pieces{label: label, limit: make([]atomic.Uint64, count), best: make([]Edge, count)}
+	sizes := make([]int, count)
+	for _, piece := range label {
+		sizes[piece]++
+	}
+	largest := int32(slices.Index(sizes, slices.Max(sizes)))
+	for row, piece := range label {
+		if piece != largest {
+			p.asking = append(p.asking, int32(row))
+		}
+	}
+	for piece := range p.best {
+		p.best[piece].Dist2 = math.Inf(1)
+		p.limit[piece].Store(math.Float64bits(math.Inf(1)))
+	}
+	return p
+}
+
+// of returns the piece of a query.
+func (p *pieces) of(query int) int32 { return p.label[p.asking[query]] }
+
+// bound returns the squared distance beyond which nothing interests a query.
+func (p *pieces) bound(query int) float64 { return math.Float64frombits(p.limit[p.of(query)].Load()) }
+
+// offer considers a row of another piece.
+func (p *pieces) offer(query int, n neighbor) {
+	if n.dist2 > p.bound(query) {
+		return
+	}
+	row, piece := p.asking[query], p.of(query)
+	edge := Edge{min(row, n.row), max(row, n.row), n.dist2}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if edge.compare(p.best[piece]) < 0 {
+		p.best[piece] = edge
+		p.limit[piece].Store(math.Float64bits(n.dist2))
+	}
+}
+
+// A forest holds disjoint sets, as the parent of each member.
+type forest []int32
+
+func (f forest) root(i int32) int32 {
+	for f[i] != i {
+		f[i] = f[f[i]]
+		i = f[i]
+	}
+	return i
+}

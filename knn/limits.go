@@ -1,0 +1,72 @@
+package knn
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+)
+
+const (
+	entryBytes = 12 // an index and a distance
+
+	// Ties may lengthen the lists tieFactor times, and by tieEntries more.
+	tieFactor  = 32
+	tieEntries = 1 << 24
+
+	sampleQueries = 64
+)
+
+// A TooLargeError says that the result would exceed Options.MaxBytes, or that ties make it
+// absurdly larger than K suggests.
+type TooLargeError struct {
+	Bytes int64 // an estimate of what is needed
+	Ties  bool  // ties are the cause
+}
+
+func (e *TooLargeError) Error() string {
+	size := fmt.Sprintf("%.0f MiB", float64(e.Bytes)/(1<<20))
+	if e.Bytes >= 1<<30 {
+		size = fmt.Sprintf("%.1f GiB", float64(e.Bytes)/(1<<30))
+	}
+	if e.Ties {
+		return "knn: so many rows are equally far apart that the ties would need about " + size +
+			"; add columns that tell the rows apart, or use fewer rows"
+	}
+	return "knn: the neighbours would need about " + size + "; lower --neighbors or --radius, or raise --max-memory"
+}
+
+// afford returns an error if the lists of s may not have so many entries.
+func (ix *Index) afford(s *search, entries int64) error {
+	asked := float64(s.queries.rows) * float64(min(s.K, ix.points.rows))
+	tied := s.K > 0 && s.reach2 == nil && float64(entries) > 2*asked
+	bytes := int64(min(float64(entries)*entryBytes, 1<<62))
+	if tied && float64(entries) > tieFactor*asked+tieEntries || ix.opt.MaxBytes > 0 && bytes > ix.opt.MaxBytes {
+		return &TooLargeError{Bytes: bytes, Ties: tied}
+	}
+	return nil
+}
+
+// foresee refuses a search whose lists, judged by a sample of its queries, are too long.
+func (ix *Index) foresee(ctx context.Context, s *search) error {
+	queries := int64(s.queries.rows)
+	if err := ix.afford(s, queries*int64(ix.usualLength(s))); err != nil {
+		return err
+	}
+	if queries <= sampleQueries || ix.afford(s, queries*int64(ix.points.rows)) == nil {
+		return nil
+	}
+	sample := &search{Query: s.Query, queries: s.queries.sample(sampleQueries), reach2: s.reach2, counts: s.counts}
+	var entries, longest atomic.Int64
+	sample.deliver = func(_, query int, found []neighbor) {
+		list, _ := sample.choose(query, found)
+		entries.Add(int64(len(list)))
+		for old := longest.Load(); old < int64(len(list)) && !longest.CompareAndSwap(old, int64(len(list))); {
+			old = longest.Load()
+		}
+	}
+	if err := ix.run(ctx, sample); err != nil {
+		return err
+	}
+	// One odd row, such as an outlier to which all others tie, does not speak for the rest.
+	return ix.afford(s, (entries.Load()-longest.Load())*queries/(sampleQueries-1))
+}
