@@ -1,0 +1,99 @@
+// Package shapes generates data whose diffusion maps are known, for tests and demonstrations.
+package shapes
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine/table"
+)
+
+// maxNumbers bounds rows × columns of a shape, at 2 GiB of float64.
+const maxNumbers = 1 << 28
+
+// A Kind is one of the shapes that Generate knows.
+type Kind struct {
+	Name        string
+	Description string
+	Rows        int // the natural size
+
+	features   []string
+	parameters []string
+	draw       drawer
+}
+
+// A drawer fills in the features x and the true parameters of one row. The rows of a shape get
+// the places 0, 1/rows, 2/rows, … in random order.
+type drawer func(x, truth []float64, place float64, random *rand.Rand)
+
+// Kinds lists the shapes.
+func Kinds() []Kind {
+	plane, space := []string{"x", "y"}, []string{"x", "y", "z"}
+	return []Kind{
+		{"roll", "Swiss roll: a sheet rolled up in three dimensions", 2000,
+			space, []string{"length", "width"}, roll},
+		{"redundant-roll", "Swiss roll with ten noisy copies of its width", 2000,
+			slices.Concat(space, numbered("copy", 10)), []string{"length", "width"}, roll},
+		{"helix", "three turns of a helix", 2000,
+			space, []string{"length"}, helix},
+		{"curve", "an open curve: three quarters of a circle, evenly spaced", 400,
+			plane, []string{"length"}, openCurve},
+		{"circle", "a closed curve: the unit circle, evenly spaced", 400,
+			plane, []string{"angle"}, circle},
+		{"rings", "three noisy rings, one inside the other", 1500,
+			plane, []string{"ring", "angle"}, rings},
+		{"clock", "images of a clock, 300 × 300 pixels, from 3:00 until 6:00", 36,
+			numbered("p", clockSide*clockSide), []string{"minutes"}, clock},
+		{"langevin", "states of a particle that diffuses in a double well", 2000,
+			plane, []string{"well", "potential"}, langevin},
+	}
+}
+
+// Generate returns rows of the named kind in random order, or its natural number of them if rows
+// is 0. The labels are the true parameters of each row, with names such as true_length.
+func Generate(kind string, rows int, seed uint64) (*table.Table, error) {
+	var known []string
+	for _, k := range Kinds() {
+		if k.Name == kind {
+			return k.generate(rows, seed)
+		}
+		known = append(known, k.Name)
+	}
+	return nil, fmt.Errorf("there is no shape %q; use one of %s", kind, strings.Join(known, ", "))
+}
+
+func (k Kind) generate(rows int, seed uint64) (*table.Table, error) {
+	if limit := maxNumbers / (len(k.features) + 4*len(k.parameters)); rows < 0 || rows > limit {
+		return nil, fmt.Errorf("cannot generate %d rows of %s; use -n from 1 to %d", rows, k.Name, limit)
+	}
+	if rows == 0 {
+		rows = k.Rows
+	}
+	labels := make([]table.Label, len(k.parameters))
+	for j, name := range k.parameters {
+		labels[j] = table.Label{Name: "true_" + name, Text: make([]string, rows), Values: make([]float64, rows)}
+	}
+	x, truth := mat.NewDense(rows, len(k.features), nil), make([]float64, len(labels))
+	random := rand.New(rand.NewPCG(seed, 0))
+	for i, place := range random.Perm(rows) {
+		k.draw(x.RawRowView(i), truth, float64(place)/float64(rows), random)
+		for j, value := range truth {
+			labels[j].Values[i], labels[j].Text[i] = value, strconv.FormatFloat(value, 'g', -1, 64)
+		}
+	}
+	return &table.Table{Matrix: x, Names: k.features, Labels: labels}, nil
+}
+
+// numbered returns prefix1, prefix2, …
+func numbered(prefix string, count int) []string {
+	names := make([]string, count)
+	for j := range names {
+		names[j] = prefix + strconv.Itoa(j+1)
+	}
+	return names
+}
