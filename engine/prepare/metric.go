@@ -1,0 +1,83 @@
+package prepare
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// direct turns row into the unit vector whose products with others are the metric's similarities.
+// Values up to noise are what rounding leaves of a row at the centre.
+func (m Metric) direct(row []float64, noise float64) error {
+	span := spanOf(row)
+	switch {
+	case m == Cosine && span.largest() <= noise:
+		return errors.New("its prepared features are all 0, so --metric cosine finds no direction; leave the row out, or use --metric euclidean")
+	case m == Cosine:
+		snap(row, 0, span.largest())
+	case span.constant(rounding) || span.largest() <= noise:
+		return fmt.Errorf("its prepared features are all equal, so --metric %s finds no correlation; leave the row out, or use --metric euclidean", m)
+	case m == Pearson:
+		snap(row, span.low, span.high-span.low)
+		floats.AddConst(-sum(row)/float64(len(row)), row)
+	default:
+		rank(row)
+	}
+	var squares float64
+	for _, x := range row {
+		squares += x * x
+	}
+	floats.Scale(1/math.Sqrt(squares), row)
+	return nil
+}
+
+func spanOf(row []float64) summary {
+	span := summary{low: row[0], high: row[0]}
+	for _, x := range row {
+		span.add(x, x, 0)
+	}
+	return span
+}
+
+// snap maps row into [−1, 1], and rounds it to multiples of 2⁻⁴², so that rows which differ only
+// by a factor and by rounding become exact copies. That moves a similarity by about 1e-13.
+func snap(row []float64, origin, unit float64) {
+	const grid = 0x1.8p10 // sums with this have no bits below 2⁻⁴²
+	for j, x := range row {
+		row[j] = float64((x-origin)/unit+grid) - grid
+	}
+}
+
+// sum adds in order. Gonum's sums round by the slice's alignment, and so by the row's place in a batch.
+func sum(values []float64) (total float64) {
+	for _, x := range values {
+		total += x
+	}
+	return total
+}
+
+// rank replaces each value by its rank, counted from the middle. Values that are equal up to
+// rounding share their mean rank.
+func rank(row []float64) {
+	type entry struct {
+		value  float64
+		column int
+	}
+	sorted := make([]entry, len(row))
+	for j, x := range row {
+		sorted[j] = entry{x, j}
+	}
+	slices.SortFunc(sorted, func(a, b entry) int { return cmp.Compare(a.value, b.value) })
+	for lo, hi := 0, 1; lo < len(sorted); lo, hi = hi, hi+1 {
+		for hi < len(sorted) && (summary{low: sorted[lo].value, high: sorted[hi].value}).constant(lastBits) {
+			hi++
+		}
+		for _, tied := range sorted[lo:hi] {
+			row[tied.column] = float64(lo+hi-len(row)) / 2
+		}
+	}
+}

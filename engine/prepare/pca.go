@@ -1,0 +1,134 @@
+package prepare
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/knn"
+)
+
+// nullShare is the share of the variance below which a component is lost in rounding.
+const nullShare = 1e-13
+
+// A PCA holds leading principal components. The scores of a row x are (x − Mean)·Axes.
+type PCA struct {
+	Mean       []float64 `json:"mean"`       // of each column
+	Axes       []float64 `json:"-"`          // columns × components, row after row
+	Shares     []float64 `json:"shares"`     // of the total variance, for each component, descending
+	Deviations []float64 `json:"deviations"` // the population deviation of each component's scores
+}
+
+// Principal returns the first k principal components of p. Their axes are orthonormal, and their
+// scores are the classical multidimensional scaling of p. Each is signed so that its score of
+// largest magnitude is positive; among scores within a relative 1e-4 of that, the first row decides.
+func Principal(ctx context.Context, p *knn.Points, k, threads int) (*PCA, error) {
+	rows, columns := p.Dims()
+	if limit := min(rows-1, columns); k < 1 || k > limit {
+		return nil, fmt.Errorf("%d rows of %d columns have %d principal components, not %d", rows, columns, max(0, limit), k)
+	}
+	if err := checkFinite(ctx, p, nil, threads); err != nil {
+		return nil, err
+	}
+	stats, err := summarize(ctx, p, threads)
+	if err != nil {
+		return nil, err
+	}
+	return principal(ctx, p, stats, slices.Repeat([]float64{1}, columns), k, threads)
+}
+
+// principal is Principal for the columns of p times factors, which the axes take in.
+func principal(ctx context.Context, p *knn.Points, stats []summary, factors []float64, k, threads int) (*PCA, error) {
+	total := length(spread(stats, factors))
+	if total == 0 {
+		return nil, errAllEqual
+	}
+	// In units of the total deviation, the eigenvalues of the covariance are the shares.
+	x := centered{p, make([]float64, len(stats)), make([]float64, len(stats))}
+	for j, s := range stats {
+		x.mean[j], x.factors[j] = s.mean, factors[j]/total
+	}
+	if !finite(total) || firstNonFinite(x.factors) >= 0 {
+		return nil, fmt.Errorf("the rows deviate by %g, which is beyond a PCA in float64; change their unit", total)
+	}
+	shares, axes, err := x.eigenpairs(ctx, k, threads)
+	if err != nil {
+		return nil, err
+	}
+	pca := &PCA{Mean: x.mean, Axes: axes.Data, Shares: shares, Deviations: make([]float64, k)}
+	for j, factor := range factors {
+		floats.Scale(factor, axes.Row(j))
+	}
+	for c, share := range shares {
+		shares[c] = min(max(share, 0), 1)
+		pca.Deviations[c] = total * math.Sqrt(shares[c])
+	}
+	return pca, pca.orient(ctx, p, threads)
+}
+
+// orient gives each axis its sign.
+func (c *PCA) orient(ctx context.Context, p *knn.Points, threads int) error {
+	scores, err := c.Scores(ctx, p, threads)
+	if err != nil {
+		return err
+	}
+	k, all := len(c.Shares), scores.RawMatrix().Data
+	largest, signs := make([]float64, k), make([]float64, k)
+	for row := range slices.Chunk(all, k) {
+		for j, score := range row {
+			largest[j] = max(largest[j], math.Abs(score))
+		}
+	}
+	for row := range slices.Chunk(all, k) {
+		for j, score := range row {
+			if signs[j] == 0 && math.Abs(score) >= largest[j]*(1-1e-4) {
+				signs[j] = math.Copysign(1, score)
+			}
+		}
+	}
+	for row := range slices.Chunk(c.Axes, k) {
+		floats.Mul(row, signs)
+	}
+	return nil
+}
+
+// Scores returns the coordinates of the rows of p along the axes, rows × components.
+func (c *PCA) Scores(ctx context.Context, p *knn.Points, threads int) (*mat.Dense, error) {
+	rows, columns := p.Dims()
+	if rows == 0 || !c.fits(columns) {
+		return nil, fmt.Errorf("a PCA of %d columns cannot project %d rows of %d columns", len(c.Mean), rows, columns)
+	}
+	k := len(c.Shares)
+	scores, axes := dense.New(rows, k), dense.View(columns, k, c.Axes)
+	x, buffers := centered{p: p, mean: c.Mean}, make([]dense.Matrix, parallel.Threads(threads))
+	err := parallel.For(ctx, threads, rows, x.blockRows(), func(worker, lo, hi int) {
+		dense.Mul(scores.RowRange(lo, hi), x.block(&buffers[worker], lo, hi), axes)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return mat.NewDense(rows, k, scores.Data), nil
+}
+
+// whitened returns the components that vary, each scaled to the variance 1.
+func (c *PCA) whitened() *PCA {
+	k := floats.Count(func(share float64) bool { return share > nullShare }, c.Shares)
+	white := &PCA{Mean: c.Mean, Shares: c.Shares[:k], Deviations: slices.Repeat([]float64{1}, k)}
+	for row := range slices.Chunk(c.Axes, len(c.Shares)) {
+		white.Axes = append(white.Axes, floats.DivTo(make([]float64, k), row[:k], c.Deviations[:k])...)
+	}
+	return white
+}
+
+// fits reports whether c is whole, finite and made for rows of so many columns.
+func (c *PCA) fits(columns int) bool {
+	k := len(c.Shares)
+	return k > 0 && len(c.Deviations) == k && len(c.Mean) == columns && len(c.Axes) == columns*k &&
+		firstNonFinite(c.Mean) < 0 && firstNonFinite(c.Axes) < 0
+}
