@@ -139,14 +139,32 @@ func (e *edges) addPanel(c Matrix, alpha float64, a []float64, aRow, aStep int, 
 				right, stride = e.b[:], side
 			}
 			if rows == side && j < whole {
-				simd.Tile(c.Data[i*c.Stride+j:], c.Stride, alpha, left, row, step, right, stride, depth)
+				simd.Tiles(c.Data[i*c.Stride+j:], c.Stride, alpha, left, row, step, right, stride, depth, 1)
 				continue
 			}
 			clear(e.c[:])
-			simd.Tile(e.c[:], side, alpha, left, row, step, right, stride, depth)
+			simd.Tiles(e.c[:], side, alpha, left, row, step, right, stride, depth, 1)
 			for r := range rows {
 				Axpy(1, e.c[r*side:][:min(side, c.Columns-j)], c.Row(i + r)[j:])
 			}
 		}
 	}
+}
+
+// Transposed returns a copy of mᵀ.
+func (m Matrix) Transposed() Matrix {
+	t := New(m.Columns, m.Rows)
+	for i := range m.Rows {
+		for j, value := range m.Row(i) {
+			t.Data[j*t.Stride+i] = value
+		}
+	}
+	return t
+}
+
+// Product returns a·b in a new matrix.
+func Product(a, b Matrix) Matrix {
+	c := New(a.Rows, b.Columns)
+	AddMul(c, 1, a, b)
+	return c
 }

@@ -1,17 +1,21 @@
 package simd
 
-// Lanes is the side of the tile of a matrix product, and the number of vectors in a block.
+// Lanes is the side of the tile of a matrix product, and the width of the rows that Blend and
+// Differences work on.
 const Lanes = 8
 
-// floatKernels are the float64 kernels of one path. The callers below have checked all bounds.
+// floatKernels are the float64 kernels of one path. The callers below have checked the bounds.
 type floatKernels struct {
-	dot  func(x, y []float64) float64
-	axpy func(alpha float64, x, y []float64)
-	tile func(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, b []float64, bRow, depth int)
+	dot         func(x, y []float64) float64
+	axpy        func(alpha float64, x, y []float64)
+	rotate      func(c, s float64, x, y []float64)
+	blend       func(dst []float64, alpha float64, x []float64, beta float64, scale, y []float64)
+	tiles       func(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, b []float64, bRow, depth, count int)
+	differences func(dst, own []float64, start []int, index []int32, weight, x []float64)
 }
 
 var (
-	portableFloats = floatKernels{dot: dotGo, axpy: axpyGo, tile: tileGo}
+	portableFloats = floatKernels{dotGo, axpyGo, rotateGo, blendGo, tilesGo, differencesGo}
 	floats         = floatKernelsOf(Active())
 )
 
@@ -21,12 +25,28 @@ func Dot(x, y []float64) float64 { return floats.dot(x, y[:len(x)]) }
 // Axpy adds alpha·x to y, over the length of x.
 func Axpy(alpha float64, x, y []float64) { floats.axpy(alpha, x, y[:len(x)]) }
 
-// Tile adds alpha·A·B to the Lanes × Lanes matrix C, where C(i, j) is c[i·cRow + j], A(i, p) is
-// a[i·aRow + p·aStep], B(p, j) is b[p·bRow + j], and p runs below depth, which is positive.
-func Tile(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, b []float64, bRow, depth int) {
-	const last = Lanes - 1
-	_, _, _ = c[last*cRow+last], a[last*aRow+(depth-1)*aStep], b[(depth-1)*bRow+last]
-	floats.tile(c, cRow, alpha, a, aRow, aStep, b, bRow, depth)
+// Rotate turns x and y into c·x − s·y and s·x + c·y, over the length of x.
+func Rotate(c, s float64, x, y []float64) { floats.rotate(c, s, x, y[:len(x)]) }
+
+// Blend sets row i of dst to alpha·x_i + beta·scale[i]·y_i. dst may be x or y.
+func Blend(dst []float64, alpha float64, x []float64, beta float64, scale, y []float64) {
+	floats.blend(dst, alpha, x[:len(dst)], beta, scale[:len(dst)/Lanes], y[:len(dst)])
+}
+
+// Tiles adds alpha·A·B to the count·Lanes × Lanes matrix C, where C(i, j) is c[i·cRow + j],
+// A(i, p) is a[i·aRow + p·aStep], B(p, j) is b[p·bRow + j], and p runs below depth. Both depth
+// and count are positive.
+func Tiles(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, b []float64, bRow, depth, count int) {
+	last := count*Lanes - 1
+	_, _, _ = c[last*cRow+Lanes-1], a[last*aRow+(depth-1)*aStep], b[(depth-1)*bRow+Lanes-1]
+	floats.tiles(c, cRow, alpha, a, aRow, aStep, b, bRow, depth, count)
+}
+
+// Differences sets row i of dst to Σ weight[e]·(own_i − x_index[e]), for e from start[i] up to
+// start[i+1]. The caller vouches that start ascends and that every index is a row of x.
+func Differences(dst, own []float64, start []int, index []int32, weight, x []float64) {
+	rows := len(dst) / Lanes
+	floats.differences(dst, own[:len(dst)], start[:rows+1], index[:start[rows]], weight[:start[rows]], x)
 }
 
 func dotGo(x, y []float64) float64 {
@@ -46,8 +66,23 @@ func axpyGo(alpha float64, x, y []float64) {
 	}
 }
 
-func tileGo(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, b []float64, bRow, depth int) {
-	for i := range Lanes {
+func rotateGo(c, s float64, x, y []float64) {
+	for i, value := range x {
+		x[i], y[i] = c*value-s*y[i], s*value+c*y[i]
+	}
+}
+
+func blendGo(dst []float64, alpha float64, x []float64, beta float64, scale, y []float64) {
+	for i, factor := range scale {
+		to, from, scaled := floatRow(dst, i), floatRow(x, i), floatRow(y, i)
+		for j := range to {
+			to[j] = alpha*from[j] + beta*factor*scaled[j]
+		}
+	}
+}
+
+func tilesGo(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, b []float64, bRow, depth, count int) {
+	for i := range count * Lanes {
 		var s0, s1, s2, s3, s4, s5, s6, s7 float64
 		for p := range depth {
 			left, row := a[i*aRow+p*aStep], (*[Lanes]float64)(b[p*bRow:])
@@ -57,3 +92,18 @@ func tileGo(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, 
 		axpyGo(alpha, []float64{s0, s1, s2, s3, s4, s5, s6, s7}, c[i*cRow:])
 	}
 }
+
+func differencesGo(dst, own []float64, start []int, index []int32, weight, x []float64) {
+	for i := range len(start) - 1 {
+		var s0, s1, s2, s3, s4, s5, s6, s7 float64
+		c := floatRow(own, i)
+		for e := start[i]; e < start[i+1]; e++ {
+			w, r := weight[e], floatRow(x, int(index[e]))
+			s0, s1, s2, s3 = s0+w*(c[0]-r[0]), s1+w*(c[1]-r[1]), s2+w*(c[2]-r[2]), s3+w*(c[3]-r[3])
+			s4, s5, s6, s7 = s4+w*(c[4]-r[4]), s5+w*(c[5]-r[5]), s6+w*(c[6]-r[6]), s7+w*(c[7]-r[7])
+		}
+		*floatRow(dst, i) = [Lanes]float64{s0, s1, s2, s3, s4, s5, s6, s7}
+	}
+}
+
+func floatRow(x []float64, i int) *[Lanes]float64 { return (*[Lanes]float64)(x[i*Lanes:]) }

@@ -75,23 +75,95 @@ group:
 	VZEROUPPER
 	RET
 
-// func tileAVX2(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int)
+// func rotateAVX2(c float64, s float64, x *float64, y *float64, groups int)
 // Requires: AVX, AVX2, FMA3, SSE2
-TEXT ·tileAVX2(SB), NOSPLIT, $0-72
-	MOVQ   c+0(FP), AX
-	MOVQ   cRow+8(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   aRow+32(FP), DX
-	SHLQ   $0x03, DX
-	MOVQ   aStep+40(FP), BX
-	SHLQ   $0x03, BX
-	MOVQ   bRow+56(FP), SI
-	SHLQ   $0x03, SI
-	LEAQ   (DX)(DX*2), DI
-	MOVQ   a+24(FP), R8
-	LEAQ   (R8)(DX*4), R9
-	MOVQ   b+48(FP), R9
-	VXORPD Y0, Y0, Y0
+TEXT ·rotateAVX2(SB), NOSPLIT, $0-40
+	MOVSD        c+0(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVSD        s+8(FP), X1
+	VBROADCASTSD X1, Y1
+	MOVQ         x+16(FP), AX
+	MOVQ         y+24(FP), CX
+	MOVQ         groups+32(FP), DX
+
+group:
+	VMOVUPD      (AX), Y2
+	VMOVUPD      (CX), Y3
+	VMULPD       Y0, Y2, Y4
+	VMULPD       Y0, Y3, Y5
+	VFNMADD231PD Y1, Y3, Y4
+	VFMADD231PD  Y1, Y2, Y5
+	VMOVUPD      Y4, (AX)
+	VMOVUPD      Y5, (CX)
+	VMOVUPD      32(AX), Y2
+	VMOVUPD      32(CX), Y3
+	VMULPD       Y0, Y2, Y4
+	VMULPD       Y0, Y3, Y5
+	VFNMADD231PD Y1, Y3, Y4
+	VFMADD231PD  Y1, Y2, Y5
+	VMOVUPD      Y4, 32(AX)
+	VMOVUPD      Y5, 32(CX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         DX
+	JNZ          group
+	VZEROUPPER
+	RET
+
+// func blendAVX2(dst *float64, alpha float64, x *float64, beta float64, scale *float64, y *float64, rows int)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·blendAVX2(SB), NOSPLIT, $0-56
+	MOVSD        alpha+8(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVSD        beta+24(FP), X1
+	VBROADCASTSD X1, Y1
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+16(FP), CX
+	MOVQ         scale+32(FP), DX
+	MOVQ         y+40(FP), BX
+	MOVQ         rows+48(FP), SI
+
+row:
+	VBROADCASTSD (DX), Y2
+	VMULPD       Y1, Y2, Y2
+	VMULPD       (CX), Y0, Y3
+	VFMADD231PD  (BX), Y2, Y3
+	VMOVUPD      Y3, (AX)
+	VMULPD       32(CX), Y0, Y3
+	VFMADD231PD  32(BX), Y2, Y3
+	VMOVUPD      Y3, 32(AX)
+	ADDQ         $0x08, DX
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, BX
+	DECQ         SI
+	JNZ          row
+	VZEROUPPER
+	RET
+
+// func tileAVX2(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int, tiles int)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·tileAVX2(SB), NOSPLIT, $0-80
+	MOVQ         c+0(FP), AX
+	MOVQ         cRow+8(FP), CX
+	SHLQ         $0x03, CX
+	MOVQ         a+24(FP), DX
+	MOVQ         aRow+32(FP), BX
+	SHLQ         $0x03, BX
+	MOVQ         aStep+40(FP), SI
+	SHLQ         $0x03, SI
+	MOVQ         bRow+56(FP), DI
+	SHLQ         $0x03, DI
+	MOVSD        alpha+16(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         tiles+72(FP), R9
+	LEAQ         (BX)(BX*2), R8
+	IMUL3Q       $0x02, R9, R9
+
+pass:
+	MOVQ   DX, R10
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   b+48(FP), R11
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -99,103 +171,107 @@ TEXT ·tileAVX2(SB), NOSPLIT, $0-72
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   depth+64(FP), R10
+	VXORPD Y8, Y8, Y8
+	MOVQ   depth+64(FP), R12
 
-step0:
-	VMOVUPD      (R9), Y8
-	VMOVUPD      32(R9), Y9
-	VBROADCASTSD (R8), Y10
-	VFMADD231PD  Y10, Y8, Y0
-	VFMADD231PD  Y10, Y9, Y1
-	VBROADCASTSD (R8)(DX*1), Y10
-	VFMADD231PD  Y10, Y8, Y2
-	VFMADD231PD  Y10, Y9, Y3
-	VBROADCASTSD (R8)(DX*2), Y10
-	VFMADD231PD  Y10, Y8, Y4
-	VFMADD231PD  Y10, Y9, Y5
-	VBROADCASTSD (R8)(DI*1), Y10
-	VFMADD231PD  Y10, Y8, Y6
-	VFMADD231PD  Y10, Y9, Y7
-	ADDQ         BX, R8
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          step0
-	MOVSD        alpha+16(FP), X8
-	VBROADCASTSD X8, Y8
-	VFMADD213PD  (AX), Y8, Y0
-	VMOVUPD      Y0, (AX)
-	VFMADD213PD  32(AX), Y8, Y1
-	VMOVUPD      Y1, 32(AX)
+step:
+	VMOVUPD      (R11), Y9
+	VMOVUPD      32(R11), Y10
+	VBROADCASTSD (R10), Y11
+	VFMADD231PD  Y11, Y9, Y1
+	VFMADD231PD  Y11, Y10, Y2
+	VBROADCASTSD (R10)(BX*1), Y11
+	VFMADD231PD  Y11, Y9, Y3
+	VFMADD231PD  Y11, Y10, Y4
+	VBROADCASTSD (R10)(BX*2), Y11
+	VFMADD231PD  Y11, Y9, Y5
+	VFMADD231PD  Y11, Y10, Y6
+	VBROADCASTSD (R10)(R8*1), Y11
+	VFMADD231PD  Y11, Y9, Y7
+	VFMADD231PD  Y11, Y10, Y8
+	ADDQ         SI, R10
+	ADDQ         DI, R11
+	DECQ         R12
+	JNZ          step
+	VFMADD213PD  (AX), Y0, Y1
+	VMOVUPD      Y1, (AX)
+	VFMADD213PD  32(AX), Y0, Y2
+	VMOVUPD      Y2, 32(AX)
 	ADDQ         CX, AX
-	VFMADD213PD  (AX), Y8, Y2
-	VMOVUPD      Y2, (AX)
-	VFMADD213PD  32(AX), Y8, Y3
-	VMOVUPD      Y3, 32(AX)
+	VFMADD213PD  (AX), Y0, Y3
+	VMOVUPD      Y3, (AX)
+	VFMADD213PD  32(AX), Y0, Y4
+	VMOVUPD      Y4, 32(AX)
 	ADDQ         CX, AX
-	VFMADD213PD  (AX), Y8, Y4
-	VMOVUPD      Y4, (AX)
-	VFMADD213PD  32(AX), Y8, Y5
-	VMOVUPD      Y5, 32(AX)
+	VFMADD213PD  (AX), Y0, Y5
+	VMOVUPD      Y5, (AX)
+	VFMADD213PD  32(AX), Y0, Y6
+	VMOVUPD      Y6, 32(AX)
 	ADDQ         CX, AX
-	VFMADD213PD  (AX), Y8, Y6
-	VMOVUPD      Y6, (AX)
-	VFMADD213PD  32(AX), Y8, Y7
-	VMOVUPD      Y7, 32(AX)
+	VFMADD213PD  (AX), Y0, Y7
+	VMOVUPD      Y7, (AX)
+	VFMADD213PD  32(AX), Y0, Y8
+	VMOVUPD      Y8, 32(AX)
 	ADDQ         CX, AX
-	MOVQ         a+24(FP), R8
-	LEAQ         (R8)(DX*4), R8
-	MOVQ         b+48(FP), R9
-	VXORPD       Y0, Y0, Y0
-	VXORPD       Y1, Y1, Y1
-	VXORPD       Y2, Y2, Y2
-	VXORPD       Y3, Y3, Y3
-	VXORPD       Y4, Y4, Y4
-	VXORPD       Y5, Y5, Y5
-	VXORPD       Y6, Y6, Y6
-	VXORPD       Y7, Y7, Y7
-	MOVQ         depth+64(FP), R10
+	DECQ         R9
+	JNZ          pass
+	VZEROUPPER
+	RET
 
-step4:
-	VMOVUPD      (R9), Y8
-	VMOVUPD      32(R9), Y9
-	VBROADCASTSD (R8), Y10
-	VFMADD231PD  Y10, Y8, Y0
-	VFMADD231PD  Y10, Y9, Y1
-	VBROADCASTSD (R8)(DX*1), Y10
-	VFMADD231PD  Y10, Y8, Y2
-	VFMADD231PD  Y10, Y9, Y3
-	VBROADCASTSD (R8)(DX*2), Y10
-	VFMADD231PD  Y10, Y8, Y4
-	VFMADD231PD  Y10, Y9, Y5
-	VBROADCASTSD (R8)(DI*1), Y10
-	VFMADD231PD  Y10, Y8, Y6
-	VFMADD231PD  Y10, Y9, Y7
-	ADDQ         BX, R8
-	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          step4
-	MOVSD        alpha+16(FP), X8
-	VBROADCASTSD X8, Y8
-	VFMADD213PD  (AX), Y8, Y0
-	VMOVUPD      Y0, (AX)
-	VFMADD213PD  32(AX), Y8, Y1
-	VMOVUPD      Y1, 32(AX)
-	ADDQ         CX, AX
-	VFMADD213PD  (AX), Y8, Y2
-	VMOVUPD      Y2, (AX)
-	VFMADD213PD  32(AX), Y8, Y3
-	VMOVUPD      Y3, 32(AX)
-	ADDQ         CX, AX
-	VFMADD213PD  (AX), Y8, Y4
-	VMOVUPD      Y4, (AX)
-	VFMADD213PD  32(AX), Y8, Y5
-	VMOVUPD      Y5, 32(AX)
-	ADDQ         CX, AX
-	VFMADD213PD  (AX), Y8, Y6
-	VMOVUPD      Y6, (AX)
-	VFMADD213PD  32(AX), Y8, Y7
-	VMOVUPD      Y7, 32(AX)
-	ADDQ         CX, AX
+// func differencesAVX2(dst *float64, own *float64, start *int, index *int32, weight *float64, x *float64, rows int)
+// Requires: AVX, FMA3
+TEXT ·differencesAVX2(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ own+8(FP), CX
+	MOVQ start+16(FP), DX
+	MOVQ index+24(FP), BX
+	MOVQ weight+32(FP), SI
+	MOVQ x+40(FP), DI
+	MOVQ (DX), R8
+	MOVQ rows+48(FP), R10
+
+row:
+	ADDQ    $0x08, DX
+	MOVQ    (DX), R9
+	VMOVUPD (CX), Y0
+	VMOVUPD 32(CX), Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+
+entries:
+	CMPQ         R8, R9
+	JGE          done
+	MOVL         (BX)(R8*4), R11
+	SHLQ         $0x06, R11
+	VBROADCASTSD (SI)(R8*8), Y6
+	VSUBPD       (DI)(R11*1), Y0, Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VSUBPD       32(DI)(R11*1), Y1, Y7
+	VFMADD231PD  Y6, Y7, Y3
+	INCQ         R8
+	CMPQ         R8, R9
+	JGE          done
+	MOVL         (BX)(R8*4), R11
+	SHLQ         $0x06, R11
+	VBROADCASTSD (SI)(R8*8), Y6
+	VSUBPD       (DI)(R11*1), Y0, Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VSUBPD       32(DI)(R11*1), Y1, Y7
+	VFMADD231PD  Y6, Y7, Y5
+	INCQ         R8
+	JMP          entries
+
+done:
+	VADDPD  Y4, Y2, Y2
+	VMOVUPD Y2, (AX)
+	VADDPD  Y5, Y3, Y3
+	VMOVUPD Y3, 32(AX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x40, CX
+	DECQ    R10
+	JNZ     row
 	VZEROUPPER
 	RET
 
@@ -255,23 +331,86 @@ group:
 	VZEROUPPER
 	RET
 
-// func tileAVX512(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int)
+// func rotateAVX512(c float64, s float64, x *float64, y *float64, groups int)
+// Requires: AVX, AVX512F, SSE2
+TEXT ·rotateAVX512(SB), NOSPLIT, $0-40
+	MOVSD        c+0(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVSD        s+8(FP), X1
+	VBROADCASTSD X1, Z1
+	MOVQ         x+16(FP), AX
+	MOVQ         y+24(FP), CX
+	MOVQ         groups+32(FP), DX
+
+group:
+	VMOVUPD      (AX), Z2
+	VMOVUPD      (CX), Z3
+	VMULPD       Z0, Z2, Z4
+	VMULPD       Z0, Z3, Z5
+	VFNMADD231PD Z1, Z3, Z4
+	VFMADD231PD  Z1, Z2, Z5
+	VMOVUPD      Z4, (AX)
+	VMOVUPD      Z5, (CX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         DX
+	JNZ          group
+	VZEROUPPER
+	RET
+
+// func blendAVX512(dst *float64, alpha float64, x *float64, beta float64, scale *float64, y *float64, rows int)
+// Requires: AVX, AVX512F, SSE2
+TEXT ·blendAVX512(SB), NOSPLIT, $0-56
+	MOVSD        alpha+8(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVSD        beta+24(FP), X1
+	VBROADCASTSD X1, Z1
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+16(FP), CX
+	MOVQ         scale+32(FP), DX
+	MOVQ         y+40(FP), BX
+	MOVQ         rows+48(FP), SI
+
+row:
+	VBROADCASTSD (DX), Z2
+	VMULPD       Z1, Z2, Z2
+	VMULPD       (CX), Z0, Z3
+	VFMADD231PD  (BX), Z2, Z3
+	VMOVUPD      Z3, (AX)
+	ADDQ         $0x08, DX
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, BX
+	DECQ         SI
+	JNZ          row
+	VZEROUPPER
+	RET
+
+// func tileAVX512(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int, tiles int)
 // Requires: AVX, AVX512DQ, AVX512F, SSE2
-TEXT ·tileAVX512(SB), NOSPLIT, $0-72
-	MOVQ   c+0(FP), AX
-	MOVQ   cRow+8(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   aRow+32(FP), DX
-	SHLQ   $0x03, DX
-	MOVQ   aStep+40(FP), BX
-	SHLQ   $0x03, BX
-	MOVQ   bRow+56(FP), SI
-	SHLQ   $0x03, SI
-	LEAQ   (DX)(DX*2), DI
-	MOVQ   a+24(FP), R8
-	LEAQ   (R8)(DX*4), R9
-	MOVQ   b+48(FP), R10
-	VXORPD Z0, Z0, Z0
+TEXT ·tileAVX512(SB), NOSPLIT, $0-80
+	MOVQ         c+0(FP), AX
+	MOVQ         cRow+8(FP), CX
+	SHLQ         $0x03, CX
+	MOVQ         a+24(FP), DX
+	MOVQ         aRow+32(FP), BX
+	SHLQ         $0x03, BX
+	MOVQ         aStep+40(FP), SI
+	SHLQ         $0x03, SI
+	MOVQ         bRow+56(FP), DI
+	SHLQ         $0x03, DI
+	MOVSD        alpha+16(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVQ         tiles+72(FP), R9
+	LEAQ         (BX)(BX*2), R8
+	IMUL3Q       $0x01, R9, R9
+
+pass:
+	MOVQ   DX, R10
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   DX, R11
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   b+48(FP), R12
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -279,56 +418,105 @@ TEXT ·tileAVX512(SB), NOSPLIT, $0-72
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   depth+64(FP), R11
+	VXORPD Z8, Z8, Z8
+	MOVQ   depth+64(FP), R13
 
-step0:
-	VMOVUPD      (R10), Z8
-	VBROADCASTSD (R8), Z9
-	VFMADD231PD  Z9, Z8, Z0
-	VBROADCASTSD (R8)(DX*1), Z9
-	VFMADD231PD  Z9, Z8, Z1
-	VBROADCASTSD (R8)(DX*2), Z9
-	VFMADD231PD  Z9, Z8, Z2
-	VBROADCASTSD (R8)(DI*1), Z9
-	VFMADD231PD  Z9, Z8, Z3
-	VBROADCASTSD (R9), Z9
-	VFMADD231PD  Z9, Z8, Z4
-	VBROADCASTSD (R9)(DX*1), Z9
-	VFMADD231PD  Z9, Z8, Z5
-	VBROADCASTSD (R9)(DX*2), Z9
-	VFMADD231PD  Z9, Z8, Z6
-	VBROADCASTSD (R9)(DI*1), Z9
-	VFMADD231PD  Z9, Z8, Z7
-	ADDQ         BX, R8
-	ADDQ         BX, R9
+step:
+	VMOVUPD      (R12), Z9
+	VBROADCASTSD (R10), Z10
+	VFMADD231PD  Z10, Z9, Z1
+	VBROADCASTSD (R10)(BX*1), Z10
+	VFMADD231PD  Z10, Z9, Z2
+	VBROADCASTSD (R10)(BX*2), Z10
+	VFMADD231PD  Z10, Z9, Z3
+	VBROADCASTSD (R10)(R8*1), Z10
+	VFMADD231PD  Z10, Z9, Z4
+	VBROADCASTSD (R11), Z10
+	VFMADD231PD  Z10, Z9, Z5
+	VBROADCASTSD (R11)(BX*1), Z10
+	VFMADD231PD  Z10, Z9, Z6
+	VBROADCASTSD (R11)(BX*2), Z10
+	VFMADD231PD  Z10, Z9, Z7
+	VBROADCASTSD (R11)(R8*1), Z10
+	VFMADD231PD  Z10, Z9, Z8
 	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          step0
-	MOVSD        alpha+16(FP), X8
-	VBROADCASTSD X8, Z8
-	VFMADD213PD  (AX), Z8, Z0
-	VMOVUPD      Z0, (AX)
-	ADDQ         CX, AX
-	VFMADD213PD  (AX), Z8, Z1
+	ADDQ         SI, R11
+	ADDQ         DI, R12
+	DECQ         R13
+	JNZ          step
+	VFMADD213PD  (AX), Z0, Z1
 	VMOVUPD      Z1, (AX)
 	ADDQ         CX, AX
-	VFMADD213PD  (AX), Z8, Z2
+	VFMADD213PD  (AX), Z0, Z2
 	VMOVUPD      Z2, (AX)
 	ADDQ         CX, AX
-	VFMADD213PD  (AX), Z8, Z3
+	VFMADD213PD  (AX), Z0, Z3
 	VMOVUPD      Z3, (AX)
 	ADDQ         CX, AX
-	VFMADD213PD  (AX), Z8, Z4
+	VFMADD213PD  (AX), Z0, Z4
 	VMOVUPD      Z4, (AX)
 	ADDQ         CX, AX
-	VFMADD213PD  (AX), Z8, Z5
+	VFMADD213PD  (AX), Z0, Z5
 	VMOVUPD      Z5, (AX)
 	ADDQ         CX, AX
-	VFMADD213PD  (AX), Z8, Z6
+	VFMADD213PD  (AX), Z0, Z6
 	VMOVUPD      Z6, (AX)
 	ADDQ         CX, AX
-	VFMADD213PD  (AX), Z8, Z7
+	VFMADD213PD  (AX), Z0, Z7
 	VMOVUPD      Z7, (AX)
 	ADDQ         CX, AX
+	VFMADD213PD  (AX), Z0, Z8
+	VMOVUPD      Z8, (AX)
+	ADDQ         CX, AX
+	DECQ         R9
+	JNZ          pass
+	VZEROUPPER
+	RET
+
+// func differencesAVX512(dst *float64, own *float64, start *int, index *int32, weight *float64, x *float64, rows int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·differencesAVX512(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ own+8(FP), CX
+	MOVQ start+16(FP), DX
+	MOVQ index+24(FP), BX
+	MOVQ weight+32(FP), SI
+	MOVQ x+40(FP), DI
+	MOVQ (DX), R8
+	MOVQ rows+48(FP), R10
+
+row:
+	ADDQ    $0x08, DX
+	MOVQ    (DX), R9
+	VMOVUPD (CX), Z0
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+
+entries:
+	CMPQ         R8, R9
+	JGE          done
+	MOVL         (BX)(R8*4), R11
+	SHLQ         $0x06, R11
+	VBROADCASTSD (SI)(R8*8), Z3
+	VSUBPD       (DI)(R11*1), Z0, Z4
+	VFMADD231PD  Z3, Z4, Z1
+	INCQ         R8
+	CMPQ         R8, R9
+	JGE          done
+	MOVL         (BX)(R8*4), R11
+	SHLQ         $0x06, R11
+	VBROADCASTSD (SI)(R8*8), Z3
+	VSUBPD       (DI)(R11*1), Z0, Z4
+	VFMADD231PD  Z3, Z4, Z2
+	INCQ         R8
+	JMP          entries
+
+done:
+	VADDPD  Z2, Z1, Z1
+	VMOVUPD Z1, (AX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x40, CX
+	DECQ    R10
+	JNZ     row
 	VZEROUPPER
 	RET

@@ -9,7 +9,16 @@ func dotAVX2(x *float64, y *float64, groups int) float64
 func axpyAVX2(alpha float64, x *float64, y *float64, groups int)
 
 //go:noescape
-func tileAVX2(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int)
+func rotateAVX2(c float64, s float64, x *float64, y *float64, groups int)
+
+//go:noescape
+func blendAVX2(dst *float64, alpha float64, x *float64, beta float64, scale *float64, y *float64, rows int)
+
+//go:noescape
+func tileAVX2(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int, tiles int)
+
+//go:noescape
+func differencesAVX2(dst *float64, own *float64, start *int, index *int32, weight *float64, x *float64, rows int)
 
 //go:noescape
 func dotAVX512(x *float64, y *float64, groups int) float64
@@ -18,4 +27,13 @@ func dotAVX512(x *float64, y *float64, groups int) float64
 func axpyAVX512(alpha float64, x *float64, y *float64, groups int)
 
 //go:noescape
-func tileAVX512(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int)
+func rotateAVX512(c float64, s float64, x *float64, y *float64, groups int)
+
+//go:noescape
+func blendAVX512(dst *float64, alpha float64, x *float64, beta float64, scale *float64, y *float64, rows int)
+
+//go:noescape
+func tileAVX512(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int, tiles int)
+
+//go:noescape
+func differencesAVX512(dst *float64, own *float64, start *int, index *int32, weight *float64, x *float64, rows int)

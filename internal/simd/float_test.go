@@ -34,7 +34,7 @@ func checkSums(t *testing.T, path Path, terms int, got, want []float64) {
 	}
 }
 
-func TestDotAndAxpyMatchPortable(t *testing.T) {
+func TestVectorKernelsMatchPortable(t *testing.T) {
 	for _, path := range Supported() {
 		kernels := floatKernelsOf(path)
 		for n := range 140 {
@@ -42,6 +42,11 @@ func TestDotAndAxpyMatchPortable(t *testing.T) {
 			checkSums(t, path, n, []float64{kernels.dot(x, got)}, []float64{dotGo(x, want)})
 			kernels.axpy(0.3, x, got)
 			axpyGo(0.3, x, want)
+			checkSums(t, path, 2, got, want)
+			turned := fenced(n, 1)
+			kernels.rotate(0.6, 0.8, turned, got)
+			rotateGo(0.6, 0.8, x, want)
+			checkSums(t, path, 2, turned, x)
 			checkSums(t, path, 2, got, want)
 		}
 	}
@@ -51,13 +56,39 @@ func TestTileMatchesPortable(t *testing.T) {
 	const cRow, bRow = 11, 9
 	for _, path := range Supported() {
 		for depth := 1; depth < 40; depth++ {
-			for _, strides := range [][2]int{{depth, 1}, {1, Lanes}} {
-				a, b := fenced(Lanes*depth, 1), fenced((depth-1)*bRow+Lanes, 2)
-				got, want := fenced(7*cRow+Lanes, 3), fenced(7*cRow+Lanes, 3)
-				floatKernelsOf(path).tile(got, cRow, -0.7, a, strides[0], strides[1], b, bRow, depth)
-				tileGo(want, cRow, -0.7, a, strides[0], strides[1], b, bRow, depth)
+			for _, strides := range [][2]int{{depth, 1}, {1, 2 * Lanes}} {
+				a, b := fenced(2*Lanes*depth, 1), fenced((depth-1)*bRow+Lanes, 2)
+				got, want := fenced(15*cRow+Lanes, 3), fenced(15*cRow+Lanes, 3)
+				floatKernelsOf(path).tiles(got, cRow, -0.7, a, strides[0], strides[1], b, bRow, depth, 2)
+				tilesGo(want, cRow, -0.7, a, strides[0], strides[1], b, bRow, depth, 2)
 				checkSums(t, path, depth, got, want)
 			}
+		}
+	}
+}
+
+func TestRowKernelsMatchPortable(t *testing.T) {
+	const nodes = 50
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, path := range Supported() {
+		for rows := range 30 {
+			x, own, scale := fenced(nodes*Lanes, 1), fenced(rows*Lanes, 2), fenced(rows, 3)
+			got, want := fenced(rows*Lanes, 4), fenced(rows*Lanes, 4)
+			floatKernelsOf(path).blend(got, 0.3, own, -0.9, scale, got)
+			blendGo(want, 0.3, own, -0.9, scale, want)
+			checkSums(t, path, 2, got, want)
+
+			start := []int{3}
+			for i := range rows {
+				start = append(start, start[i]+random.IntN(12))
+			}
+			index, weight := make([]int32, start[rows]), fenced(start[rows], 5)
+			for e := range index {
+				index[e] = random.Int32N(nodes)
+			}
+			floatKernelsOf(path).differences(got, own, start, index, weight, x)
+			differencesGo(want, own, start, index, weight, x)
+			checkSums(t, path, 24, got, want)
 		}
 	}
 }

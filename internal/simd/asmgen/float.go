@@ -3,8 +3,6 @@ package main
 //go:generate go run . -family float -pkg simd -out ../float_amd64.s -stubs ../float_stubs_amd64.go
 
 import (
-	"fmt"
-
 	"github.com/mmcloughlin/avo/attr"
 	b "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -16,7 +14,10 @@ func init() {
 		for _, unit := range []floatUnit{{"AVX2", 4, b.YMM}, {"AVX512", 8, b.ZMM}} {
 			unit.dot()
 			unit.axpy()
+			unit.rotate()
+			unit.blend()
 			unit.tile()
+			unit.differences()
 		}
 	}
 }
@@ -57,6 +58,15 @@ func (u floatUnit) load(from operand.Mem) reg.VecVirtual {
 	register := u.register()
 	b.VMOVUPD(from, register)
 	return register
+}
+
+// loadRow loads 8 numbers.
+func (u floatUnit) loadRow(base reg.Register) []reg.VecVirtual {
+	row := make([]reg.VecVirtual, 8/u.lanes)
+	for j := range row {
+		row[j] = u.load(u.at(base, j))
+	}
+	return row
 }
 
 func (u floatUnit) broadcast(from operand.Op) reg.VecVirtual {
@@ -128,23 +138,66 @@ func (u floatUnit) axpy() {
 	u.end()
 }
 
-// tile adds alpha·A·B to an 8 × 8 tile, in as many passes as it takes with eight accumulators.
+// rotate turns x and y into c·x − s·y and s·x + c·y, over groups of 8 numbers.
+func (u floatUnit) rotate() {
+	u.begin("rotate", "func(c, s float64, x, y *float64, groups int)")
+	c, s, x, y := u.scalar("c"), u.scalar("s"), u.word("x"), u.word("y")
+	u.repeat("group", u.word("groups"), func() {
+		for i := range 8 / u.lanes {
+			oldX, oldY, newX, newY := u.load(u.at(x, i)), u.load(u.at(y, i)), u.register(), u.register()
+			b.VMULPD(c, oldX, newX)
+			b.VMULPD(c, oldY, newY)
+			b.VFNMADD231PD(s, oldY, newX)
+			b.VFMADD231PD(s, oldX, newY)
+			b.VMOVUPD(newX, u.at(x, i))
+			b.VMOVUPD(newY, u.at(y, i))
+		}
+		b.ADDQ(operand.U8(8*8), x)
+		b.ADDQ(operand.U8(8*8), y)
+	})
+	u.end()
+}
+
+// blend sets each row of 8 numbers in dst to alpha·x + beta·scale·y, with one scale for the row.
+func (u floatUnit) blend() {
+	u.begin("blend", "func(dst *float64, alpha float64, x *float64, beta float64, scale, y *float64, rows int)")
+	alpha, beta := u.scalar("alpha"), u.scalar("beta")
+	dst, x, scale, y := u.word("dst"), u.word("x"), u.word("scale"), u.word("y")
+	u.repeat("row", u.word("rows"), func() {
+		factor := u.broadcast(operand.Mem{Base: scale})
+		b.VMULPD(beta, factor, factor)
+		for i := range 8 / u.lanes {
+			sum := u.register()
+			b.VMULPD(u.at(x, i), alpha, sum)
+			b.VFMADD231PD(u.at(y, i), factor, sum)
+			b.VMOVUPD(sum, u.at(dst, i))
+		}
+		b.ADDQ(operand.U8(8), scale)
+		for _, pointer := range []reg.Register{dst, x, y} {
+			b.ADDQ(operand.U8(8*8), pointer)
+		}
+	})
+	u.end()
+}
+
+// tile adds alpha·A·B to a stack of 8 × 8 tiles, with eight accumulators to each pass.
 func (u floatUnit) tile() {
-	u.begin("tile", "func(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, b *float64, bRow, depth int)")
+	u.begin("tile", "func(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, b *float64, bRow, depth, tiles int)")
 	rows, across := u.lanes, 8/u.lanes // of one pass
-	c, cRow, aRow, aStep, bRow := u.word("c"), u.stride("cRow"), u.stride("aRow"), u.stride("aStep"), u.stride("bRow")
-	threeRows := b.GP64()
+	c, cRow, a, aRow, aStep, bRow := u.word("c"), u.stride("cRow"), u.word("a"), u.stride("aRow"), u.stride("aStep"), u.stride("bRow")
+	alpha, threeRows, passes := u.scalar("alpha"), b.GP64(), u.word("tiles")
 	b.LEAQ(operand.Mem{Base: aRow, Index: aRow, Scale: 2}, threeRows)
-	for first := 0; first < 8; first += rows {
-		quads := []reg.Register{u.word("a"), b.GP64()} // rows 0 and 4 of A
-		b.LEAQ(operand.Mem{Base: quads[0], Index: aRow, Scale: 4}, quads[1])
-		quads = quads[first/4 : (first+rows)/4]
+	b.IMUL3Q(operand.U8(across), passes, passes)
+	u.repeat("pass", passes, func() {
+		quads := make([]reg.Register, rows/4) // every fourth row of A
+		for i := range quads {
+			quads[i] = b.GP64()
+			b.MOVQ(a, quads[i])
+			b.LEAQ(operand.Mem{Base: a, Index: aRow, Scale: 4}, a)
+		}
 		right, sums := u.word("b"), u.zeros(8)
-		u.repeat(fmt.Sprint("step", first), u.word("depth"), func() {
-			row := make([]reg.VecVirtual, across)
-			for j := range row {
-				row[j] = u.load(u.at(right, j))
-			}
+		u.repeat("step", u.word("depth"), func() {
+			row := u.loadRow(right)
 			for i := range rows {
 				entry := []operand.Mem{{}, {Index: aRow, Scale: 1}, {Index: aRow, Scale: 2}, {Index: threeRows, Scale: 1}}[i%4]
 				entry.Base = quads[i/4]
@@ -158,7 +211,6 @@ func (u floatUnit) tile() {
 			}
 			b.ADDQ(bRow, right)
 		})
-		alpha := u.scalar("alpha")
 		for i := range rows {
 			for j, sum := range sums[i*across : (i+1)*across] {
 				b.VFMADD213PD(u.at(c, j), alpha, sum)
@@ -166,6 +218,45 @@ func (u floatUnit) tile() {
 			}
 			b.ADDQ(cRow, c)
 		}
-	}
+	})
+	u.end()
+}
+
+// differences sets each row of 8 numbers in dst to Σ weight·(own − x[index]) over a sparse row.
+// Two sets of accumulators take turns, so that an entry need not wait for the one before.
+func (u floatUnit) differences() {
+	u.begin("differences", "func(dst, own *float64, start *int, index *int32, weight, x *float64, rows int)")
+	dst, own, start, index, weight, x := u.word("dst"), u.word("own"), u.word("start"), u.word("index"), u.word("weight"), u.word("x")
+	at, end := b.GP64(), b.GP64()
+	b.MOVQ(operand.Mem{Base: start}, at)
+	u.repeat("row", u.word("rows"), func() {
+		b.ADDQ(operand.U8(8), start)
+		b.MOVQ(operand.Mem{Base: start}, end)
+		center := u.loadRow(own)
+		sums := [][]reg.VecVirtual{u.zeros(len(center)), u.zeros(len(center))}
+		b.Label("entries")
+		for _, set := range sums {
+			b.CMPQ(at, end)
+			b.JGE(operand.LabelRef("done"))
+			offset := b.GP64()
+			b.MOVL(operand.Mem{Base: index, Index: at, Scale: 4}, offset.As32())
+			b.SHLQ(operand.U8(6), offset)
+			w := u.broadcast(operand.Mem{Base: weight, Index: at, Scale: 8})
+			for j, sum := range set {
+				difference := u.register()
+				b.VSUBPD(u.at(x, j).Idx(offset, 1), center[j], difference)
+				b.VFMADD231PD(w, difference, sum)
+			}
+			b.INCQ(at)
+		}
+		b.JMP(operand.LabelRef("entries"))
+		b.Label("done")
+		for j, sum := range sums[0] {
+			b.VADDPD(sums[1][j], sum, sum)
+			b.VMOVUPD(sum, u.at(dst, j))
+		}
+		b.ADDQ(operand.U8(8*8), dst)
+		b.ADDQ(operand.U8(8*8), own)
+	})
 	u.end()
 }

@@ -1,0 +1,56 @@
+//go:build amd64
+
+package simd
+
+import "unsafe"
+
+// floatAssembly holds kernels that take pointers, and positive counts of whole groups of numbers.
+type floatAssembly struct {
+	dot         func(x, y *float64, groups int) float64
+	axpy        func(alpha float64, x, y *float64, groups int)
+	rotate      func(c, s float64, x, y *float64, groups int)
+	blend       func(dst *float64, alpha float64, x *float64, beta float64, scale, y *float64, rows int)
+	tile        func(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, b *float64, bRow, depth, tiles int)
+	differences func(dst, own *float64, start *int, index *int32, weight, x *float64, rows int)
+}
+
+// kernels wraps the assembly, leaving tails to the portable code.
+func (f floatAssembly) kernels() floatKernels {
+	return floatKernels{
+		dot: func(x, y []float64) float64 {
+			whole := len(x) &^ 31
+			sum := dotGo(x[whole:], y[whole:])
+			if whole > 0 {
+				sum += f.dot(&x[0], &y[0], whole/32)
+			}
+			return sum
+		},
+		axpy: func(alpha float64, x, y []float64) {
+			whole := len(x) &^ 7
+			axpyGo(alpha, x[whole:], y[whole:])
+			if whole > 0 {
+				f.axpy(alpha, &x[0], &y[0], whole/8)
+			}
+		},
+		rotate: func(c, s float64, x, y []float64) {
+			whole := len(x) &^ 7
+			rotateGo(c, s, x[whole:], y[whole:])
+			if whole > 0 {
+				f.rotate(c, s, &x[0], &y[0], whole/8)
+			}
+		},
+		blend: func(dst []float64, alpha float64, x []float64, beta float64, scale, y []float64) {
+			if len(scale) > 0 {
+				f.blend(&dst[0], alpha, &x[0], beta, &scale[0], &y[0], len(scale))
+			}
+		},
+		tiles: func(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, b []float64, bRow, depth, count int) {
+			f.tile(&c[0], cRow, alpha, &a[0], aRow, aStep, &b[0], bRow, depth, count)
+		},
+		differences: func(dst, own []float64, start []int, index []int32, weight, x []float64) {
+			if len(start) > 1 {
+				f.differences(&dst[0], &own[0], &start[0], unsafe.SliceData(index), unsafe.SliceData(weight), &x[0], len(start)-1)
+			}
+		},
+	}
+}

@@ -1,0 +1,98 @@
+package laplacian
+
+import (
+	"math"
+
+	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/simd"
+	"github.com/diffmap/diffmap/lanczos/internal/krylov"
+)
+
+// A filter is the polynomial −T(x) of a gap, where T is Chebyshev's, and x runs from 1 to −1 as
+// the gap runs from cut to top. Below cut it falls steeply and keeps the order of the gaps. Its
+// degree is odd, so that gaps beyond top move away from those wanted.
+//
+// Lanczos on a filter of A takes about as many products as on A, but far fewer steps, and on a
+// sparse graph the orthogonalisation in a step costs more than a product.
+type filter struct {
+	degree   int
+	cut, top float64
+}
+
+// unfiltered is the gap itself.
+var unfiltered = filter{degree: 1, cut: -1, top: 1}
+
+func (f filter) center() float64 { return (f.top + f.cut) / 2 }
+func (f filter) radius() float64 { return (f.top - f.cut) / 2 }
+
+// at returns the filter's value at a gap up to cut.
+func (f filter) at(gap float64) float64 {
+	if f == unfiltered {
+		return gap
+	}
+	return -math.Cosh(float64(f.degree) * math.Acosh((f.center()-gap)/f.radius()))
+}
+
+// gap is the inverse of at. It returns cut for any value that no smaller gap has.
+func (f filter) gap(value float64) float64 {
+	if f == unfiltered {
+		return value
+	}
+	return f.center() - f.radius()*math.Cosh(math.Acosh(max(-value, 1))/float64(f.degree))
+}
+
+// tolerance returns the residual under the filter that ensures the tolerance under A. The worst
+// case is an error at top, which the filter sets apart from the value by only |value| − 1.
+func (f filter) tolerance(value float64) float64 {
+	if f == unfiltered {
+		return tolerance(value)
+	}
+	return tolerance(f.gap(value)) * (-value - 1) / f.top
+}
+
+// applyFilter sets dst to f(A)·src by Chebyshev's recurrence.
+func (s *solver) applyFilter(f filter, dst, src krylov.Panel) {
+	turns := [2]krylov.Panel{s.Take(), dst}
+	defer s.Release(turns[0])
+	previous, current := src, src
+	for d := 1; d <= f.degree; d++ {
+		next := turns[d%2]
+		// The recurrence runs on −T from degree 1 on, so src, which is +T₀, enters with its sign turned.
+		factor, carry := 2/f.radius(), -1.0
+		switch d {
+		case 1:
+			factor, carry = -1/f.radius(), 0
+		case 2:
+			carry = 1
+		}
+		s.Each(func(t *krylov.Strip) {
+			rows := t.Temp(0)
+			s.graph.laplace(t, rows, current)
+			simd.Blend(rows, factor*f.center(), t.Of(current), -factor, s.inverse[t.Lo:], rows)
+			dense.Axpy(carry, t.Of(previous), rows)
+			copy(t.Of(next), rows)
+		})
+		previous, current = current, next
+	}
+	s.products += f.degree
+}
+
+// lanczos runs Lanczos on a filter, with about the given number of products at most.
+func (s *solver) lanczos(count, products int) (*krylov.Pairs, error) {
+	f := unfiltered
+	problem := &krylov.Problem{
+		Space: s.Space, Known: s.trivial(s.pieces()), KnownCount: s.pieces(), Count: count,
+		Apply:     func(dst, src krylov.Panel) error { s.applyFilter(f, dst, src); return nil },
+		Tolerance: f.tolerance, Floor: f.at(0), MaxProducts: products / f.degree,
+		Watch: func(_ []float64, progress float64) error { s.report(0.9 * progress); return nil },
+	}
+	defer s.Release(problem.Known...)
+	pairs, err := problem.Lanczos()
+	if err != nil {
+		return nil, err
+	}
+	for j, value := range pairs.Values {
+		pairs.Values[j] = f.gap(value)
+	}
+	return pairs, nil
+}

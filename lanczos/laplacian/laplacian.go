@@ -1,0 +1,134 @@
+// Package laplacian finds the slowest modes of the random walk on a weighted graph: the largest
+// eigenpairs of S = D^−½ K D^−½, where D holds the row sums of K. It stays accurate and fast when
+// eigenvalues repeat, or crowd within 1e-12 of 1, or the graph is in pieces.
+//
+// It works with the gaps g = 1 − λ and the vectors ψ = D^−½ v, which solve Lψ = g·Dψ for the
+// Laplacian (Lψ)_i = Σ K_ij (ψ_i − ψ_j). In that form a tiny gap is not lost beside 1.
+package laplacian
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/diffmap/diffmap/lanczos/internal/krylov"
+)
+
+// A Method is a way to solve the eigenproblem. All give the same accuracy.
+type Method string
+
+// The methods. Auto chooses from the graph and from work counts; the others are for tests.
+const (
+	Auto      Method = ""
+	Dense     Method = "dense"     // for tiny graphs, or most of a spectrum
+	Lanczos   Method = "lanczos"   // for ordinary gaps
+	Multigrid Method = "multigrid" // for tiny gaps
+)
+
+// Options tunes Smallest. The zero value is ready to use.
+type Options struct {
+	// Threads is the number of goroutines. Zero means all cores.
+	Threads int
+	// Piece, if not nil, is the result of Pieces under any numbering from 0, which then sets the
+	// order of the contrasts.
+	Piece []int32
+	// MaxBytes, if positive, is the most memory that the solver may need.
+	MaxBytes int64
+	// Method forces a method.
+	Method Method
+	// Progress, if not nil, is told how far the residuals have come. done never falls.
+	Progress func(done, total int64)
+}
+
+// Result holds eigenpairs of S, and says how far to trust them.
+type Result struct {
+	Gaps      []float64   // 1 − λ, ascending
+	Vectors   [][]float64 // orthonormal
+	Residuals []float64   // ‖Sv − λv‖, recomputed at the end
+	// NextGap estimates the first gap not returned, closely if it is near the last one. It is NaN
+	// if there is none.
+	NextGap  float64
+	Products int    // vectors multiplied by the graph
+	Method   Method // the one that gave the answer
+}
+
+// A MemoryError says that a solve needs more than Options.MaxBytes.
+type MemoryError struct{ Bytes, Limit int64 }
+
+func (e *MemoryError) Error() string {
+	return fmt.Sprintf("laplacian: the eigensolver needs %d MiB and the limit is %d MiB; ask for fewer eigenpairs or raise the limit", e.Bytes>>20+1, e.Limit>>20)
+}
+
+// Bytes estimates the memory that Smallest needs for k pairs, besides the graph itself.
+func Bytes(nodes, entries, k int) int64 {
+	return bytesFor(firstMethod(nodes, k), nodes, entries, k)
+}
+
+func bytesFor(method Method, nodes, entries, k int) int64 {
+	n := int64(nodes)
+	if method == Dense {
+		return 8 * n * (2*n + int64(k) + 8*krylov.Width)
+	}
+	panels := int64(krylov.LanczosPanels(k) + 3)
+	return 8*n*krylov.Width*panels + 4*int64(entries)
+}
+
+// tolerance is the promise on the residual of a pair.
+func tolerance(gap float64) float64 { return 1e-6*max(gap, 0) + 1e-14 }
+
+// Smallest returns the k smallest gaps and their eigenvectors, leaving out the trivial pair
+// v ∝ √degree. Every pair meets ‖Sv − λv‖ ≤ 1e-6·gap + 1e-14, and a fresh random start has
+// confirmed that no smaller gap, nor a copy of a repeated one, is missing. If that takes too much
+// work, the error wraps [github.com/diffmap/diffmap/lanczos.ErrNotConverged].
+//
+// On a graph in P pieces the first P − 1 gaps are 0. Their ψ are contrasts, constant on each
+// piece: piece 0 against the rest, then piece 1 against those after it, and so on.
+func Smallest(ctx context.Context, g *Graph, k int, opt Options) (*Result, error) {
+	n := g.nodes()
+	if k < 1 || k >= n {
+		return nil, fmt.Errorf("laplacian: %d eigenpairs of a graph of %d nodes; ask for at least 1 and fewer than the nodes", k, max(n, 0))
+	}
+	method := opt.Method
+	if method == Auto {
+		method = firstMethod(n, k)
+	}
+	if need := bytesFor(method, n, len(g.Index), k); opt.MaxBytes > 0 && need > opt.MaxBytes {
+		return nil, &MemoryError{need, opt.MaxBytes}
+	}
+	s, err := newSolver(ctx, g, opt)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{NextGap: math.NaN(), Method: method}
+	contrasts := min(k, s.pieces()-1)
+	if contrasts > 0 {
+		s.collect(result, s.trivial(1+contrasts), 1, contrasts, true)
+	}
+	switch {
+	case k < s.pieces()-1:
+		result.NextGap = 0
+	case s.pieces() < n:
+		count := k - contrasts
+		pairs, err := s.solve(result, max(count, 1))
+		if err != nil {
+			return nil, fmt.Errorf("laplacian: %w", err)
+		}
+		if count < len(pairs.Values) {
+			result.NextGap = max(pairs.Values[count], 0)
+		}
+		s.collect(result, pairs.Vectors, pairs.First, count, false)
+	}
+	result.Products = s.products * krylov.Width
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	for j, gap := range result.Gaps {
+		if !(result.Residuals[j] <= tolerance(gap)) {
+			return nil, fmt.Errorf("laplacian: %w: pair %d has the gap %.3g and the residual %.3g; is the graph symmetric?",
+				krylov.ErrNotConverged, j+1, gap, result.Residuals[j])
+		}
+	}
+	result.NextGap = max(result.NextGap, result.Gaps[k-1])
+	s.report(1)
+	return result, nil
+}
