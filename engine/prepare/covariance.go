@@ -2,7 +2,7 @@ package prepare
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -10,6 +10,7 @@ import (
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
+	"github.com/diffmap/diffmap/lanczos"
 )
 
 // centered is the matrix X whose rows are (row of p − mean)·factors. It is never held whole.
@@ -44,7 +45,7 @@ func (x centered) fill(dst dense.Matrix, first int) {
 
 // covariance returns XᵀX/rows. For one batch of rows after another, the workers share out strips
 // of the upper triangle, so that every entry is summed in one order.
-func (x centered) covariance(ctx context.Context, threads int) (dense.Matrix, error) {
+func (x centered) covariance(ctx context.Context, threads int) (lanczos.Operator, error) {
 	const strip = 16
 	rows, columns := x.p.Dims()
 	padded := (columns + 7) &^ 7 // whole tiles are fastest
@@ -61,39 +62,62 @@ func (x centered) covariance(ctx context.Context, threads int) (dense.Matrix, er
 			})
 		}
 		if err != nil {
-			return dense.Matrix{}, err
+			return nil, err
 		}
 	}
-	for i := range columns {
-		for j := range i {
-			sums.Row(i)[j] = sums.Row(j)[i]
+	covariance := mat.NewSymDense(padded, sums.Data).SliceSym(0, columns)
+	return lanczos.Matrix(covariance, threads), nil
+}
+
+// implicit is XᵀX/rows as two products with X, for when it would be too large to hold.
+type implicit struct {
+	centered
+	threads int
+	buffers []dense.Matrix // for each worker
+}
+
+func (x implicit) Dim() int { return len(x.mean) }
+
+func (x implicit) Apply(ctx context.Context, dst, src []float64) error {
+	const parts = 32 // each takes the memory of dst
+	rows, columns := x.p.Dims()
+	step, vectors := x.blockRows(), dense.View(columns, lanczos.Block, src)
+	sums, err := parallel.Map(ctx, x.threads, rows, step*parallel.Chunks(rows, step*parts), func(worker, lo, hi int) []float64 {
+		sum, scores := dense.New(columns, lanczos.Block), dense.New(step, lanczos.Block)
+		for ; lo < hi && ctx.Err() == nil; lo += step {
+			block := x.block(&x.buffers[worker], lo, min(lo+step, hi))
+			dense.Mul(scores.RowRange(0, block.Rows), block, vectors)
+			dense.AddTransMul(sum, 1/float64(rows), block, scores.RowRange(0, block.Rows))
 		}
+		return sum.Data
+	})
+	clear(dst)
+	for _, sum := range sums {
+		dense.Axpy(1, sum, dst)
 	}
-	return sums.RowRange(0, columns).ColumnRange(0, columns), nil
+	return err
 }
 
 // eigenpairs returns the k largest eigenvalues of the covariance, and its eigenvectors as columns.
-func (x centered) eigenpairs(ctx context.Context, k, threads int) ([]float64, dense.Matrix, error) {
-	columns := len(x.mean)
-	if columns > 4096 {
-		return nil, dense.Matrix{}, errors.New("a PCA takes at most 4096 columns")
-	}
-	covariance, err := x.covariance(ctx, threads)
-	if err != nil {
-		return nil, dense.Matrix{}, err
-	}
-	whole := dense.New(columns, columns)
-	whole.CopyFrom(covariance)
-	var eigen mat.EigenSym
-	if !eigen.Factorize(mat.NewSymDense(columns, whole.Data), true) {
-		return nil, dense.Matrix{}, errors.New("the PCA did not converge")
-	}
-	values, vectors := make([]float64, k), dense.New(columns, k)
-	for c := range k {
-		values[c] = eigen.RawValues()[columns-1-c]
-		for j := range columns {
-			vectors.Row(j)[c] = eigen.RawQ().At(j, columns-1-c)
+func (x centered) eigenpairs(ctx context.Context, k, threads int) (_ []float64, _ dense.Matrix, err error) {
+	// Forming the covariance costs about as much as a pass over the rows for every 60 columns.
+	const widestExplicit = 2048
+	rows, columns := x.p.Dims()
+	var covariance lanczos.Operator = implicit{x, threads, make([]dense.Matrix, parallel.Threads(threads))}
+	if columns <= min(rows, widestExplicit) {
+		if covariance, err = x.covariance(ctx, threads); err != nil {
+			return nil, dense.Matrix{}, err
 		}
 	}
-	return values, vectors, nil
+	result, err := lanczos.Largest(ctx, covariance, k, lanczos.Options{Tolerance: 1e-12, Threads: threads})
+	if err != nil {
+		return nil, dense.Matrix{}, fmt.Errorf("PCA: %w", err)
+	}
+	axes := dense.New(columns, k)
+	for c, vector := range result.Vectors {
+		for j, value := range vector {
+			axes.Row(j)[c] = value
+		}
+	}
+	return result.Values, axes, nil
 }
