@@ -1,0 +1,11 @@
+// Package engine computes diffusion maps: a few coordinates for each row of a table that follow
+// the data's own geometry.
+//
+// [Fit] prepares the rows, finds their exact neighbours, weighs the edges into a sparse kernel K,
+// and takes the leading eigenpairs of D^-½ K D^-½, where D holds the row sums of K. The result is
+// a [Map], which gives coordinates, places new rows, and can be saved. The zero [Options] are the
+// command's defaults. docs/method.md has the definitions.
+//
+// Nothing here prints or changes its input, and a Map may be used from many goroutines at once.
+// A Map keeps a reference to the matrix that it was fitted on, which must not change afterwards.
+package engine

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/knn"
+	"github.com/diffmap/diffmap/lanczos/laplacian"
+)
+
+// nodeChunk is how many nodes or rows one call of a parallel loop takes.
+const nodeChunk = 1024
+
+// weigh turns the graph of distinct points into the kernel, in place. Where copies count as
+// separate rows, the weight between two nodes is the sum over all pairs of their rows.
+func (m *Map) weigh(ctx context.Context, graph *knn.Graph, group []int32) (*Walk, error) {
+	n := len(graph.Order)
+	w := &Walk{
+		Kernel:  laplacian.Graph{Start: graph.Start, Index: graph.Index, Weight: graph.Dist2, Loop: make([]float64, n)},
+		Node:    make([]int32, len(group)),
+		threads: m.options.Threads,
+	}
+	nodeOf, reach2 := make([]int32, n), make([]float64, n)
+	for node, point := range graph.Order {
+		nodeOf[point], reach2[node] = int32(node), m.reach2[point]
+	}
+	for row, point := range group {
+		w.Node[row] = nodeOf[point]
+	}
+	w.Copies, w.separate = tally(w.Node, n), m.options.countsCopies()
+
+	faults, err := parallel.Map(ctx, w.threads, n, nodeChunk, func(_, lo, hi int) (fault error) {
+		weight := func(d2 float64, i, j int) float64 {
+			value := m.rule.weight(d2, reach2[i], reach2[j])
+			if !isWeight(value) && fault == nil {
+				fault = fmt.Errorf("the weight at distance %g is %g; it must be finite and not negative", math.Sqrt(d2), value)
+			}
+			return value * (w.count(i) * w.count(j))
+		}
+		for i := lo; i < hi; i++ {
+			w.Kernel.Loop[i] = weight(0, i, i)
+			for e := graph.Start[i]; e < graph.Start[i+1]; e++ {
+				w.Kernel.Weight[e] = weight(graph.Dist2[e], i, int(graph.Index[e]))
+			}
+		}
+		return fault
+	})
+	if err = cmp.Or(err, cmp.Or(faults...)); err != nil {
+		return nil, err
+	}
+	return w, w.sumDegrees(ctx)
+}
+
+// sumDegrees sets Degree. A node with no weight at all gets a loop, so that the walk stays there.
+func (w *Walk) sumDegrees(ctx context.Context) (err error) {
+	k := &w.Kernel
+	for i, loop := range k.Loop {
+		if loop == 0 && all(k.Weight[k.Start[i]:k.Start[i+1]], func(weight float64) bool { return weight == 0 }) {
+			k.Loop[i] = 1
+		}
+	}
+	if w.Degree, err = k.Degrees(ctx, w.threads); err != nil {
+		return err
+	}
+	w.volume, w.laziness = 0, 1
+	for i, degree := range w.Degree {
+		w.volume += degree
+		w.laziness = min(w.laziness, k.Loop[i]/degree)
+	}
+	if math.IsInf(w.volume, 1) {
+		return fmt.Errorf("the weights add up to more than %g; use smaller ones", math.MaxFloat64)
+	}
+	return nil
+}
+
+// normalize replaces K_ij by K_ij/(q_i q_j)^α, where q holds the row sums, and returns q^−α.
+func (w *Walk) normalize(ctx context.Context, alpha float64) ([]float64, error) {
+	k, factor := &w.Kernel, make([]float64, len(w.Degree))
+	for i, degree := range w.Degree {
+		factor[i] = math.Pow(degree/w.count(i), -alpha)
+	}
+	err := parallel.For(ctx, w.threads, len(factor), nodeChunk, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			k.Loop[i] *= factor[i] * factor[i]
+			for e := k.Start[i]; e < k.Start[i+1]; e++ {
+				k.Weight[e] *= factor[i] * factor[k.Index[e]]
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return factor, w.sumDegrees(ctx)
+}

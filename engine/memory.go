@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/diffmap/diffmap/knn"
+	"github.com/diffmap/diffmap/lanczos/laplacian"
+)
+
+// A MemoryError refuses work that would need more memory than allowed, before allocating it.
+type MemoryError struct {
+	Needed, Limit int64  // in bytes; Needed is an estimate
+	Remedy        string // what would need less
+}
+
+func (e *MemoryError) Error() string {
+	return fmt.Sprintf("this needs about %s of memory, and the limit (--max-memory) is %s: %s", inUnits(e.Needed), inUnits(e.Limit), e.Remedy)
+}
+
+const (
+	fewerEdges      = "use a smaller --neighbors, --radius or --epsilon, or leave them out"
+	fewerComponents = "ask for fewer --components or --neighbors, or use fewer rows"
+
+	entryBytes = 12 // an int32 index and a float64
+	// graphFactor is the size of the lists and their graph together, in sizes of the lists.
+	graphFactor = 2.5
+)
+
+func inUnits(bytes int64) string {
+	size := float64(bytes)
+	for _, unit := range []string{"B", "KiB", "MiB", "GiB"} {
+		if size < 1000 {
+			return fmt.Sprintf("%.3g %s", size, unit)
+		}
+		size /= 1024
+	}
+	return fmt.Sprintf("%.1f TiB", size)
+}
+
+// availableMemory returns the bytes that the machine has, or its cgroup's limit if that is lower.
+var availableMemory = sync.OnceValue(func() int64 {
+	limit := uint64(math.MaxInt64)
+	for _, source := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
+		if bytes, err := source(); err == nil {
+			limit = min(limit, bytes)
+		}
+	}
+	return int64(limit)
+})
+
+// MemoryLimit returns MaxMemory, or if that is 0 what the machine or its cgroup has.
+func (r Resources) MemoryLimit() int64 {
+	if r.MaxMemory > 0 {
+		return r.MaxMemory
+	}
+	return availableMemory()
+}
+
+// bytes estimates what the points, their index and the few numbers kept for each take.
+func (c *cloud) bytes() int64 {
+	if c.points == nil {
+		return 0
+	}
+	rows, columns := c.points.Dims()
+	size := 8
+	switch data, _ := c.points.Storage(); data.(type) {
+	case []float32:
+		size = 4
+	case []uint8:
+		size = 1
+	}
+	return int64(rows) * int64((size+1)*columns+64)
+}
+
+// checkMemory refuses a fit whose size is known from N to be too large.
+func (s *Space) checkMemory(q knn.Query, components int) error {
+	nodes, entries := len(s.first), 0
+	if q.Radius == 0 {
+		entries = nodes * min(q.K, nodes)
+	}
+	graph := int64(min(graphFactor*entryBytes*float64(entries), math.MaxInt64/2))
+	spectrum := laplacian.Bytes(nodes, entries, min(components, nodes-1)) + 8*int64(len(s.group))*int64(components)
+	needed, limit := s.bytes()+graph+spectrum, s.resources.MemoryLimit()
+	switch {
+	case needed <= limit:
+		return nil
+	case q.K > firstNeighbors && graph > spectrum/2:
+		return &MemoryError{needed, limit, fewerEdges}
+	}
+	return &MemoryError{needed, limit, fewerComponents}
+}
+
+// listBudget is what neighbour lists may take.
+func (s *Space) listBudget() int64 {
+	return max(int64(float64(s.resources.MemoryLimit()-s.bytes())/graphFactor), 1)
+}
+
+// solverBudget is what the eigensolver may take.
+func (m *Map) solverBudget() int64 {
+	return max(m.options.MemoryLimit()-m.cloud.bytes()-entryBytes*int64(len(m.walk.Kernel.Index)), 1)
+}
+
+// memoryError refuses to allocate so many bytes beside the map.
+func (m *Map) memoryError(bytes int64, remedy string) error {
+	limit := m.options.MemoryLimit()
+	return &MemoryError{limit - m.solverBudget() + bytes, limit, remedy}
+}
+
+// explainSize restates a search's refusal in the terms of a fit.
+func (s *Space) explainSize(err error) error {
+	large, ok := errors.AsType[*knn.TooLargeError](err)
+	switch {
+	case !ok:
+		return err
+	case large.Ties:
+		return fmt.Errorf("too many ties: so many rows are equally far apart that their neighbours would take about %s. "+
+			"Add a column that tells them apart, or try --pca or another --metric", inUnits(large.Bytes))
+	}
+	return &MemoryError{s.bytes() + int64(graphFactor*float64(large.Bytes)), s.resources.MemoryLimit(), fewerEdges}
+}

@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/diffmap/diffmap/engine/prepare"
+	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/simd"
+)
+
+// A Summary says how a map was made and how far to trust it. It is meant to be written as JSON.
+type Summary struct {
+	Rows         int      `json:"rows"`
+	DistinctRows int      `json:"distinct_rows"`
+	Columns      int      `json:"columns"` // that enter distances; 0 for a given graph
+	ColumnNames  []string `json:"column_names,omitempty"`
+
+	Prepare   prepare.Options `json:"prepare"`
+	Explained []float64       `json:"explained_variance,omitempty"` // the share of each principal component
+
+	Neighbors  int        `json:"neighbors"` // N as used; 0 if only a radius counts
+	Radius     float64    `json:"radius,omitempty"`
+	Kernel     Kernel     `json:"kernel,omitempty"`
+	Epsilon    any        `json:"epsilon"` // a float64, LocalBandwidth, or nil if the kernel has no ε
+	Alpha      float64    `json:"alpha"`
+	Time       float64    `json:"time"`
+	Convention Convention `json:"convention"`
+	Directed   string     `json:"directed,omitempty"`
+	Edges      int        `json:"edges"` // between distinct rows
+
+	Eigenvalues []float64 `json:"eigenvalues"`
+	Gaps        []float64 `json:"gaps"`
+	Residuals   []float64 `json:"residuals"`
+	Products    int       `json:"products"` // of the kernel with a vector
+	Diagnostics
+
+	Notes    []string `json:"notes"`    // what was done that the options do not show
+	Warnings []string `json:"warnings"` // what looks wrong, and what to try
+
+	SIMD    string  `json:"simd"`
+	Seconds Seconds `json:"seconds"`
+}
+
+// Seconds are the times that the stages took. Read and Write are for the caller to fill in.
+type Seconds struct {
+	Read      float64 `json:"read"`
+	Prepare   float64 `json:"prepare"`
+	Neighbors float64 `json:"neighbors"`
+	Graph     float64 `json:"graph"`
+	Eigen     float64 `json:"eigen"`
+	Write     float64 `json:"write"`
+	Total     float64 `json:"total"`
+}
+
+// stopwatch adds to total the seconds until the function that it returns is called.
+func stopwatch(total *float64) func() {
+	start := time.Now()
+	return func() { *total += time.Since(start).Seconds() }
+}
+
+// summarize returns the part of a summary that is about the rows. t may be nil.
+func summarize(t *table.Table, recipe *prepare.Recipe, settings prepare.Options) Summary {
+	s := Summary{Prepare: settings, Notes: []string{}, Warnings: []string{}, SIMD: string(simd.Active())}
+	if t != nil {
+		s.Columns, s.ColumnNames = recipe.Width(), recipe.Used
+		s.Notes, s.Warnings = append(s.Notes, slices.Concat(t.Notes, recipe.Notes)...), append(s.Warnings, t.Warnings...)
+		if recipe.PCA != nil {
+			s.Explained = recipe.PCA.Shares
+		}
+	}
+	return s
+}
+
+// Summary returns what is known of the rows before any fit.
+func (s *Space) Summary() Summary {
+	summary := summarize(s.table, s.recipe, s.settings)
+	summary.Rows, summary.DistinctRows, summary.Seconds = len(s.group), len(s.first), s.seconds
+	return summary
+}
+
+// Summary returns the settings that were used, the spectrum, and all notes and warnings, those of
+// reading the table included. Its slices are shared with the map and must not be changed.
+func (m *Map) Summary() Summary {
+	opt, w := m.options, m.walk
+	s := summarize(m.table, m.recipe, opt.Prepare)
+	s.Rows, s.DistinctRows, s.Edges = len(w.Node), len(w.Degree), len(w.Kernel.Index)/2
+	s.Neighbors, s.Radius, s.Kernel = m.rule.Neighbors, m.rule.Radius, m.rule.Kernel
+	s.Alpha, s.Time, s.Convention, s.Directed = opt.Alpha, opt.time(), opt.convention(), opt.Directed
+	switch {
+	case m.rule.Epsilon > 0:
+		s.Epsilon = m.rule.Epsilon
+	case m.rule.Kernel == Gaussian:
+		s.Epsilon = LocalBandwidth
+	}
+	s.Eigenvalues, s.Gaps, s.Residuals, s.Products = m.Eigenvalues(), m.gaps, m.residuals, m.products
+	s.Diagnostics, s.Notes, s.Warnings = m.diagnostics, append(s.Notes, m.notes...), append(s.Warnings, m.warnings...)
+	s.Seconds = m.seconds
+	s.Seconds.Total = s.Seconds.Prepare + s.Seconds.Neighbors + s.Seconds.Graph + s.Seconds.Eigen
+	return s
+}

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"math"
+	"slices"
+	"sync"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine/table"
+)
+
+func mustPlace(t *testing.T, m *Map, x mat.Matrix) *Placement {
+	t.Helper()
+	placed, err := m.Transform(t.Context(), x)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return placed
+}
+
+func TestNewRowFollowsNystrom(t *testing.T) {
+	x, row := rectangle(150), []float64{1.4, 0.3}
+	m := mustFit(t, x, Options{Neighbors: 8, Components: 3})
+	squares := func(row []float64) (d2 []float64, reach float64) {
+		for j := range 150 {
+			d2 = append(d2, math.Pow(floats.Distance(row, x.RawRowView(j), 2), 2))
+		}
+		return d2, slices.Sorted(slices.Values(d2))[7]
+	}
+	d2, reach := squares(row)
+	want, total := make([]float64, 3), 0.0
+	for j := range d2 {
+		if _, other := squares(x.RawRowView(j)); d2[j] <= max(reach, other) {
+			weight := math.Exp(-d2[j] / ((reach + other) / 2))
+			floats.AddScaled(want, weight, m.Psi().RawRowView(j))
+			total += weight
+		}
+	}
+	floats.Scale(1/total, want)
+	near(t, "coordinates", values(mustPlace(t, m, mat.NewDense(1, 2, row)).Coordinates), want, 1e-12)
+}
+
+func TestFarRowsAreFiniteAndFlagged(t *testing.T) {
+	x := rectangle(300)
+	rows := mat.NewDense(5, 2, []float64{1e3, 0, 1.5, 0.5, 1e9, -1e9, 0.7, 0.2, 1e140, 0})
+	for _, opt := range []Options{
+		{}, {Epsilon: 0.02, Alpha: 1}, {Neighbors: AllNeighbors, Epsilon: 0.02}, {Radius: 0.3}, {Kernel: Inverse},
+		{Epsilon: 0.02, Alpha: 1, Convention: SymmetricConvention},
+	} {
+		m := mustFit(t, x, opt)
+		placed := mustPlace(t, m, rows)
+		if !slices.Equal(placed.Far, []bool{true, false, true, false, true}) || !all(values(placed.Coordinates), isFinite) {
+			t.Errorf("%+v: far %v, coordinates %v", opt, placed.Far, values(placed.Coordinates))
+		}
+		near(t, "a row alone", values(mustPlace(t, m, rows.Slice(1, 2, 0, 2)).Coordinates), placed.Coordinates.RawRowView(1), 0)
+	}
+}
+
+func TestColumnsMatchByName(t *testing.T) {
+	x := rectangle(100)
+	m := mustFit(t, &table.Table{Matrix: x, Names: []string{"long", "short"}}, Options{})
+	swapped := tabulate(100, func(i int) []float64 { return []float64{x.At(i, 1), 99, x.At(i, 0)} })
+	checkPlacement(t, m, &table.Table{Matrix: swapped, Names: []string{"Short", "extra", "long"}})
+	_, err := m.Transform(t.Context(), &table.Table{Matrix: x, Names: []string{"long", "shirt"}})
+	wantError(t, err, "short", "shirt")
+	_, err = m.Transform(t.Context(), swapped)
+	wantError(t, err, "3 columns")
+}
+
+func TestManyGoroutines(t *testing.T) {
+	x := clumps(4, 100)
+	m := mustFit(t, x, Options{})
+	loaded, want := saveAndLoad(t, m), mustPlace(t, m, x).Coordinates
+	var group sync.WaitGroup
+	for row := range 8 {
+		group.Go(func() {
+			placed, err := loaded.Transform(t.Context(), x.Slice(row, row+1, 0, 2))
+			if err != nil || !slices.Equal(values(placed.Coordinates), want.RawRowView(row)) {
+				t.Errorf("row %d: %v, %v", row, placed, err)
+			}
+			if again, err := Fit(t.Context(), x, Options{}); err != nil || !mat.Equal(again.Coordinates(), m.Coordinates()) {
+				t.Errorf("a fit beside others differs: %v", err)
+			}
+		})
+	}
+	group.Wait()
+}
+
+func TestHeatKernelOnACircle(t *testing.T) {
+	const n, time = 400, 0.1003
+	m := mustFit(t, circle(n), Options{Neighbors: AllNeighbors, Epsilon: 0.002, Alpha: 1})
+	got, err := m.HeatKernel(t.Context(), 0, time)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := slices.Repeat([]float64{1.0 / n}, n)
+	for i := range want {
+		for k := 1.0; k < 30; k++ {
+			want[i] += 2 * math.Exp(-k*k*time) * math.Cos(k*2*math.Pi*float64(i)/n) / n
+		}
+	}
+	near(t, "heat", got, want, 1e-3*want[0])
+	_, err = mustFit(t, circle(n), Options{}).HeatKernel(t.Context(), 0, time)
+	wantError(t, err, "--epsilon")
+}

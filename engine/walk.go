@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/lanczos/laplacian"
+)
+
+// A Walk is the Markov chain M = D⁻¹K behind a map. Its states are nodes, each of which stands
+// for a row and its copies. A step onto a node lands on each of those rows equally often.
+// The fields are shared with the map and must not be changed.
+type Walk struct {
+	Kernel laplacian.Graph // K between nodes, after α
+	Degree []float64       // the diagonal of D
+	Node   []int32         // row → node
+	Copies []int32         // node → number of rows
+
+	separate bool    // the kernel counts copies as separate rows
+	volume   float64 // tr D
+	laziness float64 // the smallest chance of staying on a node
+	threads  int
+}
+
+// count returns how many rows the kernel takes a node for.
+func (w *Walk) count(node int) float64 {
+	if w.separate {
+		return float64(w.Copies[node])
+	}
+	return 1
+}
+
+// Stationary returns the share of its time that the walk spends on each row.
+func (w *Walk) Stationary() []float64 {
+	shares := make([]float64, len(w.Node))
+	for row, node := range w.Node {
+		shares[row] = w.Degree[node] / w.volume / float64(w.Copies[node])
+	}
+	return shares
+}
+
+// Step sets dst = M·src. Both hold width numbers for each node, one node after another.
+func (w *Walk) Step(ctx context.Context, dst, src []float64, width int) error {
+	k := &w.Kernel
+	return parallel.For(ctx, w.threads, len(w.Degree), nodeChunk, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			sum := floats.ScaleTo(dst[i*width:][:width], k.Loop[i], src[i*width:][:width])
+			for e := k.Start[i]; e < k.Start[i+1]; e++ {
+				weight := k.Weight[e]
+				for c, value := range src[int(k.Index[e])*width:][:len(sum)] {
+					sum[c] += weight * value
+				}
+			}
+			floats.Scale(1/w.Degree[i], sum)
+		}
+	})
+}
+
+// Diffuse returns M^steps·signal, where signal has one row for each row of the table.
+func (w *Walk) Diffuse(ctx context.Context, signal mat.Matrix, steps int) (*mat.Dense, error) {
+	rows, width := signal.Dims()
+	switch {
+	case rows != len(w.Node) || width == 0:
+		return nil, fmt.Errorf("the signal is %d × %d; it needs %d rows and a column", rows, width, len(w.Node))
+	case steps < 0:
+		return nil, fmt.Errorf("the walk cannot take %d steps", steps)
+	case steps == 0:
+		return mat.DenseCopyOf(signal), nil
+	}
+	now, next := make([]float64, len(w.Degree)*width), make([]float64, len(w.Degree)*width)
+	for row, node := range w.Node {
+		for c := range width {
+			now[int(node)*width+c] += signal.At(row, c) / float64(w.Copies[node])
+		}
+	}
+	for range steps {
+		if err := w.Step(ctx, next, now, width); err != nil {
+			return nil, err
+		}
+		now, next = next, now
+	}
+	result := mat.NewDense(rows, width, nil)
+	for row, node := range w.Node {
+		result.SetRow(row, now[int(node)*width:][:width])
+	}
+	return result, nil
+}
+
+// Transitions returns a row of M^steps: the chance of standing on each row so many steps after
+// leaving the given one.
+func (w *Walk) Transitions(ctx context.Context, row, steps int) ([]float64, error) {
+	if err := w.checkRows(row); err != nil {
+		return nil, err
+	}
+	start := mat.NewVecDense(len(w.Node), nil)
+	start.SetVec(row, 1)
+	column, err := w.Diffuse(ctx, start, steps)
+	if err != nil {
+		return nil, err
+	}
+	// The walk is reversible: π_i M^t_ij = π_j M^t_ji.
+	chances := w.Stationary()
+	floats.Scale(1/chances[row], chances)
+	floats.Mul(chances, column.RawMatrix().Data)
+	return chances, nil
+}
+
+func (w *Walk) checkRows(rows ...int) error {
+	for _, row := range rows {
+		if row < 0 || row >= len(w.Node) {
+			return fmt.Errorf("there is no row %d; rows count from 0 to %d", row, len(w.Node)-1)
+		}
+	}
+	return nil
+}
