@@ -49,11 +49,14 @@ func (o Options) Validate() error {
 	if _, err := htmlindex.Get(o.Encoding); err != nil && o.Encoding != "" {
 		return fmt.Errorf("--encoding %q is unknown; try latin1, windows-1250, macintosh, shift_jis or utf-16le", o.Encoding)
 	}
-	if d := o.delimiter(); len(d) > 1 || d != "" && (d[0] >= utf8.RuneSelf || strings.ContainsAny(d, "\"\r\n0123456789.+-eE")) {
+	if d := o.delimiter(); len(d) > 1 || d != "" && (d[0] == 0 || d[0] >= utf8.RuneSelf || strings.ContainsAny(d, "\"\r\n0123456789.+-eE")) {
 		return fmt.Errorf("--delimiter %q: give comma, semicolon, tab, space or one character such as |", o.Delimiter)
 	}
 	if !slices.Contains([]string{"", ".", ","}, o.decimal()) {
 		return fmt.Errorf("--decimal %q: give point or comma", o.Decimal)
+	}
+	if _, _, err := parseHeader(o.Header); err != nil {
+		return err
 	}
 	for _, text := range o.Where {
 		if _, err := table.ParseCondition(text); err != nil {

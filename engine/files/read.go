@@ -1,116 +1,114 @@
 // Package files reads tables and graphs from the files people have, and writes results.
+//
+// Every format becomes a grid of cells, and one set of rules makes a [table.Table] of that: which
+// columns are labels, which rows are data, what happens to missing cells. Whatever is left out is
+// told in the table's Notes, and whatever is ambiguous is an error that names the option to give.
 package files
 
 import (
-	"bufio"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/npy"
-	"github.com/diffmap/diffmap/knn"
 )
 
-// Read reads the table at path, or on standard input if path is "-".
+// Limits on the input.
+const (
+	maxLine     = 64 << 20 // bytes
+	maxColumns  = 1 << 20
+	maxExpanded = npy.MaxMember // bytes that compressed input may expand to
+	maxRatio    = 500           // times its size that it may expand to, past ratioFree bytes
+	ratioFree   = 128 << 20
+	maxWorkbook = 2 << 30 // bytes of XML
+)
+
+var errTooWide = fmt.Errorf("the table has more than the limit of %d columns", maxColumns)
+
+// Read reads the table at path, or on standard input if path is "-". It may be delimited text, an
+// .xlsx workbook, Parquet, .npy or .npz, and compressed by gzip or zstd; the content decides.
 func Read(ctx context.Context, path string, opt Options) (*table.Table, error) {
-	if path == "-" {
-		return ReadFrom(ctx, os.Stdin, opt)
+	return fromPath(ctx, path, func(r io.Reader) (*table.Table, error) { return ReadFrom(ctx, r, opt) })
+}
+
+// ReadFrom is like Read for the content of r.
+func ReadFrom(ctx context.Context, r io.Reader, opt Options) (*table.Table, error) {
+	if err := opt.Validate(); err != nil {
+		return nil, err
 	}
-	file, err := os.Open(path)
+	in, err := openInput(ctx, r, opt)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close() //nolint:errcheck // only read
-	format, compression := extensions(path)
-	if format == ".npy" {
-		info, err := file.Stat()
+	defer in.close()
+	g, err := readGrid(ctx, in, opt)
+	if err != nil {
+		return nil, errors.Join(ctx.Err(), err)
+	}
+	return g.table(ctx, opt)
+}
+
+const zipMagic = "PK\x03\x04"
+
+func readGrid(ctx context.Context, in *input, opt Options) (*grid, error) {
+	switch {
+	case in.startsWith(npy.Magic):
+		return readNPY(ctx, in, opt)
+	case in.startsWith("PAR1\x15"):
+		return readParquet(ctx, in, opt)
+	case in.startsWith(zipMagic):
+		archive, err := in.archive()
 		if err != nil {
 			return nil, err
 		}
-		a, err := npy.Read(file, info.Size())
-		if err != nil || len(a.Shape) != 2 {
-			return nil, fmt.Errorf("%s is not a matrix: %w", path, err)
+		if archive.Names() != nil {
+			return readNPZ(ctx, archive, opt)
 		}
-		t := &table.Table{}
-		switch data := a.Data.(type) {
-		case []float32:
-			t.Matrix, err = knn.NewPoints(a.Shape[0], a.Shape[1], data)
-		case []uint8:
-			t.Matrix, err = knn.NewPoints(a.Shape[0], a.Shape[1], data)
-		default:
-			t.Matrix = mat.NewDense(a.Shape[0], a.Shape[1], npy.As[float64](a))
-		}
-		return t, err
+		return readWorkbook(ctx, in, opt)
+	case in.startsWith("\xd0\xcf\x11\xe0"):
+		return nil, errors.New("this is an old .xls workbook, or one with a password; save it as .xlsx or CSV")
+	case in.startsWith("\xfd7zXZ"), in.startsWith("BZh91AY"), in.startsWith("7z\xbc\xaf"):
+		return nil, errors.New("only gzip and zstd compression can be read; unpack the file first")
+	case in.startsWith(marketMagic):
+		return nil, errors.New("this is a Matrix Market file; to embed it as a graph, give --graph")
 	}
-	var r io.Reader = file
-	if compression == ".gz" {
-		if r, err = gzip.NewReader(file); err != nil {
-			return nil, err
-		}
-	}
-	if format == ".tsv" {
-		opt.Delimiter = "tab"
-	}
-	return ReadFrom(ctx, r, opt)
+	return readText(ctx, in, opt)
 }
 
-// ReadFrom reads a table from r.
-func ReadFrom(ctx context.Context, r io.Reader, opt Options) (*table.Table, error) {
-	reader := csv.NewReader(bufio.NewReader(r))
-	if d := opt.delimiter(); d != "" {
-		reader.Comma = rune(d[0])
+// pick returns the sheet or array that --sheet names.
+func pick(names []string, wanted string) (string, error) {
+	found, err := table.Match(names, []string{wanted})
+	if err != nil || len(found) != 1 {
+		return "", fmt.Errorf("--sheet %q: choose one of %s", wanted, list(quoted(names), 20))
 	}
-	names, err := reader.Read()
-	if err != nil {
-		return nil, err
+	return names[found[0]], nil
+}
+
+// list joins the first of some items.
+func list(items []string, most int) string {
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 	}
-	labels, err := table.Match(names, slices.Concat(opt.Labels, opt.Keep))
-	if err != nil {
-		return nil, err
+	return strings.Join(items, ", ")
+}
+
+func quoted(items []string) []string {
+	items = slices.Clone(items)
+	for i, item := range items {
+		items[i] = strconv.Quote(item)
 	}
-	t, rows, isLabel := &table.Table{}, 0, make([]bool, len(names))
-	var data []float64
-	for ; ctx.Err() == nil; rows++ {
-		record, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		k := 0
-		for j, cell := range record {
-			value, err := strconv.ParseFloat(cell, 64)
-			if rows == 0 {
-				isLabel[j] = err != nil || slices.Contains(labels, j) || names[j] == "id" || names[j] == "year" || len(cell) > 1 && cell[0] == '0' && cell[1] != '.'
-				if !isLabel[j] {
-					t.Names = append(t.Names, names[j])
-				} else if t.Labels = append(t.Labels, table.Label{Name: names[j]}); err == nil {
-					t.Labels[k].Values = []float64{}
-				}
-			}
-			if isLabel[j] {
-				if t.Labels[k].Text = append(t.Labels[k].Text, strings.Clone(cell)); t.Labels[k].Values != nil {
-					t.Labels[k].Values = append(t.Labels[k].Values, value)
-				}
-				k++
-			} else if data = append(data, value); err != nil {
-				return nil, fmt.Errorf("row %d, column %q: %w", rows+1, names[j], err)
-			}
-		}
+	return items
+}
+
+// count writes "1 row" or "2 rows".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
 	}
-	if len(data) == 0 {
-		return nil, errors.New("the table has no numbers")
-	}
-	t.Matrix = mat.NewDense(rows, len(t.Names), data)
-	return t, ctx.Err()
+	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -18,6 +18,7 @@ type Condition struct {
 type comparison struct {
 	operator, text string
 	number         float64 // NaN if text is none
+	or             *comparison
 }
 
 var (
@@ -29,7 +30,8 @@ var (
 // ParseCondition reads COLUMN OPERATOR VALUE, with one of = != < <= > >=, or a chain such as
 // -1.7<dc1<=-1.2. Numbers, which take a decimal point, are compared as numbers. Other values are
 // compared as text: by = and != in any case and as globs (code=?????, name!=*total*), and by the
-// rest in byte order, which suits dates such as 2024-06-09.
+// rest in byte order, which suits dates such as 2024-06-09. After = and != a bar separates
+// alternatives: code=?????|02|11.
 func ParseCondition(text string) (Condition, error) {
 	found := operators.FindAllString(text, -1)
 	parts := operators.Split(text, 2)
@@ -55,6 +57,9 @@ func ParseCondition(text string) (Condition, error) {
 
 func compareWith(operator, value string) comparison {
 	c := comparison{operator: operator, text: unquote(value)}
+	if first, rest, found := strings.Cut(value, "|"); found && !c.ordered() {
+		c.text, c.or = unquote(first), new(compareWith(operator, rest))
+	}
 	var err error
 	if c.number, err = strconv.ParseFloat(c.text, 64); err != nil || !c.ordered() && codeLike.MatchString(c.text) {
 		c.number = math.NaN()
@@ -76,9 +81,13 @@ func (c Condition) Holds(text string, number float64) bool {
 	return true
 }
 
+func (c comparison) equals(text string, number float64) bool {
+	return number == c.number || glob(c.text, text) || c.or != nil && c.or.equals(text, number)
+}
+
 func (c comparison) holds(text string, number float64) bool {
 	if !c.ordered() {
-		return (number == c.number || glob(c.text, text)) == (c.operator != "!=")
+		return c.equals(text, number) == (c.operator != "!=")
 	}
 	order := cmp.Compare(number, c.number)
 	if math.IsNaN(c.number) {

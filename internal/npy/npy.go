@@ -107,13 +107,18 @@ func readHalves(r io.Reader, h header) ([]float32, error) {
 	halves, err := readValues[uint16](r, h)
 	values := make([]float32, len(halves))
 	for i, half := range halves {
-		sign, rest := uint32(half&0x8000)<<16, uint32(half&0x7fff)<<13
-		if half&0x7c00 == 0x7c00 { // infinite or NaN
-			rest |= 0x7f800000
-		}
-		values[i] = math.Float32frombits(sign|rest) * 0x1p112 // the exponents' biases are 127 and 15
+		values[i] = Half(half)
 	}
 	return values, err
+}
+
+// Half returns the value of a float16.
+func Half(bits uint16) float32 {
+	sign, rest := uint32(bits&0x8000)<<16, uint32(bits&0x7fff)<<13
+	if bits&0x7c00 == 0x7c00 { // infinite or NaN
+		rest |= 0x7f800000
+	}
+	return math.Float32frombits(sign|rest) * 0x1p112 // the exponents' biases are 127 and 15
 }
 
 // Write writes a in the format's version 1.0.

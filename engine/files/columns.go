@@ -1,0 +1,277 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/diffmap/diffmap/engine/files/internal/number"
+	"github.com/diffmap/diffmap/engine/table"
+)
+
+// A request is what the options say about one column.
+type request struct {
+	label, drop bool
+	chosen      bool // by Columns or Features,
+	singled     bool // and on its own rather than by a glob or range
+	tested      bool // by Where
+}
+
+// tagNames are the names of columns that identify rows, also those that pandas and R give an index.
+var tagNames = []string{"id", "year", "#", "unnamed: 0", "__index_level_0__", "row.names"}
+
+// newGrid returns a grid without rows. A name may be empty.
+func newGrid(names []string, named bool, opt Options) (*grid, error) {
+	if len(names) > maxColumns {
+		return nil, errTooWide
+	}
+	g := &grid{columns: make([]column, len(names)), named: named, unit: "row", mark: number.Point}
+	complete, leading := completeNames(names), named
+	for j, name := range complete {
+		leading = leading && names[j] == ""
+		g.columns[j] = column{name: name, tag: leading || slices.Contains(tagNames, strings.ToLower(name))}
+	}
+	return g, g.resolve(complete, opt)
+}
+
+// resolve finds the columns that the options name.
+func (g *grid) resolve(names []string, opt Options) (err error) {
+	each := func(option string, patterns []string, mark func(r *request, alone bool)) {
+		for _, pattern := range patterns {
+			found, failure := table.Match(names, []string{pattern})
+			if failure != nil && err == nil {
+				err = fmt.Errorf("%s%w", option, failure)
+			}
+			for _, j := range found {
+				mark(&g.columns[j].asked, len(found) == 1)
+			}
+		}
+	}
+	each("--columns: ", opt.Columns, func(r *request, alone bool) { r.chosen, r.singled = true, r.singled || alone })
+	each("--labels: ", opt.Labels, func(r *request, _ bool) { r.label = true })
+	each("--drop: ", opt.Drop, func(r *request, _ bool) { r.drop, r.label = true, false })
+	each("", opt.Keep, func(r *request, _ bool) { r.drop, r.label = false, true })
+	for _, text := range opt.Where {
+		condition, _ := table.ParseCondition(text)
+		found, failure := table.Match(names, []string{condition.Column})
+		if failure == nil && len(found) > 1 {
+			failure = fmt.Errorf("%q names %d columns", condition.Column, len(found))
+		}
+		if failure != nil {
+			return fmt.Errorf("--where: %w", failure)
+		}
+		g.columns[found[0]].asked.tested = true
+		g.tests = append(g.tests, test{condition, found[0], text})
+	}
+	if err != nil || !g.named || len(opt.Features) == 0 {
+		return err
+	}
+	return g.resolveFeatures(names, opt.Features)
+}
+
+func (g *grid) resolveFeatures(names, features []string) (err error) {
+	index := make(map[string]int, len(names))
+	for j, name := range names {
+		index[name] = j
+	}
+	for _, name := range features {
+		j, found := index[name]
+		if !found {
+			if j, err = table.Find(names, name); err != nil {
+				return fmt.Errorf("a column that the map was fitted on is missing: %w", err)
+			}
+		}
+		g.features = append(g.features, j)
+		g.columns[j].asked.chosen, g.columns[j].asked.singled = true, true
+	}
+	return nil
+}
+
+// needsText reports whether the column's cells are wanted as text whatever they hold.
+func (c *column) needsText() bool { return c.asked.label || c.asked.tested || c.tag && !c.asked.drop }
+
+// assignRoles makes each column a label, a feature or neither.
+func (g *grid) assignRoles(opt Options) error {
+	all := make([]int, len(g.columns))
+	for j := range all {
+		all[j] = j
+	}
+	holes := g.holesByRow(all)
+	wordy := func(i int32) bool { return int(holes[i]) == len(all) } // such as a footnote
+	given := g.features != nil
+	for j := range g.columns {
+		c := &g.columns[j]
+		wanted := !given && (len(opt.Columns) == 0 || c.asked.chosen)
+		switch {
+		case c.asked.label:
+			c.label = true
+		case c.asked.drop, given && c.asked.chosen:
+		case !c.asked.singled && (c.tag || g.holdsCodes(j)):
+			c.label = true
+		case g.holdsText(j, wordy):
+			if err := g.checkText(j, wordy); err != nil && wanted {
+				return err
+			}
+			c.label = true
+		case wanted:
+			g.features = append(g.features, j)
+		}
+	}
+	if g.features == nil {
+		return errors.New("no column of numbers is left to make a map from; check --columns, --labels and --drop, or --delimiter and --decimal")
+	}
+	if len(opt.Features) > 0 && len(g.features) != len(opt.Features) {
+		return fmt.Errorf("it has %s without names, and the map was fitted on %d", count(len(g.features), "column"), len(opt.Features))
+	}
+	return nil
+}
+
+// holesByRow counts the cells without a number that each row has in the given columns.
+func (g *grid) holesByRow(columns []int) []int32 {
+	holes := make([]int32, g.rows)
+	for _, j := range columns {
+		for _, i := range g.columns[j].holes {
+			holes[i]++
+		}
+	}
+	return holes
+}
+
+// holdsCodes reports whether a column has digits with a leading zero, and nothing that no code could be.
+func (g *grid) holdsCodes(j int) bool {
+	if !slices.ContainsFunc(g.columns[j].text, number.IsCode) {
+		return false
+	}
+	for i := range g.rows {
+		if value := g.value(i, j); !math.IsNaN(value) && (value < 0 || !number.IsWhole(value)) {
+			return false
+		}
+	}
+	return true
+}
+
+// holdsText tells text from numbers with stray words: its words outnumber its numbers, and are
+// no less varied.
+func (g *grid) holdsText(j int, ignore func(i int32) bool) bool {
+	c := &g.columns[j]
+	numbers, words := g.rows-len(c.holes), 0
+	if !c.verbatim || c.text == nil {
+		return false
+	}
+	for _, i := range c.holes {
+		if !ignore(i) && c.isWord(i) {
+			words++
+		}
+	}
+	if numbers == 0 || words <= numbers {
+		return words > numbers
+	}
+	distinct := map[bool]map[string]bool{true: {}, false: {}}
+	for i, text := range c.text {
+		if !number.IsMissing(text) {
+			distinct[math.IsNaN(g.value(i, j))][text] = true
+		}
+	}
+	return len(distinct[true]) >= len(distinct[false])
+}
+
+// measure matches a number with a unit, such as "12 kg" or "1.5m", but not a class such as "2C".
+var measure = regexp.MustCompile(`^[-+]?(?:\d[\d.,]*[\s\pZ]|\d+[.,]\d+)([^\d\s.,]{1,8}[23]?)$`)
+
+// checkText refuses to pass as a label what are numbers with a unit or the other decimal mark.
+func (g *grid) checkText(j int, ignore func(i int32) bool) error {
+	c := &g.columns[j]
+	first, words, foreign, units := 0, 0, 0, map[string]int{}
+	for _, i := range c.holes {
+		if words == 100 {
+			break
+		} else if ignore(i) || !c.isWord(i) {
+			continue
+		}
+		if words++; words == 1 {
+			first = int(i)
+		}
+		if _, ok := number.Parse(c.text[i], number.Other(g.mark)); ok {
+			foreign++
+		} else if match := measure.FindStringSubmatch(c.text[i]); match != nil {
+			units[match[1]]++
+		}
+	}
+	if foreign == words {
+		return g.errWord(first, j)
+	}
+	for unit, n := range units {
+		if n == words {
+			return fmt.Errorf("%s: %q has the unit %q; remove it from the cells, or give --labels or --drop for this column",
+				g.cellPlace(first, j), c.text[first], unit)
+		}
+	}
+	return nil
+}
+
+func (g *grid) errWord(i, j int) error {
+	text := g.columns[j].text[i]
+	if _, ok := number.Parse(text, number.Other(g.mark)); ok {
+		return fmt.Errorf("%s: %q is not a number with the decimal mark %q; correct it, or give --decimal, or --labels for this column",
+			g.cellPlace(i, j), text, string(g.mark))
+	}
+	return fmt.Errorf("%s: %.60q is not a number; correct it, or give --labels or --drop for this column", g.cellPlace(i, j), text)
+}
+
+// skipEmptyColumns leaves out the columns in which no row that is kept has a number or a word.
+func (g *grid) skipEmptyColumns(opt Options) error {
+	rows := len(g.kept())
+	var empty []int
+	for j := range g.columns {
+		c := &g.columns[j]
+		if len(c.holes) < rows || c.asked.label || c.asked.drop || c.asked.chosen && len(opt.Features) > 0 {
+			continue
+		}
+		holes := g.keptHoles(j)
+		if len(holes) == rows && !slices.ContainsFunc(holes, c.isWord) && (g.named || len(opt.Features) == 0) {
+			c.label, empty = false, append(empty, j)
+		}
+	}
+	if empty != nil {
+		g.note("Skipped %s with no number: %s.", count(len(empty), "column"), list(quoted(g.names(empty)), 3))
+		g.removeFeatures(empty)
+	}
+	return nil
+}
+
+// removeFeatures takes out columns, which are given in ascending order.
+func (g *grid) removeFeatures(columns []int) {
+	g.features = slices.DeleteFunc(g.features, func(j int) bool {
+		_, found := slices.BinarySearch(columns, j)
+		return found
+	})
+}
+
+func (g *grid) keptHoles(j int) []int32 {
+	return slices.DeleteFunc(slices.Clone(g.columns[j].holes), func(i int32) bool { return g.out[i] })
+}
+
+// checkFeatures refuses stray words, and 50% in a column with 0.5.
+func (g *grid) checkFeatures(Options) error {
+	for _, j := range g.features {
+		first := -1
+		for i, text := range g.columns[j].text {
+			switch {
+			case g.out[i]:
+			case math.IsNaN(g.value(i, j)):
+				if !number.IsMissing(text) {
+					return g.errWord(i, j)
+				}
+			case g.value(i, j) == 0:
+			case first < 0:
+				first = i
+			case number.Symbol(text) != number.Symbol(g.columns[j].text[first]):
+				return fmt.Errorf("%s: %q may not be in the unit of %q in %s; write them alike", g.cellPlace(i, j), g.text(i, j), g.text(first, j), g.place(first))
+			}
+		}
+	}
+	return nil
+}

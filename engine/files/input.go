@@ -1,0 +1,214 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/diffmap/diffmap/engine/files/internal/pages"
+	"github.com/diffmap/diffmap/internal/npy"
+	"github.com/diffmap/diffmap/internal/parallel"
+)
+
+// fromPath calls read on a file or standard input, and puts its name before any error.
+func fromPath[T any](ctx context.Context, path string, read func(io.Reader) (*T, error)) (result *T, err error) {
+	file, name := os.Stdin, "standard input"
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer file.Close() //nolint:errcheck // only read
+		name = path
+	}
+	if result, err = read(file); ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return result, nil
+}
+
+// An input is the decompressed content of a file or stream.
+type input struct {
+	*bufio.Reader
+	content *io.SectionReader // the same for random access; nil until a stream is read whole
+	meter   *meter
+	closers []func()
+}
+
+func openInput(ctx context.Context, r io.Reader, opt Options) (*input, error) {
+	in := &input{meter: &meter{ctx: ctx, threads: opt.Threads, progress: opt.Progress}}
+	if file, ok := r.(*os.File); ok {
+		info, err := file.Stat()
+		switch {
+		case err != nil:
+			return nil, err
+		case info.IsDir():
+			return nil, errors.New("this is a folder, not a file")
+		case info.Mode().IsRegular():
+			start, err := file.Seek(0, io.SeekCurrent)
+			if err != nil {
+				return nil, err
+			}
+			in.meter.file, in.meter.total = file, info.Size()-start
+			in.content = io.NewSectionReader(in.meter, start, in.meter.total)
+		default:
+			r = in.interruptible(ctx, file)
+		}
+	}
+	if in.content != nil {
+		r = io.NewSectionReader(in.content, 0, in.content.Size())
+	} else {
+		r = io.TeeReader(r, in.meter)
+	}
+	in.Reader = bufio.NewReaderSize(r, 1<<16)
+	if err := in.decompress(); err != nil {
+		in.close()
+		return nil, err
+	}
+	return in, nil
+}
+
+// interruptible reads a pipe or terminal aside, so that waiting for it ends with ctx.
+func (in *input) interruptible(ctx context.Context, file *os.File) io.Reader {
+	r, w := io.Pipe()
+	go func() {
+		_, err := io.Copy(w, file)
+		w.CloseWithError(err)
+	}()
+	stop := context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	in.closers = append(in.closers, func() { stop(); r.CloseWithError(nil) })
+	return r
+}
+
+func (in *input) decompress() error {
+	var expanded io.Reader
+	switch {
+	case in.startsWith("\x1f\x8b"):
+		r, err := gzip.NewReader(in.Reader)
+		if err != nil {
+			return errDamaged(err)
+		}
+		expanded = r
+	case in.startsWith("\x28\xb5\x2f\xfd"):
+		r, err := zstd.NewReader(in.Reader, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return err
+		}
+		expanded, in.closers = r, append(in.closers, r.Close)
+	default:
+		return nil
+	}
+	in.Reader, in.content = bufio.NewReaderSize(&expansion{r: expanded, meter: in.meter}, 1<<16), nil
+	return nil
+}
+
+func (in *input) close() {
+	for _, closer := range in.closers {
+		closer()
+	}
+}
+
+func (in *input) startsWith(magic string) bool {
+	start, _ := in.Peek(len(magic))
+	return string(start) == magic
+}
+
+// whole gives random access to the content, for which a stream is held in memory.
+func (in *input) whole() (*io.SectionReader, error) {
+	if in.content == nil {
+		data, err := io.ReadAll(in.Reader)
+		if err != nil {
+			return nil, err
+		}
+		in.content = io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+	}
+	return in.content, nil
+}
+
+func (in *input) archive() (*npy.Archive, error) {
+	content, err := in.whole()
+	if err != nil {
+		return nil, err
+	}
+	return npy.OpenArchive(content, content.Size())
+}
+
+// A meter counts the bytes taken from the input, reports them, and fails once ctx has ended.
+type meter struct {
+	ctx      context.Context
+	threads  int
+	progress func(done, total int64)
+	file     *os.File
+
+	mutex       sync.Mutex
+	done, total int64
+}
+
+// Write counts bytes.
+func (m *meter) Write(p []byte) (int, error) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.done += int64(len(p)); m.total > 0 {
+		m.done = min(m.done, m.total) // some parts are read twice
+	}
+	if m.progress != nil {
+		m.progress(m.done, m.total)
+	}
+	return len(p), m.ctx.Err()
+}
+
+// ReadAt reads from the file, in parallel if p is large: copying from the page cache and faulting
+// in fresh memory are both work for a core.
+func (m *meter) ReadAt(p []byte, offset int64) (int, error) {
+	const piece = 4 << 20
+	if len(p) > piece {
+		pages.Prepare(p)
+	}
+	failures, err := parallel.Map(m.ctx, m.threads, len(p), piece, func(_, lo, hi int) error {
+		_, err := m.file.ReadAt(p[lo:hi], offset+int64(lo))
+		if err == nil {
+			_, err = m.Write(p[lo:hi])
+		}
+		return err
+	})
+	if err = errors.Join(err, errors.Join(failures...)); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+// An expansion holds a decompressor to the limits.
+type expansion struct {
+	r     io.Reader
+	meter *meter
+	size  int64
+	err   error
+}
+
+func (e *expansion) Read(p []byte) (n int, err error) {
+	if e.err != nil {
+		return 0, e.err
+	}
+	n, err = e.r.Read(p)
+	switch e.size += int64(n); {
+	case e.size > maxExpanded || e.size > ratioFree && e.size > maxRatio*e.meter.done:
+		e.err = fmt.Errorf("it expands to more than the limit of %d GiB or %d times its size; if it is sound, unpack it first",
+			maxExpanded>>30, maxRatio)
+	case err != nil && !errors.Is(err, io.EOF):
+		e.err = errDamaged(err)
+	default:
+		e.err = err
+	}
+	return n, e.err
+}
+
+func errDamaged(cause error) error { return fmt.Errorf("the file is damaged or cut short: %w", cause) }

@@ -1,0 +1,238 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/diffmap/diffmap/engine/files/internal/number"
+)
+
+// A record is a line of text or a row of a sheet.
+type record struct {
+	cells        []string
+	line, offset int
+	hash, quoted bool // how the line starts
+
+	kinds   []cellKind
+	numbers int
+}
+
+type cellKind uint8
+
+const (
+	blank cellKind = iota
+	placeholder
+	numeral // with either decimal mark
+	word
+)
+
+func (r *record) classify() {
+	r.kinds = make([]cellKind, len(r.cells))
+	for j, cell := range r.cells {
+		switch {
+		case strings.TrimSpace(cell) == "":
+		case isNumeral(cell):
+			if r.kinds[j] = numeral; !r.isRemark() {
+				r.numbers++
+			}
+		case number.IsMissing(cell):
+			r.kinds[j] = placeholder
+		default:
+			r.kinds[j] = word
+		}
+	}
+}
+
+func isNumeral(cell string) bool {
+	_, ok := number.Parse(cell, number.Point)
+	if !ok {
+		_, ok = number.Parse(cell, number.Comma)
+	}
+	return ok
+}
+
+// isRemark reports whether r starts as only a comment does; "#1" or "#ff0000" may be a label.
+func (r *record) isRemark() bool {
+	return r.hash && (len(r.cells[0]) == 1 || strings.IndexByte("# \t", r.cells[0][1]) >= 0)
+}
+
+func (r *record) kind(j int) cellKind {
+	if j < len(r.kinds) {
+		return r.kinds[j]
+	}
+	return blank
+}
+
+// filled returns the number of cells up to the last that is not blank.
+func (r *record) filled() int {
+	n := len(r.cells)
+	for n > 0 && strings.TrimSpace(r.cells[n-1]) == "" {
+		n--
+	}
+	return n
+}
+
+// A layout says where in a sample of records the table is.
+type layout struct {
+	records []record
+	data    []record // those that hold more than half as many numbers as is typical
+	numeric []bool   // by column: whether data has more numbers than words there
+
+	top, bottom int // the header is records[top:bottom]
+	body        int // the first record of data
+}
+
+var errNoNumbers = errors.New("found no rows of numbers; if the file has some, check --delimiter, --decimal and --header")
+
+func findLayout(records []record, header string) (*layout, error) {
+	l := &layout{records: records}
+	if l.survey(); l.data == nil {
+		return nil, errNoNumbers
+	}
+	first, last, _ := parseHeader(header)
+	if header == "" {
+		if err := l.findHeader(); err != nil {
+			return nil, err
+		}
+	} else if first > 0 {
+		l.top = slices.IndexFunc(records, func(r record) bool { return r.line >= first })
+		l.bottom = slices.IndexFunc(records, func(r record) bool { return r.line > last })
+		if l.body = l.bottom; l.top < 0 || l.bottom <= l.top {
+			return nil, fmt.Errorf("--header %s: no names with data below them start there", header)
+		}
+	}
+	if l.bottom > l.top && l.body < len(records) && l.numbersTheColumns(l.body) {
+		l.body++
+	}
+	if l.body == len(records) {
+		return nil, errNoNumbers
+	}
+	l.data = slices.DeleteFunc(l.data, func(r record) bool { return r.line < records[l.body].line })
+	return l, nil
+}
+
+// survey finds the rows and columns that hold the numbers.
+func (l *layout) survey() {
+	var counts []int
+	for i := range l.records {
+		if l.records[i].classify(); l.records[i].numbers > 0 {
+			counts = append(counts, l.records[i].numbers)
+		}
+	}
+	slices.Sort(counts)
+	var balance []int
+	for _, r := range l.records {
+		if r.numbers == 0 || 2*r.numbers <= counts[len(counts)/2] {
+			continue
+		}
+		l.data = append(l.data, r)
+		balance = append(balance, make([]int, max(0, len(r.kinds)-len(balance)))...)
+		for j, kind := range r.kinds {
+			balance[j] += [...]int{numeral: 3, word: -2}[kind] // numbers win a tie
+		}
+	}
+	for _, b := range balance {
+		l.numeric = append(l.numeric, b > 0)
+	}
+}
+
+// names counts the numeric columns in which r has a name, and all numeric columns.
+func (l *layout) names(r record) (named, all int) {
+	placeholders := 0
+	for j, numeric := range l.numeric {
+		if !numeric {
+			continue
+		}
+		switch all++; {
+		case r.kind(j) == word:
+			named++
+		case r.kind(j) == placeholder && strings.EqualFold(r.cells[j], "x"), j == 0 && r.kind(j) == blank:
+			placeholders++ // a name too, if it is the only one of its kind
+		}
+	}
+	if placeholders == 1 && r.filled() > 0 && (named > 0 || all == 1 && r.line < l.data[0].line && r.kind(slices.Index(l.numeric, true)) != blank) {
+		named++
+	}
+	return named, all
+}
+
+// isHeading reports whether records[i] names most numeric columns.
+func (l *layout) isHeading(i int) bool {
+	named, all := l.names(l.records[i])
+	return 2*named > all
+}
+
+// findHeader takes the headings nearest above the first full row of numbers, and that row too if
+// its numbers are names.
+func (l *layout) findHeader() error {
+	first := l.firstFullRow()
+	last := first - 1
+	for last >= 0 && (!l.isHeading(last) || l.records[last].isRemark()) {
+		last--
+	}
+	if last < 0 && first > 0 { // a comment, or a header that names few columns
+		above := l.records[first-1]
+		if named, _ := l.names(above); named > 0 && (above.filled() > 1 || above.quoted) && (!above.isRemark() || l.fits(above)) ||
+			above.hash && len(l.numeric) == 1 && l.fits(above) {
+			last = first - 1
+		}
+	}
+	if last < 0 || !l.namesEach(l.records[last]) {
+		isNames, err := l.numbersAreNames(first, last >= 0)
+		if err != nil {
+			return err
+		}
+		if isNames {
+			last = first
+		}
+	}
+	if last < 0 {
+		for l.body = first; l.body > 0 && len(l.records[l.body-1].cells) == len(l.records[first].cells); {
+			l.body--
+		}
+		l.top, l.bottom = l.body, l.body
+		return nil
+	}
+	l.top, l.bottom, l.body = last, last+1, last+1
+	for l.top > 0 && l.continuesHeader(l.records[l.top-1]) {
+		l.top--
+	}
+	return nil
+}
+
+// firstFullRow passes over headings with some numbers, and column numbers above a heading.
+func (l *layout) firstFullRow() int {
+	at := 0
+	for _, r := range l.data {
+		for l.records[at].line < r.line {
+			at++
+		}
+		if !l.isHeading(at) && (at+1 == len(l.records) || !l.isHeading(at+1) || !newSeries(r).counts(1)) {
+			break
+		}
+	}
+	return at
+}
+
+// fits reports whether a comment has a word for each column, as NumPy's headers do.
+func (l *layout) fits(r record) bool { return len(headerCells(r)) == len(l.data[len(l.data)/2].cells) }
+
+// namesEach reports whether r alone gives each numeric column a name of its own.
+func (l *layout) namesEach(r record) bool {
+	seen := map[string]bool{}
+	for j, cell := range r.cells[:min(len(r.cells), len(l.numeric))] {
+		if l.numeric[j] && (seen[cell] || j > 0 && r.kinds[j] == blank) {
+			return false
+		}
+		seen[cell] = true
+	}
+	return true
+}
+
+// continuesHeader tells a row of the header from a title, which sits in the first cell.
+func (l *layout) continuesHeader(r record) bool {
+	named, _ := l.names(r)
+	return named > 0 && r.filled() > 1 && !r.hash
+}

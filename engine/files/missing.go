@@ -1,0 +1,85 @@
+package files
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// handleMissing applies the policy to the features' cells that still have no number.
+func (g *grid) handleMissing(opt Options) error {
+	type cell struct{ row, column int }
+	var (
+		first   []cell
+		columns []int
+		total   int
+	)
+	for _, j := range g.features {
+		if holes := g.keptHoles(j); len(holes) > 0 {
+			columns, total = append(columns, j), total+len(holes)
+			for _, i := range holes[:min(len(holes), 3)] {
+				first = append(first, cell{int(i), j})
+			}
+		}
+	}
+	if total == 0 {
+		return nil
+	}
+	holes := g.holesByRow(columns)
+	kept := g.kept()
+	rows := slices.DeleteFunc(slices.Clone(kept), func(i int) bool { return holes[i] == 0 })
+	names := list(quoted(g.names(columns)), 5)
+	switch opt.Missing {
+	case dropRows:
+		if len(rows) == len(kept) {
+			return errors.New("every row has a missing cell; try --missing drop-columns, or --drop for the emptiest columns")
+		}
+		g.leaveOut(rows, "Dropped %s with missing cells: %s.")
+	case dropColumns:
+		if len(opt.Features) > 0 {
+			return fmt.Errorf("the map needs the columns with missing cells (%s); give --missing drop-rows, mean or zero", names)
+		} else if len(columns) == len(g.features) {
+			return errors.New("every column has a missing cell; try --missing drop-rows")
+		}
+		g.removeFeatures(columns)
+		g.note("Dropped %s with missing cells: %s.", count(len(columns), "column"), names)
+	case fillMean:
+		g.note("Filled %s with the mean of their column, in %s.", count(total, "missing cell"), names)
+		return g.setMeans(columns, kept)
+	case fillZero:
+		g.note("Filled %s with zero, in %s.", count(total, "missing cell"), names)
+	default:
+		slices.SortStableFunc(first, func(a, b cell) int { return cmp.Compare(a.row, b.row) })
+		var places []string
+		for _, c := range first[:min(len(first), 3)] {
+			places = append(places, g.cellPlace(c.row, c.column))
+		}
+		return fmt.Errorf("%s (empty, or a sign such as NA, NaN, Inf or -), first at %s; give --missing drop-rows (loses %d of %d), drop-columns (loses %d of %d), mean or zero",
+			count(total, "missing cell"), strings.Join(places, "; "), len(rows), len(kept), len(columns), len(g.features))
+	}
+	return nil
+}
+
+func (g *grid) setMeans(columns, rows []int) error {
+	sums, counts, row := make([]float64, len(columns)), make([]int, len(columns)), make([]float64, len(g.columns))
+	for _, i := range rows {
+		b := g.blocks[g.blockOf(i)]
+		b.Row(row, i-b.first)
+		for k, j := range columns {
+			if !math.IsNaN(row[j]) && !math.IsInf(row[j], 0) {
+				sums[k] += row[j]
+				counts[k]++
+			}
+		}
+	}
+	for k, j := range columns {
+		if counts[k] == 0 || math.IsInf(sums[k], 0) {
+			return fmt.Errorf("--missing mean: column %q has no finite mean", g.columns[j].name)
+		}
+		g.columns[j].fill = sums[k] / float64(counts[k])
+	}
+	return nil
+}

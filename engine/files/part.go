@@ -1,0 +1,145 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/diffmap/diffmap/engine/files/internal/number"
+	"github.com/diffmap/diffmap/engine/files/internal/pages"
+)
+
+// A part collects consecutive rows of cells by a plan. Its lines count from 1.
+type part struct {
+	*plan
+	values   []float64 // row after row; NaN where there is no number
+	lines    []int     // of each row
+	holes    []int32   // the indices of the NaNs
+	texts    []cellText
+	maxCells int
+	surplus  string // a cell of the current row that lies beyond the last column
+
+	lineCount, blankLines int
+	comments              []int
+
+	sure  bool      // whether a cell has settled the decimal mark
+	doubt lineError // about the first cell that depends on it
+	err   error
+}
+
+type cellText struct {
+	index int32 // in values
+	text  string
+}
+
+// reserve makes room for rows that take size bytes. Short rows are padded to the table's width,
+// which a few bytes must not be able to turn into gigabytes.
+func (p *part) reserve(rows, size int) {
+	p.maxCells = min(4*size+1<<22, math.MaxInt32)
+	p.values = make([]float64, 0, min(rows*len(p.verbatim), size+len(p.verbatim)))
+	p.lines = make([]int, 0, min(rows, size/2))
+	pages.Prepare(p.values)
+}
+
+// startRow returns the values of a new row, or nil after a failure.
+func (p *part) startRow(line int) []float64 {
+	start, width := len(p.values), len(p.verbatim)
+	if start+width > p.maxCells {
+		p.err = lineError{line, fmt.Errorf("most rows have far fewer cells than the table's %d columns; check --header and --delimiter", width)}
+		return nil
+	}
+	p.values, p.lines, p.surplus = slices.Grow(p.values, width)[:start+width], append(p.lines, line), ""
+	return p.values[start:]
+}
+
+// set reads a cell of the current row.
+func (p *part) set(j int, cell string) {
+	if j >= len(p.verbatim) {
+		if p.surplus == "" {
+			p.surplus = strings.TrimSpace(cell)
+		}
+		return
+	}
+	index := len(p.values) - len(p.verbatim) + j
+	value, ok := number.Parse(cell, p.mark)
+	if !ok {
+		value, p.holes = math.NaN(), append(p.holes, int32(index))
+	}
+	p.values[index] = value
+	if cell != "" && (p.verbatim[j] || !ok && !number.IsMissing(cell) || ok && (number.IsCode(cell) || number.Symbol(cell) != "")) {
+		p.texts = append(p.texts, cellText{int32(index), strings.Clone(cell)})
+	}
+	if ok && !p.settled && !p.sure && !p.textual[j] {
+		p.weigh(j, cell)
+	}
+}
+
+// weigh records what a number says about the decimal mark. Between commas, a point is one.
+func (p *part) weigh(j int, cell string) {
+	switch number.Examine(cell) {
+	case number.OnlyPoint, number.OnlyComma:
+		p.sure = true
+	case number.Ambiguous:
+		if p.doubt.err == nil && (p.delimiter != ',' || strings.Contains(cell, ",")) {
+			withPoint, _ := number.Parse(cell, number.Point)
+			withComma, _ := number.Parse(cell, number.Comma)
+			p.doubt = lineError{p.lines[len(p.lines)-1], fmt.Errorf(
+				"column %q: %s could be %v (--decimal point) or %v (--decimal comma), and no other cell settles it",
+				p.grid.columns[j].name, cell, withPoint, withComma)}
+		}
+	}
+}
+
+// endRow completes a row that had the given number of cells.
+func (p *part) endRow(cells int) {
+	width := len(p.verbatim)
+	for j := cells; j < width; j++ {
+		p.set(j, "")
+	}
+	misfit := p.surplus != "" || cells < width && p.delimiter == blanks // there, no cell shows that it is empty
+	if !misfit || !slices.ContainsFunc(p.values[len(p.values)-width:], func(v float64) bool { return !math.IsNaN(v) }) {
+		return
+	}
+	advice := "quote text that holds the delimiter, or check --delimiter and --header"
+	if p.delimiter == ',' {
+		advice = "quote cells that hold a comma, or check --delimiter, --decimal and --header"
+	}
+	p.err = lineError{p.lines[len(p.lines)-1], errors.New("it has " + count(cells, "cell") + ", and the table " + count(width, "column") + "; " + advice)}
+}
+
+// addRecord adds a row, unless it is blank or a comment.
+func (p *part) addRecord(r record) {
+	switch {
+	case r.filled() == 0:
+		p.blankLines++
+	case r.hash && !number.IsMissing(r.cells[0]) && (r.isRemark() || !p.verbatim[0] || r.filled() < 2):
+		p.comments = append(p.comments, r.line)
+	case p.startRow(r.line) != nil:
+		for j, cell := range r.cells {
+			p.set(j, cell)
+		}
+		p.endRow(len(r.cells))
+	}
+}
+
+// addTo moves the part's rows to g, which will have the given number, and has linesBefore so far.
+func (p *part) addTo(g *grid, rows, linesBefore int) error {
+	first, width := int32(g.rows), int32(len(g.columns))
+	for _, line := range p.lines {
+		g.lines = append(g.lines, linesBefore+line)
+	}
+	for _, index := range p.holes {
+		c := &g.columns[index%width]
+		c.holes = append(c.holes, first+index/width)
+	}
+	for _, cell := range p.texts {
+		c := &g.columns[cell.index%width]
+		if c.text == nil {
+			c.text = make([]string, rows)
+		}
+		c.text[first+cell.index/width] = cell.text
+	}
+	return g.addValues(p.values)
+}

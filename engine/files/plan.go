@@ -1,0 +1,174 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/diffmap/diffmap/engine/files/internal/number"
+)
+
+// A plan says how to read the rows of a text or a sheet. It is made from a sample of them.
+type plan struct {
+	grid      *grid // with its columns, and as yet no rows
+	delimiter byte  // 0 for a sheet
+	firstLine int
+
+	mark    byte // the decimal mark
+	settled bool // whether the sample or the options leave no doubt about it
+
+	verbatim []bool // by column: whether its numbers are kept as text too
+	textual  []bool // by column: whether it is known to be a label
+	runEnd   []int  // by column: the next that is verbatim
+}
+
+// newPlan returns a plan and the records that it applies to.
+func newPlan(records []record, delimiter byte, opt Options) (*plan, []record, error) {
+	if delimiter == blanks {
+		for i, r := range records {
+			if r.hash && r.cells[0] == "#" && len(r.cells) > 1 { // the sign is no cell
+				records[i].cells = append([]string{"# " + r.cells[1]}, r.cells[2:]...)
+			}
+		}
+	}
+	l, err := findLayout(records, opt.Header)
+	if err != nil {
+		return nil, nil, err
+	}
+	names := l.columnNames(delimiter)
+	headed := l.bottom > l.top
+	if !headed {
+		names = make([]string, len(l.data[len(l.data)/2].cells))
+	}
+	g, err := newGrid(names, headed, opt)
+	if err != nil {
+		return nil, nil, err
+	}
+	if delimiter != 0 {
+		g.unit = "line"
+	}
+	l.describe(g)
+	p := &plan{grid: g, delimiter: delimiter, firstLine: records[l.body].line}
+	p.findLabels(l)
+	p.findMark(l, opt.decimal())
+	return p, records[l.body:], nil
+}
+
+// describe notes whatever differs from one line of names with data below.
+func (l *layout) describe(g *grid) {
+	span := func(records []record) string {
+		if len(records) == 1 {
+			return fmt.Sprintf("%s %d", g.unit, records[0].line)
+		}
+		return fmt.Sprintf("%ss %d to %d", g.unit, records[0].line, records[len(records)-1].line)
+	}
+	if l.top > 0 {
+		g.note("Skipped %s, above the table.", span(l.records[:l.top]))
+	}
+	if header := l.records[l.top:l.bottom]; len(header) == 0 {
+		g.note("There is no header, so the columns are named column1, column2, ….")
+	} else if len(header) > 1 || header[0].numbers > 0 {
+		g.note("Took the column names from %s.", span(header))
+	}
+	if l.body > l.bottom {
+		g.note("Skipped %s, which numbers the columns.", span(l.records[l.bottom:l.body]))
+	}
+}
+
+// findLabels finds the columns that are, or may turn out to be, labels.
+func (p *plan) findLabels(l *layout) {
+	width := len(p.grid.columns)
+	p.verbatim, p.textual, p.runEnd = make([]bool, width), make([]bool, width), make([]int, width)
+	hasNumber := make([]bool, width)
+	for _, r := range l.records[l.body:] {
+		for j, kind := range r.kinds[:min(width, len(r.kinds))] {
+			if r.numbers > 0 {
+				hasNumber[j] = hasNumber[j] || kind == numeral
+				p.verbatim[j] = p.verbatim[j] || kind == word || number.IsCode(r.cells[j])
+			}
+		}
+	}
+	end := width
+	for j := range slices.Backward(p.verbatim) {
+		c := &p.grid.columns[j]
+		p.textual[j] = c.asked.label || c.asked.drop || hasNumber[j] && j < len(l.numeric) && !l.numeric[j] || p.verbatim[j] && !hasNumber[j]
+		if p.verbatim[j] = p.verbatim[j] || !hasNumber[j] || c.needsText(); p.verbatim[j] {
+			end = j
+		}
+		c.verbatim, p.runEnd[j] = p.verbatim[j], end
+	}
+}
+
+// findMark lets the cells that are numbers with one decimal mark only vote for it.
+func (p *plan) findMark(l *layout, given string) {
+	if given != "" {
+		p.mark, p.settled = given[0], true
+		return
+	}
+	var votes [number.OnlyComma + 1]int
+	doubtful := ""
+	for _, r := range l.data {
+		for j, cell := range r.cells[:min(len(r.cells), len(p.textual))] {
+			if r.kinds[j] != numeral || p.textual[j] || !strings.ContainsAny(cell, ".,") {
+				continue
+			}
+			evidence := number.Examine(cell)
+			if votes[evidence]++; evidence == number.Ambiguous && (doubtful == "" || strings.Contains(cell, ",")) {
+				doubtful = cell
+			}
+		}
+		if votes[number.OnlyPoint]+votes[number.OnlyComma] > 10000 {
+			break
+		}
+	}
+	p.mark, p.settled = number.Point, votes[number.OnlyPoint]+votes[number.OnlyComma] > 0
+	if votes[number.OnlyComma] > votes[number.OnlyPoint] || !p.settled && p.delimiter == ';' && !strings.Contains(doubtful, ".") {
+		p.mark = number.Comma
+	}
+}
+
+// A lineError is a failure in a line, which is first counted within its part.
+type lineError struct {
+	line int
+	err  error
+}
+
+func (e lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
+
+// join puts the parts together, or returns the first failure among them.
+func (p *plan) join(parts []*part) (*grid, error) {
+	g, rows := p.grid, 0
+	for _, part := range parts {
+		rows += len(part.lines)
+	}
+	g.mark, g.lines = p.mark, make([]int, 0, rows)
+	before, blankLines, sure := p.firstLine-1, 0, p.settled
+	var comments []string
+	var doubt error
+	for _, part := range parts {
+		if failure, ok := errors.AsType[lineError](part.err); ok {
+			return nil, lineError{before + failure.line, failure.err}
+		}
+		if err := part.addTo(g, rows, before); err != nil {
+			return nil, err
+		}
+		for _, line := range part.comments {
+			comments = append(comments, fmt.Sprintf("line %d", before+line))
+		}
+		if doubt == nil && part.doubt.err != nil {
+			doubt = fmt.Errorf("%s %d, %w", g.unit, before+part.doubt.line, part.doubt.err)
+		}
+		before, blankLines, sure = before+part.lineCount, blankLines+part.blankLines, sure || part.sure
+	}
+	if doubt != nil && !sure {
+		return nil, doubt
+	}
+	if blankLines > 0 {
+		g.note("Skipped %s.", count(blankLines, "blank "+g.unit))
+	}
+	if comments != nil {
+		g.note("Skipped %s: %s.", count(len(comments), "comment"), list(comments, 3))
+	}
+	return g, nil
+}

@@ -1,0 +1,220 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/diffmap/diffmap/engine/files/internal/number"
+	"github.com/diffmap/diffmap/internal/parallel"
+)
+
+const (
+	chunkSize   = 1 << 20   // bytes of text that are parsed as one part
+	sampleSize  = 128 << 10 // bytes of text from which the layout is found,
+	sampleLines = 12        // or as many as these lines take
+)
+
+// readText finds the layout from the start of delimited text. It then cuts the text into chunks
+// of whole records, which are parsed in parallel while the next are read and decompressed.
+func readText(ctx context.Context, in *input, opt Options) (*grid, error) {
+	var decoder transform.Transformer = transform.Nop
+	if encoding, err := htmlindex.Get(opt.Encoding); err == nil {
+		decoder = encoding.NewDecoder()
+	}
+	c := &chunker{r: transform.NewReader(in, unicode.BOMOverride(decoder))}
+	p, err := c.plan(opt)
+	if err != nil {
+		return nil, err
+	}
+	var parts []*part
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(parallel.Threads(opt.Threads))
+	for running.Err() == nil && err == nil && (len(c.pending) > 0 || !c.ended) {
+		var chunk []byte
+		chunk, err = c.next(p.delimiter)
+		next := &part{plan: p}
+		parts = append(parts, next)
+		group.Go(func() error {
+			defer c.spare.Put(&chunk)
+			return next.parse(chunk)
+		})
+	}
+	_ = group.Wait() // join returns the failure that comes first in the file
+	g, failure := p.join(parts)
+	if failure != nil {
+		return nil, failure
+	}
+	return g, errors.Join(err, ctx.Err())
+}
+
+// A chunker hands out text in chunks of whole records.
+type chunker struct {
+	r       io.Reader
+	pending []byte
+	ended   bool
+	spare   sync.Pool // of *[]byte
+}
+
+// fill reads until size bytes are pending or the text ends.
+func (c *chunker) fill(size int) error {
+	c.pending = slices.Grow(c.pending, max(0, size-len(c.pending))+number.Padding)
+	for !c.ended && len(c.pending) < size {
+		n, err := c.r.Read(c.pending[len(c.pending):size])
+		c.pending, c.ended = c.pending[:len(c.pending)+n], errors.Is(err, io.EOF)
+		if err != nil && !c.ended {
+			return err
+		}
+	}
+	return nil
+}
+
+var errLongLine = fmt.Errorf(`a line is longer than the limit of %d MiB, or a quote (") is not closed`, maxLine>>20)
+
+// next returns a chunk that has room for padding after it.
+func (c *chunker) next(delimiter byte) ([]byte, error) {
+	length := 0
+	for size := chunkSize; length == 0; size *= 2 {
+		if size > maxLine {
+			return nil, errLongLine
+		}
+		if err := c.fill(size); err != nil {
+			return nil, err
+		}
+		if length = wholeRecords(c.pending[:min(size, len(c.pending))], delimiter); c.ended && len(c.pending) <= size {
+			length = len(c.pending)
+			break
+		}
+	}
+	chunk, rest := c.pending[:length], c.pending[length:]
+	if len(rest) > chunkSize { // the rest of a long sample stays where it is
+		c.pending = rest
+		return append(make([]byte, 0, length+number.Padding), chunk...), nil
+	}
+	if c.pending = nil; len(rest) > 0 || !c.ended {
+		if buffer, ok := c.spare.Get().(*[]byte); ok {
+			c.pending = (*buffer)[:0]
+		}
+		c.pending = append(c.pending, rest...)
+	}
+	return chunk, nil
+}
+
+// plan finds the layout, and moves on to the first row of data.
+func (c *chunker) plan(opt Options) (*plan, error) {
+	for size := 2 * sampleSize; !c.ended && size <= maxLine && (len(c.pending) == 0 || countLines(c.pending) < sampleLines); size *= 2 {
+		if err := c.fill(size); err != nil {
+			return nil, err
+		}
+	}
+	switch start := c.pending[:min(len(c.pending), 512)]; {
+	case len(bytes.TrimSpace(c.pending)) == 0 && c.ended:
+		return nil, errors.New("the file is empty")
+	case bytes.Count(start, []byte{0}) > len(start)/4:
+		return nil, errors.New("this is not text; if it is UTF-16 without a byte order mark, give --encoding utf-16le")
+	case !c.ended && countLines(c.pending) < 2:
+		return nil, errLongLine
+	}
+	delimiter := opt.delimiter()
+	if delimiter == "" {
+		delimiter = string(findDelimiter(c.pending, c.ended, opt.decimal()))
+	}
+	records, err := sampleRecords(c.pending, delimiter[0], sampleSize, c.ended)
+	if len(records) > 0 {
+		if err := checkEncoding(c.pending[:records[len(records)-1].offset]); err != nil {
+			return nil, err
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	p, body, err := newPlan(records, delimiter[0], opt)
+	if err != nil {
+		return nil, err
+	}
+	c.pending = c.pending[body[0].offset:]
+	return p, nil
+}
+
+func checkEncoding(text []byte) error {
+	if utf8.Valid(text) {
+		return nil
+	}
+	for at := 0; ; {
+		r, size := utf8.DecodeRune(text[at:])
+		if r == utf8.RuneError && size == 1 {
+			return lineError{countLines(text[:at]) + 1,
+				fmt.Errorf("byte 0x%X is not UTF-8; give the file's encoding, such as --encoding latin1", text[at])}
+		}
+		at += size
+	}
+}
+
+// parse reads a chunk of text.
+func (p *part) parse(text []byte) error {
+	if p.err = checkEncoding(text); p.err != nil || len(text) == 0 {
+		return p.err
+	}
+	padded := text[:len(text)+number.Padding]
+	clear(padded[len(text):])
+	p.reserve(countLines(text)+1, len(text))
+	s := splitter{text: text, delimiter: p.delimiter}
+	for s.more() && p.err == nil {
+		line := s.line + 1
+		if c := text[s.at]; c == '#' || c <= ' ' && startsBlankLine(text[s.at:]) {
+			p.addRecord(s.record())
+		} else if row := p.startRow(line); row != nil {
+			p.endRow(p.parseRow(row, &s, padded))
+		}
+		if s.err != nil {
+			p.err = lineError{line, s.err}
+		}
+	}
+	p.lineCount = s.line
+	return p.err
+}
+
+func startsBlankLine(text []byte) bool {
+	text = bytes.TrimLeft(text, " \t")
+	return len(text) == 0 || text[0] == '\n' || text[0] == '\r'
+}
+
+// parseRow fills row from one record and returns how many cells that has.
+func (p *part) parseRow(row []float64, s *splitter, padded []byte) (cells int) {
+	mark := p.mark
+	if !p.settled || mark == p.delimiter {
+		mark = 0xff // not in UTF-8: cells with a mark go the careful way
+	}
+	for ended := false; !ended; cells++ {
+		if s.skipBlanks(); p.delimiter == blanks && startsBlankLine(s.text[s.at:]) {
+			s.cell() // blanks at the end of a line make no cell
+			return cells
+		}
+		if cells < len(row) && !p.verbatim[cells] {
+			var n int
+			n, s.at, ended = number.Scan(row[cells:p.runEnd[cells]], padded, s.at, p.delimiter, mark)
+			if ended {
+				s.line++
+				return cells + n
+			}
+			if n > 0 {
+				cells += n - 1
+				continue
+			}
+		}
+		var cell string
+		cell, ended = s.cell()
+		p.set(cells, cell)
+	}
+	return cells
+}
