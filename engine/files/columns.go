@@ -54,6 +54,11 @@ func (g *grid) resolve(names []string, opt Options) (err error) {
 	each("--labels: ", opt.Labels, func(r *request, _ bool) { r.label = true })
 	each("--drop: ", opt.Drop, func(r *request, _ bool) { r.drop, r.label = true, false })
 	each("", opt.Keep, func(r *request, _ bool) { r.drop, r.label = false, true })
+	for _, name := range opt.Carry {
+		if j, absent := table.Find(names, name); absent == nil && g.named {
+			g.columns[j].asked.label = true
+		}
+	}
 	for _, text := range opt.Where {
 		condition, _ := table.ParseCondition(text)
 		found, failure := table.Match(names, []string{condition.Column})

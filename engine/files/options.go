@@ -26,6 +26,7 @@ type Options struct {
 	Where   []string // conditions that rows must meet, as for [table.ParseCondition]
 
 	Keep     []string // names of labels that may be empty or mix words and numbers, and are never dropped
+	Carry    []string // names of labels that the file may lack
 	Features []string // exactly these features, by name and in this order; an array's are taken by position
 
 	Missing  string                  // drop-rows, drop-columns, mean or zero; by default missing cells are an error

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/files"
+	"github.com/diffmap/diffmap/internal/disk"
+)
+
+// The checks here run before any work, so that a mistake costs no time and no file.
+
+// checkMapCommand checks a command that makes a table from the map of args[0].
+func (j *job) checkMapCommand(args []string) error {
+	return cmp.Or(j.checkFit(args[0]), j.checkTableOutput(), j.checkOutputs(args...))
+}
+
+// checkFit checks the options that say how to get a map from the input.
+func (j *job) checkFit(input string) error {
+	switch {
+	case isModel(input):
+		return refuseGiven("a saved model keeps the settings of its fit", j.fitting...)
+	case j.neighborsFrom != "" && (j.graph || j.fit.Directed != ""):
+		return errors.New("--neighbors-from goes with neither --graph nor --directed")
+	case j.graph:
+		return cmp.Or(refuseGiven("a graph has no columns", j.fitting[:2]...), j.fit.ValidateForGraph())
+	}
+	return cmp.Or(j.read.Validate(), j.fit.Validate(), checkShards(j.neighborsFrom != "", j.fit.Neighbors))
+}
+
+func checkShards(sharded bool, neighbors int) error {
+	if sharded && (neighbors == 0 || neighbors == engine.AllNeighbors) {
+		return errors.New("a search in shards needs a number of --neighbors, such as -k 15")
+	}
+	return nil
+}
+
+// refuseGiven returns an error if any option of the groups was given.
+func refuseGiven(reason string, groups ...group) (err error) {
+	for _, g := range groups {
+		g.VisitAll(func(flag *pflag.Flag) {
+			if flag.Changed && err == nil {
+				err = fmt.Errorf("--%s does not apply: %s", flag.Name, reason)
+			}
+		})
+	}
+	return err
+}
+
+func (j *job) checkTableOutput() error {
+	if j.output == "-" {
+		j.output = ""
+	}
+	if j.output == "" {
+		return nil
+	}
+	return files.CheckOutput(j.output)
+}
+
+// outputs lists the paths that the command may write. Those not asked for are empty.
+func (j *job) outputs() []string { return []string{j.output, j.model, j.kernel, j.summary} }
+
+// checkOutputs refuses outputs that cannot be written, or would replace an input or each other.
+func (j *job) checkOutputs(inputs ...string) error {
+	err := cmp.Or(checkExtension("--model", j.model, ".dmap"), checkExtension("--save-kernel", j.kernel, ".mtx", ".mtx.gz", ".npz"))
+	if err != nil {
+		return err
+	}
+	outputs := slices.DeleteFunc(j.outputs(), func(path string) bool { return path == "" || disk.IsStream(path) })
+	for i, output := range outputs {
+		same := func(other string) bool { return sameFile(output, other) }
+		switch {
+		case slices.ContainsFunc(inputs, same):
+			return fmt.Errorf("%s is the input; choose another name for the output", output)
+		case slices.ContainsFunc(outputs[:i], same):
+			return fmt.Errorf("%s is named for two outputs", output)
+		case isFolder(output):
+			return fmt.Errorf("cannot write %s: it is a folder", output)
+		case !isFolder(filepath.Dir(output)):
+			return fmt.Errorf("cannot write %s: there is no folder %s", output, filepath.Dir(output))
+		}
+	}
+	return nil
+}
+
+func checkExtension(option, path string, extensions ...string) error {
+	fits := func(extension string) bool { return strings.HasSuffix(strings.ToLower(path), extension) }
+	if path != "" && !slices.ContainsFunc(extensions, fits) {
+		return fmt.Errorf("%s %s: the name must end in %s", option, path, strings.Join(extensions, " or "))
+	}
+	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// sameFile reports whether an output, which need not exist yet, is the other file under any name.
+func sameFile(output, other string) bool {
+	a, err := os.Stat(output)
+	if err != nil {
+		return output != filepath.Dir(output) && filepath.Base(output) == filepath.Base(other) && sameFile(filepath.Dir(output), filepath.Dir(other))
+	}
+	b, err := os.Stat(other)
+	if other == "-" {
+		b, err = os.Stdin.Stat()
+	}
+	return err == nil && os.SameFile(a, b)
+}

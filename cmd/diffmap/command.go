@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// A group is a set of options under one heading of the help.
+type group struct {
+	title  string
+	shared bool // only the help of embed lists it
+	*pflag.FlagSet
+}
+
+func newGroup(title string, define func(*pflag.FlagSet)) group {
+	flags := pflag.NewFlagSet(title, pflag.ContinueOnError)
+	flags.SortFlags = false
+	define(flags)
+	return group{title: title, FlagSet: flags}
+}
+
+// A command is one verb of the command line.
+type command struct {
+	use     string // the verb, and a word in capitals for each argument
+	short   string
+	long    string
+	example string
+	groups  []group
+
+	// check finds mistakes in the command line, before any work. It may be nil.
+	check func(args []string) error
+	run   func(ctx context.Context, args []string) error
+}
+
+// build returns the command with j's checks and console around it.
+func (c command) build(j *job) *cobra.Command {
+	built := &cobra.Command{Use: c.use, Short: c.short, Long: c.short + ".\n\n" + c.long, Example: c.example}
+	words := strings.Fields(c.use)
+	built.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) != len(words)-1 {
+			return fmt.Errorf("expected 'diffmap %s', but the arguments are %q", c.use, args)
+		}
+		return nil
+	}
+	built.RunE = func(cmd *cobra.Command, args []string) error {
+		if c.check != nil {
+			if err := c.check(args); err != nil {
+				return err
+			}
+		}
+		j.start()
+		defer j.stopProgress()
+		if err := c.run(cmd.Context(), args); err != nil {
+			return failure{err}
+		}
+		return nil
+	}
+	for _, g := range c.groups {
+		built.Flags().AddFlagSet(g.FlagSet)
+		g.VisitAll(func(flag *pflag.Flag) {
+			if value, ok := flag.Value.(interface{ choices() []string }); ok {
+				// This fails only for a flag that is missing or has a completion already.
+				_ = built.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(value.choices(), cobra.ShellCompDirectiveNoFileComp))
+			}
+		})
+	}
+	built.SetUsageFunc(func(cmd *cobra.Command) error {
+		_, err := fmt.Fprint(cmd.OutOrStderr(), c.usage())
+		return err
+	})
+	return built
+}
+
+func (c command) usage() string {
+	text := fmt.Sprintf("Usage:\n  diffmap %s [options]\n\nExample:\n%s\n", c.use, c.example)
+	var shared []string
+	for _, g := range c.groups {
+		if g.shared {
+			shared = append(shared, g.title)
+		} else {
+			text += fmt.Sprintf("\n%s:\n%s", g.title, g.FlagUsagesWrapped(110))
+		}
+	}
+	if shared != nil {
+		text += fmt.Sprintf("\nThese groups of options in 'diffmap embed --help' apply too: %s.\n", strings.Join(shared, ", "))
+	}
+	return text
+}
+
+// shared marks groups as listed in the help of embed only.
+func shared(groups ...group) []group {
+	for i := range groups {
+		groups[i].shared = true
+	}
+	return groups
+}

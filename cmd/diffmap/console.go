@@ -1,0 +1,164 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/prepare"
+)
+
+// A console is standard error: a progress bar while the work runs, then the closing lines.
+type console struct {
+	quiet bool
+
+	bars  *mpb.Progress
+	bar   *mpb.Bar
+	stage string
+}
+
+func (c *console) showsProgress() bool { return !c.quiet && term.IsTerminal(int(os.Stderr.Fd())) }
+
+// progress moves the bar of the current stage. A total of 0 is unknown.
+func (c *console) progress(stage string, done, total int64) {
+	if c.bars == nil {
+		c.bars = mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(40), mpb.WithRefreshRate(100*time.Millisecond))
+	}
+	if stage != c.stage {
+		if c.bar != nil {
+			c.bar.Abort(true)
+		}
+		c.stage, c.bar = stage, c.bars.AddBar(0,
+			mpb.PrependDecorators(decor.Name(stage, decor.WC{W: 11, C: decor.DindentRight})),
+			mpb.AppendDecorators(decor.Percentage(decor.WCSyncSpace), decor.Elapsed(decor.ET_STYLE_GO, decor.WCSyncSpace)))
+	}
+	if total > 0 {
+		c.bar.SetTotal(total, false)
+		c.bar.SetCurrent(done)
+	}
+}
+
+func (c *console) stopProgress() {
+	if c.bars != nil {
+		c.bar.Abort(true)
+		c.bars.Wait()
+		c.bars, c.bar, c.stage = nil, nil, ""
+	}
+}
+
+// say prints one closing line under a heading, unless the console is quiet.
+func (c *console) say(heading, format string, args ...any) {
+	if !c.quiet {
+		c.print(heading, fmt.Sprintf(format, args...))
+	}
+}
+
+func (c *console) print(heading, text string) {
+	c.stopProgress()
+	fmt.Fprintf(os.Stderr, "%-9s %s\n", heading+":", printable(text))
+}
+
+// remark prints notes, and warnings even if the console is quiet.
+func (c *console) remark(notes, warnings []string) {
+	for _, note := range notes {
+		c.say("Note", "%s", note)
+	}
+	for _, warning := range warnings {
+		c.print("Warning", warning)
+	}
+}
+
+// printable keeps text from a user's file from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// describe prints which columns and settings made a map, and what to know about it.
+func (c *console) describe(s engine.Summary) {
+	rows := fmt.Sprint(s.Rows)
+	if s.DistinctRows < s.Rows {
+		rows += fmt.Sprintf(" (%d distinct)", s.DistinctRows)
+	}
+	c.say("Rows", "%s", rows)
+	if s.Columns > 0 {
+		c.say("Features", "%s", describeFeatures(s))
+	}
+	if s.Explained != nil {
+		percent := make([]float64, len(s.Explained))
+		floats.ScaleTo(percent, 100, s.Explained)
+		c.say("PCA", "explains %.1f%% of the variance: %s", floats.Sum(percent), list("%.1f%%", percent))
+	}
+	if s.Gaps != nil {
+		c.say("Graph", "%s", describeGraph(s))
+		c.say("Gaps", "1 − λ = %s", list("%.4g", s.Gaps))
+	}
+	c.remark(s.Notes, s.Warnings)
+}
+
+func describeFeatures(s engine.Summary) string {
+	text, p := fmt.Sprint(s.Columns), s.Prepare
+	if s.ColumnNames != nil {
+		text += " (" + list("%s", s.ColumnNames) + ")"
+	}
+	if p.Per != "" {
+		text += ", per " + p.Per
+	}
+	text += ", scale " + string(cmp.Or(p.Scale, prepare.None))
+	if p.Weights != nil {
+		text += ", weighted"
+	}
+	if p.Whiten {
+		text += ", whitened"
+	}
+	if p.Metric.Angular() {
+		text += ", metric " + string(p.Metric)
+	}
+	return text
+}
+
+func describeGraph(s engine.Summary) string {
+	var parts []string
+	add := func(given bool, format string, value any) {
+		if given {
+			parts = append(parts, fmt.Sprintf(format, value))
+		}
+	}
+	add(s.Neighbors > 0, "N = %d", s.Neighbors)
+	add(s.Radius > 0, "radius %g", s.Radius)
+	add(s.Epsilon != nil, "ε = %v", s.Epsilon)
+	add(s.Epsilon == nil && s.Kernel != "", "%s kernel", s.Kernel)
+	add(s.Directed != "", "directed by %s", s.Directed)
+	add(true, "α = %g", s.Alpha)
+	add(true, "t = %g", s.Time)
+	add(true, "%d edges", s.Edges)
+	return strings.Join(parts, ", ")
+}
+
+// list formats the first few items and the last.
+func list[T any](format string, items []T) string {
+	const shown = 5
+	var parts []string
+	for i, item := range items {
+		switch {
+		case i < shown || i == len(items)-1:
+			parts = append(parts, fmt.Sprintf(format, item))
+		case i == shown:
+			parts = append(parts, "…")
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/diffmap/diffmap/engine/files"
+)
+
+func embedCommand() *cobra.Command {
+	j, method := new(job), "diffusion"
+	own := j.ownOptions(tableOutput, func(f *pflag.FlagSet) {
+		f.Var(oneOf(&method, "diffusion", "pca"), "method", "`NAME`: diffusion (default), or pca for plain principal components")
+	})
+	return command{
+		use:   "embed FILE",
+		short: "Compute the diffusion map of a table",
+		long: `FILE is CSV or TSV (also .gz or .zst), .xlsx, Parquet, .npy, .npz, a saved .dmap, or - for standard input.
+The output has the label columns, then dc1, dc2, …, in the order of the input.`,
+		example: "  diffmap embed census.csv --per residents --scale standard -o map.csv --report map.html",
+		groups:  append(own, j.fitOptions()...),
+		check: func(args []string) error {
+			if method == "pca" {
+				return cmp.Or(j.checkPCA(args[0]), j.checkMapCommand(args))
+			}
+			return j.checkMapCommand(args)
+		},
+		run: func(ctx context.Context, args []string) error {
+			if method == "pca" {
+				return j.embedPCA(ctx, args[0])
+			}
+			m, err := j.loadMap(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return j.deliverTable(ctx, m, files.Output{Names: m.Names(), Values: m.Coordinates()})
+		},
+	}.build(j)
+}
+
+func (j *job) checkPCA(input string) error {
+	o := j.fit
+	if isModel(input) || j.model != "" || j.kernel != "" || o.Time != nil || o.Accuracy != 0 || o.Orient != "" || o.Convention != "" {
+		return errors.New("--method pca takes a table, and of the options for a map only --components and --summary")
+	}
+	return refuseGiven("--method pca builds no graph", j.fitting[2])
+}
+
+func (j *job) embedPCA(ctx context.Context, path string) error {
+	s, err := j.space(ctx, path, 0)
+	if err != nil {
+		return err
+	}
+	scores, summary, err := s.Principal(ctx, j.fit.Components)
+	if err != nil {
+		return inFile(path, err)
+	}
+	out, start := files.Output{Labels: s.Table().Labels, Values: scores}, time.Now()
+	for k := range summary.Explained {
+		out.Names = append(out.Names, "pc"+strconv.Itoa(k+1))
+	}
+	if err := j.writeTable(ctx, out); err != nil {
+		return err
+	}
+	return j.conclude(summary, start)
+}

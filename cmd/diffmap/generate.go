@@ -1,0 +1,57 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/diffmap/diffmap/engine/files"
+	"github.com/diffmap/diffmap/engine/shapes"
+)
+
+func generateCommand() *cobra.Command {
+	j := new(job)
+	var rows int
+	var seed uint64
+	var kinds []string
+	long := "The columns named true_… hold each row's parameters; give them to embed as --labels 'true_*'. KIND is one of:\n"
+	for _, kind := range shapes.Kinds() {
+		kinds = append(kinds, kind.Name)
+		long += fmt.Sprintf("\n  %-15s %s (%d rows)", kind.Name, kind.Description, kind.Rows)
+	}
+	built := command{
+		use:     "generate KIND",
+		short:   "Write a test shape whose map is known",
+		long:    long,
+		example: "  diffmap generate roll -n 20000 -o roll.csv",
+		groups: j.ownOptions(tableOutput, func(f *pflag.FlagSet) {
+			f.VarP(count(&rows, nil), "rows", "n", "write `N` rows")
+			f.Uint64Var(&seed, "seed", 1, "the `SEED` of the random numbers")
+			f.BoolVarP(&j.quiet, "quiet", "q", false, "print only errors")
+		}),
+		check: func(args []string) error {
+			if !slices.Contains(kinds, args[0]) {
+				return fmt.Errorf("there is no shape %q; the kinds are %s", args[0], strings.Join(kinds, ", "))
+			}
+			return cmp.Or(j.checkTableOutput(), j.checkOutputs())
+		},
+		run: func(ctx context.Context, args []string) error {
+			t, err := shapes.Generate(args[0], rows, seed)
+			if err != nil {
+				return err
+			}
+			if err := j.writeTable(ctx, files.Output{Labels: t.Labels, Names: t.Names, Values: t.Matrix}); err != nil {
+				return err
+			}
+			j.sayWritten()
+			return nil
+		},
+	}.build(j)
+	built.ValidArgs = kinds
+	return built
+}

@@ -1,0 +1,204 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/files"
+	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/disk"
+)
+
+// A job is one run of a command: its options, and the steps that commands share.
+type job struct {
+	read          files.Options
+	fit           engine.Options
+	graph         bool
+	neighborsFrom string
+	fitting       []group // the options that a saved model has settled
+
+	output, summary, model, kernel string
+
+	console
+	began       time.Time
+	readSeconds float64
+}
+
+func (j *job) start() {
+	j.began = time.Now()
+	j.read.Threads = j.fit.Threads
+	if j.fit.Threads > 0 {
+		runtime.GOMAXPROCS(min(j.fit.Threads, runtime.GOMAXPROCS(0)))
+	}
+	debug.SetMemoryLimit(min(j.fit.MemoryLimit()/10*9, debug.SetMemoryLimit(-1)))
+	if j.showsProgress() {
+		j.read.Progress = func(done, total int64) { j.progress("reading", done, total) }
+		j.fit.Progress = func(stage engine.Stage, done, total int64) { j.progress(string(stage), done, total) }
+	}
+}
+
+func isModel(path string) bool { return strings.EqualFold(filepath.Ext(path), ".dmap") }
+
+func (j *job) readTable(ctx context.Context, path string) (*table.Table, error) {
+	opt := j.read
+	if j.fit.Directed != "" {
+		opt.Labels = append(slices.Clip(opt.Labels), j.fit.Directed)
+	}
+	if per := j.fit.Prepare.Per; per != "" && opt.Columns != nil {
+		opt.Columns = append(slices.Clip(opt.Columns), per)
+	}
+	start := time.Now()
+	t, err := files.Read(ctx, path, opt)
+	j.readSeconds += time.Since(start).Seconds()
+	return t, err
+}
+
+// space reads and prepares the table at path, and merges its neighbours if they were searched.
+func (j *job) space(ctx context.Context, path string, neighbors int) (*engine.Space, error) {
+	t, err := j.readTable(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	s, err := engine.NewSpace(ctx, t, j.fit)
+	if err != nil || j.neighborsFrom == "" {
+		return s, inFile(path, err)
+	}
+	return s, s.MergeShards(ctx, j.neighborsFrom, neighbors)
+}
+
+// loadMap returns the map of the table or graph at path, or the one saved there.
+func (j *job) loadMap(ctx context.Context, path string) (m *engine.Map, err error) {
+	switch {
+	case isModel(path):
+		m, err = engine.Load(ctx, path, j.fit.Resources)
+		j.readSeconds = time.Since(j.began).Seconds()
+		return m, err
+	case j.graph:
+		affinity, err := files.ReadGraph(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		j.readSeconds = time.Since(j.began).Seconds()
+		m, err = engine.FitGraph(ctx, affinity, j.fit)
+		return m, inFile(path, err)
+	case j.neighborsFrom != "":
+		s, err := j.space(ctx, path, j.fit.Neighbors)
+		if err != nil {
+			return nil, err
+		}
+		m, err = s.Fit(ctx, j.fit)
+		return m, inFile(path, err)
+	}
+	t, err := j.readTable(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	m, err = engine.Fit(ctx, t, j.fit)
+	return m, inFile(path, err)
+}
+
+func inFile(path string, err error) error {
+	if err == nil || path == "-" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// labelsOf returns the label columns of a map's rows.
+func labelsOf(m *engine.Map) []table.Label {
+	if t := m.Table(); t != nil {
+		return t.Labels
+	}
+	return nil
+}
+
+// deliverTable is deliver for a result that has one line for each row of the map.
+func (j *job) deliverTable(ctx context.Context, m *engine.Map, out files.Output, remarks ...string) error {
+	out.Labels = labelsOf(m)
+	return j.deliver(ctx, m, func() error { return j.writeTable(ctx, out) }, remarks...)
+}
+
+// deliver writes a command's result and the further outputs, and prints the closing lines.
+func (j *job) deliver(ctx context.Context, m *engine.Map, write func() error, remarks ...string) error {
+	j.stopProgress()
+	start := time.Now()
+	if err := write(); err != nil {
+		return err
+	}
+	if j.model != "" {
+		if err := m.Save(ctx, j.model); err != nil {
+			return err
+		}
+	}
+	if j.kernel != "" {
+		kernel, err := m.Kernel(ctx)
+		if err != nil {
+			return err
+		}
+		if err := files.WriteGraph(ctx, j.kernel, kernel); err != nil {
+			return err
+		}
+	}
+	summary := m.Summary()
+	summary.Notes = append(summary.Notes, remarks...)
+	return j.conclude(summary, start)
+}
+
+// conclude writes the summary and prints the closing lines.
+func (j *job) conclude(s engine.Summary, writingSince time.Time) error {
+	s.Seconds.Read, s.Seconds.Write, s.Seconds.Total = j.readSeconds, time.Since(writingSince).Seconds(), time.Since(j.began).Seconds()
+	if j.summary != "" {
+		if err := writeJSON(j.summary, s); err != nil {
+			return err
+		}
+	}
+	j.describe(s)
+	j.sayWritten()
+	return nil
+}
+
+func (j *job) sayWritten() {
+	written := slices.DeleteFunc(j.outputs(), func(path string) bool { return path == "" })
+	if j.output == "" {
+		written = slices.Insert(written, 0, "standard output")
+	}
+	j.say("Wrote", "%s in %.2f s", strings.Join(written, ", "), time.Since(j.began).Seconds())
+}
+
+func (j *job) writeTable(ctx context.Context, out files.Output) error {
+	j.stopProgress()
+	out.Threads = j.fit.Threads
+	if j.output != "" {
+		return files.Write(ctx, j.output, out)
+	}
+	return unlessPipeClosed(files.WriteCSV(ctx, os.Stdout, out))
+}
+
+// unlessPipeClosed forgives a reader of standard output, such as head, that has seen enough.
+func unlessPipeClosed(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return err
+}
+
+func writeJSON(path string, value any) error {
+	return disk.WriteAtomic(path, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(value)
+	})
+}

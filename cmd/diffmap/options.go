@@ -1,0 +1,109 @@
+package main
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/spf13/pflag"
+
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/prepare"
+)
+
+// The options that several commands share. A word in back quotes names the value in the help.
+
+func (j *job) fileOptions() group {
+	return newGroup("Reading", func(f *pflag.FlagSet) {
+		r := &j.read
+		f.StringSliceVar(&r.Labels, "labels", nil, "`COLS` to carry along and not use, besides text, codes, id and year")
+		f.StringArrayVar(&r.Where, "where", nil, "keep the rows that meet a `TEST`, such as 'year>=1990' or 'name!=*total*'")
+		f.Var(oneOf(&r.Missing, "drop-rows", "drop-columns", "mean", "zero"), "missing", "`WHAT` to do with missing cells: drop-rows, drop-columns, mean or zero")
+		f.StringVar(&r.Header, "header", "", "the `LINE` of the column names, several (5-7), or none")
+		f.StringVar(&r.Delimiter, "delimiter", "", "the `CHAR` between cells, or tab or space")
+		f.StringVar(&r.Decimal, "decimal", "", "the decimal `MARK`: . or ,")
+		f.StringVar(&r.Encoding, "encoding", "", "the text's encoding, if not UTF-8, by `NAME` such as latin1")
+		f.StringVar(&r.Sheet, "sheet", "", "a workbook's sheet or an .npz's array, by `NAME` or position")
+	})
+}
+
+func (j *job) featureOptions() group {
+	return newGroup("Features", func(f *pflag.FlagSet) {
+		p := &j.fit.Prepare
+		f.StringSliceVar(&j.read.Columns, "columns", nil, "use only these `COLS`: names, globs ('age_*'), positions or ranges (3-7)")
+		f.StringSliceVar(&j.read.Drop, "drop", nil, "leave these `COLS` out")
+		f.StringVar(&p.Per, "per", "", "divide the other features by this `COL`, such as residents")
+		f.StringSliceVar(&p.PerExcept, "per-except", nil, "`COLS` that --per does not divide")
+		f.Var(oneOf(&p.Scale, prepare.None, prepare.Standard, prepare.MinMax), "scale", "`HOW` to even out units: none (default), standard or minmax")
+		f.Var(weights(&p.Weights), "weights", "multiply features after scaling: `COL=W`,…")
+		f.Var(count(&p.PCA, nil), "pca", "replace the features by `K` principal components")
+		f.BoolVar(&p.Whiten, "whiten", false, "give those equal variance")
+		f.Var(oneOf(&p.Metric, prepare.Euclidean, prepare.Cosine, prepare.Pearson, prepare.Spearman), "metric", "`NAME`: euclidean (default), cosine, pearson or spearman")
+	})
+}
+
+func neighbors(target *int) parsed {
+	return count(target, map[string]int{"all": engine.AllNeighbors})
+}
+
+func (j *job) graphOptions() group {
+	return newGroup("Graph", func(f *pflag.FlagSet) {
+		o := &j.fit
+		f.VarP(neighbors(&o.Neighbors), "neighbors", "k", "join each row to its `N` nearest, itself included, or all (default: chosen, from 15)")
+		f.Var(positive(&o.Radius), "radius", "join only rows within the distance `R`")
+		f.Var(epsilon(o), "epsilon", "the `ε` in exp(−d²/ε): local (default), a number, nearest or scan")
+		f.Var(oneOf(&o.Kernel, engine.Gaussian, engine.Binary, engine.Inverse, engine.Similarity), "kernel", "`NAME`: gaussian (default), binary, inverse or similarity")
+		f.Float64Var(&o.Alpha, "alpha", 0, "divide out the density: `α` from 0 (default) to 1; needs a global ε")
+		f.StringVar(&o.Directed, "directed", "", "diffuse along the level sets of this `COL`; needs a global ε")
+		f.BoolVar(&j.graph, "graph", false, "FILE is no table but a symmetric affinity matrix (.mtx, or SciPy's .npz)")
+		f.StringVar(&j.neighborsFrom, "neighbors-from", "", "merge the parts that 'diffmap neighbors --shard' wrote to `DIR`")
+	})
+}
+
+func (j *job) mapOptions() group {
+	return newGroup("Coordinates", func(f *pflag.FlagSet) {
+		o := &j.fit
+		f.VarP(count(&o.Components, nil), "components", "m", "compute `M` coordinates (default 10)")
+		f.Var(positive(&o.Accuracy), "accuracy", "of those, keep the ones with λ^t above `δ` times the first")
+		f.Var(parsed{parse: func(text string) error {
+			t, err := strconv.ParseFloat(text, 64)
+			o.Time = &t
+			return err
+		}}, "time", "the `T` in λ^t·ψ (default 1)")
+		f.StringVar(&o.Orient, "orient", "", "turn each coordinate so that it rises with this `COL`")
+		f.Var(oneOf(&o.Convention, engine.WalkConvention, engine.SymmetricConvention), "convention", "`NAME`: walk (default), or symmetric for the eigenvectors of D^-½ K D^-½")
+	})
+}
+
+func (j *job) sideOutputOptions() group {
+	return newGroup("Further outputs", func(f *pflag.FlagSet) {
+		f.StringVar(&j.summary, "summary", "", "write the settings, spectrum, warnings and times to `X.json`")
+		f.StringVar(&j.model, "model", "", "save the map, with all rows, to `X.dmap`; commands take it in place of FILE")
+		f.StringVar(&j.kernel, "save-kernel", "", "write the kernel to `X.mtx` or X.npz")
+	})
+}
+
+func (j *job) resourceOptions() group {
+	return newGroup("Running", func(f *pflag.FlagSet) {
+		f.Var(count(&j.fit.Threads, nil), "threads", "use `N` threads (default: all cores)")
+		f.Var(size(&j.fit.MaxMemory), "max-memory", "refuse work that needs more than `SIZE`, such as 8G (default: all there is)")
+		f.BoolVarP(&j.quiet, "quiet", "q", false, "print only warnings and errors")
+	})
+}
+
+const tableOutput = "write to this `FILE`: .csv, .tsv, .parquet or .npy (default: CSV on standard output)"
+
+// ownOptions returns the command's first group: -o, and those that define adds.
+func (j *job) ownOptions(output string, define func(*pflag.FlagSet)) []group {
+	return []group{newGroup("Options", func(f *pflag.FlagSet) {
+		f.StringVarP(&j.output, "output", "o", "", output)
+		if define != nil {
+			define(f)
+		}
+	})}
+}
+
+// fitOptions returns the groups of a command that needs a map.
+func (j *job) fitOptions() []group {
+	j.fitting = []group{j.fileOptions(), j.featureOptions(), j.graphOptions(), j.mapOptions()}
+	return append(slices.Clone(j.fitting), j.sideOutputOptions(), j.resourceOptions())
+}

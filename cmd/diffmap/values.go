@@ -1,0 +1,121 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/diffmap/diffmap/engine"
+)
+
+// A parsed is an option's value that a function reads.
+type parsed struct {
+	words []string // for shell completion
+	parse func(text string) error
+}
+
+func (p parsed) Set(text string) error { return p.parse(text) }
+func (p parsed) String() string        { return "" }
+func (p parsed) Type() string          { return "value" }
+func (p parsed) choices() []string     { return p.words }
+
+func oneOf[T ~string](target *T, words ...T) parsed {
+	var p parsed
+	for _, word := range words {
+		p.words = append(p.words, string(word))
+	}
+	p.parse = func(text string) error {
+		if *target = T(strings.ToLower(text)); !slices.Contains(words, *target) {
+			return fmt.Errorf("the choices are %s", strings.Join(p.words, ", "))
+		}
+		return nil
+	}
+	return p
+}
+
+// count reads a whole number from 1 up, or one of the words.
+func count(target *int, words map[string]int) parsed {
+	p := parsed{words: slices.Sorted(maps.Keys(words))}
+	p.parse = func(text string) (err error) {
+		if value, ok := words[text]; ok {
+			*target = value
+		} else if *target, err = strconv.Atoi(text); err != nil || *target < 1 {
+			return errors.New(strings.Join(append([]string{"it must be a whole number from 1 up"}, p.words...), ", or "))
+		}
+		return nil
+	}
+	return p
+}
+
+func positive(target *float64) parsed {
+	return parsed{parse: func(text string) (err error) {
+		if *target, err = strconv.ParseFloat(text, 64); err != nil || !(*target > 0) || math.IsInf(*target, 0) {
+			return errors.New("it must be a number above 0")
+		}
+		return nil
+	}}
+}
+
+func epsilon(opt *engine.Options) parsed {
+	named := oneOf(&opt.Bandwidth, engine.LocalBandwidth, engine.NearestBandwidth, engine.ScanBandwidth)
+	return parsed{named.words, func(text string) error {
+		if opt.Epsilon = 0; named.Set(text) == nil {
+			return nil
+		}
+		if opt.Bandwidth = ""; positive(&opt.Epsilon).Set(text) != nil {
+			return errors.New("it must be a number above 0, or local, nearest or scan")
+		}
+		return nil
+	}}
+}
+
+func weights(target *map[string]float64) parsed {
+	return parsed{parse: func(text string) error {
+		if *target == nil {
+			*target = map[string]float64{}
+		}
+		for item := range strings.SplitSeq(text, ",") {
+			column, number, _ := strings.Cut(item, "=")
+			weight, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+			if err != nil {
+				return fmt.Errorf("%q is not COLUMN=NUMBER", item)
+			}
+			(*target)[strings.TrimSpace(column)] = weight
+		}
+		return nil
+	}}
+}
+
+// size reads bytes with an optional unit. K, M, G and T are powers of 1024, with or without B or iB.
+func size(target *int64) parsed {
+	return parsed{parse: func(text string) error {
+		number := strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(text), "B"), "I")
+		unit := 1.0
+		for power, letter := range []string{"K", "M", "G", "T"} {
+			if rest, found := strings.CutSuffix(number, letter); found {
+				number, unit = rest, math.Pow(1024, float64(power+1))
+				break
+			}
+		}
+		value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if err != nil || !(value*unit >= 1 && value*unit < 1<<62) {
+			return errors.New("it must be a size such as 500M or 8GiB")
+		}
+		*target = int64(value * unit)
+		return nil
+	}}
+}
+
+func shard(target *engine.Shard) parsed {
+	return parsed{parse: func(text string) error {
+		part, parts, _ := strings.Cut(text, "/")
+		if count(&target.Part, nil).Set(part) != nil || count(&target.Parts, nil).Set(parts) != nil {
+			return errors.New("it must be like 2/8; shards count from 1")
+		}
+		return target.Validate()
+	}}
+}

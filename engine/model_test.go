@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine/prepare"
+	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/bundle"
+	"github.com/diffmap/diffmap/internal/npy"
+)
+
+const version1 = "../testdata/version1.dmap"
+
+// version1Fit is the fit that testdata/version1.dmap holds. It uses every part of the format.
+func version1Fit() (*table.Table, Options) {
+	x := tabulate(41, func(i int) []float64 {
+		v := float64(i % 40)
+		return []float64{v + float64(i%40/20*400), float64(i % 40 * 7 % 5), v * v / 40, 10 + v/8}
+	})
+	names, scores := make([]string, 41), make([]float64, 41)
+	for i := range names {
+		names[i], scores[i] = "Ort "+string(rune('À'+i)), float64(i)/4
+	}
+	labels := []table.Label{{Name: "name", Text: names}, table.NumericLabel("score", scores)}
+	return &table.Table{Matrix: x, Names: []string{"a", "b", "c", "size"}, Labels: labels, Notes: []string{"A note."}},
+		Options{Components: 3, Epsilon: 2, Alpha: 0.5, Time: new(2.0), Orient: "score",
+			Prepare: prepare.Options{Per: "size", Scale: prepare.Standard, Weights: map[string]float64{"a": 20}, PCA: 2}}
+}
+
+// The file was written once, and must open whole in every later release. Never write it again.
+func TestVersion1Opens(t *testing.T) {
+	m, err := Load(t.Context(), version1, Resources{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, opt := version1Fit()
+	fresh := mustFit(t, data, opt)
+	near(t, "coordinates", values(m.Coordinates()), values(fresh.Coordinates()), 1e-8)
+	near(t, "placed", values(mustPlace(t, m, data).Coordinates), values(fresh.Coordinates()), 1e-8)
+	kept, s := m.Table(), m.Summary()
+	if !mat.Equal(kept, data) || !slices.Equal(kept.Labels[0].Text, data.Labels[0].Text) || !slices.Equal(kept.Labels[1].Values, data.Labels[1].Values) {
+		t.Errorf("the table is %+v", kept)
+	}
+	if s.Bridges != 1 || s.DistinctRows != 40 || s.Alpha != 0.5 || s.Prepare.Per != "size" || s.Notes[0] != "A note." {
+		t.Errorf("the summary is %+v", s)
+	}
+}
+
+func readModel(t *testing.T, file []byte) (*Map, error) {
+	t.Helper()
+	return Read(t.Context(), bytes.NewReader(file), int64(len(file)), Resources{MaxMemory: 1 << 28})
+}
+
+func version1Bytes(t testing.TB) []byte {
+	t.Helper()
+	file, err := os.ReadFile(version1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+// rezip returns a sound archive in which one member's text is replaced.
+func rezip(t *testing.T, file []byte, member, old, replacement string) []byte {
+	t.Helper()
+	var result bytes.Buffer
+	check := func(err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	in, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
+	check(err)
+	out := zip.NewWriter(&result)
+	for _, f := range in.File {
+		r, err := f.Open()
+		check(err)
+		content, err := io.ReadAll(r)
+		check(err)
+		if f.Name == member {
+			content = bytes.Replace(content, []byte(old), []byte(replacement), 1)
+		}
+		w, err := out.Create(f.Name)
+		check(err)
+		_, err = w.Write(content)
+		check(err)
+	}
+	check(out.Close())
+	return result.Bytes()
+}
+
+func TestDamagedModels(t *testing.T) {
+	file := version1Bytes(t)
+	_, err := readModel(t, file[:len(file)/2])
+	wantError(t, err, "cut short")
+	_, err = readModel(t, rezip(t, file, "header.json", `"alpha":0.5`, `"alpha":0.6`))
+	wantError(t, err, "altered")
+	_, err = readModel(t, rezip(t, file, "manifest.json", `"version":1`, `"version":2`))
+	wantError(t, err, "version 2", "newer")
+
+	// A flipped bit is refused, unless it is in a part of the zip structure that means nothing.
+	want, err := readModel(t, file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for at := 0; at < len(file); at += 23 {
+		file[at] ^= 4
+		if m, err := readModel(t, file); err == nil {
+			near(t, "placed", values(mustPlace(t, m, m.Table()).Coordinates), values(mustPlace(t, want, want.Table()).Coordinates), 0)
+		}
+		file[at] ^= 4
+	}
+}
+
+// FuzzRead feeds the loader raw bytes, and then a model whose checksums are right but whose header
+// and one array are the fuzzer's. Whatever loads must be usable.
+func FuzzRead(f *testing.F) {
+	file := version1Bytes(f)
+	var header json.RawMessage
+	arrays, err := modelFormat.Read(f.Context(), bytes.NewReader(file), int64(len(file)), &header)
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add([]byte(header), "", file)
+	for name, array := range arrays {
+		var encoded bytes.Buffer
+		if err := npy.Write(&encoded, array); err != nil {
+			f.Fatal(err)
+		}
+		f.Add([]byte(header), name, encoded.Bytes())
+	}
+	f.Fuzz(func(t *testing.T, header []byte, name string, content []byte) {
+		changed := bundle.Arrays{}
+		maps.Copy(changed, arrays)
+		if array, err := npy.Read(bytes.NewReader(content), int64(len(content))); err == nil {
+			changed[name] = array
+		}
+		var sealed bytes.Buffer
+		if modelFormat.Write(t.Context(), &sealed, json.RawMessage(header), changed) == nil && name != "" {
+			content = sealed.Bytes()
+		}
+		m, err := readModel(t, content)
+		if err != nil {
+			return
+		}
+		if rows, columns := m.Coordinates().Dims(); rows != m.Summary().Rows || columns != len(m.Names()) {
+			t.Errorf("the coordinates are %d × %d", rows, columns)
+		}
+		// These may refuse, but must not panic.
+		data, _ := version1Fit()
+		_, _ = m.Transform(t.Context(), data)
+		_, _ = m.Kernel(t.Context())
+		_, _ = m.WalkWithoutBridges(t.Context())
+	})
+}
