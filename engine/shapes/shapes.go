@@ -74,17 +74,14 @@ func (k Kind) generate(rows int, seed uint64) (*table.Table, error) {
 	if rows == 0 {
 		rows = k.Rows
 	}
-	labels := make([]table.Label, len(k.parameters))
-	for j, name := range k.parameters {
-		labels[j] = table.Label{Name: "true_" + name, Text: make([]string, rows), Values: make([]float64, rows)}
-	}
-	x, truth := mat.NewDense(rows, len(k.features), nil), make([]float64, len(labels))
+	x, truth := mat.NewDense(rows, len(k.features), nil), mat.NewDense(rows, len(k.parameters), nil)
 	random := rand.New(rand.NewPCG(seed, 0))
 	for i, place := range random.Perm(rows) {
-		k.draw(x.RawRowView(i), truth, float64(place)/float64(rows), random)
-		for j, value := range truth {
-			labels[j].Values[i], labels[j].Text[i] = value, strconv.FormatFloat(value, 'g', -1, 64)
-		}
+		k.draw(x.RawRowView(i), truth.RawRowView(i), float64(place)/float64(rows), random)
+	}
+	labels := make([]table.Label, len(k.parameters))
+	for j, name := range k.parameters {
+		labels[j] = table.NumericLabel("true_"+name, mat.Col(nil, j, truth))
 	}
 	return &table.Table{Matrix: x, Names: k.features, Labels: labels}, nil
 }

@@ -1,0 +1,190 @@
+package analysis
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/parallel"
+)
+
+const (
+	starts        = 16
+	maxIterations = 300
+	// settled is the relative fall in cost below which Lloyd's iteration stops.
+	settled = 1e-6
+)
+
+// A cloud is a set of weighted points.
+type cloud struct {
+	dense.Matrix
+	weights []float64
+}
+
+// A partition puts each point of a cloud with the nearest of its centres.
+type partition struct {
+	centers   dense.Matrix
+	cluster   []int
+	distance2 []float64 // from each point to its centre, times the point's weight
+	cost      float64   // the sum of distance2
+}
+
+// kMeans returns the cluster of each row of points. It tries several seeded starts on a sample,
+// and takes the best of them to the end on all rows.
+func kMeans(ctx context.Context, points dense.Matrix, k, threads int) ([]int, error) {
+	all := cloud{points, slices.Repeat([]float64{1}, points.Rows)}
+	sample := all.sample(max(8192, 100*k))
+	trials, err := parallel.Map(ctx, threads, starts, 1, func(_, start, _ int) partition {
+		trial, _ := sample.lloyd(ctx, sample.seed(ctx, k, uint64(start)), 1) // Map returns ctx's error
+		return trial
+	})
+	if err != nil {
+		return nil, err
+	}
+	best := trials[0]
+	for _, trial := range trials {
+		if trial.cost < best.cost {
+			best = trial
+		}
+	}
+	best, err = all.lloyd(ctx, best.centers, threads)
+	return best.cluster, err
+}
+
+// sample draws size points whose weighted costs estimate those of c, or returns c if it is small.
+// Half the draws go by the squared norm, so that a small, distant cluster is not missed.
+func (c cloud) sample(size int) cloud {
+	if c.Rows <= size {
+		return c
+	}
+	odds := make([]float64, c.Rows)
+	for i := range odds {
+		odds[i] = dense.Dot(c.Row(i), c.Row(i))
+	}
+	floats.AddConst(total(odds)/float64(c.Rows), odds)
+	cumulative, random := floats.CumSum(make([]float64, c.Rows), odds), rand.New(rand.NewPCG(0, 0))
+	sample := cloud{dense.New(size, c.Columns), make([]float64, size)}
+	for s := range size {
+		i := draw(cumulative, random)
+		copy(sample.Row(s), c.Row(i))
+		sample.weights[s] = 1 / odds[i]
+	}
+	return sample
+}
+
+// seed chooses k centres by k-means++: each is drawn by its squared distance from the earlier ones.
+func (c cloud) seed(ctx context.Context, k int, seed uint64) dense.Matrix {
+	random, centers := rand.New(rand.NewPCG(seed, 1)), dense.New(k, c.Columns)
+	odds, cumulative := slices.Clone(c.weights), make([]float64, c.Rows)
+	for j := 0; j < k && ctx.Err() == nil; j++ {
+		center := centers.Row(j)
+		copy(center, c.Row(draw(floats.CumSum(cumulative, odds), random)))
+		for i := range odds {
+			if d := c.weights[i] * squaredDistance(c.Row(i), center); j == 0 || d < odds[i] {
+				odds[i] = d
+			}
+		}
+	}
+	return centers
+}
+
+// lloyd moves the centres to the means of their points until the cost has settled.
+func (c cloud) lloyd(ctx context.Context, centers dense.Matrix, threads int) (partition, error) {
+	p := partition{centers, make([]int, c.Rows), make([]float64, c.Rows), math.Inf(1)}
+	size := max(chunk, c.Rows/64) // bounds the memory for the chunks' sums
+	for range maxIterations {
+		axes, offsets := p.linearForms()
+		parts, err := parallel.Map(ctx, threads, c.Rows, size, func(_, lo, hi int) dense.Matrix {
+			return c.assign(&p, axes, offsets, lo, hi)
+		})
+		if err != nil {
+			return p, err
+		}
+		for _, part := range parts[1:] {
+			floats.Add(parts[0].Data, part.Data)
+		}
+		before := p.cost
+		p.cost = total(p.distance2)
+		if refilled := c.recenter(&p, parts[0]); !refilled && p.cost >= before*(1-settled) {
+			break
+		}
+	}
+	return p, nil
+}
+
+// linearForms writes |x − centre j|² − |x|² as x·(column j of axes) + offsets[j].
+func (p *partition) linearForms() (axes dense.Matrix, offsets []float64) {
+	axes, offsets = dense.New(p.centers.Columns, (p.centers.Rows+7)&^7), make([]float64, p.centers.Rows)
+	for j := range offsets {
+		for d, x := range p.centers.Row(j) {
+			axes.Row(d)[j] = -2 * x
+			offsets[j] += x * x
+		}
+	}
+	return axes, offsets
+}
+
+// assign puts the points from lo up to hi with their nearest centres. It returns, for each
+// centre, the weighted sum of its points followed by their weight.
+func (c cloud) assign(p *partition, axes dense.Matrix, offsets []float64, lo, hi int) dense.Matrix {
+	const block = 128
+	sums, products := dense.New(len(offsets), c.Columns+1), dense.New(block, axes.Columns)
+	for i := lo; i < hi; i++ {
+		if (i-lo)%block == 0 {
+			rows := min(block, hi-i)
+			dense.Mul(products.RowRange(0, rows), c.RowRange(i, i+rows), axes)
+		}
+		nearest, least := 0, math.Inf(1)
+		for j, product := range products.Row((i - lo) % block)[:len(offsets)] {
+			if d := product + offsets[j]; d < least {
+				nearest, least = j, d
+			}
+		}
+		sum, weight := sums.Row(nearest), c.weights[i]
+		for d, x := range c.Row(i) {
+			sum[d] += weight * x
+			least += x * x
+		}
+		sum[c.Columns] += weight
+		p.cluster[i], p.distance2[i] = nearest, weight*max(least, 0)
+	}
+	return sums
+}
+
+// recenter moves each centre to its mean. One without points takes the point that costs most.
+func (c cloud) recenter(p *partition, sums dense.Matrix) (refilled bool) {
+	for j := range sums.Rows {
+		if weight := sums.Row(j)[c.Columns]; weight > 0 {
+			floats.ScaleTo(p.centers.Row(j), 1/weight, sums.Row(j)[:c.Columns])
+		} else if worst := floats.MaxIdx(p.distance2); p.distance2[worst] > 0 {
+			copy(p.centers.Row(j), c.Row(worst))
+			p.distance2[worst], refilled = 0, true
+		}
+	}
+	return refilled
+}
+
+// draw returns an index with a chance in proportion to its step in the cumulative odds.
+func draw(cumulative []float64, random *rand.Rand) int {
+	return sort.SearchFloat64s(cumulative, random.Float64()*cumulative[len(cumulative)-1])
+}
+
+func squaredDistance(x, y []float64) (sum float64) {
+	for d, value := range x {
+		sum += (value - y[d]) * (value - y[d])
+	}
+	return sum
+}
+
+// total adds in order. Gonum's sum rounds by the slice's alignment, which may differ between runs.
+func total(values []float64) (sum float64) {
+	for _, x := range values {
+		sum += x
+	}
+	return sum
+}
