@@ -1,0 +1,161 @@
+package explain
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/parallel"
+)
+
+// A Direction says whether a component adds anything to the earlier ones. The components of a curve
+// are all functions of the first, however large their eigenvalues.
+type Direction struct {
+	New bool `json:"new"`
+	// Residual is the share of the component's deviation that the earlier new components cannot
+	// predict: near 1 for a new direction, and near 0 for a function of them.
+	Residual float64 `json:"residual"`
+	// Of names the new components of which this one is a function. It is empty for a new one, and
+	// for one that only tells copies of a row apart.
+	Of []string `json:"of,omitempty"`
+}
+
+const (
+	sampledRows    = 2000
+	localRows      = 60  // in each local fit
+	mostPredictors = 15  // more would leave a local fit under four rows for each
+	newResidual    = 0.7 // half of the variance
+	clearGain      = 0.1 // by which one more predictor must lower a residual to be named
+)
+
+// Directions tells for each component whether it is new, by leave-one-out local linear regression
+// on the earlier new components (after Dsilva, Talmon, Coifman and Kevrekidis).
+func Directions(ctx context.Context, m *engine.Map) ([]Direction, error) {
+	names, sample := componentNames(m), sampleComponents(m)
+	directions := make([]Direction, len(sample))
+	for k, values := range sample {
+		if standardize(values) > 0 {
+			directions[k] = Direction{New: true, Residual: 1}
+		}
+	}
+	var predictors [][]float64
+	var of []string
+	for k := range directions {
+		if !directions[k].New || len(predictors) == mostPredictors || k+1 == len(sample) {
+			continue
+		}
+		predictors, of = append(predictors, sample[k]), append(of, names[k])
+		residuals, err := localResiduals(ctx, predictors, sample[k+1:], m.Options().Threads)
+		if err != nil {
+			return nil, err
+		}
+		for later, residual := range residuals {
+			directions[k+1+later].improve(residual, of)
+		}
+	}
+	return directions, nil
+}
+
+// improve takes in the residual of a fit on the named components.
+func (d *Direction) improve(residual float64, of []string) {
+	if residual < newResidual && (d.New || residual < d.Residual-clearGain) {
+		d.New, d.Of = false, slices.Clone(of)
+	}
+	d.Residual = min(d.Residual, residual)
+}
+
+// sampleComponents returns ψ by component on a fixed sample of rows. It takes no copies, since a
+// copy would predict its original.
+func sampleComponents(m *engine.Map) [][]float64 {
+	psi, walk := m.Psi(), m.Walk()
+	seen := make([]bool, len(walk.Degree))
+	var rows []int
+	for _, row := range shuffled(len(walk.Node)) {
+		if node := walk.Node[row]; !seen[node] && len(rows) < sampledRows {
+			seen[node], rows = true, append(rows, row)
+		}
+	}
+	_, count := psi.Dims()
+	sample := make([][]float64, count)
+	for k := range sample {
+		for _, row := range rows {
+			sample[k] = append(sample[k], psi.At(row, k))
+		}
+	}
+	return sample
+}
+
+func shuffled(n int) []int { return rand.New(rand.NewPCG(1, 1)).Perm(n) }
+
+// localResiduals returns for each target, which has length 1, the length of the errors made in
+// predicting each row from the rows nearest to it in the predictors.
+func localResiduals(ctx context.Context, predictors, targets [][]float64, threads int) ([]float64, error) {
+	n := len(targets[0])
+	count := min(n-1, localRows, max(n/16, 2*len(predictors)+2)) // a small table needs a narrower window
+	parts, err := parallel.Map(ctx, threads, n, 64, func(_, lo, hi int) []float64 {
+		squares, closeness := make([]float64, len(targets)), make([]float64, n)
+		for i := lo; i < hi; i++ {
+			clear(closeness)
+			for _, x := range predictors {
+				for j, value := range x {
+					closeness[j] -= (value - x[i]) * (value - x[i])
+				}
+			}
+			closeness[i] = math.Inf(-1)
+			near := largest(n, count, func(j int) float64 { return closeness[j] })
+			weights := linearWeights(predictors, near, i)
+			for k, y := range targets {
+				miss := y[i]
+				for e, j := range near {
+					miss -= weights[e] * y[j]
+				}
+				squares[k] += miss * miss
+			}
+		}
+		return squares
+	})
+	residuals := make([]float64, len(targets))
+	for _, squares := range parts {
+		floats.Add(residuals, squares)
+	}
+	for k, squares := range residuals {
+		residuals[k] = math.Sqrt(squares)
+	}
+	return residuals, err
+}
+
+// linearWeights returns w such that Σ w_e·y[near_e] is the value at row i of the least-squares
+// plane through the near rows: w = 1/n + X (XᵀX)⁻¹ x_i, with the predictors X centred on them.
+func linearWeights(predictors [][]float64, near []int, i int) []float64 {
+	const ridge = 1e-6 // of the scatter: keeps the fit from following directions in which no row lies
+	d, n := len(predictors), float64(len(near))
+	x, at := make([][]float64, d), mat.NewVecDense(d, nil)
+	scatter := mat.NewSymDense(d, nil)
+	for a, values := range predictors {
+		x[a] = pick(values, near)
+		mean := floats.Sum(x[a]) / n
+		floats.AddConst(-mean, x[a])
+		at.SetVec(a, values[i]-mean)
+		for b := range a + 1 {
+			scatter.SetSym(a, b, dense.Dot(x[a], x[b]))
+		}
+	}
+	damping := ridge * (scatter.Trace() + mat.Dot(at, at))
+	for a := range d {
+		scatter.SetSym(a, a, scatter.At(a, a)+damping)
+	}
+	weights := slices.Repeat([]float64{1 / n}, len(near))
+	var factor mat.Cholesky
+	if factor.Factorize(scatter) && factor.SolveVecTo(at, at) == nil { // else the rows coincide, and their mean is the fit
+		for a := range d {
+			dense.Axpy(at.AtVec(a), x[a], weights)
+		}
+	}
+	return weights
+}

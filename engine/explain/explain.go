@@ -1,0 +1,151 @@
+// Package explain helps to read a diffusion map: which variables follow each component, which
+// components are new directions, what shapes the distances, and what sets a group of rows apart.
+// docs/interpreting.md has the definitions.
+package explain
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine"
+)
+
+// Options say how much to report.
+type Options struct {
+	// Top is the length of each list of variables or of rows. 0 means 5.
+	Top int
+}
+
+// Validate reports options that are wrong whatever the map.
+func (o Options) Validate() error {
+	if o.Top < 0 {
+		return fmt.Errorf("--top is %d, but must be at least 1", o.Top)
+	}
+	return nil
+}
+
+func (o Options) top() int { return cmp.Or(o.Top, 5) }
+
+// A Result is what Explain found. It is meant to be written as JSON, and all its numbers are finite.
+type Result struct {
+	Rows       int         `json:"rows"`
+	Components []Component `json:"components"`    // dc1, dc2, …; never dc0
+	PCA        *PCA        `json:"pca,omitempty"` // nil for the map of a given graph
+	Findings   []string    `json:"findings"`      // what matters most, as plain sentences
+}
+
+// A Component is what is known of one column of the map.
+type Component struct {
+	Name          string  `json:"name"`
+	Eigenvalue    float64 `json:"eigenvalue"`
+	Participation float64 `json:"participation"` // about how many rows it sits on
+	Direction
+	// Variables follow the component most, in falling order of |Spearman|. The variable with the
+	// largest |Pearson| is among them, if need be as one more.
+	Variables []Correlation `json:"variables"`
+	Lowest    []Row         `json:"lowest"`  // the most extreme first
+	Highest   []Row         `json:"highest"` // likewise
+}
+
+// A Row is a row of the map with its value in one component.
+type Row struct {
+	Row   int     `json:"row"` // from 0
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+}
+
+// Explain describes the components of m and the distances behind them. Of the map of a given
+// graph, which has no variables, it tells the directions and the extreme rows.
+func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
+	if err := opt.Validate(); err != nil {
+		return nil, err
+	}
+	directions, err := Directions(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	summary, names, coordinates := m.Summary(), componentNames(m), components(m)
+	r := &Result{Rows: summary.Rows, Findings: []string{}}
+	for k, values := range coordinates {
+		r.Components = append(r.Components, Component{
+			Name: names[k], Eigenvalue: summary.Eigenvalues[k], Participation: summary.Participation[k], Direction: directions[k],
+			Variables: []Correlation{}, Lowest: extremes(m, values, opt.top(), -1), Highest: extremes(m, values, opt.top(), 1),
+		})
+	}
+	if m.Table() != nil {
+		if err := r.addVariables(ctx, m, coordinates, opt.top()); err != nil {
+			return nil, err
+		}
+	}
+	return r, ctx.Err()
+}
+
+// addVariables adds all that needs the map's table.
+func (r *Result) addVariables(ctx context.Context, m *engine.Map, coordinates [][]float64, top int) error {
+	v, err := variablesOf(ctx, m)
+	if err != nil {
+		return err
+	}
+	profiles, err := v.profiles(ctx, coordinates)
+	if err != nil {
+		return err
+	}
+	for k := range r.Components {
+		r.Components[k].Variables = v.strongest(profiles, k, top)
+	}
+	r.PCA, err = principal(ctx, m, coordinates)
+	return err
+}
+
+// componentNames returns dc1, dc2, ….
+func componentNames(m *engine.Map) []string {
+	_, count := m.Dims()
+	names := m.Names()
+	return names[len(names)-count:]
+}
+
+// components returns the coordinates dc1, dc2, … by component and row.
+func components(m *engine.Map) [][]float64 {
+	_, count := m.Dims()
+	all := columnsOf(m.Coordinates())
+	return all[len(all)-count:]
+}
+
+func columnsOf(x *mat.Dense) [][]float64 {
+	_, count := x.Dims()
+	columns := make([][]float64, count)
+	for k := range columns {
+		columns[k] = mat.Col(nil, k, x)
+	}
+	return columns
+}
+
+// extremes returns the rows with the largest sign·value.
+func extremes(m *engine.Map, values []float64, count int, sign float64) []Row {
+	var rows []Row
+	for _, i := range largest(len(values), count, func(i int) float64 { return sign * values[i] }) {
+		rows = append(rows, Row{i, m.RowName(i), values[i]})
+	}
+	return rows
+}
+
+// largest returns those count of 0 … n−1 that score highest, best first, and of equals the earliest.
+func largest(n, count int, score func(int) float64) []int {
+	count = min(count, n)
+	best, scores := make([]int, 0, count+1), make([]float64, 0, count+1)
+	for i := range n {
+		s, at := score(i), len(best)
+		for at > 0 && s > scores[at-1] {
+			at--
+		}
+		if at < count {
+			best, scores = slices.Insert(best, at, i), slices.Insert(scores, at, s)
+			best, scores = best[:min(len(best), count)], scores[:min(len(best), count)]
+		}
+	}
+	return best
+}
