@@ -16,7 +16,7 @@ import (
 func embedCommand() *cobra.Command {
 	j, method := new(job), "diffusion"
 	own := j.ownOptions(tableOutput, func(f *pflag.FlagSet) {
-		f.Var(oneOf(&method, "diffusion", "pca"), "method", "`NAME`: diffusion (default), or pca for plain principal components")
+		f.Var(oneOf(&method, "diffusion", "pca"), "method", "the map's `KIND`: diffusion (default), or pca for plain principal components")
 	})
 	return command{
 		use:   "embed FILE",

@@ -37,7 +37,7 @@ func (j *job) featureOptions() group {
 		f.Var(weights(&p.Weights), "weights", "multiply features after scaling: `COL=W`,…")
 		f.Var(count(&p.PCA, nil), "pca", "replace the features by `K` principal components")
 		f.BoolVar(&p.Whiten, "whiten", false, "give those equal variance")
-		f.Var(oneOf(&p.Metric, prepare.Euclidean, prepare.Cosine, prepare.Pearson, prepare.Spearman), "metric", "`NAME`: euclidean (default), cosine, pearson or spearman")
+		f.Var(oneOf(&p.Metric, prepare.Euclidean, prepare.Cosine, prepare.Pearson, prepare.Spearman), "metric", "compare rows by `NAME`: euclidean (default), cosine, pearson or spearman")
 	})
 }
 
@@ -48,11 +48,11 @@ func neighbors(target *int) parsed {
 func (j *job) graphOptions() group {
 	return newGroup("Graph", func(f *pflag.FlagSet) {
 		o := &j.fit
-		f.VarP(neighbors(&o.Neighbors), "neighbors", "k", "join each row to its `N` nearest, itself included, or all (default: chosen, from 15)")
+		f.VarP(neighbors(&o.Neighbors), "neighbors", "k", "join each row to its `N` nearest, itself included, or all (default: automatic)")
 		f.Var(positive(&o.Radius), "radius", "join only rows within the distance `R`")
-		f.Var(epsilon(o), "epsilon", "the `ε` in exp(−d²/ε): local (default), a number, nearest or scan")
-		f.Var(oneOf(&o.Kernel, engine.Gaussian, engine.Binary, engine.Inverse, engine.Similarity), "kernel", "`NAME`: gaussian (default), binary, inverse or similarity")
-		f.Float64Var(&o.Alpha, "alpha", 0, "divide out the density: `α` from 0 (default) to 1; needs a global ε")
+		f.Var(epsilon(o), "epsilon", "the `WIDTH` ε in exp(−d²/ε): local (default), a number, nearest or scan")
+		f.Var(oneOf(&o.Kernel, engine.Gaussian, engine.Binary, engine.Inverse, engine.Similarity), "kernel", "weigh edges by `NAME`: gaussian (default), binary, inverse or similarity")
+		f.Float64Var(&o.Alpha, "alpha", 0, "divide out the density: α is a `NUMBER` from 0 (default) to 1; needs a global ε")
 		f.StringVar(&o.Directed, "directed", "", "diffuse along the level sets of this `COL`; needs a global ε")
 		f.BoolVar(&j.graph, "graph", false, "FILE is no table but a symmetric affinity matrix (.mtx, or SciPy's .npz)")
 		f.StringVar(&j.neighborsFrom, "neighbors-from", "", "merge the parts that 'diffmap neighbors --shard' wrote to `DIR`")
@@ -63,14 +63,14 @@ func (j *job) mapOptions() group {
 	return newGroup("Coordinates", func(f *pflag.FlagSet) {
 		o := &j.fit
 		f.VarP(count(&o.Components, nil), "components", "m", "compute `M` coordinates (default 10)")
-		f.Var(positive(&o.Accuracy), "accuracy", "of those, keep the ones with λ^t above `δ` times the first")
+		f.Var(positive(&o.Accuracy), "accuracy", "of those, keep the ones with λ^t above `DELTA` times the first")
 		f.Var(parsed{parse: func(text string) error {
 			t, err := strconv.ParseFloat(text, 64)
 			o.Time = &t
 			return err
 		}}, "time", "the `T` in λ^t·ψ (default 1)")
 		f.StringVar(&o.Orient, "orient", "", "turn each coordinate so that it rises with this `COL`")
-		f.Var(oneOf(&o.Convention, engine.WalkConvention, engine.SymmetricConvention), "convention", "`NAME`: walk (default), or symmetric for the eigenvectors of D^-½ K D^-½")
+		f.Var(oneOf(&o.Convention, engine.WalkConvention, engine.SymmetricConvention), "convention", "the coordinates' `KIND`: walk (default), or symmetric for the eigenvectors of D^-½ K D^-½")
 	})
 }
 

@@ -1,0 +1,100 @@
+"""Times `diffmap embed` as a whole process beside peer.py, and checks that their answers agree.
+
+A case is a generated input or an .npy file, with settings after colons:
+
+    roll-175434x3    noise-5000x20:k=100:m=2    data/vdem.npy:k=100:epsilon=10
+
+A folder stands for its .npy files, and `headline` and `sweep` for the lists in this script.
+"""
+
+# This process imports nothing large, because a child's peak memory starts from its parent's.
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+SUITES: dict[str, list[str]] = {
+    "headline": ["roll-175434x3", "helix-175434x3", "survey-100000x300", "pixels-70000x784"],
+    "sweep": [
+        *(f"survey-{size}" for size in ["50x20", "50x90000", "5000x2", "5000x20", "5000x300", "2000x90000"]),
+        *(f"survey-500000x{columns}" for columns in [2, 8, 20, 50]),
+        *(f"noise-50000x{columns}" for columns in [2, 3, 8, 12, 20, 50, 300]),
+        *(f"{kind}-50000x{columns}" for kind in ["tails", "clusters", "copies", "sorted"] for columns in [8, 50]),
+        *(f"survey-50000x{columns}:{setting}" for columns in [8, 50] for setting in ["k=5", "k=100", "k=500", "m=2", "m=100"]),
+        "pixels-50000x300",
+        "surface-50000x100",
+        "roll-50000x3:k=100",
+        "roll-50000x3:m=100",
+    ],
+}
+
+
+@dataclass
+class Run:
+    seconds: float
+    peak_mib: float
+    output: str
+
+
+def measure(command: list[str | Path]) -> Run:
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    output = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status != 0:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output)
+
+
+def expand(argument: str) -> list[str]:
+    if Path(argument).is_dir():
+        return [str(path) for path in sorted(Path(argument).glob("*.npy"))]
+    return SUITES.get(argument, [argument])
+
+
+def compare(case: str, work: Path, repeats: int) -> bool:
+    """Prints one line of the table, and returns whether the answers agree."""
+    name, *given = case.split(":")
+    settings = {"k": "15", "m": "10", "epsilon": "local"} | dict(item.split("=") for item in given)
+    points = Path(name)
+    if points.suffix != ".npy":
+        points = work / "input.npy"
+        with points.open("wb") as file:
+            subprocess.run([work / "generate", name], stdout=file, check=True)
+
+    summary, neighbors = work / "summary.json", work / "neighbors.npz"
+    diffmap, common = work / "diffmap", [points, "-q", "-k", settings["k"]]
+    embed = [diffmap, "embed", *common, "-m", settings["m"], "--epsilon", settings["epsilon"]]
+    runs = [measure([*embed, "-o", work / "map.npy", "--summary", summary]) for _ in range(repeats)]
+    ours = min(runs, key=lambda run: run.seconds)
+    measure([diffmap, "neighbors", *common, "-o", neighbors])
+    peer = json.loads(measure([sys.executable, Path(__file__).with_name("peer.py"), points, neighbors, summary]).output)
+
+    total = peer["search"] + peer["graph"] + peer["eigen"]
+    stages = json.loads(summary.read_text())["seconds"]
+    print(
+        f"{Path(case).name:34}{ours.seconds:8.2f}{stages['neighbors']:8.2f}{stages['eigen']:7.2f}{ours.peak_mib:7.0f}"
+        f"{total:9.2f}{peer['search']:8.2f}{peer['eigen']:7.2f}{total / ours.seconds:7.1f}×  {peer['methods']:18}{peer['verdict']}",
+        flush=True,
+    )
+    return peer["agrees"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("compare", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cases", nargs="*", default=["headline"])
+    parser.add_argument("--repeats", type=int, default=1, help="runs of diffmap, of which the fastest counts")
+    parser.add_argument("--work", type=Path, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    print(f"{'seconds':34} diffmap  search  eigen    MiB     peer  search  eigen   ratio  {'peer uses':18}answers")
+    agreed = [compare(case, args.work, args.repeats) for argument in args.cases for case in expand(argument)]
+    sys.exit(not all(agreed))
+
+
+if __name__ == "__main__":
+    main()
