@@ -43,12 +43,12 @@ func (ix *Index) Bridges(ctx context.Context, piece []int32) ([]Edge, error) {
 			return bridges, nil
 		}
 		s := &search{Query: Query{K: 1}, queries: ix.points.Select(p.asking), pieces: p}
-		s.deliver = func(_, query int, found []neighbor) {
-			for _, n := range found {
+		s.deliver = func(_, query int, list []neighbor, _ float64) {
+			for _, n := range list {
 				p.offer(query, n)
 			}
 		}
-		if err := ix.run(ctx, s); err != nil {
+		if err := ix.run(ctx, s, ix.finder); err != nil {
 			return nil, err
 		}
 		for _, e := range p.best {
@@ -97,19 +97,38 @@ func (p *pieces) of(query int) int32 { return p.label[p.asking[query]] }
 // bound returns the squared distance beyond which nothing interests a query.
 func (p *pieces) bound(query int) float64 { return math.Float64frombits(p.limit[p.of(query)].Load()) }
 
+// tighten notes that a query has a row of another piece within the squared distance.
+func (p *pieces) tighten(query int, dist2 float64) {
+	limit, bits := &p.limit[p.of(query)], math.Float64bits(dist2)
+	for old := limit.Load(); bits < old && !limit.CompareAndSwap(old, bits); {
+		old = limit.Load()
+	}
+}
+
 // offer considers a row of another piece.
 func (p *pieces) offer(query int, n neighbor) {
 	if n.dist2 > p.bound(query) {
 		return
 	}
+	p.tighten(query, n.dist2)
 	row, piece := p.asking[query], p.of(query)
 	edge := Edge{min(row, n.row), max(row, n.row), n.dist2}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if edge.compare(p.best[piece]) < 0 {
 		p.best[piece] = edge
-		p.limit[piece].Store(math.Float64bits(n.dist2))
 	}
+}
+
+// mixed labels a set of rows that lie in several pieces.
+const mixed = -1
+
+// common returns the label of the union of two sets of rows.
+func common(a, b int32) int32 {
+	if a != b {
+		return mixed
+	}
+	return a
 }
 
 // A forest holds disjoint sets, as the parent of each member.

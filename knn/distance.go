@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/simd"
 )
 
 // largest bounds the numbers, so that no sum of their squares overflows.
@@ -24,11 +26,15 @@ func (p *Points) check(ctx context.Context, threads int) error {
 		return err
 	}
 	faults, err := parallel.Map(ctx, threads, p.rows, p.chunk(), func(_, lo, hi int) error {
-		row := make([]float64, p.columns)
-		for i := lo; i < hi; i++ {
-			for c, value := range p.Row(row, i) {
-				if !(math.Abs(value) <= largest) {
-					return fmt.Errorf("knn: row %d, column %d is %g; numbers must be finite and within ±%g", p.stored(i)+1, c+1, value, largest)
+		origin, rows := make([]float64, p.columns), make([]neighbor, hi-lo)
+		for i := range rows {
+			rows[i].row = int32(lo + i)
+		}
+		p.measure(origin, rows)
+		for _, n := range rows {
+			if !(n.dist2 <= largest*largest) {
+				if err := p.checkRow(int(n.row)); err != nil {
+					return err
 				}
 			}
 		}
@@ -42,6 +48,62 @@ func (p *Points) check(ctx context.Context, threads int) error {
 	return err
 }
 
+func (p *Points) checkRow(i int) error {
+	for c, value := range p.Row(make([]float64, p.columns), i) {
+		if !(math.Abs(value) <= largest) {
+			return fmt.Errorf("knn: row %d, column %d is %g; numbers must be finite and within ±%g", p.stored(i)+1, c+1, value, largest)
+		}
+	}
+	return nil
+}
+
+// measure sets the squared distance of each listed row from x, which is not scaled.
+func (p *Points) measure(x []float64, list []neighbor) {
+	switch data := p.data.(type) {
+	case []float64:
+		measure(p, data, x, list)
+	case []float32:
+		measure(p, data, x, list)
+	case []uint8:
+		measure(p, data, x, list)
+	}
+}
+
+func measure[T Element](p *Points, data []T, x []float64, list []neighbor) {
+	row := func(i int) []T { return data[p.stored(int(list[i].row))*p.columns:] }
+	for i := range list {
+		list[i].dist2 = simd.Distance(x, p.scale, row(i), row(min(i+1, len(list)-1)))
+	}
+}
+
+// unscaled fills dst with row i as it is stored.
+func (p *Points) unscaled(dst []float64, i int) { p.Scaled(nil).read(dst, i, 0) }
+
+// factors returns the scale of each column.
+func (p *Points) factors() []float64 {
+	if p.scale == nil {
+		return slices.Repeat([]float64{1}, p.columns)
+	}
+	return p.scale
+}
+
+// A ruler is one worker's means to measure and choose neighbours.
+type ruler struct {
+	*search
+	sorter
+	x     []float64
+	found []neighbor
+}
+
+func (s *search) newRuler() *ruler { return &ruler{search: s, x: make([]float64, s.points.columns)} }
+
+// choose measures the rows in r.found and chooses among them.
+func (r *ruler) choose(query int) ([]neighbor, float64) {
+	r.queries.unscaled(r.x, query)
+	r.points.measure(r.x, r.found)
+	return r.search.choose(&r.sorter, query, r.found)
+}
+
 // chunk returns how many rows make a convenient piece of work.
 func (p *Points) chunk() int { return max(1, 1<<16/p.columns) }
 
@@ -52,8 +114,7 @@ func (p *Points) sample(n int) *Points {
 	}
 	rows := make([]int32, n)
 	for i := range rows {
-		lo, hi := i*p.rows/n, (i+1)*p.rows/n
-		rows[i] = int32(lo + int(uint32(i)*0x9e3779b9>>8)%(hi-lo))
+		rows[i] = int32(spread(i, n, p.rows))
 	}
 	return p.Select(rows)
 }

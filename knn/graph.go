@@ -70,16 +70,9 @@ func (l *Lists) Graph(ctx context.Context, opt Options) (*Graph, error) {
 		return nil, err
 	}
 	return g, parallel.For(ctx, opt.Threads, n, 1024, func(_, lo, hi int) {
-		var edges []neighbor
+		var s sorter
 		for v := lo; v < hi; v++ {
-			edges = edges[:0]
-			for at := g.Start[v]; at < g.Start[v+1]; at++ {
-				edges = append(edges, neighbor{g.Dist2[at], g.Index[at]})
-			}
-			slices.SortFunc(edges, func(a, b neighbor) int { return int(a.row - b.row) })
-			for at, e := range edges {
-				g.Index[g.Start[v]+at], g.Dist2[g.Start[v]+at] = e.row, e.dist2
-			}
+			s.sortByIndex(g.Index[g.Start[v]:g.Start[v+1]], g.Dist2[g.Start[v]:g.Start[v+1]])
 		}
 	})
 }

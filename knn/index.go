@@ -79,9 +79,25 @@ func NewIndex(ctx context.Context, p *Points, opt Options) (*Index, error) {
 	if err := p.check(ctx, opt.Threads); err != nil {
 		return nil, err
 	}
-	opt.Method = Tree
-	t := newTree(p)
-	return &Index{points: p, opt: opt, order: t.order, finder: t}, nil
+	ix := &Index{points: p, opt: opt}
+	var err error
+	if opt.Method == Auto {
+		if ix.opt.Method, err = chooseMethod(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	switch ix.opt.Method {
+	case Tree:
+		ix.finder, ix.order, err = newTree(ctx, p, opt.Threads)
+	case Scan:
+		ix.finder, ix.order, err = newScan(ctx, p, opt.Threads)
+	default:
+		ix.finder, ix.order, err = newReference(ctx, p, opt.Threads)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return ix, nil
 }
 
 // Method returns the method in use, which is never Auto.
@@ -89,7 +105,7 @@ func (ix *Index) Method() Method { return ix.opt.Method }
 
 // Neighbors lists the neighbours of every row.
 func (ix *Index) Neighbors(ctx context.Context, q Query) (*Lists, error) {
-	return ix.list(ctx, &search{Query: q, queries: ix.points, self: true, progress: ix.opt.Progress})
+	return ix.list(ctx, &search{Query: q, queries: ix.points, self: true, progress: ix.opt.Progress}, ix.finder)
 }
 
 // Join lists the indexed rows to which new rows would be joined in the graph. The reach of query
@@ -109,5 +125,5 @@ func (ix *Index) Join(ctx context.Context, queries *Points, q Query, reach2 []fl
 	if err := queries.check(ctx, ix.opt.Threads); err != nil {
 		return nil, err
 	}
-	return ix.list(ctx, &search{Query: q, queries: queries, reach2: reach2, counts: counts})
+	return ix.list(ctx, &search{Query: q, queries: queries, reach2: reach2, counts: counts}, ix.finder)
 }

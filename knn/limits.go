@@ -3,7 +3,7 @@ package knn
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
+	"slices"
 )
 
 const (
@@ -56,17 +56,15 @@ func (ix *Index) foresee(ctx context.Context, s *search) error {
 		return nil
 	}
 	sample := &search{Query: s.Query, queries: s.queries.sample(sampleQueries), reach2: s.reach2, counts: s.counts}
-	var entries, longest atomic.Int64
-	sample.deliver = func(_, query int, found []neighbor) {
-		list, _ := sample.choose(query, found)
-		entries.Add(int64(len(list)))
-		for old := longest.Load(); old < int64(len(list)) && !longest.CompareAndSwap(old, int64(len(list))); {
-			old = longest.Load()
-		}
-	}
-	if err := ix.run(ctx, sample); err != nil {
+	var lengths [sampleQueries]int64
+	sample.deliver = func(_, query int, list []neighbor, _ float64) { lengths[query] = int64(len(list)) }
+	if err := ix.run(ctx, sample, ix.finder); err != nil {
 		return err
 	}
 	// One odd row, such as an outlier to which all others tie, does not speak for the rest.
-	return ix.afford(s, (entries.Load()-longest.Load())*queries/(sampleQueries-1))
+	entries := -slices.Max(lengths[:])
+	for _, length := range lengths {
+		entries += length
+	}
+	return ix.afford(s, entries*queries/(sampleQueries-1))
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"github.com/diffmap/diffmap/internal/parallel"
 )
 
 // A search is one question put to a finder.
@@ -17,8 +19,10 @@ type search struct {
 	counts          []int32   // the copies that each row stands for, or nil
 	pieces          *pieces   // if set, only the closest pair that leaves each piece is wanted
 
-	// deliver takes rows that include all those wanted by a query, in any order.
-	deliver func(worker, query int, found []neighbor)
+	// deliver takes the result of choose.
+	deliver func(worker, query int, list []neighbor, reach2 float64)
+	// hold is told the number of candidates that a finder keeps beyond the usual.
+	hold func(entries int64)
 
 	progress func(done, total int64)
 	mutex    sync.Mutex
@@ -31,22 +35,18 @@ type neighbor struct {
 	row   int32
 }
 
-func (a neighbor) compare(b neighbor) int {
-	switch {
-	case a.dist2 < b.dist2:
-		return -1
-	case a.dist2 > b.dist2:
-		return 1
-	}
-	return int(a.row - b.row)
-}
-
 // radius2 returns the largest squared distance that counts as within the radius.
 func (s *search) radius2() float64 {
 	if s.Radius == 0 {
 		return math.Inf(1)
 	}
 	return s.Radius * s.Radius * Tie
+}
+
+// limit returns the squared distance within which a query's own list lies, given bounds on
+// those to its K-th and its nearest row.
+func (s *search) limit(kth, nearest float64) float64 {
+	return max(min(kth*Tie, s.radius2()), nearest)
 }
 
 // advance reports progress.
@@ -59,9 +59,9 @@ func (s *search) advance(steps, total int) {
 	}
 }
 
-// choose turns what was found for a query into its list and its squared reach.
-func (s *search) choose(query int, found []neighbor) ([]neighbor, float64) {
-	slices.SortFunc(found, neighbor.compare)
+// choose turns what was found for a query, in any order, into its list and its squared reach.
+func (s *search) choose(sorter *sorter, query int, found []neighbor) ([]neighbor, float64) {
+	sorter.sort(found)
 	radius2, within := s.radius2(), len(found)
 	for within > 0 && found[within-1].dist2 > radius2 {
 		within--
@@ -106,14 +106,55 @@ func reachOf(sorted []neighbor, k int, counts []int32, rows int) float64 {
 	return math.Inf(1)
 }
 
-// run puts s to the index's finder.
-func (ix *Index) run(ctx context.Context, s *search) error {
+// findAll measures every pair, for a search that can rule none out.
+func findAll(ctx context.Context, s *search) error {
+	return s.each(ctx, func(_ int, found []neighbor) []neighbor {
+		for row := range s.points.rows {
+			found = append(found, neighbor{row: int32(row)})
+		}
+		return found
+	})
+}
+
+// each measures and delivers the rows that propose appends for each query.
+func (s *search) each(ctx context.Context, propose func(query int, found []neighbor) []neighbor) error {
+	rulers := perWorker(s.threads, s.newRuler)
+	return parallel.For(ctx, s.threads, s.queries.rows, 4, func(worker, lo, hi int) {
+		r := rulers(worker)
+		for query := lo; query < hi; query++ {
+			r.found = propose(query, r.found[:0])
+			list, reach2 := r.choose(query)
+			s.deliver(worker, query, list, reach2)
+		}
+		s.advance(hi-lo, s.queries.rows)
+	})
+}
+
+// perWorker returns a function that gives each worker scratch space, made when first needed.
+func perWorker[T any](threads int, create func() *T) func(worker int) *T {
+	made := make([]*T, parallel.Threads(threads))
+	return func(worker int) *T {
+		if made[worker] == nil {
+			made[worker] = create()
+		}
+		return made[worker]
+	}
+}
+
+// run puts s to a finder.
+func (ix *Index) run(ctx context.Context, s *search, f finder) error {
 	s.points, s.threads = ix.points, ix.opt.Threads
-	return ix.finder.find(ctx, s)
+	if s.hold == nil {
+		s.hold = func(int64) {}
+	}
+	if s.Radius == 0 && (s.K == 0 || s.K >= ix.points.rows) && s.pieces == nil {
+		return findAll(ctx, s)
+	}
+	return f.find(ctx, s)
 }
 
 // list runs s and gathers its lists.
-func (ix *Index) list(ctx context.Context, s *search) (*Lists, error) {
+func (ix *Index) list(ctx context.Context, s *search, f finder) (*Lists, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
@@ -123,15 +164,17 @@ func (ix *Index) list(ctx context.Context, s *search) (*Lists, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	b := newBuilder(s.queries.rows, ix.usualLength(s), ix.opt.Threads)
-	s.deliver = func(worker, query int, found []neighbor) {
-		list, reach2 := s.choose(query, found)
-		if spilled := b.put(worker, query, list, reach2); spilled > 0 {
-			if err := ix.afford(s, spilled+int64(len(b.Index))); err != nil {
-				stop(err)
-			}
+	s.hold = func(entries int64) {
+		if err := ix.afford(s, entries+int64(len(b.Index))); err != nil {
+			stop(err)
 		}
 	}
-	if err := ix.run(ctx, s); err != nil {
+	s.deliver = func(worker, query int, list []neighbor, reach2 float64) {
+		if spilled := b.put(worker, query, list, reach2); spilled > 0 {
+			s.hold(spilled)
+		}
+	}
+	if err := ix.run(ctx, s, f); err != nil {
 		return nil, context.Cause(ctx)
 	}
 	lists, err := b.finish(ctx)

@@ -1,101 +1,122 @@
 package knn
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 
 	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/simd"
 )
 
-// A tree is a k-d tree in which the middle row of each range splits it.
+const fan = simd.Fan
+
+// A tree is a k-d tree with four splits to a level, so that a node has 16 children, whose bounding
+// boxes one kernel call measures. Those of node i are 16·i to 16·i + 15 on the level below, and on
+// level 0 they are rows: boxes without extent.
 type tree struct {
-	order   []int32
-	axis    []int32
-	values  []float64
-	scale   []float64
-	columns int
+	order  []int32
+	scale  []float64
+	levels []boxes
 }
 
-func newTree(p *Points) *tree {
-	t := &tree{make([]int32, p.rows), make([]int32, p.rows), make([]float64, p.rows*p.columns), p.scale, p.columns}
-	if t.scale == nil {
-		t.scale = slices.Repeat([]float64{1}, p.columns)
+// boxes holds the corners of the children of node after node, column by column, unscaled. Absent
+// children lie at infinity.
+type boxes struct{ low, high []float64 }
+
+func newTree(ctx context.Context, p *Points, threads int) (*tree, []int32, error) {
+	t := &tree{order: identity(p.rows), scale: p.factors()}
+	if err := kdSort(ctx, threads, p, t.order, []span{{0, p.rows}}, fan); err != nil {
+		return nil, nil, err
 	}
-	for i := range t.order {
-		t.order[i] = int32(i)
-		p.Scaled(nil).Row(t.row(int32(i)), i)
+	for n := p.rows; len(t.levels) == 0 || n > 1; n = parallel.Chunks(n, fan) {
+		if err := t.addLevel(ctx, p, threads, n); err != nil {
+			return nil, nil, err
+		}
 	}
-	t.split(0, p.rows, 0)
-	return t
+	return t, t.order, nil
 }
 
-func (t *tree) row(i int32) []float64 { return t.values[int(i)*t.columns:][:t.columns] }
-
-func (t *tree) split(lo, hi, axis int) {
-	if lo < hi {
-		slices.SortFunc(t.order[lo:hi], func(a, b int32) int { return cmp.Compare(t.row(a)[axis], t.row(b)[axis]) })
-		mid := (lo + hi) / 2
-		t.axis[mid] = int32(axis)
-		t.split(lo, mid, (axis+1)%t.columns)
-		t.split(mid+1, hi, (axis+1)%t.columns)
+// addLevel adds the nodes that hold so many children.
+func (t *tree) addLevel(ctx context.Context, p *Points, threads, children int) error {
+	size := p.columns * fan
+	level := boxes{low: make([]float64, parallel.Chunks(children, fan)*size)}
+	for i := len(level.low) - size; i < len(level.low); i++ {
+		level.low[i] = math.Inf(1)
 	}
+	corners := func(low, _ []float64, child int) { p.unscaled(low, int(t.order[child])) }
+	if level.high = level.low; len(t.levels) > 0 {
+		level.high, corners = slices.Clone(level.low), t.levels[len(t.levels)-1].enclose
+	}
+	t.levels = append(t.levels, level)
+	return parallel.For(ctx, threads, children, 1024, func(_, lo, hi int) {
+		low, high := make([]float64, p.columns), make([]float64, p.columns)
+		for child := lo; child < hi; child++ {
+			corners(low, high, child)
+			for c, at := 0, child/fan*size+child%fan; c < p.columns; c, at = c+1, at+fan {
+				level.high[at] = high[c]
+				level.low[at] = low[c] // last, as on level 0 the two are one
+			}
+		}
+	})
+}
+
+// enclose finds the box around the children of a node.
+func (b boxes) enclose(low, high []float64, node int) {
+	for c := range low {
+		at := (node*len(low) + c) * fan
+		least, most := b.low[at], b.high[at]
+		for i := at + 1; i < at+fan && b.low[i] <= math.MaxFloat64; i++ {
+			least, most = min(least, b.low[i]), max(most, b.high[i])
+		}
+		low[c], high[c] = least, most
+	}
+}
+
+// summarize merges a value of each row up the tree. Entry l of the result is for the children on level l.
+func summarize[T any](t *tree, byRow []T, merge func(a, b T) T) [][]T {
+	levels := [][]T{make([]T, len(t.order))}
+	for at, row := range t.order {
+		levels[0][at] = byRow[row]
+	}
+	for range t.levels {
+		var merged []T
+		for children := range slices.Chunk(levels[len(levels)-1], fan) {
+			value := children[0]
+			for _, other := range children[1:] {
+				value = merge(value, other)
+			}
+			merged = append(merged, value)
+		}
+		levels = append(levels, merged)
+	}
+	return levels
 }
 
 func (t *tree) find(ctx context.Context, s *search) error {
-	widest := 0.0
+	shared := walk{tree: t}
 	if s.reach2 != nil {
-		widest = slices.Max(s.reach2)
+		shared.reaches = summarize(t, s.reach2, func(a, b float64) float64 { return max(a, b) })
 	}
-	return parallel.For(ctx, s.threads, s.queries.rows, 64, func(worker, lo, hi int) {
-		x := make([]float64, t.columns)
-		var found []neighbor
-		var nearest []float64
-		var query int
-		limit := func() float64 {
-			if s.K == 0 || len(nearest) < s.K {
-				if len(found) == 0 {
-					return math.Inf(1)
-				}
-				return max(s.radius2(), slices.Min(nearest))
+	if s.pieces != nil {
+		shared.labels = summarize(t, s.pieces.label, common)
+	}
+	walks := perWorker(s.threads, func() *walk {
+		w := shared
+		w.ruler, w.gaps, w.margin = s.newRuler(), make([][fan]float64, len(t.levels)), 0.5
+		return &w
+	})
+	chunk := min(512, 1+s.queries.rows/256)
+	return parallel.For(ctx, s.threads, s.queries.rows, chunk, func(worker, lo, hi int) {
+		w, reach2 := walks(worker), math.Inf(1)
+		for at := lo; at < hi && (at%16 > 0 || ctx.Err() == nil); at++ {
+			query := at
+			if s.self {
+				query = int(t.order[at])
 			}
-			return max(nearest[s.K-1], widest) * Tie
-		}
-		var visit func(lo, hi int)
-		visit = func(lo, hi int) {
-			if lo >= hi {
-				return
-			}
-			mid := (lo + hi) / 2
-			row, axis := t.order[mid], t.axis[mid]
-			gap := (x[axis] - t.row(row)[axis])
-			near, far := [2]int{lo, mid}, [2]int{mid + 1, hi}
-			if gap > 0 {
-				near, far = far, near
-			}
-			visit(near[0], near[1])
-			if gap *= t.scale[axis]; gap*gap > limit() {
-				return
-			}
-			var dist2 float64
-			for c, y := range t.row(row) {
-				d := t.scale[c] * (x[c] - y)
-				dist2 += d * d
-			}
-			if dist2 <= limit() && (s.pieces == nil || s.pieces.label[row] != s.pieces.of(query)) {
-				found = append(found, neighbor{dist2, row})
-				at, _ := slices.BinarySearch(nearest, dist2)
-				nearest = slices.Insert(nearest, at, dist2)
-				nearest = nearest[:min(len(nearest), max(s.K, 1))]
-			}
-			visit(far[0], far[1])
-		}
-		for query = lo; query < hi; query++ {
-			s.queries.Scaled(nil).Row(x, query)
-			found, nearest = found[:0], nearest[:0]
-			visit(0, len(t.order))
-			s.deliver(worker, query, found)
+			var list []neighbor
+			list, reach2 = w.answer(query, at, reach2)
+			s.deliver(worker, query, list, reach2)
 		}
 		s.advance(hi-lo, s.queries.rows)
 	})

@@ -1,0 +1,219 @@
+package main
+
+//go:generate go run . -family search -pkg simd -out ../search_amd64.s -stubs ../search_stubs_amd64.go
+
+import (
+	"fmt"
+	"math"
+
+	b "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func init() {
+	families["search"] = func() {
+		avx2, avx512 := searchUnit{floatUnit{"AVX2", 4, b.YMM}}, searchUnit{floatUnit{"AVX512", 8, b.ZMM}}
+		for _, unit := range []searchUnit{avx2, avx512} {
+			unit.gaps()
+			unit.ranks()
+			unit.distance("64", "float64", 8)
+			unit.distance("32", "float32", 4)
+			unit.distance("8", "uint8", 1)
+		}
+		for _, unit := range []codeUnit{{avx2, "Shorts", 2}, {avx512, "Shorts", 6}, {avx512, "Bytes", 6}} {
+			unit.sift()
+			unit.dots()
+		}
+	}
+}
+
+// A searchUnit emits the kernels that ../search.go describes.
+type searchUnit struct{ floatUnit }
+
+func (u searchUnit) hasMasks() bool { return u.lanes == 8 }
+
+func (searchUnit) base(slice string) reg.Register { return b.Load(b.Param(slice).Base(), b.GP64()) }
+func (searchUnit) size(slice string) reg.Register { return b.Load(b.Param(slice).Len(), b.GP64()) }
+
+// spread copies 32 bits to all lanes.
+func (u searchUnit) spread(from operand.Op) reg.VecVirtual {
+	register := u.register()
+	b.VPBROADCASTD(from, register)
+	return register
+}
+
+// fill copies a constant to all 32-bit lanes.
+func (u searchUnit) fill(value uint32) reg.VecVirtual {
+	word, low := b.GP32(), b.XMM()
+	b.MOVL(operand.U32(value), word)
+	b.VMOVD(word, low)
+	return u.spread(low)
+}
+
+func add(bytes int, pointers ...reg.Register) {
+	for _, pointer := range pointers {
+		b.ADDQ(operand.U32(bytes), pointer)
+	}
+}
+
+// mask compares each of values, whose lanes have the given bits, with limit, and returns one bit
+// for each lane.
+func (u searchUnit) mask(predicate uint8, bits int, values []reg.VecVirtual, limit operand.Op) reg.GPVirtual {
+	compare, extract, join, move := b.VCMPPS, b.VMOVMSKPS, b.KUNPCKWD, b.KMOVD
+	if bits == 64 {
+		compare, extract, join, move = b.VCMPPD, b.VMOVMSKPD, b.KUNPCKBW, b.KMOVW
+	}
+	mask := b.GP32()
+	if u.hasMasks() {
+		low, high := b.K(), b.K()
+		compare(operand.U8(predicate), limit, values[0], low)
+		compare(operand.U8(predicate), limit, values[1], high)
+		join(low, high, low)
+		move(low, mask)
+		return mask
+	}
+	for i, value := range values {
+		compare(operand.U8(predicate), limit, value, value)
+		if i == 0 {
+			extract(value, mask)
+			continue
+		}
+		part := b.GP32()
+		extract(value, part)
+		b.SHLL(operand.U8(i*256/bits), part)
+		b.ORL(part, mask)
+	}
+	return mask
+}
+
+func (u searchUnit) gaps() {
+	const lessOrEqual = 2
+	u.begin("gaps", "func(gaps *[16]float64, x, scale, low, high []float64, limit float64) uint32")
+	x, scale, low, high, sums := u.base("x"), u.base("scale"), u.base("low"), u.base("high"), u.zeros(16/u.lanes)
+	u.repeat("column", u.size("x"), func() {
+		value, factor := u.broadcast(u.at(x, 0)), u.broadcast(u.at(scale, 0))
+		for i, sum := range sums {
+			gap := u.register()
+			b.VMAXPD(u.at(low, i), value, gap)
+			b.VMINPD(u.at(high, i), gap, gap)
+			b.VSUBPD(gap, value, gap)
+			b.VMULPD(factor, gap, gap)
+			b.VMULPD(gap, gap, gap)
+			b.VADDPD(gap, sum, sum)
+		}
+		add(8, x, scale)
+		add(16*8, low, high)
+	})
+	gaps := u.word("gaps")
+	for i, sum := range sums {
+		b.VMOVUPD(sum, u.at(gaps, i))
+	}
+	b.Store(u.mask(lessOrEqual, 64, sums, u.scalar("limit")), b.ReturnIndex(0))
+	u.end()
+}
+
+// ranks counts for 32 keys at a time.
+func (u searchUnit) ranks() {
+	u.begin("ranks", "func(ranks, keys []int32)")
+	ranks, keys, passes := u.base("ranks"), u.base("keys"), u.size("keys")
+	minusOne := u.fill(math.MaxUint32)
+	add(31, passes)
+	b.SHRQ(operand.U8(5), passes)
+	u.repeat("pass", passes, func() {
+		counts, other := u.zeros(16/u.lanes), u.base("keys")
+		own := make([]reg.VecVirtual, len(counts))
+		for i := range own {
+			own[i] = u.load(u.at(keys, i))
+		}
+		u.repeat("key", u.size("keys"), func() {
+			key := u.spread(u.at(other, 0))
+			for i, count := range counts {
+				if u.hasMasks() {
+					below := b.K()
+					b.VPCMPGTD(key, own[i], below)
+					b.VPSUBD(minusOne, count, below, count)
+				} else {
+					below := u.register()
+					b.VPCMPGTD(key, own[i], below)
+					b.VPSUBD(below, count, count)
+				}
+			}
+			add(4, other)
+		})
+		for i, count := range counts {
+			b.VMOVUPD(count, u.at(ranks, i))
+		}
+		add(32*4, ranks, keys)
+	})
+	u.end()
+}
+
+// widen loads a register's worth of numbers that have the given size, as float64.
+func (u searchUnit) widen(from operand.Mem, size int) reg.VecVirtual {
+	if size == 8 {
+		return u.load(from)
+	}
+	register := u.register()
+	if size == 4 {
+		b.VCVTPS2PD(from, register)
+		return register
+	}
+	half := register.AsX()
+	if u.hasMasks() {
+		half = register.AsY()
+	}
+	b.VPMOVZXBD(from, half)
+	b.VCVTDQ2PD(half, register)
+	return register
+}
+
+func (u searchUnit) distance(suffix, element string, size int) {
+	u.begin("distance"+suffix, fmt.Sprintf("func(x, scale []float64, y, next []%s) float64", element))
+	x, scale, y, next, groups := u.base("x"), u.base("scale"), u.base("y"), u.base("next"), u.size("x")
+	b.SHRQ(operand.U8(4), groups)
+	sums := u.zeros(16 / u.lanes)
+	b.CMPQ(u.size("scale"), operand.U8(0))
+	b.JEQ(operand.LabelRef("plain"))
+	for _, label := range []string{"scaled", "plain"} {
+		u.repeat(label, groups, func() {
+			for line := 0; line < 16*size; line += 64 {
+				b.PREFETCHT0(operand.Mem{Base: next, Disp: line})
+			}
+			for i, sum := range sums {
+				d := u.widen(operand.Mem{Base: y, Disp: i * u.lanes * size}, size)
+				b.VSUBPD(u.at(x, i), d, d)
+				if label == "scaled" {
+					b.VMULPD(u.at(scale, i), d, d)
+				}
+				b.VMULPD(d, d, d)
+				b.VADDPD(d, sum, sum)
+			}
+			add(16*8, x, scale)
+			add(16*size, y, next)
+		})
+		b.JMP(operand.LabelRef("total"))
+	}
+	b.Label("total")
+	for half := len(sums) / 2; half > 0; half /= 2 {
+		for i := range half {
+			b.VADDPD(sums[i+half], sums[i], sums[i])
+		}
+	}
+	total := u.fold(sums[0], b.VADDPD)
+	b.VHADDPD(total, total, total)
+	b.Store(total, b.ReturnIndex(0))
+	u.end()
+}
+
+// fold adds the halves of a register until 128 bits are left.
+func (u searchUnit) fold(total reg.VecVirtual, add func(...operand.Op)) reg.Register {
+	upper := u.register()
+	if u.hasMasks() {
+		b.VEXTRACTF64X4(operand.U8(1), total, upper.AsY())
+		add(upper.AsY(), total.AsY(), total.AsY())
+	}
+	b.VEXTRACTF128(operand.U8(1), total.AsY(), upper.AsX())
+	add(upper.AsX(), total.AsX(), total.AsX())
+	return total.AsX()
+}

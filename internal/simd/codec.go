@@ -1,0 +1,186 @@
+package simd
+
+import "math"
+
+const (
+	// Block is the number of rows in a panel, each in a lane of its own.
+	Block = 32
+	// Header is the number of words in a record before its codes: the scale of the codes and the
+	// length of the rest of the row, both as float32, and the term that undoes a Codec's flip.
+	Header = 3
+	// Vector is the number of words that Dots takes at a time.
+	Vector = 16
+	// SiftSlack is the room that Sift needs past the end of its list and of the masks.
+	SiftSlack = 16
+)
+
+// A Codec stores segments of rows as small integers, several to a 32-bit word, and multiplies them.
+type Codec struct {
+	PerWord int    // 4 for bytes, 2 for shorts
+	flip    uint32 // turns a panel's bytes unsigned, for the instruction that needs it
+	sift    func(s *Sieve, rows []int32, records, panel []uint32, words int, first bool) int
+	dots    func(dots, rows []int32, x, records []uint32, stride int)
+}
+
+var portableShorts = &Codec{PerWord: 2, sift: siftGo(dotShorts), dots: dotsGo(dotShorts)}
+
+// Codecs returns this CPU's fastest codec and its most precise. They may be the same.
+func Codecs() (fast, fine *Codec) { return search.fast, search.fine }
+
+// Words returns the number of words that hold so many codes.
+func (c *Codec) Words(codes int) int { return (codes + c.PerWord - 1) / c.PerWord }
+
+// Encode rounds x to a scale times integers, and writes a record's header and codes. It returns
+// the squared lengths of the rounded vector and of the rounding error. The integers make a vector
+// shorter than 2^15.5, so that no product of two records overflows.
+func (c *Codec) Encode(header, codes []uint32, x []float64) (length2, error2 float64) {
+	var top uint64
+	for _, value := range x {
+		top = max(top, math.Float64bits(value)<<1)
+	}
+	bits := 32 / c.PerWord
+	byLargest := math.Float64frombits(top>>1) / float64(int(1)<<(bits-1)-1)
+	byLength := math.Sqrt(Dot(x, x)) / (46000 - math.Sqrt(float64(len(x))))
+	scale := float64(float32(max(byLargest, byLength, 0x1p-60)))
+	var sum int64
+	for lo := 0; lo < len(x); lo += 64 {
+		var integers [64]int32
+		part := x[lo:min(lo+64, len(x))]
+		partSum, partLength2, partError2 := round(&integers, part, scale)
+		sum, length2, error2 = sum+partSum, length2+partLength2, error2+partError2
+		words := codes[lo/c.PerWord:][:c.Words(len(part))]
+		for w := range words {
+			if c.PerWord == 4 {
+				q := integers[4*w&63:][:4]
+				words[w] = uint32(uint8(q[0])) | uint32(uint8(q[1]))<<8 | uint32(uint8(q[2]))<<16 | uint32(q[3])<<24
+			} else {
+				words[w] = uint32(uint16(integers[2*w&63])) | uint32(integers[(2*w+1)&63])<<16
+			}
+		}
+	}
+	header[0], header[2] = math.Float32bits(float32(scale)), uint32(-sum*int64(c.flip&0xff))
+	return length2, error2
+}
+
+func round(integers *[64]int32, x []float64, scale float64) (sum int64, length2, error2 float64) {
+	const magic = 3 << 51 // adding it leaves the nearest integer in the low bits
+	inverse := 1 / scale
+	for i, value := range x {
+		shifted := value*inverse + magic
+		code, rounded := int32(math.Float64bits(shifted)), (shifted-magic)*scale
+		integers[i&63], sum = code, sum+int64(code)
+		length2, error2 = length2+rounded*rounded, error2+(value-rounded)*(value-rounded)
+	}
+	return sum, length2, error2
+}
+
+// Scale returns the scale of a record.
+func Scale(record []uint32) float64 { return float64(math.Float32frombits(record[0])) }
+
+// SetRest notes in a record the length of the part of the row that follows its segment.
+func SetRest(record []uint32, length float64) { record[1] = math.Float32bits(float32(length)) }
+
+// PanelWords returns the size of a panel for records with so many words of codes.
+func PanelWords(words int) int { return (2 + words) * Block }
+
+// Pack turns up to Block consecutive records into a panel, which has word after word of all of
+// them: twice their scales, twice their rests, and their codes.
+func (c *Codec) Pack(panel, records []uint32, words int) {
+	stride := Header + words
+	for lane := range len(records) / stride {
+		record := records[lane*stride:][:stride]
+		for i, bits := range record[:2] {
+			panel[i*Block+lane] = math.Float32bits(2 * math.Float32frombits(bits))
+		}
+		for w, word := range record[Header:] {
+			panel[(2+w)*Block+lane] = word ^ c.flip
+		}
+	}
+}
+
+// Dots sets dots[i] to the product of the codes x with those at codes[rows[i]·stride:]. The
+// length of x is a multiple of Vector. The caller vouches that the rows lie within codes.
+func (c *Codec) Dots(dots, rows []int32, x, codes []uint32, stride int) {
+	if len(rows) > 0 {
+		c.dots(dots[:len(rows)], rows, x, codes, stride)
+	}
+}
+
+// A Sieve holds the state of the pairs between the lanes of a panel and some rows.
+type Sieve struct {
+	Lanes Sides
+	Rows  []Side           // by row
+	Sums  [][Block]float32 // by row: twice the products so far, less the lanes' Base
+	Masks []uint32         // by place in the list that Sift returns: the lanes that passed
+}
+
+// A Side is one row's share of the test in Sift.
+type Side struct{ Limit, Base float32 }
+
+// Sides is a Side for each lane, with Base negated.
+type Sides struct{ Limit, MinusBase [Block]float32 }
+
+// Sift adds one segment to the sums of the listed rows, or starts them if first is set. It keeps
+// those rows in the list for which some lane does not have
+//
+//	row.Base + lane.Base − 2·Σ products − 2·rest·rest > max(row.Limit, lane.Limit).
+//
+// The caller vouches that the rows lie within records and the slices of s, all of which have one
+// spare row at the end.
+func (c *Codec) Sift(s *Sieve, rows []int32, records, panel []uint32, words int, first bool) []int32 {
+	if len(rows) == 0 {
+		return rows
+	}
+	// The assembly takes several rows at a time. It makes up the number with a spare one.
+	slack := (*[SiftSlack]int32)(rows[len(rows):][:SiftSlack])
+	for i := range slack[:8] {
+		slack[i] = int32(len(s.Rows) - 1)
+	}
+	_ = s.Masks[:len(rows)+SiftSlack]
+	return rows[:c.sift(s, rows, records, panel[:PanelWords(words)], words, first)]
+}
+
+func dotShorts(a, b uint32) int32 {
+	return int32(int16(a))*int32(int16(b)) + int32(a)>>16*(int32(b)>>16)
+}
+
+func dotsGo(dot func(a, b uint32) int32) func(dots, rows []int32, x, codes []uint32, stride int) {
+	return func(dots, rows []int32, x, codes []uint32, stride int) {
+		for i, row := range rows {
+			dots[i] = 0
+			for w, word := range codes[int(row)*stride:][:len(x)] {
+				dots[i] += dot(x[w], word)
+			}
+		}
+	}
+}
+
+func siftGo(dot func(a, b uint32) int32) func(*Sieve, []int32, []uint32, []uint32, int, bool) int {
+	return func(s *Sieve, rows []int32, records, panel []uint32, words int, first bool) (kept int) {
+		for _, row := range rows {
+			record := records[int(row)*(Header+words):][:Header+words]
+			var dots [Block]int32
+			for w, word := range record[Header:] {
+				for lane, other := range (*[Block]uint32)(panel[(2+w)*Block:]) {
+					dots[lane] += dot(word, other)
+				}
+			}
+			if first {
+				s.Sums[row] = s.Lanes.MinusBase
+			}
+			var mask uint32
+			sums, side, float := &s.Sums[row], s.Rows[row], math.Float32frombits
+			for lane, dot := range dots {
+				sums[lane] += float32(dot) * float(panel[lane]) * float(record[0])
+				if !(sums[lane]+(max(side.Limit, s.Lanes.Limit[lane])+float(panel[Block+lane])*float(record[1])) < side.Base) {
+					mask |= 1 << lane
+				}
+			}
+			if mask != 0 {
+				rows[kept], s.Masks[kept] = row, mask
+				kept++
+			}
+		}
+		return kept
+	}
+}

@@ -1,0 +1,117 @@
+package simd
+
+// Fan is the number of boxes that Gaps measures at once.
+const Fan = 16
+
+// distanceGroup is the number of running sums in a distance.
+const distanceGroup = 16
+
+// searchKernels are the kernels of one path that serve the neighbour search. The callers below
+// have checked all bounds. Each gives the same bits as its portable twin, but for a Codec's sift.
+type searchKernels struct {
+	gaps       func(gaps *[Fan]float64, x, scale, low, high []float64, limit float64) uint32
+	ranks      func(ranks, keys []int32)
+	distance64 func(x, scale, y, next []float64) float64
+	distance32 func(x, scale []float64, y, next []float32) float64
+	distance8  func(x, scale []float64, y, next []uint8) float64
+	fast, fine *Codec
+}
+
+var (
+	portableSearch = searchKernels{
+		gaps: gapsGo, ranks: ranksGo,
+		distance64: distanceGo[float64], distance32: distanceGo[float32], distance8: distanceGo[uint8],
+		fast: portableShorts, fine: portableShorts,
+	}
+	search = searchKernelsOf(Active())
+)
+
+// Gaps sets gaps[i] to the scaled squared distance from x to box i, whose column c runs from
+// low[c·Fan + i] to high[c·Fan + i]. It returns a mask of the gaps that are at most limit.
+func Gaps(gaps *[Fan]float64, x, scale, low, high []float64, limit float64) uint32 {
+	_ = x[0]
+	return search.gaps(gaps, x, scale[:len(x)], low[:len(x)*Fan], high[:len(x)*Fan], limit)
+}
+
+// RankSlack is the room that Ranks needs past the end of its slices.
+const RankSlack = 32
+
+// Ranks sets ranks[i] to the number of keys below keys[i], in quadratic time. Both slices need a
+// capacity of len(keys) + RankSlack.
+func Ranks(ranks, keys []int32) {
+	if n := len(keys); n > 0 {
+		search.ranks(ranks[:n:n+RankSlack], keys[:n:n+RankSlack])
+	}
+}
+
+// Distance returns Σ (scale[c]·(x[c] − y[c]))², where an empty scale stands for ones. It sums in
+// one fixed order, which for fewer than SerialColumns is from left to right. It also prefetches
+// next, the row to be measured after y.
+func Distance[T float64 | float32 | uint8](x, scale []float64, y, next []T) float64 {
+	whole, sum := len(x)&^(distanceGroup-1), 0.0
+	y = y[:len(x)]
+	if len(scale) > 0 {
+		scale = scale[:len(x)]
+	}
+	if whole > 0 {
+		switch y := any(y).(type) {
+		case []float64:
+			sum = search.distance64(x[:whole], scale, y, any(next).([]float64))
+		case []float32:
+			sum = search.distance32(x[:whole], scale, y, any(next).([]float32))
+		case []uint8:
+			sum = search.distance8(x[:whole], scale, y, any(next).([]uint8))
+		}
+	}
+	for c := whole; c < len(x); c++ {
+		sum += square(x[c]-float64(y[c]), scale, c)
+	}
+	return sum
+}
+
+// SerialColumns is the number of columns below which Gaps and Distance agree to the bit.
+const SerialColumns = distanceGroup
+
+// square returns (scale[c]·d)². The conversion keeps the compiler from fusing it into a sum.
+func square(d float64, scale []float64, c int) float64 {
+	if c < len(scale) {
+		d *= scale[c]
+	}
+	return float64(d * d)
+}
+
+func distanceGo[T float64 | float32 | uint8](x, scale []float64, y, _ []T) float64 {
+	var sums [distanceGroup]float64
+	for c, value := range y[:len(x)] {
+		sums[c%distanceGroup] += square(x[c]-float64(value), scale, c)
+	}
+	for half := distanceGroup / 2; half > 0; half /= 2 {
+		for i := range half {
+			sums[i] += sums[i+half]
+		}
+	}
+	return sums[0]
+}
+
+func gapsGo(gaps *[Fan]float64, x, scale, low, high []float64, limit float64) (mask uint32) {
+	for i := range gaps {
+		sum := 0.0
+		for c, value := range x {
+			sum += square(value-min(max(value, low[c*Fan+i]), high[c*Fan+i]), scale, c)
+		}
+		if gaps[i] = sum; sum <= limit {
+			mask |= 1 << i
+		}
+	}
+	return mask
+}
+
+func ranksGo(ranks, keys []int32) {
+	for i, key := range keys {
+		var below int64
+		for _, other := range keys {
+			below -= (int64(other) - int64(key)) >> 63
+		}
+		ranks[i] = int32(below)
+	}
+}

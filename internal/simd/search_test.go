@@ -1,0 +1,218 @@
+package simd
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func eachSearchPath(t *testing.T, test func(t *testing.T, k searchKernels, random *rand.Rand)) {
+	for _, path := range Supported() {
+		t.Run(string(path), func(t *testing.T) { test(t, searchKernelsOf(path), rand.New(rand.NewPCG(1, 2))) })
+	}
+}
+
+// numbers returns unaligned random numbers of mixed sizes.
+func numbers[T float64 | float32 | uint8](random *rand.Rand, n int) []T {
+	values := make([]T, n+1)
+	for i := range values {
+		values[i] = T(255 * random.Float64() * random.Float64())
+	}
+	return values[1:]
+}
+
+func TestGapsMatchPortable(t *testing.T) {
+	eachSearchPath(t, func(t *testing.T, k searchKernels, random *rand.Rand) {
+		for columns := 1; columns < 40; columns++ {
+			x, scale, low := numbers[float64](random, columns), numbers[float64](random, columns), numbers[float64](random, columns*Fan)
+			high := numbers[float64](random, columns*Fan)
+			axpyGo(1, low, high)
+			low[Fan-1], high[Fan-1] = math.Inf(1), math.Inf(1)
+			var got, want [Fan]float64
+			gapsGo(&want, x, scale, low, high, 0)
+			limit := want[columns%(Fan-1)]
+			if mask := k.gaps(&got, x, scale, low, high, limit); mask != gapsGo(&want, x, scale, low, high, limit) || got != want {
+				t.Fatalf("%d columns: got %v with mask %b, want %v", columns, got, mask, want)
+			}
+		}
+	})
+}
+
+func TestRanksSort(t *testing.T) {
+	eachSearchPath(t, func(t *testing.T, k searchKernels, random *rand.Rand) {
+		for n := 1; n < 100; n++ {
+			keys, ranks, want := make([]int32, n, n+RankSlack), make([]int32, n, n+RankSlack), random.Perm(n)
+			for i, rank := range want {
+				keys[i] = int32(rank) * (math.MaxInt32 / 100)
+			}
+			k.ranks(ranks, keys)
+			if !slices.EqualFunc(ranks, want, func(a int32, b int) bool { return int(a) == b }) {
+				t.Fatalf("got %v, want %v", ranks, want)
+			}
+		}
+	})
+}
+
+func testDistance[T float64 | float32 | uint8](t *testing.T, kernel func(x, scale []float64, y, next []T) float64, random *rand.Rand) {
+	for n := distanceGroup; n < 200; n += distanceGroup {
+		x, y := numbers[float64](random, n), numbers[T](random, n)
+		for _, scale := range [][]float64{nil, numbers[float64](random, n)} {
+			if got, want := kernel(x, scale, y, y), distanceGo(x, scale, y, y); got != want {
+				t.Fatalf("%d columns of %T: got %v, want %v", n, y, got, want)
+			}
+		}
+	}
+}
+
+func TestDistancesMatchPortable(t *testing.T) {
+	eachSearchPath(t, func(t *testing.T, k searchKernels, random *rand.Rand) {
+		testDistance(t, k.distance64, random)
+		testDistance(t, k.distance32, random)
+		testDistance(t, k.distance8, random)
+	})
+}
+
+func dotBytes(a, b uint32) (sum int32) {
+	for shift := 0; shift < 32; shift += 8 {
+		sum += int32(int8(a>>shift)) * int32(int8(b>>shift))
+	}
+	return sum
+}
+
+// twin returns the portable codec with the same codes as c.
+func twin(c *Codec) *Codec {
+	if c.PerWord == 4 {
+		return &Codec{PerWord: 4, sift: siftGo(dotBytes), dots: dotsGo(dotBytes)}
+	}
+	return portableShorts
+}
+
+// signed returns a vector with entries of both signs.
+func signed(random *rand.Rand, n int) []float64 {
+	x := make([]float64, n)
+	for i := range x {
+		x[i] = random.NormFloat64()
+	}
+	return x
+}
+
+// records encodes random rows of so many codes.
+func records(c *Codec, random *rand.Rand, rows, codes int) []uint32 {
+	stride := Header + c.Words(codes)
+	all := make([]uint32, (rows+1)*stride+Vector)
+	for row := range rows {
+		record := all[row*stride:]
+		c.Encode(record, record[Header:], signed(random, codes))
+		SetRest(record, random.Float64())
+	}
+	return all
+}
+
+func TestEncodeReportsItsError(t *testing.T) {
+	eachSearchPath(t, func(t *testing.T, k searchKernels, random *rand.Rand) {
+		for _, c := range []*Codec{k.fast, k.fine} {
+			for n := 1; n < 150; n++ {
+				x, record := signed(random, n), slices.Repeat([]uint32{math.MaxUint32}, Header+c.Words(n)+1)
+				length2, error2 := c.Encode(record, record[Header:], x)
+				bits, wantLength2, wantError2 := 32/c.PerWord, 0.0, 0.0
+				for i, value := range append(x, make([]float64, c.Words(n)*c.PerWord-n)...) {
+					rounded := Scale(record) * float64(int32(record[Header+i/c.PerWord]>>(i%c.PerWord*bits)<<(32-bits))>>(32-bits))
+					wantLength2, wantError2 = wantLength2+rounded*rounded, wantError2+(value-rounded)*(value-rounded)
+				}
+				if math.Abs(length2-wantLength2) > 1e-13*length2 || math.Abs(math.Sqrt(error2)-math.Sqrt(wantError2)) > 1e-14 ||
+					error2 > float64(n)*Scale(record)*Scale(record)/4 || record[len(record)-1] != math.MaxUint32 {
+					t.Fatalf("%d codes: got %g and %g, want %g and %g", n, length2, error2, wantLength2, wantError2)
+				}
+			}
+		}
+	})
+}
+
+func TestDotsMatchPortable(t *testing.T) {
+	eachSearchPath(t, func(t *testing.T, k searchKernels, random *rand.Rand) {
+		for _, c := range []*Codec{k.fast, k.fine} {
+			for words := Vector; words < 5*Vector; words += Vector {
+				codes, rows := records(c, random, 5, words*c.PerWord)[Header:], []int32{4, 0, 2}
+				var got, want [3]int32
+				c.Dots(got[:], rows, codes[:words], codes, Header+words)
+				if twin(c).Dots(want[:], rows, codes[:words], codes, Header+words); got != want {
+					t.Fatalf("%d words: got %v, want %v", words, got, want)
+				}
+			}
+		}
+	})
+}
+
+// sifted runs two segments through a codec's sieve.
+func sifted(c *Codec, seed uint64, rows, codes int) (*Sieve, []int32) {
+	random, words := rand.New(rand.NewPCG(seed, 3)), c.Words(codes)
+	s := &Sieve{Rows: make([]Side, rows+1), Sums: make([][Block]float32, rows+1), Masks: make([]uint32, rows+SiftSlack)}
+	for lane := range Block {
+		s.Lanes.Limit[lane], s.Lanes.MinusBase[lane] = random.Float32(), -random.Float32()
+	}
+	list := make([]int32, rows, rows+SiftSlack)
+	for i, row := range random.Perm(rows) {
+		list[i], s.Rows[row] = int32(row), Side{random.Float32(), 8 * random.Float32() * float32(math.Sqrt(float64(codes)))}
+	}
+	s.Rows[0].Base = float32(math.NaN()) // passes every test
+	panel := make([]uint32, PanelWords(words))
+	for segment := range 2 {
+		c.Pack(panel, records(c, random, Block, codes)[:Block*(Header+words)], words)
+		list = c.Sift(s, list, records(c, random, rows, codes), panel, words, segment == 0)
+	}
+	return s, list
+}
+
+func TestSiftMatchesPortable(t *testing.T) {
+	eachSearchPath(t, func(t *testing.T, k searchKernels, _ *rand.Rand) {
+		for _, c := range []*Codec{k.fast, k.fine} {
+			for size := 1; size < 70; size++ {
+				got, gotList := sifted(c, uint64(size), size, 71-size)
+				want, wantList := sifted(twin(c), uint64(size), size, 71-size)
+				if n := len(wantList); !slices.Equal(gotList, wantList) || !slices.Equal(got.Masks[:n], want.Masks[:n]) || !slices.Contains(gotList, 0) {
+					t.Fatalf("%d rows: kept %v with %x, want %v with %x", size, gotList, got.Masks, wantList, want.Masks)
+				}
+				for row := range size {
+					for lane, sum := range want.Sums[row] {
+						if !(math.Abs(float64(got.Sums[row][lane]-sum)) <= 256*0x1p-22) { // sums stay below 256
+							t.Fatalf("%d rows: sum %v, want %v", size, got.Sums[row][lane], sum)
+						}
+					}
+				}
+			}
+		}
+	})
+}
+
+func BenchmarkSift(b *testing.B) {
+	c, _ := Codecs()
+	for _, size := range [][2]int{{192, 32}, {1024, 32}, {1024, 64}, {1024, 256}} {
+		rows, codes := size[0], size[1]
+		b.Run(fmt.Sprintf("rows=%d/codes=%d", rows, codes), func(b *testing.B) {
+			s, _ := sifted(c, 1, rows, codes)
+			all, panel := records(c, rand.New(rand.NewPCG(1, 1)), rows, codes), make([]uint32, PanelWords(c.Words(codes)))
+			list := make([]int32, rows, rows+SiftSlack)
+			for b.Loop() {
+				for i := range list {
+					list[i] = int32(i)
+				}
+				c.Sift(s, list, all, panel, c.Words(codes), true)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows), "ns/row")
+		})
+	}
+}
+
+func BenchmarkEncode(b *testing.B) {
+	c, _ := Codecs()
+	for _, n := range []int{32, 1024} {
+		b.Run(fmt.Sprint("codes=", n), func(b *testing.B) {
+			x, record := signed(rand.New(rand.NewPCG(1, 1)), n), make([]uint32, Header+n)
+			for b.Loop() {
+				c.Encode(record, record[Header:], x)
+			}
+		})
+	}
+}

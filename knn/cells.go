@@ -1,0 +1,133 @@
+package knn
+
+import (
+	"context"
+	"math"
+
+	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/simd"
+)
+
+const (
+	lloydSteps = 4
+	leadWidth  = 32 // the coordinates by which rows are ordered within a cell
+)
+
+// groupRows returns the usual size of a group. It balances the work for each pair of groups against
+// that for the pairs of rows in groups too near to be skipped.
+func groupRows(rows int) int { return max(int(2.0*math.Sqrt(float64(rows))), 128) }
+
+// placeSeeds finds the centres of cells by k-means on the centred rows of a sample.
+func (f *frame) placeSeeds(ctx context.Context, sample dense.Matrix, cells, threads int) error {
+	cells = max(min(cells, sample.Rows/8), 1)
+	y := f.rotate(sample, f.localWidth(), new([]float64))
+	centers := dense.New(cells, y.Columns)
+	for i := range cells {
+		copy(centers.Row(i), y.Row(spread(i, cells, y.Rows)))
+	}
+	cell := make([]int32, y.Rows)
+	for range lloydSteps {
+		f.setSeeds(centers, identity(cells))
+		if err := parallel.For(ctx, threads, y.Rows, 64, func(_, lo, hi int) {
+			f.assign(cell[lo:hi], y.RowRange(lo, hi), new([]float64))
+		}); err != nil {
+			return err
+		}
+		sizes := make([]float64, cells)
+		for i, c := range cell { // running means
+			sizes[c]++
+			for j, value := range y.Row(i) {
+				centers.Row(int(c))[j] += (value - centers.Row(int(c))[j]) / sizes[c]
+			}
+		}
+	}
+	order := identity(cells)
+	err := kdSort(ctx, threads, &Points{rows: cells, columns: centers.Columns, data: centers.Data}, order, []span{{0, cells}}, 1)
+	f.setSeeds(centers, order)
+	return err
+}
+
+// setSeeds stores centres as columns, with a last row of minus half their squared lengths.
+func (f *frame) setSeeds(centers dense.Matrix, order []int32) {
+	f.seeds = dense.New(centers.Columns+1, centers.Rows)
+	for cell, i := range order {
+		center := centers.Row(int(i))
+		for j, value := range center {
+			f.seeds.Row(j)[cell] = value
+		}
+		f.seeds.Row(len(center))[cell] = -dense.Dot(center, center) / 2
+	}
+}
+
+// assign finds the nearest seed to each row of y.
+func (f *frame) assign(cell []int32, y dense.Matrix, room *[]float64) {
+	nearness := dense.View(y.Rows, f.seeds.Columns, resize(room, y.Rows*f.seeds.Columns))
+	for i := range cell {
+		copy(nearness.Row(i), f.seeds.Row(y.Columns))
+	}
+	dense.AddMul(nearness, 1, y, f.seeds.RowRange(0, y.Columns))
+	for i := range cell {
+		best, most := 0, math.Inf(-1)
+		for c, value := range nearness.Row(i) {
+			if value > most {
+				best, most = c, value
+			}
+		}
+		cell[i] = int32(best)
+	}
+}
+
+// arrange orders the rows of p by cell, and within cells as a k-d tree, and cuts them into groups.
+func (f *frame) arrange(ctx context.Context, p *Points, threads int) (order []int32, groups []span, err error) {
+	order = identity(p.rows)
+	width := min(f.localWidth(), leadWidth)
+	cell, lead := make([]int32, p.rows), make([]float32, p.rows*(width+1))
+	batches := perWorker(threads, func() *batch { return new(batch) })
+	if err := parallel.For(ctx, threads, p.rows, f.batchRows(), func(worker, lo, hi int) {
+		b := batches(worker)
+		f.read(b, p, order[lo:hi], f.localWidth())
+		f.assign(cell[lo:hi], b.y, &b.products)
+		for i := range hi - lo {
+			y, to := b.y.Row(i)[:width], lead[(lo+i)*(width+1):][:width+1]
+			for j, value := range y {
+				to[j] = float32(value)
+			}
+			to[width] = float32(min(math.Sqrt(max(b.length2[i]-dense.Dot(y, y), 0)), wildLength))
+		}
+	}); err != nil {
+		return nil, nil, err
+	}
+	cells := sortByCell(order, cell, f.seeds.Columns)
+	if err := kdSort(ctx, threads, &Points{rows: p.rows, columns: width + 1, data: lead}, order, cells, simd.Block); err != nil {
+		return nil, nil, err
+	}
+	most := 2 * groupRows(p.rows)
+	for _, c := range cells {
+		size := simd.Block * parallel.Chunks(parallel.Chunks(c.size(), simd.Block), parallel.Chunks(c.size(), most))
+		for lo := c.lo; lo < c.hi; lo += size {
+			groups = append(groups, span{lo, min(lo+size, c.hi)})
+		}
+	}
+	return order, groups, nil
+}
+
+// sortByCell is a counting sort. It returns the spans of the cells, merging those that hold only a few rows.
+func sortByCell(order, cell []int32, cells int) []span {
+	next := make([]int, cells+1)
+	for _, c := range cell {
+		next[c+1]++
+	}
+	var spans []span
+	lo := 0
+	for c := range cells {
+		if next[c+1] += next[c]; next[c+1]-lo >= simd.Block/2 || c == cells-1 && next[c+1] > lo {
+			spans, lo = append(spans, span{lo, next[c+1]}), next[c+1]
+		}
+	}
+	for row, c := range cell {
+		order[next[c]] = int32(row)
+		next[c]++
+	}
+	return spans
+}

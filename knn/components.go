@@ -1,0 +1,115 @@
+package knn
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/parallel"
+)
+
+const powerSteps = 3
+
+// components finds rough principal components of a sample, block by block, by orthogonal
+// iteration. Rough ones only prune less: the scan's bounds hold for any orthonormal basis.
+type components struct {
+	sample  dense.Matrix
+	weights []float64   // keep outliers from turning the basis
+	vectors [][]float64 // orthonormal
+	random  *rand.Rand
+}
+
+func newComponents(sample dense.Matrix) *components {
+	c := &components{sample: sample, weights: make([]float64, sample.Rows), random: rand.New(rand.NewPCG(1, 2))}
+	for i := range c.weights {
+		c.weights[i] = dense.Dot(sample.Row(i), sample.Row(i))
+	}
+	most := max(4*median(c.weights), 1e-30)
+	for i, length2 := range c.weights {
+		c.weights[i] = 1 / max(length2, most)
+	}
+	return c
+}
+
+// extend finds n more components, and returns them as columns.
+func (c *components) extend(ctx context.Context, n, threads int) (dense.Matrix, error) {
+	known, z := len(c.vectors), c.sample
+	block, scores := dense.New(z.Columns, n), dense.New(z.Rows, n)
+	for i := range block.Data {
+		block.Data[i] = c.random.Float64() - 0.5
+	}
+	for step := 0; ; step++ {
+		c.vectors = c.vectors[:known]
+		if c.orthonormalize(block); step == powerSteps {
+			return block, nil
+		}
+		if err := parallel.For(ctx, threads, z.Rows, 128, func(_, lo, hi int) {
+			dense.Mul(scores.RowRange(lo, hi), z.RowRange(lo, hi), block)
+			for i := lo; i < hi; i++ {
+				for j := range n {
+					scores.Row(i)[j] *= c.weights[i]
+				}
+			}
+		}); err != nil {
+			return block, err
+		}
+		block.Clear()
+		if err := parallel.For(ctx, threads, z.Columns, 32, func(_, lo, hi int) {
+			dense.AddTransMul(block.RowRange(lo, hi), 1, z.ColumnRange(lo, hi), scores)
+		}); err != nil {
+			return block, err
+		}
+	}
+}
+
+// orthonormalize makes the columns of block orthonormal, also to c.vectors, and adds them to those.
+// It repeats Gram–Schmidt until a pass removes little, which leaves only rounding error.
+func (c *components) orthonormalize(block dense.Matrix) {
+	for j := range block.Columns {
+		v := make([]float64, block.Rows)
+		for i := range v {
+			v[i] = block.Row(i)[j]
+		}
+		for c.normalize(v); ; {
+			for _, u := range c.vectors {
+				dense.Axpy(-dense.Dot(u, v), u, v)
+			}
+			if c.normalize(v) > 0.5 {
+				break
+			}
+		}
+		c.vectors = append(c.vectors, v)
+		for i, value := range v {
+			block.Row(i)[j] = value
+		}
+	}
+}
+
+// normalize gives v the length 1, or replaces it at random if next to nothing is left of it. It
+// returns the length that v had.
+func (c *components) normalize(v []float64) float64 {
+	length := math.Sqrt(dense.Dot(v, v))
+	if length < 1e-14 {
+		for i := range v {
+			v[i] = c.random.Float64() - 0.5
+		}
+		c.normalize(v)
+		return 0
+	}
+	for i := range v {
+		v[i] /= length
+	}
+	return length
+}
+
+// basis returns all components as columns.
+func (c *components) basis() dense.Matrix {
+	basis := dense.New(c.sample.Columns, len(c.vectors))
+	for j, v := range c.vectors {
+		for i, value := range v {
+			basis.Row(i)[j] = value
+		}
+	}
+	return basis
+}

@@ -1,0 +1,183 @@
+package knn
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/diffmap/diffmap/internal/simd"
+)
+
+// TestAgainstBruteForce puts every kind of query to every method, on each shape at several sizes.
+// The largest size is one at which a scan plans, and may rotate.
+func TestAgainstBruteForce(t *testing.T) {
+	for n, s := range shapes {
+		r := rand.New(rand.NewPCG(uint64(n), 1))
+		sizes := [][2]int{{1 + n, 1 + r.IntN(40)}, {300 + r.IntN(300), 1 + n%4}, {200 + r.IntN(200), 5 + r.IntN(30)}, {40 + r.IntN(40), 2000 - 100*n}}
+		if !testing.Short() || n%4 == 0 {
+			sizes = append(sizes, [2]int{planRows + r.IntN(200), 50 + r.IntN(100)})
+		}
+		for _, size := range sizes {
+			t.Run(fmt.Sprintf("%s/%d×%d", s.name, size[0], size[1]), func(t *testing.T) {
+				t.Parallel()
+				p, queries := generate(s.fill, 1, size[0], size[1]), generate(s.fill, 2, 12, size[1])
+				for row, factor := range []float64{1e3, 1e9, 1e30} { // far outside the data
+					fill(queries.data.([]float64)[row*p.columns:][:p.columns], func(c int) float64 { return factor * queries.At(row, c) })
+				}
+				if size[0]%2 == 0 {
+					p = p.Scaled(slices.Repeat([]float64{0.3, -2, 0, 1}, p.columns)[:p.columns])
+				}
+				checkMethods(t, p, queries)
+			})
+		}
+	}
+}
+
+func checkMethods(t *testing.T, p, queries *Points) {
+	own, others := map[int][]neighbor{}, make([][]neighbor, queries.rows)
+	for i := 5 % p.rows; i < p.rows; i += 1 + p.rows/40 {
+		own[i] = allFrom(p, p, i)
+	}
+	for i := range others {
+		others[i] = allFrom(p, queries, i)
+	}
+	radius := math.Sqrt(own[5%p.rows][min(p.rows/20, 30)].dist2)
+	if radius < 1e-150 { // its square would be imprecise
+		radius = 0
+	}
+	counts := slices.Repeat([]int32{1, 1, 3}, p.rows)[:p.rows]
+	methods, asked := []Method{Scan, Tree, Reference}, []Query{{K: 15}, {K: 1}, {K: 8, Radius: radius}, {Radius: radius}, {K: 150}}
+	if p.rows >= planRows {
+		methods, asked = methods[:1], asked[:3]
+	}
+	first := map[Query]*Lists{}
+	for _, method := range methods {
+		ix := must(NewIndex(t.Context(), p, Options{Method: method}))
+		for _, q := range asked {
+			l := must(ix.Neighbors(t.Context(), q))
+			for i, all := range own {
+				want, reach2 := bruteList(all, q, nil, nil)
+				if checkList(t, l, i, want, reach2); l.Index[l.Start[i]] != int32(i) {
+					t.Fatalf("%v, %v: row %d is not its own first neighbour", method, q, i)
+				}
+			}
+			if first[q] == nil {
+				first[q] = l
+			} else if !sameLists(l, first[q]) {
+				t.Fatalf("%v, %v: the lists differ from those of %v", method, q, methods[0])
+			}
+			joined, plain := must(ix.Join(t.Context(), queries, q, l.Reach2, counts)), must(ix.Join(t.Context(), queries, q, nil, nil))
+			for i, all := range others {
+				want, reach2 := bruteList(all, q, l.Reach2, counts)
+				checkList(t, joined, i, want, reach2)
+				want, reach2 = bruteList(all, q, nil, nil)
+				checkList(t, plain, i, want, reach2)
+			}
+			if method == Reference {
+				break
+			}
+		}
+	}
+}
+
+func TestEverySIMDPath(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs the short tests again")
+	}
+	for _, path := range simd.Supported() {
+		if path != simd.Active() {
+			t.Run(string(path), func(t *testing.T) {
+				t.Parallel()
+				run := exec.CommandContext(t.Context(), os.Args[0], "-test.short", "-test.run=BruteForce|Rotated")
+				run.Env = append(os.Environ(), "DIFFMAP_SIMD="+string(path))
+				if output, err := run.CombinedOutput(); err != nil {
+					t.Fatalf("%v\n%s", err, output)
+				}
+			})
+		}
+	}
+}
+
+func TestElementTypesAgree(t *testing.T) {
+	for _, columns := range []int{3, 70} {
+		bytes, floats, doubles := make([]uint8, 300*columns), make([]float32, 300*columns), make([]float64, 300*columns)
+		for i := range bytes {
+			bytes[i] = uint8(128 + 100*wave(i%1009, i%13))
+			floats[i], doubles[i] = float32(bytes[i]), float64(bytes[i])
+		}
+		scale, q := slices.Repeat([]float64{0.1}, columns), Query{K: 9}
+		all := []*Points{must(NewPoints(300, columns, bytes)), must(NewPoints(300, columns, floats)), must(NewPoints(300, columns, doubles))}
+		want := must(must(NewIndex(t.Context(), all[2].Scaled(scale), Options{})).Neighbors(t.Context(), q))
+		for i, p := range all {
+			ix := must(NewIndex(t.Context(), p.Scaled(scale), Options{}))
+			if !sameLists(must(ix.Neighbors(t.Context(), q)), want) || !slices.Equal(must(ix.Join(t.Context(), all[(i+1)%3], q, nil, nil)).Dist2, want.Dist2) {
+				t.Errorf("%d columns of %T give other lists", columns, p.data)
+			}
+		}
+	}
+}
+
+func TestThreadsAndShardsChangeNothing(t *testing.T) {
+	for _, columns := range []int{2, 60} {
+		p, q := generate(shapes[7].fill, 1, 2100, columns), Query{K: 10}
+		one := must(must(NewIndex(t.Context(), p, Options{Threads: 1})).Neighbors(t.Context(), q))
+		ix := must(NewIndex(t.Context(), p, Options{Threads: 8}))
+		var parts []*Lists
+		for part, method := range []Method{Tree, Scan, Auto} {
+			l := must(must(NewIndex(t.Context(), p, Options{Method: method})).Shard(t.Context(), q, part, 3))
+			parts = append(parts, &Lists{Start: l.Start, Index: l.Index})
+		}
+		want := must(one.Graph(t.Context(), Options{Threads: 1}))
+		for _, l := range []*Lists{must(ix.Neighbors(t.Context(), q)), must(ix.Merge(t.Context(), q, parts))} {
+			if !sameLists(l, one) || !reflect.DeepEqual(must(l.Graph(t.Context(), Options{Threads: 8})), want) {
+				t.Errorf("%d columns: the results differ", columns)
+			}
+		}
+		parts[1].Index[3] = int32(p.rows)
+		for _, bad := range [][]*Lists{nil, parts, parts[:2], {parts[0], parts[2], parts[0]}} {
+			if _, err := ix.Merge(t.Context(), q, bad); err == nil {
+				t.Errorf("%d columns: merged parts that do not fit", columns)
+			}
+		}
+	}
+}
+
+func TestBridgesAgainstBruteForce(t *testing.T) {
+	for n, s := range shapes {
+		p := generate(s.fill, 3, 350, []int{2, 40}[n%2])
+		var pairs []Edge
+		for i := range p.rows {
+			all := make([]neighbor, i)
+			for j := range all {
+				all[j].row = int32(j)
+			}
+			p.measure(p.Row(make([]float64, p.columns), i), all) // held to brute force above
+			for _, n := range all {
+				pairs = append(pairs, Edge{n.row, int32(i), n.dist2})
+			}
+		}
+		slices.SortFunc(pairs, Edge.compare)
+		for _, pieces := range []int{1, 2, 7, 200} {
+			piece, merged := make([]int32, p.rows), identity(pieces)
+			for i := range piece {
+				piece[i] = int32([]int{i % pieces, i * pieces / p.rows}[n/2%2])
+			}
+			var want []Edge // by Kruskal's algorithm
+			for _, e := range pairs {
+				if a, b := forest(merged).root(piece[e.I]), forest(merged).root(piece[e.J]); a != b {
+					merged[a], want = b, append(want, e)
+				}
+			}
+			for _, method := range []Method{Tree, Scan, Reference}[:2+count(pieces == 200)] {
+				if got := must(must(NewIndex(t.Context(), p, Options{Method: method})).Bridges(t.Context(), piece)); !slices.Equal(got, want) {
+					t.Errorf("%s, %d pieces, %v: got %v, want %v", s.name, pieces, method, got, want)
+				}
+			}
+		}
+	}
+}
