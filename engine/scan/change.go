@@ -1,0 +1,84 @@
+package scan
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/internal/dense"
+)
+
+const (
+	pictured = 2 // the components that people plot
+	leading  = 3 // those among which the picture may turn
+)
+
+// leadingColumns copies the first few columns of x after those to skip.
+func leadingColumns(x *mat.Dense, skip int) [][]float64 {
+	_, count := x.Dims()
+	columns := make([][]float64, min(leading, count-skip))
+	for k := range columns {
+		columns[k] = mat.Col(nil, skip+k, x)
+	}
+	return columns
+}
+
+// basis returns centred orthonormal vectors that span the columns, by Gram–Schmidt.
+func basis(columns [][]float64) [][]float64 {
+	var vectors [][]float64
+	for _, column := range columns {
+		v := slices.Clone(column)
+		size := floats.Norm(v, math.Inf(1))
+		if math.IsInf(1/size, 0) {
+			continue
+		}
+		floats.Scale(1/size, v)
+		floats.AddConst(-floats.Sum(v)/float64(len(v)), v)
+		for _, u := range vectors {
+			dense.Axpy(-dense.Dot(u, v), u, v)
+		}
+		if length := math.Sqrt(dense.Dot(v, v)); length > 1e-8 { // or else only rounding is left
+			floats.Scale(1/length, v)
+			vectors = append(vectors, v)
+		}
+	}
+	return vectors
+}
+
+// explained returns the share of the pictured vectors of the basis a that lies in the span of b.
+func explained(a, b [][]float64) float64 {
+	a, share := a[:min(pictured, len(a))], 0.0
+	for _, u := range a {
+		for _, v := range b {
+			r := dense.Dot(u, v)
+			share += r * r / float64(len(a))
+		}
+	}
+	return min(share, 1)
+}
+
+// change returns the share of either map's picture that no linear transformation of the other's
+// leading components gives. Turning, mirroring or stretching a map is thus no change.
+func change(a, b Outcome) float64 {
+	u, v := basis(a.leading), basis(b.leading)
+	return 1 - (explained(u, v)+explained(v, u))/2
+}
+
+// compareAdjacent fills in the changes from each setting to the next that gave a map.
+func (s *scanner) compareAdjacent() {
+	for i := range s.Settings {
+		a := &s.Settings[i]
+		to := func(adjacent func(b Setting) bool) *float64 {
+			for _, b := range s.Settings[i+1:] {
+				if a.Verdict != Failed && b.Verdict != Failed && adjacent(b) {
+					return new(change(a.Outcome, b.Outcome))
+				}
+			}
+			return nil
+		}
+		a.NextNeighbors = to(func(b Setting) bool { return b.Epsilon == a.Epsilon })
+		a.NextEpsilon = to(func(b Setting) bool { return b.Neighbors == a.Neighbors && a.Epsilon > 0 })
+	}
+}

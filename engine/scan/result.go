@@ -1,0 +1,103 @@
+package scan
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine"
+)
+
+// A Result is what Scan found. It is meant to be written as JSON, and all its numbers are finite.
+type Result struct {
+	Rows           int               `json:"rows"`
+	NearestEpsilon float64           `json:"nearest_epsilon"` // see engine.Space.NearestEpsilon
+	KernelSums     engine.KernelSums `json:"kernel_sums"`
+	Dimension      float64           `json:"dimension"` // twice the steepest slope of KernelSums
+
+	Settings       []Setting      `json:"settings"` // by N and then by ε, the local bandwidth first
+	Recommendation Recommendation `json:"recommendation"`
+	Without        []Omission     `json:"without,omitempty"`
+
+	SampleRows []int      `json:"-"` // the rows, from 0, of every Sample
+	PCA        *mat.Dense `json:"-"` // the first principal components, up to three, of those rows
+	// Summary is that of the recommended map.
+	Summary engine.Summary `json:"-"`
+}
+
+// A Setting is one choice of N and ε, with the map that it gives.
+type Setting struct {
+	Neighbors int     `json:"neighbors"`         // 0 if only a radius counts
+	Epsilon   float64 `json:"epsilon,omitempty"` // 0 for the local bandwidth, or a kernel without ε
+	Outcome
+	// NextNeighbors is the change to the map with the next larger N, and NextEpsilon to that with
+	// the next larger ε. Each is nil if there is no such map.
+	NextNeighbors *float64 `json:"change_to_next_neighbors,omitempty"`
+	NextEpsilon   *float64 `json:"change_to_next_epsilon,omitempty"`
+}
+
+// An Omission is the map without one variable, under the recommended setting.
+type Omission struct {
+	Column string  `json:"column"`
+	Change float64 `json:"change"` // from the recommended map; 0 if the verdict is Failed
+	Outcome
+}
+
+// An Outcome describes one map.
+type Outcome struct {
+	Verdict Verdict `json:"verdict"`
+	Problem string  `json:"problem,omitempty"` // why the verdict is not Sound
+
+	Pieces        int       `json:"pieces"`
+	Gaps          []float64 `json:"gaps,omitempty"`          // 1 − λ for each component
+	Participation []float64 `json:"participation,omitempty"` // about how many rows each sits on
+	// Linear is the share of the variance of dc1 and dc2 that the first three principal components
+	// explain. Near 1, the map shows no more than PCA does.
+	Linear float64 `json:"linear"`
+
+	// Sample holds dc1 to dc3, or as many as there are, of Result.SampleRows. It is nil if the
+	// verdict is Failed.
+	Sample *mat.Dense `json:"-"`
+
+	leading [][]float64 // the same for all rows, by component
+	summary engine.Summary
+	err     error
+}
+
+// A Verdict sums up a map in one word.
+type Verdict string
+
+// The verdicts, from best to worst.
+const (
+	Sound  Verdict = "sound"  // one piece, and the leading components spread over many rows
+	Pieces Verdict = "pieces" // the graph is in large pieces, which may be clusters
+	Broken Verdict = "broken" // a few rows are cut off, or have a leading component to themselves
+	Failed Verdict = "failed" // there is no map
+)
+
+// A Recommendation is the setting to start from.
+type Recommendation struct {
+	Setting int    `json:"setting"` // its index in Result.Settings
+	Options string `json:"options"` // to type after diffmap embed, besides those that prepare the table
+	Reason  string `json:"reason"`
+}
+
+// Name returns a title such as "N = 100, ε = 10".
+func (s Setting) Name() string {
+	var parts []string
+	if s.Neighbors > 0 {
+		parts = append(parts, fmt.Sprintf("N = %d", s.Neighbors))
+	}
+	if s.Epsilon > 0 {
+		parts = append(parts, fmt.Sprintf("ε = %g", s.Epsilon))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "the given radius")
+}
+
+// Apply returns opt with the setting's N and ε.
+func (s Setting) Apply(opt engine.Options) engine.Options {
+	opt.Neighbors, opt.Epsilon, opt.Bandwidth = s.Neighbors, s.Epsilon, ""
+	return opt
+}

@@ -1,0 +1,59 @@
+package scan
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/internal/dense"
+)
+
+const sampledRows = 1400
+
+// takeSamples cuts every map down to the same few rows: random ones, and the ends of each
+// component, without which a broken map would look whole.
+func (s *scanner) takeSamples() {
+	var outcomes []*Outcome
+	for i := range s.Settings {
+		outcomes = append(outcomes, &s.Settings[i].Outcome)
+	}
+	for i := range s.Without {
+		outcomes = append(outcomes, &s.Without[i].Outcome)
+	}
+	rows := rand.New(rand.NewPCG(1, 1)).Perm(s.Rows)[:min(s.Rows, sampledRows)]
+	for _, o := range outcomes {
+		for _, values := range o.leading {
+			rows = append(rows, floats.MinIdx(values), floats.MaxIdx(values))
+		}
+	}
+	s.SampleRows = slices.Compact(slices.Sorted(slices.Values(rows)))
+	guide := s.Settings[s.Recommendation.Setting].leading
+	s.PCA = s.sample(s.linear, guide)
+	if s.opt.Map.Orient != "" {
+		guide = nil
+	}
+	for _, o := range outcomes {
+		o.Sample, o.leading, o.summary = s.sample(o.leading, guide), nil, engine.Summary{}
+	}
+}
+
+// sample returns the sampled rows of columns, each mirrored if need be to agree with that of guide.
+func (s *scanner) sample(columns, guide [][]float64) *mat.Dense {
+	if columns == nil {
+		return nil
+	}
+	sample := mat.NewDense(len(s.SampleRows), len(columns), nil)
+	for k, values := range columns {
+		sign := 1.0
+		if k < len(guide) && dense.Dot(values, guide[k]) < 0 {
+			sign = -1
+		}
+		for i, row := range s.SampleRows {
+			sample.Set(i, k, sign*values[row])
+		}
+	}
+	return sample
+}

@@ -1,0 +1,182 @@
+// Package scan helps to choose the settings of a diffusion map. It fits maps over ranges of N and
+// ε, tells which of them break up and how much each differs from the next, and recommends one.
+// docs/interpreting.md has the definitions and the rule.
+package scan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine"
+)
+
+// Options say which maps to fit. The zero value chooses both ranges from the data.
+type Options struct {
+	// Map holds the settings that all maps share. If it gives N or ε, only that one is tried.
+	// Its Components default to 3.
+	Map engine.Options
+	// Neighbors lists the values of N to try, and Epsilons those of ε, with 0 for the local
+	// bandwidth. Each ε that is listed is tried with each N.
+	Neighbors []int
+	Epsilons  []float64
+	// Without names features, as for table.Match, to leave out one at a time.
+	Without []string
+}
+
+// Validate reports options that are wrong whatever the data. Scan calls it.
+func (o Options) Validate() error {
+	switch {
+	case len(o.Neighbors) > 0 && o.Map.Neighbors != 0:
+		return errors.New("give either --neighbors or --try-neighbors")
+	case len(o.Epsilons) > 0 && o.givesEpsilon():
+		return errors.New("give either --epsilon or --try-epsilon")
+	case o.Map.Accuracy != 0:
+		return errors.New("--accuracy does not apply: a scan compares the leading components of all maps")
+	}
+	for _, n := range o.Neighbors {
+		if n < 2 {
+			return fmt.Errorf("--try-neighbors has %d; N must be at least 2, since a row is its own first neighbour", n)
+		}
+	}
+	for _, epsilon := range o.Epsilons {
+		if err := o.check(epsilon); err != nil {
+			return err
+		}
+	}
+	if len(o.Epsilons) > 0 || !o.givesEpsilon() && o.check(1) == nil {
+		return nil
+	}
+	return o.Map.Validate()
+}
+
+func (o Options) givesEpsilon() bool { return o.Map.Epsilon != 0 || o.Map.Bandwidth != "" }
+
+// check reports whether the shared settings go with an ε, which is 0 for none.
+func (o Options) check(epsilon float64) error {
+	return Setting{Neighbors: cmp.Or(o.Map.Neighbors, firstNeighbors), Epsilon: epsilon}.Apply(o.Map).Validate()
+}
+
+// A scanner is one run of Scan.
+type scanner struct {
+	Result
+	opt      Options
+	space    *engine.Space
+	distinct int         // rows
+	linear   [][]float64 // the leading principal components
+}
+
+// Scan fits and compares maps of the rows of x, which may be a *table.Table. A setting that gives
+// no map is reported as Failed; it is an error if none gives one.
+func Scan(ctx context.Context, x mat.Matrix, opt Options) (*Result, error) {
+	s, err := newScanner(ctx, x, opt)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := s.columnsToOmit()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.sweep(ctx); err != nil {
+		return nil, err
+	}
+	s.Recommendation = s.recommend()
+	best := s.Settings[s.Recommendation.Setting]
+	if best.Verdict == Failed {
+		return nil, best.err
+	}
+	s.Summary = best.summary
+	for _, column := range columns {
+		s.Without = append(s.Without, s.omit(ctx, column, best))
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	s.takeSamples()
+	return new(s.Result), nil
+}
+
+func newScanner(ctx context.Context, x mat.Matrix, opt Options) (*scanner, error) {
+	if err := opt.Validate(); err != nil {
+		return nil, err
+	}
+	space, err := opt.newSpace(ctx, x)
+	if err != nil {
+		return nil, err
+	}
+	summary := space.Summary()
+	s := &scanner{Result: Result{Rows: summary.Rows}, opt: opt, space: space, distinct: summary.DistinctRows}
+	count := min(leading, s.distinct-1)
+	s.opt.Map.Components = cmp.Or(opt.Map.Components, count)
+	scores, _, err := space.Principal(ctx, min(count, cmp.Or(opt.Map.Prepare.PCA, summary.Columns)))
+	if err != nil {
+		return nil, err
+	}
+	s.linear = leadingColumns(scores, 0)
+	return s, nil
+}
+
+func (o Options) newSpace(ctx context.Context, x mat.Matrix) (*engine.Space, error) {
+	if o.check(0) != nil { // a space ignores ε, but refuses options that lack one
+		o.Map.Epsilon, o.Map.Bandwidth = 1, ""
+	}
+	return engine.NewSpace(ctx, x, o.Map)
+}
+
+// try fits the map with the given N and ε, unless that has been done.
+func (s *scanner) try(ctx context.Context, neighbors int, epsilon float64) Outcome {
+	setting := Setting{Neighbors: min(neighbors, s.Rows), Epsilon: epsilon}
+	if epsilon == 0 && s.opt.Map.Weight == nil { // copies then count as one row
+		setting.Neighbors = min(neighbors, s.distinct)
+	}
+	at, found := slices.BinarySearchFunc(s.Settings, setting, func(a, b Setting) int {
+		return cmp.Or(cmp.Compare(a.Neighbors, b.Neighbors), cmp.Compare(a.Epsilon, b.Epsilon))
+	})
+	if !found {
+		setting.Outcome = s.judge(s.space.Fit(ctx, setting.Apply(s.opt.Map)))
+		s.Settings = slices.Insert(s.Settings, at, setting)
+	}
+	return s.Settings[at].Outcome
+}
+
+// judge describes the result of a fit.
+func (s *scanner) judge(m *engine.Map, err error) Outcome {
+	if err != nil {
+		return Outcome{Verdict: Failed, Problem: err.Error(), err: err}
+	}
+	summary := m.Summary()
+	o := Outcome{Pieces: len(summary.Pieces), Gaps: summary.Gaps, Participation: summary.Participation, summary: summary}
+	o.leading = leadingColumns(m.Coordinates(), len(m.Names())-len(o.Gaps))
+	o.Linear = explained(basis(o.leading), basis(s.linear))
+	o.Verdict, o.Problem = verdict(summary)
+	return o
+}
+
+// verdict applies the tests by which the engine chooses N.
+func verdict(s engine.Summary) (_ Verdict, problem string) {
+	const cutGap = 1e-12 // a gap below this is a cut in all but name
+	pieces := len(s.Pieces)
+	switch smallest := s.Pieces[pieces-1]; {
+	case 100*smallest < s.Rows:
+		return Broken, fmt.Sprintf("the smallest of %d pieces has %s", pieces, rows(float64(smallest)))
+	case len(s.Localized) > 0 && s.Localized[0].Component <= leading:
+		k := s.Localized[0].Component
+		return Broken, fmt.Sprintf("dc%d sits on about %s", k, rows(s.Participation[k-1]))
+	case pieces > 1:
+		return Pieces, fmt.Sprintf("the graph is in %d large pieces", pieces)
+	case s.Gaps[0] < cutGap:
+		return Broken, "the graph is all but in pieces"
+	}
+	return Sound, ""
+}
+
+func rows(count float64) string {
+	if count < 1.5 {
+		return "1 row"
+	}
+	return fmt.Sprintf("%.0f rows", count)
+}

@@ -1,0 +1,50 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/prepare"
+	"github.com/diffmap/diffmap/engine/table"
+)
+
+// columnsToOmit returns the names of the features that Options.Without matches.
+func (s *scanner) columnsToOmit() ([]string, error) {
+	names := s.space.Table().FeatureNames()
+	columns, err := table.Match(names, s.opt.Without)
+	if err != nil {
+		return nil, fmt.Errorf("--without: %w", err)
+	}
+	var omitted []string
+	for _, j := range columns {
+		omitted = append(omitted, names[j])
+	}
+	return omitted, nil
+}
+
+// omit fits the setting again with the weight 0 on one column, which takes a search of its own.
+func (s *scanner) omit(ctx context.Context, column string, setting Setting) Omission {
+	opt := setting.Apply(s.opt.Map)
+	opt.Prepare.Scale = cmp.Or(opt.Prepare.Scale, prepare.None) // the whole table's units have passed
+	opt.Prepare.Weights = s.weightsWithout(column)
+	o := Omission{Column: column, Outcome: s.judge(engine.Fit(ctx, s.space.Table(), opt))}
+	if o.Verdict != Failed {
+		o.Change = change(setting.Outcome, o.Outcome)
+	}
+	return o
+}
+
+// weightsWithout spells out the weights by column, since no column may have two.
+func (s *scanner) weightsWithout(column string) map[string]float64 {
+	names, weights := s.space.Table().FeatureNames(), map[string]float64{}
+	for pattern, weight := range s.opt.Map.Prepare.Weights {
+		columns, _ := table.Match(names, []string{pattern}) // the space has accepted it
+		for _, j := range columns {
+			weights[names[j]] = weight
+		}
+	}
+	weights[column] = 0
+	return weights
+}
