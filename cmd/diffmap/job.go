@@ -51,6 +51,8 @@ func (j *job) start() {
 
 func isModel(path string) bool { return strings.EqualFold(filepath.Ext(path), ".dmap") }
 
+func isArray(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npy") }
+
 func (j *job) readTable(ctx context.Context, path string) (*table.Table, error) {
 	opt := j.read
 	if j.fit.Directed != "" {

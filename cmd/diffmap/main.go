@@ -74,7 +74,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		embedCommand(), transformCommand(),
+		embedCommand(), transformCommand(), classifyCommand(), clusterCommand(), pseudotimeCommand(),
 		neighborsCommand(), generateCommand(), demoCommand(),
 	)
 	return root

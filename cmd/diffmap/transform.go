@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
@@ -56,7 +55,7 @@ func (j *job) transform(ctx context.Context, model, path string) error {
 		}
 	}
 	out := files.Output{Labels: t.Labels, Names: m.Names(), Values: placed.Coordinates}
-	if !strings.HasSuffix(strings.ToLower(j.output), ".npy") { // an array holds the coordinates alone
+	if !isArray(j.output) { // an array holds the coordinates alone
 		var values mat.Dense
 		values.Augment(placed.Coordinates, far)
 		out.Names, out.Values, out.Integers = append(out.Names, "far"), &values, []string{"far"}
