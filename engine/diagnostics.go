@@ -138,8 +138,9 @@ func (m *Map) findRepeated(from int) {
 	// Each gap is known to within its residual bound.
 	equal := func(a, b float64) bool { return math.Abs(a-b) <= 2*(1e-6*b+1e-14) }
 	var runs []string
-	for first, last := from, from; first < len(m.gaps); first = last + 1 {
-		for last = first; last+1 < len(m.gaps) && equal(m.gaps[last], m.gaps[last+1]); {
+	for first := from; first < len(m.gaps); {
+		last := first
+		for last+1 < len(m.gaps) && equal(m.gaps[last], m.gaps[last+1]) {
 			last++
 		}
 		split := last == len(m.gaps)-1 && equal(m.gaps[last], m.nextGap)
@@ -149,6 +150,7 @@ func (m *Map) findRepeated(from int) {
 		if last > first {
 			runs = append(runs, span(first+1, last+1))
 		}
+		first = last + 1
 	}
 	if len(runs) > 0 {
 		m.warnf("An eigenvalue repeats in %s, so the axes there are arbitrary: read such components together.", abridge(runs))

@@ -40,7 +40,8 @@ func (s *Space) Neighbors(ctx context.Context, n int) (*Neighbors, error) {
 	result := &Neighbors{make([]int64, rows*n), mat.NewDense(rows, n, nil)}
 	err = parallel.For(ctx, s.resources.Threads, rows, nodeChunk, func(_, lo, hi int) {
 		for row := lo; row < hi; row++ {
-			indices, distances := append(result.Indices[row*n:row*n], int64(row)), result.Distances.RawRowView(row)
+			indices, distances := result.Indices[row*n:][:1], result.Distances.RawRowView(row)
+			indices[0] = int64(row)
 			near, dist2 := lists.Row(int(s.group[row]))
 			for e := 0; len(indices) < n; e++ {
 				for _, other := range members[near[e]] {

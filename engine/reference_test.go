@@ -24,7 +24,7 @@ func denseKernel(x *mat.Dense, field []float64, opt Options) *mat.Dense {
 		for j := range n {
 			d := floats.Distance(x.RawRowView(i), x.RawRowView(j), 2)
 			if d2.Set(i, j, d*d); field != nil {
-				d2.Set(i, j, d*d+math.Pow(field[i]-field[j], 2)/epsilon)
+				d2.Set(i, j, d*d+(field[i]-field[j])*(field[i]-field[j])/epsilon)
 			}
 		}
 		reach[i] = math.Inf(1)

@@ -76,19 +76,20 @@ func (c command) build(j *job) *cobra.Command {
 }
 
 func (c command) usage() string {
-	text := fmt.Sprintf("Usage:\n  diffmap %s [options]\n\nExample:\n%s\n", c.use, c.example)
+	var text strings.Builder
+	fmt.Fprintf(&text, "Usage:\n  diffmap %s [options]\n\nExample:\n%s\n", c.use, c.example)
 	var shared []string
 	for _, g := range c.groups {
 		if g.shared {
 			shared = append(shared, g.title)
 		} else {
-			text += fmt.Sprintf("\n%s:\n%s", g.title, g.FlagUsagesWrapped(110))
+			fmt.Fprintf(&text, "\n%s:\n%s", g.title, g.FlagUsagesWrapped(110))
 		}
 	}
 	if shared != nil {
-		text += fmt.Sprintf("\nThese groups of options in 'diffmap embed --help' apply too: %s.\n", strings.Join(shared, ", "))
+		fmt.Fprintf(&text, "\nThese groups of options in 'diffmap embed --help' apply too: %s.\n", strings.Join(shared, ", "))
 	}
-	return text
+	return text.String()
 }
 
 // shared marks groups as listed in the help of embed only.

@@ -19,15 +19,16 @@ func generateCommand() *cobra.Command {
 	var rows int
 	var seed uint64
 	var kinds []string
-	long := "The columns named true_… hold each row's parameters; give them to embed as --labels 'true_*'. KIND is one of:\n"
+	var long strings.Builder
+	long.WriteString("The columns named true_… hold each row's parameters; give them to embed as --labels 'true_*'. KIND is one of:\n")
 	for _, kind := range shapes.Kinds() {
 		kinds = append(kinds, kind.Name)
-		long += fmt.Sprintf("\n  %-15s %s (%d rows)", kind.Name, kind.Description, kind.Rows)
+		fmt.Fprintf(&long, "\n  %-15s %s (%d rows)", kind.Name, kind.Description, kind.Rows)
 	}
 	built := command{
 		use:     "generate KIND",
 		short:   "Write a test shape whose map is known",
-		long:    long,
+		long:    long.String(),
 		example: "  diffmap generate roll -n 20000 -o roll.csv",
 		groups: j.ownOptions(tableOutput, func(f *pflag.FlagSet) {
 			f.VarP(count(&rows, nil), "rows", "n", "write `N` rows")
