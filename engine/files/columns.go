@@ -100,12 +100,8 @@ func (c *column) needsText() bool { return c.asked.label || c.asked.tested || c.
 
 // assignRoles makes each column a label, a feature or neither.
 func (g *grid) assignRoles(opt Options) error {
-	all := make([]int, len(g.columns))
-	for j := range all {
-		all[j] = j
-	}
-	holes := g.holesByRow(all)
-	wordy := func(i int32) bool { return int(holes[i]) == len(all) } // such as a footnote
+	holes := g.holesByRow(sequence(len(g.columns)))
+	wordy := func(i int32) bool { return int(holes[i]) == len(g.columns) } // such as a footnote
 	given := g.features != nil
 	for j := range g.columns {
 		c := &g.columns[j]
@@ -147,7 +143,7 @@ func (g *grid) holesByRow(columns []int) []int32 {
 
 // holdsCodes reports whether a column has digits with a leading zero, and nothing that no code could be.
 func (g *grid) holdsCodes(j int) bool {
-	if !slices.ContainsFunc(g.columns[j].text, number.IsCode) {
+	if c := &g.columns[j]; len(c.holes) == g.rows || !slices.ContainsFunc(c.text, number.IsCode) {
 		return false
 	}
 	for i := range g.rows {
@@ -168,7 +164,9 @@ func (g *grid) holdsText(j int, ignore func(i int32) bool) bool {
 	}
 	for _, i := range c.holes {
 		if !ignore(i) && c.isWord(i) {
-			words++
+			if words++; words > numbers {
+				break
+			}
 		}
 	}
 	if numbers == 0 || words <= numbers {
@@ -228,15 +226,14 @@ func (g *grid) errWord(i, j int) error {
 
 // skipEmptyColumns leaves out the columns in which no row that is kept has a number or a word.
 func (g *grid) skipEmptyColumns(opt Options) error {
-	rows := len(g.kept())
+	rows := len(g.kept)
 	var empty []int
 	for j := range g.columns {
 		c := &g.columns[j]
 		if len(c.holes) < rows || c.asked.label || c.asked.drop || c.asked.chosen && len(opt.Features) > 0 {
 			continue
 		}
-		holes := g.keptHoles(j)
-		if len(holes) == rows && !slices.ContainsFunc(holes, c.isWord) && (g.named || len(opt.Features) == 0) {
+		if !g.hasWords(j) && len(g.keptHoles(j)) == rows && (g.named || len(opt.Features) == 0) {
 			c.label, empty = false, append(empty, j)
 		}
 	}
@@ -253,6 +250,11 @@ func (g *grid) removeFeatures(columns []int) {
 		_, found := slices.BinarySearch(columns, j)
 		return found
 	})
+}
+
+func (g *grid) hasWords(j int) bool {
+	c := &g.columns[j]
+	return slices.ContainsFunc(c.holes, func(i int32) bool { return !g.out[i] && c.isWord(i) })
 }
 
 func (g *grid) keptHoles(j int) []int32 {

@@ -16,7 +16,11 @@ func findDelimiter(text []byte, complete bool, decimal string) byte {
 			continue
 		}
 		records, _ := sampleRecords(text, delimiter, 1<<14, complete)
-		if score := scoreSplit(records, delimiter, decimal); score > bestScore {
+		score := scoreSplit(records, delimiter, decimal)
+		if delimiter == blanks && best == '\t' { // blanks find all that tabs do, and the 12 of "Area 12"
+			score /= 4
+		}
+		if score > bestScore {
 			best, bestScore = delimiter, score
 		}
 	}

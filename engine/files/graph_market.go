@@ -80,17 +80,18 @@ var errEntry = errors.New("an entry of the kind that the first line declares")
 func (m *market) readEntry(fields []string) error {
 	i, j, value := m.row, m.column, 1.0
 	var errRow, errColumn, errValue error
-	if m.dense { // column after column, of a symmetric matrix from the diagonal down
+	switch {
+	case m.dense: // column after column, of a symmetric matrix from the diagonal down
 		if m.row++; m.row == m.shape[0] {
 			if m.row, m.column = 0, m.column+1; m.symmetric {
 				m.row = m.column
 			}
 		}
-	} else if len(fields) >= 2 {
+	case len(fields) >= 2:
 		i, errRow = strconv.ParseInt(fields[0], 10, 64)
 		j, errColumn = strconv.ParseInt(fields[1], 10, 64)
 		i, j, fields = i-1, j-1, fields[2:]
-	} else {
+	default:
 		return errEntry
 	}
 	if !m.pattern && len(fields) == 1 {

@@ -1,20 +1,13 @@
 package files
 
 import (
-	"context"
 	"fmt"
 	"math"
-	"slices"
 	"sort"
 	"strings"
-	"sync/atomic"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
-	"github.com/diffmap/diffmap/engine/files/internal/pages"
 	"github.com/diffmap/diffmap/engine/table"
-	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
 )
 
@@ -24,14 +17,14 @@ type grid struct {
 	columns []column
 	blocks  []block
 	rows    int
-	lines   []int  // where each row is in the file; nil if that is its number from 1
-	unit    string // what lines counts
+	unit    string // what places are counted in: line or row
 	mark    byte   // the decimal mark
 	named   bool   // whether the file names its columns
 	array   bool
 	tests   []test
 
 	out      []bool // by row: whether it has been left out
+	kept     []int  // the other rows
 	features []int  // columns, in the table's order
 	notes    []string
 }
@@ -51,27 +44,21 @@ type column struct {
 // A block holds the numbers of consecutive rows.
 type block struct {
 	*knn.Points
-	first int
+	first       int
+	lines       []int32 // where the rows are in the file, after linesBefore; nil if they are just counted
+	linesBefore int
 }
 
-func (g *grid) addValues(values []float64) error {
-	if len(values) == 0 {
-		return nil
-	}
-	points, err := knn.NewPoints(len(values)/len(g.columns), len(g.columns), values)
-	if err != nil {
-		return err
-	}
-	return g.addBlock(points)
-}
-
-func (g *grid) addBlock(points *knn.Points) error {
-	rows, _ := points.Dims()
-	g.blocks = append(g.blocks, block{points, g.rows})
-	if g.rows += rows; g.rows > math.MaxInt32 {
+// addRows appends a block with the given numbers.
+func addRows[T knn.Element](g *grid, values []T, b block) (err error) {
+	rows := len(values) / len(g.columns)
+	if b.first, g.rows = g.rows, g.rows+rows; g.rows > math.MaxInt32 {
 		return fmt.Errorf("the table has more than the limit of %d rows", math.MaxInt32)
 	}
-	return nil
+	if b.Points, err = knn.NewPoints(rows, len(g.columns), values); rows > 0 {
+		g.blocks = append(g.blocks, b)
+	}
+	return err
 }
 
 func (g *grid) blockOf(i int) int {
@@ -80,7 +67,7 @@ func (g *grid) blockOf(i int) int {
 
 // value returns the number in a cell, or NaN.
 func (g *grid) value(i, j int) float64 {
-	b := g.blocks[g.blockOf(i)]
+	b := &g.blocks[g.blockOf(i)]
 	if value := b.At(i-b.first, j); !math.IsInf(value, 0) {
 		return value
 	}
@@ -102,13 +89,15 @@ func (g *grid) note(format string, args ...any) {
 	g.notes = append(g.notes, fmt.Sprintf(format, args...))
 }
 
-// place says where a row is in the file.
-func (g *grid) place(i int) string {
-	if g.lines != nil {
-		return fmt.Sprintf("%s %d", g.unit, g.lines[i])
+// line says where a row is in the file, from 1.
+func (g *grid) line(i int) int {
+	if b := &g.blocks[g.blockOf(i)]; b.lines != nil {
+		return b.linesBefore + int(b.lines[i-b.first])
 	}
-	return fmt.Sprintf("%s %d", g.unit, i+1)
+	return i + 1
 }
+
+func (g *grid) place(i int) string { return fmt.Sprintf("%s %d", g.unit, g.line(i)) }
 
 func (g *grid) cellPlace(i, j int) string {
 	if g.array {
@@ -140,123 +129,4 @@ func (g *grid) names(columns []int) []string {
 		names[k] = g.columns[j].name
 	}
 	return names
-}
-
-// kept returns the rows that have not been left out.
-func (g *grid) kept() []int {
-	rows := make([]int, 0, g.rows)
-	for i, out := range g.out {
-		if !out {
-			rows = append(rows, i)
-		}
-	}
-	return rows
-}
-
-// table applies the rules, in order, and gathers what is left.
-func (g *grid) table(ctx context.Context, opt Options) (*table.Table, error) {
-	if g.rows == 0 {
-		return nil, errNoNumbers
-	}
-	g.out = make([]bool, g.rows)
-	for _, step := range []func(Options) error{g.assignRoles, g.selectRows, g.skipEmptyColumns, g.checkFeatures, g.handleMissing} {
-		if err := step(opt); err != nil {
-			return nil, err
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-	}
-	rows := g.kept()
-	t := &table.Table{Notes: g.notes}
-	for j, c := range g.columns {
-		if c.label {
-			t.Labels = append(t.Labels, g.label(j, rows))
-		}
-	}
-	if len(rows) < g.rows {
-		t.Places = rows
-	}
-	if !g.array {
-		t.Names, t.Warnings = g.names(g.features), g.warnOfTotals(rows)
-	}
-	var err error
-	switch data, _ := g.blocks[0].Storage(); data := data.(type) {
-	case []float32:
-		t.Matrix, err = gather(ctx, g, data, rows, opt.Threads)
-	case []uint8:
-		t.Matrix, err = gather(ctx, g, data, rows, opt.Threads)
-	case []float64:
-		t.Matrix, err = gather(ctx, g, data, rows, opt.Threads)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return t, nil
-}
-
-func (g *grid) label(j int, rows []int) table.Label {
-	c := &g.columns[j]
-	label := table.Label{Name: c.name, Text: make([]string, len(rows))}
-	for k, i := range rows {
-		label.Text[k] = g.text(i, j)
-	}
-	words := slices.ContainsFunc(c.holes, func(i int32) bool { return !g.out[i] && c.isWord(i) })
-	if !words && len(c.holes) < g.rows && !slices.ContainsFunc(label.Text, number.IsCode) {
-		label.Values = make([]float64, len(rows))
-		for k, i := range rows {
-			label.Values[k] = g.value(i, j)
-		}
-	}
-	return label
-}
-
-// gather makes the matrix of features, given the numbers of the first block. Each block is
-// released once it is copied, so the numbers are never held twice.
-func gather[T knn.Element](ctx context.Context, g *grid, data []T, rows []int, threads int) (mat.Matrix, error) {
-	width := len(g.features)
-	holes := slices.ContainsFunc(g.features, func(j int) bool { return len(g.columns[j].holes) > 0 })
-	if len(g.blocks) > 1 || len(rows) < g.rows || width < len(g.columns) || !slices.IsSorted(g.features) || holes {
-		data = make([]T, len(rows)*width)
-		pages.Prepare(data)
-		left := make([]atomic.Int64, len(g.blocks)) // rows to copy
-		for b, block := range g.blocks {
-			count, _ := block.Dims()
-			left[b].Store(int64(sort.SearchInts(rows, block.first+count) - sort.SearchInts(rows, block.first)))
-		}
-		err := parallel.For(ctx, threads, len(rows), 1+(1<<19)/width, func(_, lo, hi int) {
-			for lo < hi {
-				b := g.blockOf(rows[lo])
-				stored, _ := g.blocks[b].Storage()
-				src := stored.([]T)
-				end := lo + sort.SearchInts(rows[lo:hi], g.blocks[b].first+len(src)/len(g.columns))
-				copyRows(g, data[lo*width:end*width], src, rows[lo:end], g.blocks[b].first)
-				if numbers, ok := stored.([]float64); left[b].Add(int64(lo-end)) == 0 && ok {
-					pages.Release(numbers)
-				}
-				lo = end
-			}
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	if numbers, ok := any(data).([]float64); ok {
-		return mat.NewDense(len(rows), width, numbers), nil
-	}
-	return knn.NewPoints(len(rows), width, data)
-}
-
-func copyRows[T knn.Element](g *grid, dst, src []T, rows []int, first int) {
-	features, width := g.features, len(g.columns)
-	for n, i := range rows {
-		to, from := dst[n*len(features):][:len(features)], src[(i-first)*width:][:width]
-		for k, j := range features {
-			value := from[j]
-			if value*0 != 0 { // not finite
-				value = T(g.columns[j].fill)
-			}
-			to[k] = value
-		}
-	}
 }

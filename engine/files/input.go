@@ -13,7 +13,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/diffmap/diffmap/engine/files/internal/pages"
 	"github.com/diffmap/diffmap/internal/npy"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
@@ -170,9 +169,6 @@ func (m *meter) Write(p []byte) (int, error) {
 // in fresh memory are both work for a core.
 func (m *meter) ReadAt(p []byte, offset int64) (int, error) {
 	const piece = 4 << 20
-	if len(p) > piece {
-		pages.Prepare(p)
-	}
 	failures, err := parallel.Map(m.ctx, m.threads, len(p), piece, func(_, lo, hi int) error {
 		_, err := m.file.ReadAt(p[lo:hi], offset+int64(lo))
 		if err == nil {

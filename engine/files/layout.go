@@ -106,7 +106,7 @@ func findLayout(records []record, header string) (*layout, error) {
 	if l.bottom > l.top && l.body < len(records) && l.numbersTheColumns(l.body) {
 		l.body++
 	}
-	if l.body == len(records) {
+	if l.body == len(records) || l.data[len(l.data)-1].line < records[l.body].line {
 		return nil, errNoNumbers
 	}
 	l.data = slices.DeleteFunc(l.data, func(r record) bool { return r.line < records[l.body].line })
@@ -138,21 +138,24 @@ func (l *layout) survey() {
 	}
 }
 
-// names counts the numeric columns in which r has a name, and all numeric columns.
+// names counts the numeric columns in which r has a name, and all numeric columns. An index has a
+// blank name, and one x, unlike several, is a name rather than a missing number.
 func (l *layout) names(r record) (named, all int) {
-	placeholders := 0
+	xs := 0
 	for j, numeric := range l.numeric {
 		if !numeric {
 			continue
 		}
-		switch all++; {
-		case r.kind(j) == word:
+		if all++; r.kind(j) == word {
 			named++
-		case r.kind(j) == placeholder && strings.EqualFold(r.cells[j], "x"), j == 0 && r.kind(j) == blank:
-			placeholders++ // a name too, if it is the only one of its kind
+		} else if r.kind(j) == placeholder && strings.EqualFold(r.cells[j], "x") {
+			xs++
 		}
 	}
-	if placeholders == 1 && r.filled() > 0 && (named > 0 || all == 1 && r.line < l.data[0].line && r.kind(slices.Index(l.numeric, true)) != blank) {
+	if xs == 1 && r.numbers == 0 {
+		named++
+	}
+	if named > 0 && l.numeric[0] && r.kind(0) == blank {
 		named++
 	}
 	return named, all
@@ -172,12 +175,8 @@ func (l *layout) findHeader() error {
 	for last >= 0 && (!l.isHeading(last) || l.records[last].isRemark()) {
 		last--
 	}
-	if last < 0 && first > 0 { // a comment, or a header that names few columns
-		above := l.records[first-1]
-		if named, _ := l.names(above); named > 0 && (above.filled() > 1 || above.quoted) && (!above.isRemark() || l.fits(above)) ||
-			above.hash && len(l.numeric) == 1 && l.fits(above) {
-			last = first - 1
-		}
+	if last < 0 && first > 0 && l.isWeakHeading(l.records[first-1]) {
+		last = first - 1
 	}
 	if last < 0 || !l.namesEach(l.records[last]) {
 		isNames, err := l.numbersAreNames(first, last >= 0)
@@ -216,8 +215,25 @@ func (l *layout) firstFullRow() int {
 	return at
 }
 
-// fits reports whether a comment has a word for each column, as NumPy's headers do.
-func (l *layout) fits(r record) bool { return len(headerCells(r)) == len(l.data[len(l.data)/2].cells) }
+// isWeakHeading accepts, for want of better, a row that names a few columns, or a comment with a
+// name for each, as NumPy writes.
+func (l *layout) isWeakHeading(r record) bool {
+	named, _ := l.names(r)
+	if r.isRemark() {
+		return named > 0 && len(r.cells) == l.width()
+	}
+	return named > 0 && (r.filled() > 1 || r.quoted)
+}
+
+// mayBeOneColumn reports whether the table is pairs of whole numbers under a single name.
+func (l *layout) mayBeOneColumn() bool {
+	return l.top == l.bottom && l.top > 0 && len(l.records[l.top-1].cells) == 1 && l.records[l.top-1].kind(0) != blank &&
+		!l.records[l.top-1].hash && l.width() == 2 &&
+		!slices.ContainsFunc(l.data, func(r record) bool { return !isNumeral(strings.Join(r.cells, ",")) })
+}
+
+// width is the number of cells in a typical row of data.
+func (l *layout) width() int { return len(l.data[len(l.data)/2].cells) }
 
 // namesEach reports whether r alone gives each numeric column a name of its own.
 func (l *layout) namesEach(r record) bool {

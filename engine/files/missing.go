@@ -29,7 +29,7 @@ func (g *grid) handleMissing(opt Options) error {
 		return nil
 	}
 	holes := g.holesByRow(columns)
-	kept := g.kept()
+	kept := g.kept
 	rows := slices.DeleteFunc(slices.Clone(kept), func(i int) bool { return holes[i] == 0 })
 	names := list(quoted(g.names(columns)), 5)
 	switch opt.Missing {

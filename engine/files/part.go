@@ -1,23 +1,23 @@
 package files
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
-	"github.com/diffmap/diffmap/engine/files/internal/pages"
+	"github.com/diffmap/diffmap/internal/pages"
 )
 
 // A part collects consecutive rows of cells by a plan. Its lines count from 1.
 type part struct {
 	*plan
 	values   []float64 // row after row; NaN where there is no number
-	lines    []int     // of each row
+	lines    []int32   // of each row
 	holes    []int32   // the indices of the NaNs
 	texts    []cellText
+	letters  []byte // of the texts, end to end
 	maxCells int
 	surplus  string // a cell of the current row that lies beyond the last column
 
@@ -31,16 +31,16 @@ type part struct {
 
 type cellText struct {
 	index int32 // in values
-	text  string
+	end   int32 // in letters
 }
 
 // reserve makes room for rows that take size bytes. Short rows are padded to the table's width,
 // which a few bytes must not be able to turn into gigabytes.
 func (p *part) reserve(rows, size int) {
 	p.maxCells = min(4*size+1<<22, math.MaxInt32)
-	p.values = make([]float64, 0, min(rows*len(p.verbatim), size+len(p.verbatim)))
-	p.lines = make([]int, 0, min(rows, size/2))
-	pages.Prepare(p.values)
+	p.values = pages.Make[float64](min(rows*len(p.verbatim), size+len(p.verbatim)))[:0]
+	rows = min(rows, size/2)
+	p.lines, p.holes, p.texts = make([]int32, 0, rows), make([]int32, 0, rows), make([]cellText, 0, rows)
 }
 
 // startRow returns the values of a new row, or nil after a failure.
@@ -50,7 +50,7 @@ func (p *part) startRow(line int) []float64 {
 		p.err = lineError{line, fmt.Errorf("most rows have far fewer cells than the table's %d columns; check --header and --delimiter", width)}
 		return nil
 	}
-	p.values, p.lines, p.surplus = slices.Grow(p.values, width)[:start+width], append(p.lines, line), ""
+	p.values, p.lines, p.surplus = slices.Grow(p.values, width)[:start+width], append(p.lines, int32(line)), ""
 	return p.values[start:]
 }
 
@@ -69,7 +69,8 @@ func (p *part) set(j int, cell string) {
 	}
 	p.values[index] = value
 	if cell != "" && (p.verbatim[j] || !ok && !number.IsMissing(cell) || ok && (number.IsCode(cell) || number.Symbol(cell) != "")) {
-		p.texts = append(p.texts, cellText{int32(index), strings.Clone(cell)})
+		p.letters = append(p.letters, cell...)
+		p.texts = append(p.texts, cellText{int32(index), int32(len(p.letters))})
 	}
 	if ok && !p.settled && !p.sure && !p.textual[j] {
 		p.weigh(j, cell)
@@ -83,14 +84,18 @@ func (p *part) weigh(j int, cell string) {
 		p.sure = true
 	case number.Ambiguous:
 		if p.doubt.err == nil && (p.delimiter != ',' || strings.Contains(cell, ",")) {
-			withPoint, _ := number.Parse(cell, number.Point)
-			withComma, _ := number.Parse(cell, number.Comma)
-			p.doubt = lineError{p.lines[len(p.lines)-1], fmt.Errorf(
-				"column %q: %s could be %v (--decimal point) or %v (--decimal comma), and no other cell settles it",
-				p.grid.columns[j].name, cell, withPoint, withComma)}
+			p.doubt = lineError{p.currentLine(), fmt.Errorf("column %q: %w", p.grid.columns[j].name, errAmbiguous(cell))}
 		}
 	}
 }
+
+func errAmbiguous(cell string) error {
+	withPoint, _ := number.Parse(cell, number.Point)
+	withComma, _ := number.Parse(cell, number.Comma)
+	return fmt.Errorf("%s could be %v (--decimal point) or %v (--decimal comma), and no other cell settles it", cell, withPoint, withComma)
+}
+
+func (p *part) currentLine() int { return int(p.lines[len(p.lines)-1]) }
 
 // endRow completes a row that had the given number of cells.
 func (p *part) endRow(cells int) {
@@ -102,11 +107,8 @@ func (p *part) endRow(cells int) {
 	if !misfit || !slices.ContainsFunc(p.values[len(p.values)-width:], func(v float64) bool { return !math.IsNaN(v) }) {
 		return
 	}
-	advice := "quote text that holds the delimiter, or check --delimiter and --header"
-	if p.delimiter == ',' {
-		advice = "quote cells that hold a comma, or check --delimiter, --decimal and --header"
-	}
-	p.err = lineError{p.lines[len(p.lines)-1], errors.New("it has " + count(cells, "cell") + ", and the table " + count(width, "column") + "; " + advice)}
+	p.err = lineError{p.currentLine(), fmt.Errorf("it has %s, and the table %s; quote cells that hold the delimiter %q, or check --delimiter, --decimal and --header",
+		count(cells, "cell"), count(width, "column"), string(p.delimiter))}
 }
 
 // addRecord adds a row, unless it is blank or a comment.
@@ -114,7 +116,7 @@ func (p *part) addRecord(r record) {
 	switch {
 	case r.filled() == 0:
 		p.blankLines++
-	case r.hash && !number.IsMissing(r.cells[0]) && (r.isRemark() || !p.verbatim[0] || r.filled() < 2):
+	case r.hash && !number.IsMissing(r.cells[0]) && (r.isRemark() || !p.textual[0] || r.filled() < 2):
 		p.comments = append(p.comments, r.line)
 	case p.startRow(r.line) != nil:
 		for j, cell := range r.cells {
@@ -127,19 +129,17 @@ func (p *part) addRecord(r record) {
 // addTo moves the part's rows to g, which will have the given number, and has linesBefore so far.
 func (p *part) addTo(g *grid, rows, linesBefore int) error {
 	first, width := int32(g.rows), int32(len(g.columns))
-	for _, line := range p.lines {
-		g.lines = append(g.lines, linesBefore+line)
-	}
 	for _, index := range p.holes {
 		c := &g.columns[index%width]
 		c.holes = append(c.holes, first+index/width)
 	}
+	start := int32(0)
 	for _, cell := range p.texts {
 		c := &g.columns[cell.index%width]
 		if c.text == nil {
 			c.text = make([]string, rows)
 		}
-		c.text[first+cell.index/width] = cell.text
+		c.text[first+cell.index/width], start = view(p.letters[start:cell.end]), cell.end
 	}
-	return g.addValues(p.values)
+	return addRows(g, p.values, block{lines: p.lines, linesBefore: linesBefore})
 }

@@ -36,10 +36,13 @@ func newPlan(records []record, delimiter byte, opt Options) (*plan, []record, er
 	if err != nil {
 		return nil, nil, err
 	}
+	if delimiter == ',' && opt.Delimiter+opt.Decimal+opt.Header == "" && l.mayBeOneColumn() {
+		return nil, nil, fmt.Errorf("line %d could be two columns under a title (--delimiter comma) or one with decimal commas (--decimal comma)", l.data[0].line)
+	}
 	names := l.columnNames(delimiter)
 	headed := l.bottom > l.top
 	if !headed {
-		names = make([]string, len(l.data[len(l.data)/2].cells))
+		names = make([]string, l.width())
 	}
 	g, err := newGrid(names, headed, opt)
 	if err != nil {
@@ -142,7 +145,7 @@ func (p *plan) join(parts []*part) (*grid, error) {
 	for _, part := range parts {
 		rows += len(part.lines)
 	}
-	g.mark, g.lines = p.mark, make([]int, 0, rows)
+	g.mark = p.mark
 	before, blankLines, sure := p.firstLine-1, 0, p.settled
 	var comments []string
 	var doubt error

@@ -6,6 +6,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func ReadFrom(ctx context.Context, r io.Reader, opt Options) (*table.Table, erro
 	defer in.close()
 	g, err := readGrid(ctx, in, opt)
 	if err != nil {
-		return nil, errors.Join(ctx.Err(), err)
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	return g.table(ctx, opt)
 }
@@ -69,7 +70,7 @@ func readGrid(ctx context.Context, in *input, opt Options) (*grid, error) {
 		if archive.Names() != nil {
 			return readNPZ(ctx, archive, opt)
 		}
-		return readWorkbook(ctx, in, opt)
+		return readWorkbook(ctx, in.content, archive, opt)
 	case in.startsWith("\xd0\xcf\x11\xe0"):
 		return nil, errors.New("this is an old .xls workbook, or one with a password; save it as .xlsx or CSV")
 	case in.startsWith("\xfd7zXZ"), in.startsWith("BZh91AY"), in.startsWith("7z\xbc\xaf"):

@@ -8,7 +8,6 @@ import (
 
 	"github.com/diffmap/diffmap/internal/npy"
 	"github.com/diffmap/diffmap/internal/parallel"
-	"github.com/diffmap/diffmap/knn"
 )
 
 func readNPY(ctx context.Context, in *input, opt Options) (*grid, error) {
@@ -64,11 +63,11 @@ func arrayGrid(ctx context.Context, array npy.Array, opt Options) (*grid, error)
 	}
 	switch data := narrowest(array).(type) {
 	case []uint8:
-		err = addArray(g, data)
+		err = addRows(g, data, block{})
 	case []float32:
-		err = errors.Join(addArray(g, data), findHoles(ctx, g, data, opt.Threads))
+		err = errors.Join(addRows(g, data, block{}), findHoles(ctx, g, data, opt.Threads))
 	case []float64:
-		err = errors.Join(addArray(g, data), findHoles(ctx, g, data, opt.Threads))
+		err = errors.Join(addRows(g, data, block{}), findHoles(ctx, g, data, opt.Threads))
 	}
 	return g, err
 }
@@ -105,14 +104,6 @@ func narrowest(array npy.Array) any {
 
 func span[T npy.Number](data []T) (low, high float64) {
 	return float64(slices.Min(data)), float64(slices.Max(data))
-}
-
-func addArray[T knn.Element](g *grid, data []T) error {
-	points, err := knn.NewPoints(len(data)/len(g.columns), len(g.columns), data)
-	if err != nil {
-		return err
-	}
-	return g.addBlock(points)
 }
 
 // findHoles lists the cells that are not finite.

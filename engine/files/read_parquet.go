@@ -3,24 +3,19 @@ package files
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"math/big"
-	"strconv"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
-	"github.com/diffmap/diffmap/engine/files/internal/pages"
 	"github.com/diffmap/diffmap/engine/table"
-	"github.com/diffmap/diffmap/internal/npy"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
@@ -47,13 +42,19 @@ func readParquet(ctx context.Context, in *input, opt Options) (g *grid, err erro
 		return nil, err
 	}
 	sources := make([]parquetSource, len(names))
+	// The file's own list of leaves, unlike the library's schema, has all logical types.
+	elements := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
 	for j, path := range file.Schema().Columns() {
 		leaf, _ := file.Schema().Lookup(path...)
 		c := &g.columns[j]
 		if leaf.MaxRepetitionLevel > 0 && !c.asked.drop {
 			return nil, fmt.Errorf("column %q holds lists; spread them over columns, or give --drop '%s.*'", path[0], path[0])
 		}
-		sources[j] = newParquetSource(c, leaf.Node.Type())
+		logical := elements[j].LogicalType.Value
+		if converted := leaf.Node.Type().LogicalType(); logical == nil && converted != nil { // from an old writer
+			logical = converted.Value
+		}
+		sources[j] = newParquetSource(c, leaf.Node.Type().Kind(), logical)
 	}
 	for _, group := range file.RowGroups() {
 		if err := readRowGroup(ctx, g, group, sources, opt.Threads); err != nil {
@@ -85,8 +86,7 @@ func readRowGroup(ctx context.Context, g *grid, group parquet.RowGroup, sources 
 		if int64(g.rows+rows)*int64(width) > maxExpanded/8 {
 			return fmt.Errorf("it expands to more than the limit of %d GiB", maxExpanded>>30)
 		}
-		values := make([]float64, rows*width)
-		pages.Prepare(values)
+		values := pages.Make[float64](rows * width)
 		failures, err := parallel.Map(ctx, threads, width, strip, func(_, lo, hi int) (err error) {
 			defer recoverDamage(&err)
 			var buffer [batch]parquet.Value
@@ -97,7 +97,7 @@ func readRowGroup(ctx context.Context, g *grid, group parquet.RowGroup, sources 
 			}
 			return err
 		})
-		if err = cmp.Or(err, cmp.Or(failures...), g.addValues(values)); err != nil {
+		if err = cmp.Or(err, cmp.Or(failures...), addRows(g, values, block{})); err != nil {
 			return err
 		}
 		left -= int64(rows)
@@ -112,12 +112,12 @@ type parquetSource struct {
 	format func(parquet.Value) string // nil for plain numbers that are not needed as text
 }
 
-func newParquetSource(c *column, kind parquet.Type) parquetSource {
-	format, numeric := parquetFormat(kind)
+func newParquetSource(c *column, kind parquet.Kind, logical format.LogicalTypeValue) parquetSource {
+	format, numeric := parquetFormat(kind, logical)
 	c.tag = c.tag || !numeric
 	if format == nil && c.needsText() {
 		format = parquet.Value.String // exact even for 64-bit identifiers
-		if kind.Kind() == parquet.Double {
+		if kind == parquet.Double {
 			format = func(v parquet.Value) string { return string(table.AppendNumber(nil, v.Double())) }
 		}
 	}
@@ -125,71 +125,11 @@ func newParquetSource(c *column, kind parquet.Type) parquetSource {
 	return parquetSource{column: c, format: format}
 }
 
-// parquetFormat returns how to print the values of a type, unless they are plain numbers.
-func parquetFormat(kind parquet.Type) (text func(parquet.Value) string, numeric bool) {
-	var logical format.LogicalTypeValue
-	if kind.LogicalType() != nil {
-		logical = kind.LogicalType().Value
-	}
-	switch logical := logical.(type) {
-	case *format.DateType:
-		return func(v parquet.Value) string { return formatTime(time.Unix(86400*int64(v.Int32()), 0).UTC()) }, false
-	case *format.TimestampType:
-		return func(v parquet.Value) string { return formatTime(sinceEpoch(v.Int64(), logical.Unit)) }, false
-	case *format.TimeType:
-		return func(v parquet.Value) string { return sinceEpoch(v.Int64(), logical.Unit).Format("15:04:05.999999999") }, false
-	case *format.DecimalType:
-		return func(v parquet.Value) string { return formatDecimal(v, int(min(max(logical.Scale, 0), 76))) }, true
-	case *format.Float16Type:
-		return func(v parquet.Value) string {
-			return string(table.AppendNumber(nil, float64(npy.Half(binary.LittleEndian.Uint16(v.ByteArray())))))
-		}, true
-	case *format.UUIDType:
-		return func(v parquet.Value) string { return hex.EncodeToString(v.ByteArray()) }, false
-	case *format.IntType:
-		if !logical.IsSigned && logical.BitWidth >= 32 {
-			return func(v parquet.Value) string { return strconv.FormatUint(v.Uint64()&(1<<logical.BitWidth-1), 10) }, true
-		}
-	}
-	switch kind.Kind() {
-	case parquet.Int32, parquet.Int64, parquet.Float, parquet.Double:
-		return nil, true
-	case parquet.Int96: // an old timestamp: nanoseconds, then the Julian day
-		return func(v parquet.Value) string {
-			t := v.Int96()
-			return formatTime(time.Unix(86400*(int64(t[2])-2440588), int64(t[1])<<32|int64(t[0])).UTC())
-		}, false
-	}
-	return parquet.Value.String, false
-}
-
-func sinceEpoch(ticks int64, unit format.TimeUnit) time.Time {
-	perSecond := int64(time.Second / unit.Value.Duration())
-	return time.Unix(ticks/perSecond, ticks%perSecond*int64(unit.Value.Duration())).UTC()
-}
-
-func formatDecimal(v parquet.Value, scale int) string {
-	digits := new(big.Int)
-	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-		digits.SetInt64(int64Of(v))
-	} else if raw := v.ByteArray(); digits.SetBytes(raw).Bit(max(0, 8*len(raw)-1)) == 1 { // two's complement
-		digits.Sub(digits, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
-	}
-	return new(big.Rat).SetFrac(digits, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)).FloatString(scale)
-}
-
-func int64Of(v parquet.Value) int64 {
-	if v.Kind() == parquet.Int32 {
-		return int64(v.Int32())
-	}
-	return v.Int64()
-}
-
 // read takes len(buffer) values for the rows from first on, and puts their numbers stride apart in dst.
 func (s *parquetSource) read(buffer []parquet.Value, dst []float64, stride, first int) error {
 	if s.asked.drop && !s.asked.tested {
 		for i := range buffer {
-			s.holes = append(s.holes, int32(first+i))
+			dst[i*stride], s.holes = math.NaN(), append(s.holes, int32(first+i))
 		}
 		return nil
 	}

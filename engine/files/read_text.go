@@ -55,7 +55,7 @@ func readText(ctx context.Context, in *input, opt Options) (*grid, error) {
 	if failure != nil {
 		return nil, failure
 	}
-	return g, errors.Join(err, ctx.Err())
+	return g, err
 }
 
 // A chunker hands out text in chunks of whole records.
@@ -192,7 +192,7 @@ func startsBlankLine(text []byte) bool {
 // parseRow fills row from one record and returns how many cells that has.
 func (p *part) parseRow(row []float64, s *splitter, padded []byte) (cells int) {
 	mark := p.mark
-	if !p.settled || mark == p.delimiter {
+	if !p.settled && !p.sure && p.delimiter != ',' || mark == p.delimiter {
 		mark = 0xff // not in UTF-8: cells with a mark go the careful way
 	}
 	for ended := false; !ended; cells++ {

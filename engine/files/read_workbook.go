@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/diffmap/diffmap/engine/files/internal/number"
+	"github.com/diffmap/diffmap/internal/npy"
 )
 
 // A workbook gives the values of its cells, not their display. Only dates, truth values and codes
@@ -23,10 +20,14 @@ type workbook struct {
 	date1904 bool
 }
 
-func readWorkbook(ctx context.Context, in *input, opt Options) (*grid, error) {
-	file, err := excelize.OpenReader(in.content, excelize.Options{UnzipSizeLimit: maxWorkbook, UnzipXMLSizeLimit: maxWorkbook})
+func readWorkbook(ctx context.Context, content io.Reader, archive *npy.Archive, opt Options) (g *grid, err error) {
+	defer recoverDamage(&err)
+	if err := archive.Verify(maxWorkbook); err != nil { // excelize trusts sizes, and reads on past damage
+		return nil, err
+	}
+	file, err := excelize.OpenReader(content, excelize.Options{UnzipXMLSizeLimit: maxWorkbook})
 	if err != nil {
-		return nil, fmt.Errorf("cannot open it as a workbook of at most %d GiB unpacked: %w", maxWorkbook>>30, err)
+		return nil, fmt.Errorf("cannot open it as a workbook: %w", err)
 	}
 	defer file.Close() //nolint:errcheck // only read
 	names := file.GetSheetList()
@@ -40,8 +41,7 @@ func readWorkbook(ctx context.Context, in *input, opt Options) (*grid, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err := book.read(ctx, sheet, opt)
-	if err != nil {
+	if g, err = book.read(ctx, sheet, opt); err != nil {
 		return nil, fmt.Errorf("sheet %q: %w", sheet, err)
 	}
 	if len(names) > 1 && opt.Sheet == "" {
@@ -85,9 +85,16 @@ func (b workbook) read(ctx context.Context, sheet string, opt Options) (*grid, e
 		return nil, fmt.Errorf("it has %d columns, but nearly all of its rows are far shorter; remove the stray cells", width)
 	}
 	for i, r := range records {
-		records[i].cells = append(r.cells, make([]string, width-len(r.cells))...)
+		records[i].cells = append(records[i].cells, make([]string, width-len(r.cells))...)
 	}
-	opt.Decimal = b.alignDecimals(sheet, records, opt.decimal())
+	if opt.Decimal == "" {
+		if opt.Decimal, err = b.findMark(sheet, records, cells); err != nil {
+			return nil, err
+		}
+	}
+	if opt.decimal() == "," {
+		b.useCommas(sheet, records)
+	}
 	p, body, err := newPlan(records, 0, opt)
 	if err != nil {
 		return nil, err
@@ -134,99 +141,4 @@ func (b workbook) records(ctx context.Context, sheet string, first int) (records
 		}
 	}
 	return records, errors.Join(stored.Close(), shown.Close())
-}
-
-var (
-	literals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|(?i:general)`)
-	zeros    = regexp.MustCompile(`^00+$`)
-)
-
-// simplifyFormats makes every date show as a time of day, and every other number plainly, but
-// for padded codes. The row iterator tells no styles, so this is how dates are known.
-func (b workbook) simplifyFormats() {
-	const general, timeOfDay = 0, 20
-	for id := 0; ; id++ {
-		style, err := b.GetStyle(id)
-		if err != nil {
-			return
-		}
-		code, n := "", style.NumFmt
-		if style.CustomNumFmt != nil {
-			code, n = strings.ToLower(literals.ReplaceAllString(*style.CustomNumFmt, "")), general
-		}
-		switch format := &b.Styles.CellXfs.Xf[id].NumFmtID; {
-		case strings.ContainsAny(code, "ymdhs"), 14 <= n && n <= 22, 27 <= n && n <= 36, 45 <= n && n <= 47, 50 <= n && n <= 58:
-			*format = new(timeOfDay)
-		case !zeros.MatchString(code):
-			*format = new(general)
-		}
-	}
-}
-
-// meaning returns the text for a cell that stores value and, with simplified formats, shows display.
-func (b workbook) meaning(value, display string) string {
-	if display == value {
-		return value
-	}
-	stored, err := strconv.ParseFloat(value, 64)
-	switch {
-	case err != nil:
-	case display == "TRUE", display == "FALSE", number.IsCode(display) && number.IsWhole(stored):
-		return display
-	case strings.Contains(display, ":"):
-		if date, err := excelize.ExcelDateToTime(stored, b.date1904); err == nil && stored < 1 {
-			return date.Format(time.TimeOnly)
-		} else if err == nil {
-			return formatTime(date)
-		}
-	}
-	return value
-}
-
-func formatTime(t time.Time) string {
-	return strings.TrimSuffix(t.Format("2006-01-02 15:04:05.999999999"), " 00:00:00")
-}
-
-// alignDecimals returns the decimal mark of the numbers that are stored as text, or "" if that is
-// in doubt. If it is the comma, it rewrites the true numbers, which come with a point, to match.
-func (b workbook) alignDecimals(sheet string, records []record, mark string) string {
-	isText := func(r record, j int) bool { // slow the first time: it loads the whole sheet
-		name, _ := excelize.CoordinatesToCellName(j+1, r.line)
-		kind, _ := b.GetCellType(sheet, name)
-		return kind != excelize.CellTypeUnset && kind != excelize.CellTypeNumber
-	}
-	if mark == "" {
-		var votes [number.OnlyComma + 1]int
-		sure, doubtful := false, func() bool { return false }
-		for _, r := range records {
-			for j, cell := range r.cells {
-				if !strings.ContainsAny(cell, ".,") {
-					continue
-				}
-				_, err := strconv.ParseFloat(cell, 64)
-				if evidence := number.Examine(cell); err != nil {
-					votes[evidence]++
-				} else if sure = sure || evidence == number.OnlyPoint; evidence == number.Ambiguous {
-					doubtful = func() bool { return isText(r, j) }
-				}
-			}
-		}
-		switch {
-		case votes[number.OnlyComma] > votes[number.OnlyPoint]:
-			mark = ","
-		case votes[number.OnlyPoint] > 0 || votes[number.Ambiguous] == 0 && (sure || !doubtful()):
-			mark = "."
-		}
-	}
-	for _, r := range records {
-		for j, cell := range r.cells {
-			if mark != "," || !strings.Contains(cell, ".") {
-				continue
-			}
-			if _, err := strconv.ParseFloat(cell, 64); err == nil && !isText(r, j) {
-				r.cells[j] = strings.Replace(cell, ".", ",", 1)
-			}
-		}
-	}
-	return mark
 }

@@ -23,7 +23,7 @@ func (g *grid) selectRows(Options) error {
 	numbers := func(i int) int { return len(g.features) - int(holes[i]) }
 	end := g.footer(numbers)
 	var skipped []int
-	for i := range g.rows {
+	for i := 0; i < g.rows && !g.array; i++ { // an array has no labels to show which rows are left
 		// With a single feature, a word among its numbers is a stray one rather than a heading.
 		if i >= end || numbers(i) == 0 && (len(g.features) > 1 || !g.columns[g.features[0]].isWord(int32(i))) {
 			skipped = append(skipped, i)
@@ -33,11 +33,11 @@ func (g *grid) selectRows(Options) error {
 		return errNoNumbers
 	}
 	g.leaveOut(skipped, "Skipped %s with no data: %s.")
-	if rows := g.kept(); !g.array && g.endsInTotal(rows) {
+	if rows := g.kept; !g.array && g.endsInTotal(rows) {
 		g.leaveOut(rows[len(rows)-1:], "Skipped %s, the sum of all others: %s.")
 	}
 	for _, test := range g.tests {
-		rows := g.kept()
+		rows := g.kept
 		failed := slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return test.Holds(g.text(i, test.column), g.value(i, test.column)) })
 		if len(failed) == len(rows) {
 			return fmt.Errorf("--where %q leaves no row; %s is %q", test.text, g.cellPlace(rows[0], test.column), g.text(rows[0], test.column))
@@ -53,6 +53,7 @@ func (g *grid) leaveOut(rows []int, format string, args ...any) {
 		g.out[i] = true
 	}
 	if len(rows) > 0 {
+		g.kept = slices.DeleteFunc(slices.Clone(g.kept), func(i int) bool { return g.out[i] })
 		g.note(format, append([]any{count(len(rows), "row"), g.listRows(rows)}, args...)...)
 	}
 }
@@ -68,8 +69,8 @@ func (g *grid) footer(numbers func(i int) int) int {
 		return numbers(i) == 0 || numbers(i) == 1 && len(g.features) > 2 && g.columns[0].isWord(int32(i)) &&
 			math.IsNaN(g.value(i, 0)) && math.IsNaN(g.value(i, g.features[len(g.features)-1]))
 	}
-	for i := end - 1; g.lines != nil && i > 0 && i > g.rows-20 && isNote(i); i-- {
-		if numbers(i-1) == len(g.features) && (g.lines[i] > g.lines[i-1]+1 || g.isRule(i)) {
+	for i := end - 1; i > 0 && i > g.rows-20 && isNote(i); i-- {
+		if numbers(i-1) == len(g.features) && (g.line(i) > g.line(i-1)+1 || g.isRule(i)) {
 			return i
 		}
 	}
@@ -112,7 +113,7 @@ func (g *grid) endsInTotal(rows []int) bool {
 			if value := g.value(i, j); value != 0 && !math.IsNaN(value) {
 				sum, terms = sum+value, terms+1
 			}
-			if sum > 2*math.Abs(total) {
+			if math.Abs(sum) > 10*math.Abs(total) {
 				break
 			}
 		}
@@ -143,7 +144,7 @@ func (g *grid) warnOfTotals(rows []int) []string {
 	})
 	var giants []int
 	for _, i := range rows {
-		b := g.blocks[g.blockOf(i)]
+		b := &g.blocks[g.blockOf(i)]
 		spare := len(columns) * 3 / 10 // columns in which a giant may be ordinary
 		for k := 0; k < len(columns) && spare >= 0; k++ {
 			if !(b.At(i-b.first, columns[k]) > bounds[k]) {

@@ -3,6 +3,7 @@ package files
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 	"unsafe"
 )
@@ -132,12 +133,9 @@ func wholeRecords(text []byte, delimiter byte) (length int) {
 
 // startsCell reports whether a cell starts right after before.
 func startsCell(before []byte, delimiter byte) bool {
-	for at := len(before) - 1; at >= 0; at-- {
-		if isBoundary(before[at], delimiter) {
-			return true
-		}
-		if !isBlank(before[at], delimiter) {
-			return false
+	for _, c := range slices.Backward(before) {
+		if isBoundary(c, delimiter) || !isBlank(c, delimiter) {
+			return isBoundary(c, delimiter)
 		}
 	}
 	return true
@@ -169,4 +167,3 @@ func sampleRecords(text []byte, delimiter byte, size int, complete bool) ([]reco
 	}
 	return records, nil
 }
-

@@ -4,6 +4,8 @@ import (
 	"archive/zip"
 	"fmt"
 	"io"
+	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -59,40 +61,60 @@ func (a *Archive) Bytes(name string) (data []byte, err error) {
 	return data, err
 }
 
+// Verify checks the size and checksum of every member, and that they expand to at most limit bytes.
+func (a *Archive) Verify(limit uint64) error {
+	left := limit
+	for _, member := range a.File {
+		if member.UncompressedSize64 > left {
+			return errExpands(limit)
+		}
+		left -= member.UncompressedSize64
+		if err := readMember(member, nil); err != nil {
+			return fmt.Errorf("the archive is damaged: %s: %w", member.Name, err)
+		}
+	}
+	return nil
+}
+
+func errExpands(limit uint64) error {
+	return fmt.Errorf("it expands to more than the limit of %d GiB", limit>>30)
+}
+
 // read hands a member to use, which may allocate size bytes: a size that the archive's own does
 // not vouch for is first proved by a pass that keeps nothing.
-func (a *Archive) read(name string, use func(r io.Reader, size int64) error) error {
-	pass := func(body func(io.Reader, int64) error) error {
-		member, err := a.Open(name)
-		if err != nil {
-			return err
-		}
-		defer member.Close() //nolint:errcheck // only read
-		info, err := member.Stat()
-		if err != nil {
-			return err
-		}
-		if info.Size() < 0 || info.Size() > max(MaxMember, a.size) {
-			return fmt.Errorf("it expands to more than the limit of %d GiB", MaxMember>>30)
-		}
-		if err := body(member, info.Size()); err != nil {
-			return err
-		}
-		_, err = io.Copy(io.Discard, member) // zip compares size and checksum at the end
-		return err
+func (a *Archive) read(name string, use func(r io.Reader, size int64) error) (err error) {
+	at := slices.IndexFunc(a.File, func(member *zip.File) bool { return member.Name == name })
+	switch {
+	case at < 0:
+		err = fs.ErrNotExist
+	case a.File[at].UncompressedSize64 > uint64(max(MaxMember, a.size)):
+		err = errExpands(MaxMember)
+	case a.File[at].UncompressedSize64 > uint64(trustedRatio*a.size):
+		err = readMember(a.File[at], nil)
 	}
-	err := pass(func(r io.Reader, size int64) error {
-		if size > trustedRatio*a.size {
-			if err := pass(func(io.Reader, int64) error { return nil }); err != nil {
-				return err
-			}
-		}
-		return use(r, size)
-	})
+	if err == nil {
+		err = readMember(a.File[at], use)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
+}
+
+// readMember calls use, if there is one, and reads on to the end, where zip compares size and checksum.
+func readMember(member *zip.File, use func(r io.Reader, size int64) error) error {
+	r, err := member.Open()
+	if err != nil {
+		return err
+	}
+	defer r.Close() //nolint:errcheck // only read
+	if use != nil {
+		if err := use(r, int64(member.UncompressedSize64)); err != nil {
+			return err
+		}
+	}
+	_, err = io.Copy(io.Discard, r)
+	return err
 }
 
 // WriteMember adds a to an archive as name + ".npy", uncompressed, as numpy.savez does.

@@ -7,7 +7,8 @@ import (
 	"io"
 	"math"
 	"slices"
-	"unsafe"
+
+	"github.com/diffmap/diffmap/internal/pages"
 )
 
 // An Array is a block of values, row after row.
@@ -17,9 +18,7 @@ type Array struct {
 }
 
 // Number is a type that arrays are stored in.
-type Number interface {
-	float64 | float32 | int64 | int32 | int16 | int8 | uint64 | uint32 | uint16 | uint8
-}
+type Number = pages.Number
 
 var bigEndianCPU = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
 
@@ -69,8 +68,8 @@ func Read(r io.Reader, size int64) (Array, error) {
 }
 
 func readValues[T Number](r io.Reader, h header) ([]T, error) {
-	values := make([]T, h.bytes/h.width)
-	raw := bytesOf(values)
+	values := pages.Make[T](h.bytes / h.width)
+	raw := pages.Bytes(values)
 	if _, err := io.ReadFull(r, raw); err != nil {
 		return nil, err
 	}
@@ -90,7 +89,7 @@ func readValues[T Number](r io.Reader, h header) ([]T, error) {
 // transposeBlocks transposes each of the rows × columns blocks that make up src.
 func transposeBlocks[T Number](src []T, rows, columns int) []T {
 	const strip = 16 // rows that are read together, so that whole cache lines are written
-	dst := make([]T, len(src))
+	dst := pages.Make[T](len(src))
 	for block := 0; block < len(src); block += rows * columns {
 		for top := 0; top < rows; top += strip {
 			for j := range columns {
@@ -130,13 +129,13 @@ func Write(w io.Writer, a Array) error {
 	)
 	switch data := a.Data.(type) {
 	case []float64:
-		kind, width, raw = 'f', 8, bytesOf(data)
+		kind, width, raw = 'f', 8, pages.Bytes(data)
 	case []float32:
-		kind, width, raw = 'f', 4, bytesOf(data)
+		kind, width, raw = 'f', 4, pages.Bytes(data)
 	case []int64:
-		kind, width, raw = 'i', 8, bytesOf(data)
+		kind, width, raw = 'i', 8, pages.Bytes(data)
 	case []int32:
-		kind, width, raw = 'i', 4, bytesOf(data)
+		kind, width, raw = 'i', 4, pages.Bytes(data)
 	case []uint8:
 		kind, width, raw = 'u', 1, data
 	case string:
@@ -185,13 +184,9 @@ func convert[To, From Number](src []From) []To {
 	if same, ok := any(src).([]To); ok {
 		return same
 	}
-	dst := make([]To, len(src))
+	dst := pages.Make[To](len(src))
 	for i, value := range src {
 		dst[i] = To(value)
 	}
 	return dst
-}
-
-func bytesOf[T Number](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0))))
 }

@@ -136,10 +136,16 @@ func IsCode(cell string) bool {
 // place of a number.
 func IsMissing(cell string) bool {
 	cell = strings.TrimSpace(cell)
-	if len(cell) > len("-infinity") {
+	var upper [len("-infinity")]byte
+	if len(cell) > len(upper) {
 		return false
 	}
-	switch strings.ToUpper(cell) {
+	for i := range len(cell) {
+		if upper[i] = cell[i]; 'a' <= cell[i] && cell[i] <= 'z' {
+			upper[i] -= 'a' - 'A'
+		}
+	}
+	switch string(upper[:len(cell)]) {
 	case "", ".", "..", "...", "…", "·", "-", "--", "–", "—", "X", "/", ":", "?",
 		"NA", "N/A", "N.A.", "<NA>", "NAN", "-NAN", "NULL", "NONE", `\N`,
 		"INF", "+INF", "-INF", "INFINITY", "+INFINITY", "-INFINITY",

@@ -120,11 +120,13 @@ var fives = func() (powers [28]uint64) {
 }()
 
 // scale returns mantissa·10^exponent, correctly rounded, for the exponents that are common.
+// Where both factors are exact as floats, one operation rounds once. That holds up to 2^53, but
+// division stops short of it, where 16 and 17 digits would make the branch unpredictable.
 func scale(mantissa uint64, exponent int) (value float64, ok bool) {
-	switch exact := mantissa < 1<<53; { // then both operands are exact, and one operation rounds once
-	case exact && -22 <= exponent && exponent <= 0:
+	switch {
+	case mantissa < 1<<44 && -22 <= exponent && exponent <= 0:
 		return float64(int64(mantissa)) / math.Pow10(-exponent), true
-	case exact && 0 < exponent && exponent <= 22:
+	case mantissa < 1<<53 && 0 < exponent && exponent <= 22:
 		return float64(int64(mantissa)) * math.Pow10(exponent), true
 	case exponent > 0 || -exponent >= len(fives):
 		return 0, false

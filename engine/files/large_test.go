@@ -1,0 +1,155 @@
+package files_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/zstd"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine/files"
+	"github.com/diffmap/diffmap/engine/table"
+)
+
+// randomOutput has counts, long floats, and labels with everything that needs quotes.
+func randomOutput(rows, columns int) files.Output {
+	random := rand.New(rand.NewPCG(3, 4))
+	values := mat.NewDense(rows, columns, nil)
+	out := files.Output{Labels: []table.Label{{Name: "name"}}, Values: values}
+	for j := range columns {
+		out.Names = append(out.Names, fmt.Sprint("v", j))
+	}
+	pieces := []string{"a", "ü", ",", ";", `"`, "\n", "\r\n", "\t", " ", "#"}
+	for i := range rows {
+		out.Labels[0].Text = append(out.Labels[0].Text, fmt.Sprintf("r%s%s%d", pieces[random.IntN(len(pieces))], pieces[random.IntN(len(pieces))], i))
+		for j := range columns {
+			if values.Set(i, j, float64(random.IntN(300))); j%4 == 0 {
+				values.Set(i, j, random.NormFloat64())
+			}
+		}
+	}
+	return out
+}
+
+func TestRoundTripAcrossChunks(t *testing.T) {
+	for name, shape := range map[string][2]int{
+		"t.csv": {40000, 9}, "t.TSV.gz": {30000, 5}, "t.csv.zst": {99, 3}, "wide.csv": {14, 50000}, "t.parquet": {3000, 20}, "t.npy": {70000, 9},
+	} {
+		out, path := randomOutput(shape[0], shape[1]), filepath.Join(t.TempDir(), name)
+		if err := files.Write(t.Context(), path, out); err != nil {
+			t.Fatal(err)
+		}
+		var done, total int64
+		got, err := files.Read(t.Context(), path, files.Options{Threads: 3, Progress: func(d, n int64) { done, total = d, n }})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !mat.Equal(got, out.Values) || got.Notes != nil || done != total || done == 0 {
+			t.Errorf("%s: other numbers, or notes %q, or progress %d of %d", name, got.Notes, done, total)
+		}
+		if name != "t.npy" && (!slices.Equal(got.Names, out.Names) || !slices.Equal(got.Labels[0].Text, out.Labels[0].Text)) {
+			t.Errorf("%s: other names or labels", name)
+		}
+	}
+}
+
+func TestPastTheSample(t *testing.T) {
+	const rows = 300_000
+	start := "a;b\r\n" + strings.Repeat("10;2\r\n", rows)
+	for end, want := range map[string]string{
+		"3;four":         fmt.Sprintf(`line %d, column "b": "four"`, rows+2),
+		"3;4;5":          fmt.Sprintf("line %d: it has 3 cells", rows+2),
+		"3;\xff":         fmt.Sprintf("line %d: byte 0xFF", rows+2),
+		"3;1.234":        "could be 1.234",
+		"3;1.5":          "--decimal",
+		"3;1.234\n3;1,5": "b ends in 1.5",
+		"03;4":           "label from 10 to 03",
+	} {
+		read, err := files.ReadFrom(t.Context(), strings.NewReader(start+end), files.Options{})
+		got := fmt.Sprint(err)
+		if err == nil && read.Labels != nil {
+			got = fmt.Sprintf("label from %s to %s", read.Labels[0].Text[0], read.Labels[0].Text[rows])
+		} else if err == nil {
+			last, _ := read.Dims()
+			got = fmt.Sprint("b ends in ", read.At(last-1, 1))
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%q: got %s, want %s", end, got, want)
+		}
+	}
+}
+
+// endless repeats a text.
+type endless string
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, bytes.Repeat([]byte(e), len(p)/len(e))), nil
+}
+
+func TestLimits(t *testing.T) {
+	bomb, _ := zstd.NewWriter(nil)
+	frame := bomb.EncodeAll(bytes.Repeat([]byte("#"+strings.Repeat("a", 1<<16)+"\n"), 16), nil)
+	for want, content := range map[string]io.Reader{
+		"longer than the limit": endless("aaaaaaaa"),
+		"limit of 1048576 col":  strings.NewReader(strings.Repeat("1,", 1<<20) + "1\n"),
+		"far fewer cells":       strings.NewReader("a" + strings.Repeat(",a", 9999) + "\n" + strings.Repeat("1,2\n", 9999)),
+		"times its size":        bytes.NewReader(append(bomb.EncodeAll([]byte(clean+strings.Repeat("a,1,2\n", 1e5)), nil), bytes.Repeat(frame, 1000)...)),
+		"cut short":             bytes.NewReader(frame[:20]),
+	} {
+		if _, err := files.ReadFrom(t.Context(), content, files.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestCancel(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	opt := files.Options{Progress: func(done, _ int64) {
+		if done > 3<<20 {
+			cancel()
+		}
+	}}
+	_, errEndless := files.ReadFrom(ctx, endless("7,2\n"), opt)
+	silent, w, _ := os.Pipe()
+	_, errSilent := files.ReadFrom(ctx, silent, files.Options{})
+	folder := t.TempDir()
+	errWrite := files.Write(ctx, filepath.Join(folder, "t.npy"), randomOutput(2, 2))
+	for _, err := range []error{errEndless, errSilent, errWrite} {
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+	}
+	if left, _ := os.ReadDir(folder); len(left) > 0 || errors.Join(w.Close(), silent.Close()) != nil {
+		t.Errorf("%v is left", left)
+	}
+}
+
+func BenchmarkFormats(b *testing.B) {
+	out := randomOutput(50_000, 100)
+	for _, format := range []string{"csv", "csv.gz", "parquet", "npy"} {
+		path := filepath.Join(b.TempDir(), "t."+format)
+		write := func() error { return files.Write(b.Context(), path, out) }
+		read := func() error { _, err := files.Read(b.Context(), path, files.Options{}); return err }
+		if err := write(); err != nil {
+			b.Fatal(err)
+		}
+		for name, step := range map[string]func() error{"write": write, "read": read} {
+			b.Run("format="+format+"/step="+name, func(b *testing.B) {
+				for b.Loop() {
+					if err := step(); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package table_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/knn"
+)
+
+func TestMatch(t *testing.T) {
+	names := []string{"name", "Age", "age [a/b]", "1990", "2000", "x-y", "Größe"}
+	for pattern, want := range map[string]string{
+		"AGE": "[1]", "age*": "[1 2]", "*[a/b]": "[2]", "gr??e": "[6]", "2": "[1]", "1990": "[3]", "x-y": "[5]",
+		"2-4": "[1 2 3]", "1990-2000": "[3 4]", "name:age": "[0 1]", "6-": "[5 6]", "2000:x-y": "[4 5]",
+		"agee": `nearest are "Age"`, "8": "from 1 to 7", "4-2": "no column", "z*": "no column",
+	} {
+		if got, err := table.Match(names, []string{pattern, pattern}); !strings.Contains(fmt.Sprint(got, err), want) {
+			t.Errorf("%s: got %v, %v; want %s", pattern, got, err, want)
+		}
+	}
+	if j, err := table.Find([]string{"ab", "AB"}, "AB"); j != 1 || err != nil {
+		t.Errorf("an exact name gave %d, %v", j, err)
+	}
+	if _, err := table.Find([]string{"ab", "AB"}, "Ab"); err == nil {
+		t.Error("an ambiguous name was found")
+	}
+}
+
+func districts() *table.Table {
+	return &table.Table{
+		Matrix: mat.NewDense(4, 2, []float64{-2, 10, -1.5, 20, -1.2, 30, 5, 60}),
+		Names:  []string{"dc1", "size"},
+		Labels: []table.Label{
+			{Name: "code", Text: []string{"01001", "02", "11", "2"}},
+			{Name: "name", Text: []string{"Aby", "Bree", "a=b", "Grand Total"}},
+			table.NumericLabel("year", []float64{1989, 1990, math.NaN(), 2001}),
+		},
+	}
+}
+
+func TestWhere(t *testing.T) {
+	for condition, want := range map[string][]int{
+		"year>=1990": {1, 3}, "year < 1990": {0}, "year!=1990": {0, 2, 3}, "year=": {2}, "YEAR==1990.0": {1}, "year=19*": {0, 1},
+		"code=?????": {0}, "code=02": {1}, "code=2": {1, 3}, "code=?????|02|11": {0, 1, 2}, "code!=02|11": {0, 3}, "code>5": {0, 2},
+		"name!=*total*": {0, 1, 2}, "name=a=b": {2}, `name="bree"`: {1}, "name<C": {0, 1}, "name>3": nil,
+		"-1.7<dc1<-1.2": {1}, "-1.2>=dc1>-2": {1, 2},
+	} {
+		if got, err := districts().Where(condition); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, %v; want %v", condition, got, err, want)
+		}
+	}
+	for _, condition := range []string{"", "year", "=3", "year>", "1<year>2", "year=>3", "year<>3", "1<year<2<3", "date=1"} {
+		if got, err := districts().Where(condition); err == nil {
+			t.Errorf("%q gave %v", condition, got)
+		}
+	}
+}
+
+func TestColumnsAndRowNames(t *testing.T) {
+	d := districts()
+	if size, err := d.Column("SIZE"); err != nil || !slices.Equal(size, []float64{10, 20, 30, 60}) {
+		t.Errorf("size is %v, %v", size, err)
+	}
+	if year, err := d.Column("year"); err != nil || year[1] != 1990 {
+		t.Errorf("year is %v, %v", year, err)
+	}
+	if _, err := d.Column("name"); err == nil {
+		t.Error("text came as numbers")
+	}
+	bare := table.Table{Matrix: d.Matrix, Places: []int{0, 4, 5, 6}}
+	if d.RowName(1) != "02 Bree 1990" || bare.RowName(1) != "row 5" {
+		t.Errorf("the row is %q and %q", d.RowName(1), bare.RowName(1))
+	}
+}
+
+func TestWithoutKeepsTheType(t *testing.T) {
+	points, _ := knn.NewPoints(2, 3, []uint8{1, 2, 3, 4, 5, 6})
+	less, err := (&table.Table{Matrix: points}).Without("2")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if data, _ := less.Matrix.(*knn.Points).Storage(); !slices.Equal(data.([]uint8), []uint8{1, 3, 4, 6}) {
+		t.Errorf("got %v", data)
+	}
+	if _, err := districts().Without("*"); err == nil {
+		t.Error("a table was left without features")
+	}
+}
+
+func FuzzPatterns(f *testing.F) {
+	for _, seed := range []string{"-1<dc1<=2", "name!=*a?|b", "1-", "dc1:size"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		_, _ = districts().Where(text)
+		if columns, err := table.Match(districts().Names, []string{text}); err == nil && (len(columns) == 0 || slices.Max(columns) > 1) {
+			t.Errorf("%q matched %v", text, columns)
+		}
+	})
+}
+
+func ExampleTable_Where() {
+	t := table.Table{
+		Matrix: mat.NewDense(3, 1, []float64{12, 30, 42}),
+		Names:  []string{"schools"},
+		Labels: []table.Label{{Name: "town", Text: []string{"Aby", "Bree", "Total"}}},
+	}
+	rows, _ := t.Where("town!=total", "20<schools<50")
+	fmt.Println(t.RowName(rows[0]), len(rows))
+	// Output: Bree 1
+}
+
+func ExampleMatch() {
+	fmt.Println(table.Match([]string{"town", "age_0", "age_18", "income"}, []string{"Income", "age_*"}))
+	// Output: [3 1 2] <nil>
+}

@@ -1,0 +1,53 @@
+//go:build unix
+
+package disk
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func text(s string, failure error) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, s)
+		return errors.Join(err, failure)
+	}
+}
+
+func TestWholeOrNotAtAll(t *testing.T) {
+	folder := t.TempDir()
+	path, link := filepath.Join(folder, "map.csv"), filepath.Join(folder, "link.csv")
+	if err := errors.Join(os.Symlink("map.csv", link), WriteAtomic(link, text("first", nil)), os.Chmod(path, 0o660), WriteAtomic(link, text("second", nil))); err != nil {
+		t.Fatal(err)
+	}
+	if err := WriteAtomic(path, text(strings.Repeat("third", 1<<16), io.ErrShortWrite)); !errors.Is(err, io.ErrShortWrite) {
+		t.Errorf("a failed write gave %v", err)
+	}
+	content, _ := os.ReadFile(path)
+	info, _ := os.Stat(path)
+	entries, _ := os.ReadDir(folder)
+	if string(content) != "second" || info.Mode().Perm() != 0o660 || len(entries) != 2 || entries[0].Type() != os.ModeSymlink {
+		t.Errorf("got %.10q with mode %v among %v", content, info.Mode(), entries)
+	}
+	if err := WriteAtomic(filepath.Join(folder, "absent", "map.csv"), text("", nil)); err == nil || strings.Contains(err.Error(), ".diffmap") {
+		t.Errorf("an absent folder gave %v", err)
+	}
+}
+
+func TestPipeIsWrittenDirectly(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "pipe")
+	if err := syscall.Mkfifo(path, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	done := make(chan error)
+	go func() { done <- WriteAtomic(path, text("through", nil)) }()
+	content, _ := os.ReadFile(path)
+	if err := <-done; err != nil || string(content) != "through" || !IsStream(path) {
+		t.Errorf("got %q, %v", content, err)
+	}
+}

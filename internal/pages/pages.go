@@ -1,0 +1,41 @@
+// Package pages takes and gives back memory for large slices of numbers.
+package pages
+
+import (
+	"strings"
+	"unsafe"
+)
+
+// Number is a type without pointers.
+type Number interface {
+	float64 | float32 | int64 | int32 | int16 | int8 | uint64 | uint32 | uint16 | uint8
+}
+
+// small is the size in bytes below which none of this pays.
+const small = 1 << 18
+
+// Make returns a slice that the caller must fill before reading it. The built-in make may clear
+// all of it on one core, and so take its memory at once rather than as it is filled.
+func Make[T Number](length int) []T {
+	size := length * int(unsafe.Sizeof(T(0)))
+	if size < small {
+		return make([]T, length)
+	}
+	var memory strings.Builder // the standard library's one way to memory that is not cleared
+	memory.Grow(size)
+	memory.WriteByte(0)
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.StringData(memory.String()))), length)
+}
+
+// Release gives back the memory of a slice that will not be read again, without waiting for the
+// garbage collector, on systems that allow it.
+func Release[T Number](slice []T) {
+	if memory := Bytes(slice); len(memory) >= small {
+		release(memory)
+	}
+}
+
+// Bytes views the memory of a slice.
+func Bytes[T Number](slice []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(slice))), len(slice)*int(unsafe.Sizeof(T(0))))
+}
