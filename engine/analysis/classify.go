@@ -26,7 +26,7 @@ type Classification struct {
 
 // Classify fills in the classes that known leaves as "", by diffusion of labels: a row gets the
 // class c for which M^t χ_c, divided by the stationary mass of χ_c, is largest there. χ_c marks
-// the rows known to be of c, and t is steps, or follows from their number if steps is Auto. Rows
+// the rows known to be of c, and t is steps, or follows from their spacing if steps is Auto. Rows
 // more than t edges from all known ones then follow their neighbours, nearest rows first. Known
 // rows and their copies keep their class, and no class crosses a bridge.
 func Classify(ctx context.Context, m *engine.Map, known []string, steps int) (*Classification, error) {
@@ -57,7 +57,7 @@ func Classify(ctx context.Context, m *engine.Map, known []string, steps int) (*C
 	d := newDiffusion(w, sources, m.Options().Threads)
 	own := d.pollSources()
 	if steps == Auto {
-		result.Steps = automaticSteps(own)
+		result.Steps = d.automaticSteps(ctx, own)
 	}
 	if err := d.spread(ctx, result.Steps); err != nil {
 		return nil, err
@@ -93,18 +93,6 @@ func KnownClasses(column *table.Label) []string {
 		}
 	}
 	return known
-}
-
-// automaticSteps returns a quarter of the nodes for each known one, from 2 to 60. Sparse classes
-// need many steps to feel the shape of the data; where they are dense, those would blur them.
-func automaticSteps(own []poll) int {
-	known := 0
-	for _, p := range own {
-		if p.reached() {
-			known++
-		}
-	}
-	return min(max(len(own)/(4*known), 2), 60)
 }
 
 // fill turns the polls of the nodes into the classes of the rows.

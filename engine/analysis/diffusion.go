@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"context"
+	"iter"
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/internal/parallel"
@@ -109,30 +110,55 @@ func (d *diffusion) step(ctx context.Context, dst, src []float64) error {
 	})
 }
 
-// extend gives a class to the nodes that have none, in layers outwards from those that have one.
-func (d *diffusion) extend(ctx context.Context) error {
-	k := &d.Kernel
-	var layer []int32
-	queued, scores := make([]bool, len(d.polls)), make([]float64, len(d.sources))
-	for node, p := range d.polls {
-		if queued[node] = p.reached(); queued[node] {
-			layer = append(layer, int32(node))
-		}
-	}
-	for len(layer) > 0 && ctx.Err() == nil {
-		var next []int32
-		var polls []poll
-		for _, node := range layer {
-			for e := k.Start[node]; e < k.Start[node+1]; e++ {
-				if j := k.Index[e]; !queued[j] && k.Weight[e] > 0 {
-					queued[j], next, polls = true, append(next, j), append(polls, d.pollNeighbors(j, scores))
-				}
+// layers yields the nodes that lie 1, 2, … edges from the nearest node that polls has reached,
+// until ctx ends.
+func (d *diffusion) layers(ctx context.Context, polls []poll) iter.Seq2[int, []int32] {
+	return func(yield func(edges int, layer []int32) bool) {
+		k, seen := &d.Kernel, make([]bool, len(polls))
+		var layer []int32
+		for node, p := range polls {
+			if seen[node] = p.reached(); seen[node] {
+				layer = append(layer, int32(node))
 			}
 		}
-		for i, node := range next {
+		for edges := 1; ctx.Err() == nil; edges++ {
+			var next []int32
+			for _, node := range layer {
+				for e := k.Start[node]; e < k.Start[node+1]; e++ {
+					if j := k.Index[e]; !seen[j] && k.Weight[e] > 0 {
+						seen[j], next = true, append(next, j)
+					}
+				}
+			}
+			if layer = next; len(layer) == 0 || !yield(edges, layer) {
+				return
+			}
+		}
+	}
+}
+
+// automaticSteps returns three times the mean of h², up to 60, where h counts a node's edges from
+// the nearest known one. A walk needs about h² steps to get so far; many more blur the classes.
+func (d *diffusion) automaticSteps(ctx context.Context, known []poll) int {
+	var nodes, squares float64
+	for edges, layer := range d.layers(ctx, known) {
+		nodes += float64(len(layer))
+		squares += float64(len(layer)) * float64(edges) * float64(edges)
+	}
+	return int(min(max(3*squares/max(nodes, 1), 1), 60))
+}
+
+// extend gives a class to the nodes that have none, in layers outwards from those that have one.
+func (d *diffusion) extend(ctx context.Context) error {
+	scores := make([]float64, len(d.sources))
+	for _, layer := range d.layers(ctx, d.polls) {
+		polls := make([]poll, len(layer))
+		for i, node := range layer {
+			polls[i] = d.pollNeighbors(node, scores)
+		}
+		for i, node := range layer {
 			d.polls[node] = polls[i]
 		}
-		layer = next
 	}
 	return ctx.Err()
 }
