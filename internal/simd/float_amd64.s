@@ -111,7 +111,7 @@ group:
 	RET
 
 // func blendAVX2(dst *float64, alpha float64, x *float64, beta float64, scale *float64, y *float64, rows int)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, AVX2, FMA3, MMX+, SSE2
 TEXT ·blendAVX2(SB), NOSPLIT, $0-56
 	MOVSD        alpha+8(FP), X0
 	VBROADCASTSD X0, Y0
@@ -124,6 +124,7 @@ TEXT ·blendAVX2(SB), NOSPLIT, $0-56
 	MOVQ         rows+48(FP), SI
 
 row:
+	PREFETCHT1   16384(BX)
 	VBROADCASTSD (DX), Y2
 	VMULPD       Y1, Y2, Y2
 	VMULPD       (CX), Y0, Y3
@@ -142,7 +143,7 @@ row:
 	RET
 
 // func tileAVX2(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int, tiles int)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, AVX2, FMA3, MMX+, SSE2
 TEXT ·tileAVX2(SB), NOSPLIT, $0-80
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
@@ -159,11 +160,12 @@ TEXT ·tileAVX2(SB), NOSPLIT, $0-80
 	MOVQ         tiles+72(FP), R9
 	LEAQ         (BX)(BX*2), R8
 	IMUL3Q       $0x02, R9, R9
+	MOVQ         a+24(FP), R10
 
 pass:
-	MOVQ   DX, R10
+	MOVQ   DX, R11
 	LEAQ   (DX)(BX*4), DX
-	MOVQ   b+48(FP), R11
+	MOVQ   b+48(FP), R12
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -172,26 +174,28 @@ pass:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
-	MOVQ   depth+64(FP), R12
+	MOVQ   depth+64(FP), R13
 
 step:
-	VMOVUPD      (R11), Y9
-	VMOVUPD      32(R11), Y10
-	VBROADCASTSD (R10), Y11
+	PREFETCHT1   16384(R10)
+	ADDQ         $0x40, R10
+	VMOVUPD      (R12), Y9
+	VMOVUPD      32(R12), Y10
+	VBROADCASTSD (R11), Y11
 	VFMADD231PD  Y11, Y9, Y1
 	VFMADD231PD  Y11, Y10, Y2
-	VBROADCASTSD (R10)(BX*1), Y11
+	VBROADCASTSD (R11)(BX*1), Y11
 	VFMADD231PD  Y11, Y9, Y3
 	VFMADD231PD  Y11, Y10, Y4
-	VBROADCASTSD (R10)(BX*2), Y11
+	VBROADCASTSD (R11)(BX*2), Y11
 	VFMADD231PD  Y11, Y9, Y5
 	VFMADD231PD  Y11, Y10, Y6
-	VBROADCASTSD (R10)(R8*1), Y11
+	VBROADCASTSD (R11)(R8*1), Y11
 	VFMADD231PD  Y11, Y9, Y7
 	VFMADD231PD  Y11, Y10, Y8
-	ADDQ         SI, R10
-	ADDQ         DI, R11
-	DECQ         R12
+	ADDQ         SI, R11
+	ADDQ         DI, R12
+	DECQ         R13
 	JNZ          step
 	VFMADD213PD  (AX), Y0, Y1
 	VMOVUPD      Y1, (AX)
@@ -218,49 +222,60 @@ step:
 	VZEROUPPER
 	RET
 
-// func differencesAVX2(dst *float64, own *float64, start *int, index *int32, weight *float64, x *float64, rows int)
-// Requires: AVX, FMA3
-TEXT ·differencesAVX2(SB), NOSPLIT, $0-56
+// func differencesAVX2(dst *float64, own *float64, start *int, index *int32, ahead *int32, weight *float64, x *float64, rows int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·differencesAVX2(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
 	MOVQ own+8(FP), CX
 	MOVQ start+16(FP), DX
 	MOVQ index+24(FP), BX
-	MOVQ weight+32(FP), SI
-	MOVQ x+40(FP), DI
-	MOVQ (DX), R8
-	MOVQ rows+48(FP), R10
+	MOVQ weight+40(FP), SI
+	MOVQ x+48(FP), DI
+	MOVQ ahead+32(FP), R8
+	MOVQ (DX), R9
+	MOVQ rows+56(FP), R11
 
 row:
-	ADDQ    $0x08, DX
-	MOVQ    (DX), R9
-	VMOVUPD (CX), Y0
-	VMOVUPD 32(CX), Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	VXORPD  Y5, Y5, Y5
+	ADDQ       $0x08, DX
+	MOVQ       (DX), R10
+	VMOVUPD    (CX), Y0
+	VMOVUPD    32(CX), Y1
+	PREFETCHT0 2048(SI)(R9*8)
+	PREFETCHT0 2112(SI)(R9*8)
+	PREFETCHT0 2048(BX)(R9*4)
+	PREFETCHT1 16384(CX)
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
 
 entries:
-	CMPQ         R8, R9
+	CMPQ         R9, R10
 	JGE          done
-	MOVL         (BX)(R8*4), R11
-	SHLQ         $0x06, R11
-	VBROADCASTSD (SI)(R8*8), Y6
-	VSUBPD       (DI)(R11*1), Y0, Y7
+	MOVL         (R8)(R9*4), R12
+	SHLQ         $0x06, R12
+	PREFETCHT0   (DI)(R12*1)
+	MOVL         (BX)(R9*4), R12
+	SHLQ         $0x06, R12
+	VBROADCASTSD (SI)(R9*8), Y6
+	VSUBPD       (DI)(R12*1), Y0, Y7
 	VFMADD231PD  Y6, Y7, Y2
-	VSUBPD       32(DI)(R11*1), Y1, Y7
+	VSUBPD       32(DI)(R12*1), Y1, Y7
 	VFMADD231PD  Y6, Y7, Y3
-	INCQ         R8
-	CMPQ         R8, R9
+	INCQ         R9
+	CMPQ         R9, R10
 	JGE          done
-	MOVL         (BX)(R8*4), R11
-	SHLQ         $0x06, R11
-	VBROADCASTSD (SI)(R8*8), Y6
-	VSUBPD       (DI)(R11*1), Y0, Y7
+	MOVL         (R8)(R9*4), R12
+	SHLQ         $0x06, R12
+	PREFETCHT0   (DI)(R12*1)
+	MOVL         (BX)(R9*4), R12
+	SHLQ         $0x06, R12
+	VBROADCASTSD (SI)(R9*8), Y6
+	VSUBPD       (DI)(R12*1), Y0, Y7
 	VFMADD231PD  Y6, Y7, Y4
-	VSUBPD       32(DI)(R11*1), Y1, Y7
+	VSUBPD       32(DI)(R12*1), Y1, Y7
 	VFMADD231PD  Y6, Y7, Y5
-	INCQ         R8
+	INCQ         R9
 	JMP          entries
 
 done:
@@ -270,7 +285,7 @@ done:
 	VMOVUPD Y3, 32(AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, CX
-	DECQ    R10
+	DECQ    R11
 	JNZ     row
 	VZEROUPPER
 	RET
@@ -359,7 +374,7 @@ group:
 	RET
 
 // func blendAVX512(dst *float64, alpha float64, x *float64, beta float64, scale *float64, y *float64, rows int)
-// Requires: AVX, AVX512F, SSE2
+// Requires: AVX, AVX512F, MMX+, SSE2
 TEXT ·blendAVX512(SB), NOSPLIT, $0-56
 	MOVSD        alpha+8(FP), X0
 	VBROADCASTSD X0, Z0
@@ -372,6 +387,7 @@ TEXT ·blendAVX512(SB), NOSPLIT, $0-56
 	MOVQ         rows+48(FP), SI
 
 row:
+	PREFETCHT1   16384(BX)
 	VBROADCASTSD (DX), Z2
 	VMULPD       Z1, Z2, Z2
 	VMULPD       (CX), Z0, Z3
@@ -387,7 +403,7 @@ row:
 	RET
 
 // func tileAVX512(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int, tiles int)
-// Requires: AVX, AVX512DQ, AVX512F, SSE2
+// Requires: AVX, AVX512DQ, AVX512F, MMX+, SSE2
 TEXT ·tileAVX512(SB), NOSPLIT, $0-80
 	MOVQ         c+0(FP), AX
 	MOVQ         cRow+8(FP), CX
@@ -404,13 +420,14 @@ TEXT ·tileAVX512(SB), NOSPLIT, $0-80
 	MOVQ         tiles+72(FP), R9
 	LEAQ         (BX)(BX*2), R8
 	IMUL3Q       $0x01, R9, R9
+	MOVQ         a+24(FP), R10
 
 pass:
-	MOVQ   DX, R10
-	LEAQ   (DX)(BX*4), DX
 	MOVQ   DX, R11
 	LEAQ   (DX)(BX*4), DX
-	MOVQ   b+48(FP), R12
+	MOVQ   DX, R12
+	LEAQ   (DX)(BX*4), DX
+	MOVQ   b+48(FP), R13
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -419,30 +436,32 @@ pass:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
-	MOVQ   depth+64(FP), R13
+	MOVQ   depth+64(FP), R14
 
 step:
-	VMOVUPD      (R12), Z9
-	VBROADCASTSD (R10), Z10
-	VFMADD231PD  Z10, Z9, Z1
-	VBROADCASTSD (R10)(BX*1), Z10
-	VFMADD231PD  Z10, Z9, Z2
-	VBROADCASTSD (R10)(BX*2), Z10
-	VFMADD231PD  Z10, Z9, Z3
-	VBROADCASTSD (R10)(R8*1), Z10
-	VFMADD231PD  Z10, Z9, Z4
+	PREFETCHT1   16384(R10)
+	ADDQ         $0x40, R10
+	VMOVUPD      (R13), Z9
 	VBROADCASTSD (R11), Z10
-	VFMADD231PD  Z10, Z9, Z5
+	VFMADD231PD  Z10, Z9, Z1
 	VBROADCASTSD (R11)(BX*1), Z10
-	VFMADD231PD  Z10, Z9, Z6
+	VFMADD231PD  Z10, Z9, Z2
 	VBROADCASTSD (R11)(BX*2), Z10
-	VFMADD231PD  Z10, Z9, Z7
+	VFMADD231PD  Z10, Z9, Z3
 	VBROADCASTSD (R11)(R8*1), Z10
+	VFMADD231PD  Z10, Z9, Z4
+	VBROADCASTSD (R12), Z10
+	VFMADD231PD  Z10, Z9, Z5
+	VBROADCASTSD (R12)(BX*1), Z10
+	VFMADD231PD  Z10, Z9, Z6
+	VBROADCASTSD (R12)(BX*2), Z10
+	VFMADD231PD  Z10, Z9, Z7
+	VBROADCASTSD (R12)(R8*1), Z10
 	VFMADD231PD  Z10, Z9, Z8
-	ADDQ         SI, R10
 	ADDQ         SI, R11
-	ADDQ         DI, R12
-	DECQ         R13
+	ADDQ         SI, R12
+	ADDQ         DI, R13
+	DECQ         R14
 	JNZ          step
 	VFMADD213PD  (AX), Z0, Z1
 	VMOVUPD      Z1, (AX)
@@ -473,42 +492,53 @@ step:
 	VZEROUPPER
 	RET
 
-// func differencesAVX512(dst *float64, own *float64, start *int, index *int32, weight *float64, x *float64, rows int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·differencesAVX512(SB), NOSPLIT, $0-56
+// func differencesAVX512(dst *float64, own *float64, start *int, index *int32, ahead *int32, weight *float64, x *float64, rows int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·differencesAVX512(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
 	MOVQ own+8(FP), CX
 	MOVQ start+16(FP), DX
 	MOVQ index+24(FP), BX
-	MOVQ weight+32(FP), SI
-	MOVQ x+40(FP), DI
-	MOVQ (DX), R8
-	MOVQ rows+48(FP), R10
+	MOVQ weight+40(FP), SI
+	MOVQ x+48(FP), DI
+	MOVQ ahead+32(FP), R8
+	MOVQ (DX), R9
+	MOVQ rows+56(FP), R11
 
 row:
-	ADDQ    $0x08, DX
-	MOVQ    (DX), R9
-	VMOVUPD (CX), Z0
-	VXORPD  Z1, Z1, Z1
-	VXORPD  Z2, Z2, Z2
+	ADDQ       $0x08, DX
+	MOVQ       (DX), R10
+	VMOVUPD    (CX), Z0
+	PREFETCHT0 2048(SI)(R9*8)
+	PREFETCHT0 2112(SI)(R9*8)
+	PREFETCHT0 2048(BX)(R9*4)
+	PREFETCHT1 16384(CX)
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
 
 entries:
-	CMPQ         R8, R9
+	CMPQ         R9, R10
 	JGE          done
-	MOVL         (BX)(R8*4), R11
-	SHLQ         $0x06, R11
-	VBROADCASTSD (SI)(R8*8), Z3
-	VSUBPD       (DI)(R11*1), Z0, Z4
+	MOVL         (R8)(R9*4), R12
+	SHLQ         $0x06, R12
+	PREFETCHT0   (DI)(R12*1)
+	MOVL         (BX)(R9*4), R12
+	SHLQ         $0x06, R12
+	VBROADCASTSD (SI)(R9*8), Z3
+	VSUBPD       (DI)(R12*1), Z0, Z4
 	VFMADD231PD  Z3, Z4, Z1
-	INCQ         R8
-	CMPQ         R8, R9
+	INCQ         R9
+	CMPQ         R9, R10
 	JGE          done
-	MOVL         (BX)(R8*4), R11
-	SHLQ         $0x06, R11
-	VBROADCASTSD (SI)(R8*8), Z3
-	VSUBPD       (DI)(R11*1), Z0, Z4
+	MOVL         (R8)(R9*4), R12
+	SHLQ         $0x06, R12
+	PREFETCHT0   (DI)(R12*1)
+	MOVL         (BX)(R9*4), R12
+	SHLQ         $0x06, R12
+	VBROADCASTSD (SI)(R9*8), Z3
+	VSUBPD       (DI)(R12*1), Z0, Z4
 	VFMADD231PD  Z3, Z4, Z2
-	INCQ         R8
+	INCQ         R9
 	JMP          entries
 
 done:
@@ -516,7 +546,7 @@ done:
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, CX
-	DECQ    R10
+	DECQ    R11
 	JNZ     row
 	VZEROUPPER
 	RET

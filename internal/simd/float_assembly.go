@@ -4,6 +4,9 @@ package simd
 
 import "unsafe"
 
+// lookahead is how many entries in advance the sparse product asks for the rows it will gather.
+const lookahead = 64
+
 // floatAssembly holds kernels that take pointers, and positive counts of whole groups of numbers.
 type floatAssembly struct {
 	dot         func(x, y *float64, groups int) float64
@@ -11,7 +14,7 @@ type floatAssembly struct {
 	rotate      func(c, s float64, x, y *float64, groups int)
 	blend       func(dst *float64, alpha float64, x *float64, beta float64, scale, y *float64, rows int)
 	tile        func(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, b *float64, bRow, depth, tiles int)
-	differences func(dst, own *float64, start *int, index *int32, weight, x *float64, rows int)
+	differences func(dst, own *float64, start *int, index, ahead *int32, weight, x *float64, rows int)
 }
 
 // kernels wraps the assembly, leaving tails to the portable code.
@@ -48,8 +51,12 @@ func (f floatAssembly) kernels() floatKernels {
 			f.tile(&c[0], cRow, alpha, &a[0], aRow, aStep, &b[0], bRow, depth, count)
 		},
 		differences: func(dst, own []float64, start []int, index []int32, weight, x []float64) {
+			ahead := index
+			if len(index)+lookahead <= cap(index) {
+				ahead = index[lookahead:cap(index)]
+			}
 			if len(start) > 1 {
-				f.differences(&dst[0], &own[0], &start[0], unsafe.SliceData(index), unsafe.SliceData(weight), &x[0], len(start)-1)
+				f.differences(&dst[0], &own[0], &start[0], unsafe.SliceData(index), unsafe.SliceData(ahead), unsafe.SliceData(weight), &x[0], len(start)-1)
 			}
 		},
 	}

@@ -18,7 +18,7 @@ func blendAVX2(dst *float64, alpha float64, x *float64, beta float64, scale *flo
 func tileAVX2(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int, tiles int)
 
 //go:noescape
-func differencesAVX2(dst *float64, own *float64, start *int, index *int32, weight *float64, x *float64, rows int)
+func differencesAVX2(dst *float64, own *float64, start *int, index *int32, ahead *int32, weight *float64, x *float64, rows int)
 
 //go:noescape
 func dotAVX512(x *float64, y *float64, groups int) float64
@@ -36,4 +36,4 @@ func blendAVX512(dst *float64, alpha float64, x *float64, beta float64, scale *f
 func tileAVX512(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int, tiles int)
 
 //go:noescape
-func differencesAVX512(dst *float64, own *float64, start *int, index *int32, weight *float64, x *float64, rows int)
+func differencesAVX512(dst *float64, own *float64, start *int, index *int32, ahead *int32, weight *float64, x *float64, rows int)

@@ -1,7 +1,9 @@
 package laplacian
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/diffmap/diffmap/lanczos/internal/krylov"
 )
@@ -14,13 +16,78 @@ func firstMethod(nodes, k int) Method {
 	return Lanczos
 }
 
-// solve finds count pairs beyond the trivial ones, starting with result.Method.
+// solve finds count pairs beyond the trivial ones, and notes the method in result. Left to choose,
+// it takes Lanczos unless the graph's shape, the first Ritz values or the work spent show that
+// the gaps are too small for it.
 func (s *solver) solve(result *Result, count int) (*krylov.Pairs, error) {
+	if s.opt.Method == Auto && result.Method == Lanczos {
+		if !s.nearlyIsolated(count) && !s.graph.extends(farHops, len(s.Mass)/(count+width)) {
+			pairs, err := s.lanczos(count, 400+10*count, true)
+			if !errors.Is(err, krylov.ErrNotConverged) {
+				return pairs, err
+			}
+		}
+		result.Method = Multigrid
+	}
 	switch result.Method {
 	case Dense:
 		return s.dense(count)
-	case Lanczos, Multigrid:
-		return s.lanczos(count, 100_000)
+	case Lanczos:
+		return s.lanczos(count, 20_000+100*count, false)
+	case Multigrid:
+		return s.multigrid(count)
 	}
 	return nil, fmt.Errorf("unknown method %q", result.Method)
+}
+
+// The bounds between the two iterative methods. BenchmarkSmallest times both on either side.
+const (
+	// Lanczos takes about 25/√gap products, which below this gap is more than multigrid costs.
+	smallGap = 4e-3
+	// Below this gap the tolerance nears the rounding error that Lanczos's restarts pile up.
+	tinyGap = 1e-6
+	// Where regions are this many edges in radius, their gaps are small.
+	farHops = 9
+)
+
+// crowded reports whether these upper bounds on the first gaps rule Lanczos out. A few small gaps
+// do not: one block finds them together.
+func crowded(gap func(j int) float64, count int) bool {
+	return gap(0) < tinyGap || gap(min(count, width)-1) < smallGap
+}
+
+// nearlyIsolated reports whether single nodes, which the walk seldom leaves, crowd the spectrum.
+func (s *solver) nearlyIsolated(count int) bool {
+	bounds := slices.Repeat([]float64{1}, width)
+	for i, loop := range s.graph.Loop {
+		if leaves := 1 - loop*s.inverse[i]; leaves < bounds[width-1] && s.volumes[s.piece[i]] > 2*s.Mass[i] {
+			bounds[width-1] = leaves
+			slices.Sort(bounds)
+		}
+	}
+	return crowded(func(j int) float64 { return bounds[j] }, count)
+}
+
+// extends reports whether a search from one node goes on for the given number of hops before it
+// has met size nodes.
+func (g *Graph) extends(hops, size int) bool {
+	seen, queue := make([]bool, g.nodes()), []int32{int32(g.nodes() / 2)}
+	seen[queue[0]] = true
+	for next := 0; hops > 0; hops-- {
+		for end := len(queue); next < end; next++ {
+			index, _ := g.row(int(queue[next]))
+			for _, j := range index {
+				if !seen[j] {
+					seen[j], queue = true, append(queue, j)
+				}
+			}
+			if len(queue) >= size {
+				return false
+			}
+		}
+		if next == len(queue) {
+			return false
+		}
+	}
+	return true
 }

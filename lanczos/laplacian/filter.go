@@ -77,14 +77,24 @@ func (s *solver) applyFilter(f filter, dst, src krylov.Panel) {
 	s.products += f.degree
 }
 
-// lanczos runs Lanczos on a filter, with about the given number of products at most.
-func (s *solver) lanczos(count, products int) (*krylov.Pairs, error) {
-	f := unfiltered
+// lanczos runs Lanczos on a filter, with about the given number of products at most. If it may give
+// up, it does so as soon as the gaps are seen to be crowded.
+func (s *solver) lanczos(count, products int, mayGiveUp bool) (*krylov.Pairs, error) {
+	f, err := s.chooseFilter(count)
+	if err != nil {
+		return nil, err
+	}
 	problem := &krylov.Problem{
 		Space: s.Space, Known: s.trivial(s.pieces()), KnownCount: s.pieces(), Count: count,
 		Apply:     func(dst, src krylov.Panel) error { s.applyFilter(f, dst, src); return nil },
 		Tolerance: f.tolerance, Floor: f.at(0), MaxProducts: products / f.degree,
-		Watch: func(_ []float64, progress float64) error { s.report(0.9 * progress); return nil },
+		Watch: func(values []float64, progress float64) error {
+			if mayGiveUp && crowded(func(j int) float64 { return f.gap(values[j]) }, count) {
+				return krylov.ErrNotConverged
+			}
+			s.report(0.9 * progress)
+			return nil
+		},
 	}
 	defer s.Release(problem.Known...)
 	pairs, err := problem.Lanczos()
@@ -95,4 +105,69 @@ func (s *solver) lanczos(count, products int) (*krylov.Pairs, error) {
 		pairs.Values[j] = f.gap(value)
 	}
 	return pairs, nil
+}
+
+// chooseFilter returns a filter whose cut lies above the count gaps wanted, with some to spare.
+func (s *solver) chooseFilter(count int) (filter, error) {
+	nodes, counts, err := s.density(12)
+	if err != nil || len(nodes) < 3 {
+		return unfiltered, err
+	}
+	last := len(nodes) - 1
+	f := filter{top: nodes[last] + (nodes[last]-nodes[last-1])/2}
+	j := 0
+	for below := 0.0; j < last && below < float64(s.pieces()+count+width); j++ {
+		below += counts[j]
+	}
+	f.cut = nodes[j]
+	// The degree is as high as the cost of a step calls for, but magnifies no gap so much that
+	// Lanczos has little left to choose.
+	perRow := float64(len(s.graph.Index))/float64(len(s.Mass)) + 4
+	worthwhile := 30 * float64(krylov.LanczosPanels(count)) / perRow
+	gentle := 3.2 / math.Acosh(f.center()/f.radius())
+	f.degree = int(min(worthwhile, gentle, 31))/2*2 + 1
+	if j == last || f.degree == 1 {
+		return unfiltered, nil
+	}
+	return f, nil
+}
+
+// density sketches the spectrum by Gauss quadrature, from a few plain Lanczos steps on a random
+// panel taken as one vector. About counts[j] gaps lie around nodes[j], and the counts before j add
+// up to no more than there are below it (the Chebyshev–Markov–Stieltjes inequality).
+func (s *solver) density(steps int) (nodes, counts []float64, err error) {
+	current, previous := s.Random(), s.Take()
+	defer s.Release(current, previous)
+	tridiagonal, size := dense.New(steps, steps), 0
+	// The vectors are not normalised: square is ⟨current, current⟩, and before that of previous.
+	alpha, square, before := 0.0, 0.0, math.Inf(1)
+	for ; size < steps; size++ {
+		square = s.Sum(1, 1, func(t *krylov.Strip) {
+			rows := t.Of(current)
+			dense.Axpy(-alpha, t.Of(previous), rows)
+			t.Sum.Data[0] += dense.Dot(rows, t.Weigh(0, rows))
+		}).Data[0]
+		if size > 0 {
+			if !(square > 1e-12*before) {
+				break
+			}
+			beta := math.Sqrt(square / before)
+			tridiagonal.Row(size)[size-1], tridiagonal.Row(size - 1)[size] = beta, beta
+		}
+		alpha = s.Sum(1, 1, func(t *krylov.Strip) {
+			rows := t.Temp(0)
+			s.graph.laplace(t, rows, current)
+			t.Sum.Data[0] += dense.Dot(rows, t.Of(current))
+			simd.Blend(t.Of(previous), -square/before, t.Of(previous), 1, s.inverse[t.Lo:], rows)
+		}).Data[0] / square
+		tridiagonal.Row(size)[size] = alpha
+		current, previous, before = previous, current, square
+	}
+	s.products += size
+	nodes, vectors, err := dense.Eigen(s.ctx, tridiagonal.RowRange(0, size).ColumnRange(0, size))
+	for j := range nodes {
+		first := vectors.Row(j)[0]
+		counts = append(counts, float64(len(s.Mass))*first*first)
+	}
+	return nodes, counts, err
 }

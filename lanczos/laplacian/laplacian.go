@@ -70,7 +70,8 @@ func bytesFor(method Method, nodes, entries, k int) int64 {
 		return 8 * n * (2*n + int64(k) + 8*krylov.Width)
 	}
 	panels := int64(krylov.LanczosPanels(k) + 3)
-	return 8*n*krylov.Width*panels + 4*int64(entries)
+	panels = max(panels, int64(4*krylov.BlockPanels(1, k)+2))
+	return 8*n*krylov.Width*panels + 30*int64(entries)
 }
 
 // tolerance is the promise on the residual of a pair.

@@ -39,9 +39,8 @@ func newSolver(ctx context.Context, g *Graph, opt Options) (*solver, error) {
 	if len(s.piece) != n || slices.Min(s.piece) < 0 || int(slices.Max(s.piece)) >= n {
 		return nil, fmt.Errorf("laplacian: Options.Piece must give each of the %d nodes a number from 0 to %d", n, n-1)
 	}
-	s.inverse, s.volumes = make([]float64, n), make([]float64, slices.Max(s.piece)+1)
+	s.inverse, s.volumes = reciprocals(degree), make([]float64, slices.Max(s.piece)+1)
 	for i, d := range degree {
-		s.inverse[i] = 1 / d
 		s.volumes[s.piece[i]] += d
 	}
 	if empty := slices.Index(s.volumes, 0); empty >= 0 {
@@ -57,16 +56,25 @@ func (g *Graph) laplace(t *krylov.Strip, dst []float64, x krylov.Panel) {
 	simd.Differences(dst, t.Of(x), g.Start[t.Lo:], g.Index, g.Weight, x)
 }
 
-// rows sets dst to the strip's rows of A·x.
-func (s *solver) rows(t *krylov.Strip, dst []float64, x krylov.Panel) {
-	s.graph.laplace(t, dst, x)
-	simd.Blend(dst, 0, dst, 1, s.inverse[t.Lo:], dst)
+// walkRows returns the function that sets dst to a strip's rows of L·x, times inverse.
+func (g *Graph) walkRows(inverse []float64) func(t *krylov.Strip, dst []float64, x krylov.Panel) {
+	return func(t *krylov.Strip, dst []float64, x krylov.Panel) {
+		g.laplace(t, dst, x)
+		simd.Blend(dst, 0, dst, 1, inverse[t.Lo:], dst)
+	}
 }
 
-func (s *solver) apply(dst, src krylov.Panel) error {
-	s.products++
-	s.Each(func(t *krylov.Strip) { s.rows(t, t.Of(dst), src) })
-	return nil
+func reciprocals(x []float64) []float64 {
+	inverse := make([]float64, len(x))
+	for i, value := range x {
+		inverse[i] = 1 / value
+	}
+	return inverse
+}
+
+func (s *solver) apply(dst, src krylov.Panel) {
+	rows := s.graph.walkRows(s.inverse)
+	s.Each(func(t *krylov.Strip) { rows(t, t.Of(dst), src) })
 }
 
 // trivial returns the first count vectors of gap 0: the constant, and then the contrasts.
@@ -106,7 +114,8 @@ func (s *solver) collect(result *Result, panels []krylov.Panel, first, count int
 	var gaps, residuals []float64
 	product := s.Take()
 	for _, panel := range panels[:krylov.Panels(first+count)] {
-		_ = s.apply(product, panel) // never fails
+		s.apply(product, panel)
+		s.products++
 		g, r := s.Measure(panel, product)
 		gaps, residuals = append(gaps, g...), append(residuals, r...)
 	}

@@ -96,6 +96,10 @@ func (floatUnit) repeat(label string, count reg.Register, body func()) {
 	b.JNZ(operand.LabelRef(label))
 }
 
+// prefetchStrip asks for the line that lies 256 rows of 8 numbers on. Callers go through tall
+// matrices in short strips, and this overlaps the wait for later strips with work on the present one.
+func prefetchStrip(pointer reg.Register) { b.PREFETCHT1(operand.Mem{Base: pointer, Disp: 256 * 8 * 8}) }
+
 // dot sums x·y over groups of 32 numbers.
 func (u floatUnit) dot() {
 	u.begin("dot", "func(x, y *float64, groups int) float64")
@@ -164,6 +168,7 @@ func (u floatUnit) blend() {
 	alpha, beta := u.scalar("alpha"), u.scalar("beta")
 	dst, x, scale, y := u.word("dst"), u.word("x"), u.word("scale"), u.word("y")
 	u.repeat("row", u.word("rows"), func() {
+		prefetchStrip(y)
 		factor := u.broadcast(operand.Mem{Base: scale})
 		b.VMULPD(beta, factor, factor)
 		for i := range 8 / u.lanes {
@@ -188,6 +193,7 @@ func (u floatUnit) tile() {
 	alpha, threeRows, passes := u.scalar("alpha"), b.GP64(), u.word("tiles")
 	b.LEAQ(operand.Mem{Base: aRow, Index: aRow, Scale: 2}, threeRows)
 	b.IMUL3Q(operand.U8(across), passes, passes)
+	ahead := u.word("a")
 	u.repeat("pass", passes, func() {
 		quads := make([]reg.Register, rows/4) // every fourth row of A
 		for i := range quads {
@@ -197,6 +203,8 @@ func (u floatUnit) tile() {
 		}
 		right, sums := u.word("b"), u.zeros(8)
 		u.repeat("step", u.word("depth"), func() {
+			prefetchStrip(ahead)
+			b.ADDQ(operand.U8(8*8), ahead)
 			row := u.loadRow(right)
 			for i := range rows {
 				entry := []operand.Mem{{}, {Index: aRow, Scale: 1}, {Index: aRow, Scale: 2}, {Index: threeRows, Scale: 1}}[i%4]
@@ -225,20 +233,27 @@ func (u floatUnit) tile() {
 // differences sets each row of 8 numbers in dst to Σ weight·(own − x[index]) over a sparse row.
 // Two sets of accumulators take turns, so that an entry need not wait for the one before.
 func (u floatUnit) differences() {
-	u.begin("differences", "func(dst, own *float64, start *int, index *int32, weight, x *float64, rows int)")
+	u.begin("differences", "func(dst, own *float64, start *int, index, ahead *int32, weight, x *float64, rows int)")
 	dst, own, start, index, weight, x := u.word("dst"), u.word("own"), u.word("start"), u.word("index"), u.word("weight"), u.word("x")
-	at, end := b.GP64(), b.GP64()
+	ahead, at, end := u.word("ahead"), b.GP64(), b.GP64()
 	b.MOVQ(operand.Mem{Base: start}, at)
 	u.repeat("row", u.word("rows"), func() {
 		b.ADDQ(operand.U8(8), start)
 		b.MOVQ(operand.Mem{Base: start}, end)
 		center := u.loadRow(own)
+		b.PREFETCHT0(operand.Mem{Base: weight, Index: at, Scale: 8, Disp: 2048})
+		b.PREFETCHT0(operand.Mem{Base: weight, Index: at, Scale: 8, Disp: 2048 + 64})
+		b.PREFETCHT0(operand.Mem{Base: index, Index: at, Scale: 4, Disp: 2048})
+		prefetchStrip(own)
 		sums := [][]reg.VecVirtual{u.zeros(len(center)), u.zeros(len(center))}
 		b.Label("entries")
 		for _, set := range sums {
 			b.CMPQ(at, end)
 			b.JGE(operand.LabelRef("done"))
 			offset := b.GP64()
+			b.MOVL(operand.Mem{Base: ahead, Index: at, Scale: 4}, offset.As32())
+			b.SHLQ(operand.U8(6), offset)
+			b.PREFETCHT0(operand.Mem{Base: x, Index: offset, Scale: 1})
 			b.MOVL(operand.Mem{Base: index, Index: at, Scale: 4}, offset.As32())
 			b.SHLQ(operand.U8(6), offset)
 			w := u.broadcast(operand.Mem{Base: weight, Index: at, Scale: 8})

@@ -11,14 +11,19 @@ import (
 // this small with probability 4e-6.
 const unseen = 0.2
 
+// quality is the least share of A⁻¹ that a preconditioner T is taken to reach, in any direction;
+// multigrid usually reaches a half. A missing eigenvector below τ then keeps τ·⟨r, Tr⟩ above
+// quality times the same χ² variable, a test that is passed in far fewer steps.
+const quality = 0.02
+
 // confirm looks, from a fresh random start, for an eigenvalue that the converged pairs have
 // missed. It returns nil if there is none, and otherwise a panel that leads to it.
 //
 // Nothing is missing below a level τ if A − τ is positive definite on the complement of the
 // pairs. Conjugate gradients decide that: on a random right-hand side, the residual cannot shrink
 // along an eigenvector below τ unless some search direction has negative curvature.
-// precondition, if not nil, replaces a panel by its product with a positive definite operator.
-func (p *Problem) confirm(pairs *Pairs, known []Panel, precondition func(Panel)) (Panel, error) {
+// precondition may be nil.
+func (p *Problem) confirm(pairs *Pairs, known []Panel, precondition *Preconditioner) (Panel, error) {
 	level, count := p.checkLevel(pairs)
 	if level <= p.Floor {
 		return nil, nil
@@ -41,7 +46,7 @@ func (p *Problem) confirm(pairs *Pairs, known []Panel, precondition func(Panel))
 	}
 
 	residual, direction, work := p.Random(), p.Take(), p.Take()
-	defer p.Release(residual, work)
+	defer func() { p.Release(residual, work) }()
 	// descend takes step·work, less its part in what was found, from the residual.
 	descend := func(step float64, coordinates dense.Matrix) float64 {
 		return p.Sum(1, 1, func(t *Strip) {
@@ -50,7 +55,7 @@ func (p *Problem) confirm(pairs *Pairs, known []Panel, precondition func(Panel))
 			t.AddProduct(r, step, found, coordinates)
 			t.Sum.Data[0] += dense.Dot(r, t.Weigh(0, r))
 			if precondition != nil {
-				copy(t.Of(work), r)
+				precondition.scale(t, work, r)
 			}
 		}).Data[0]
 	}
@@ -59,9 +64,14 @@ func (p *Problem) confirm(pairs *Pairs, known []Panel, precondition func(Panel))
 	for square, before := descend(-1, coordinates), 0.0; square > unseen; {
 		smoothed, energy, inFound := residual, square, found[:0]
 		if precondition != nil {
-			precondition(work)
+			panels := []Panel{work}
+			precondition.Apply(panels)
+			work = panels[0]
 			smoothed, inFound = work, found
 			coordinates, energy = overlap(work, 0, residual)
+			if energy*(level+p.Tolerance(level)) < quality*unseen {
+				break
+			}
 		}
 		p.Each(func(t *Strip) {
 			next := t.Temp(0)

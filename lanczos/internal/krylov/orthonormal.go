@@ -18,7 +18,7 @@ type whitening struct {
 // whiten finds the whitening for the part of W that is orthogonal to an orthonormal basis, from
 // gram = WᵀW and overlap = basisᵀW. One such step loses orthogonality by 2^−53/least.
 //
-// A first step takes columns of any length, and drops nothing: what rounding hides in the Gram
+// A first step takes columns of any length, and drops only zero ones: what rounding hides in the Gram
 // matrix it only enlarges. A later step takes that result, and drops what is still next to nothing.
 func whiten(ctx context.Context, gram, overlap dense.Matrix, first bool) (whitening, error) {
 	m := gram.Rows
@@ -31,6 +31,9 @@ func whiten(ctx context.Context, gram, overlap dense.Matrix, first bool) (whiten
 	rest.CopyFrom(gram)
 	dense.AddTransMul(rest, -1, overlap, overlap)
 	for i := range m {
+		if gram.Row(i)[i] == 0 {
+			rest.Row(i)[i] = -1 // sets a zero column apart from one lost in rounding
+		}
 		floats.Div(rest.Row(i), lengths)
 		floats.Scale(1/lengths[i], rest.Row(i))
 	}
@@ -39,7 +42,7 @@ func whiten(ctx context.Context, gram, overlap dense.Matrix, first bool) (whiten
 		return whitening{}, err
 	}
 	w := whitening{forward: dense.New(m, m), backward: dense.New(m, m), least: 1}
-	for j := m - 1; j >= 0 && (first || values[j] > 1e-14); j-- {
+	for j := m - 1; j >= 0 && (first && values[j] > -0.5 || values[j] > 1e-14); j-- {
 		w.least = max(values[j], 1e-15)
 		singular := math.Sqrt(w.least)
 		for i, entry := range vectors.Row(j) {

@@ -16,6 +16,8 @@ type Problem struct {
 	*Space
 	// Apply sets dst to A·src.
 	Apply func(dst, src Panel) error
+	// Rows sets dst to a strip's rows of A·src. Only LOBPCG needs it.
+	Rows func(t *Strip, dst []float64, src Panel)
 	// Known holds KnownCount orthonormal eigenvectors to leave out, and then zeros.
 	Known      []Panel
 	KnownCount int

@@ -113,6 +113,10 @@ func (s *Space) Random() Panel {
 // Combine replaces the first panels of basis by basis·coefficients, which has Width rows for each
 // panel of basis, and Width columns for each panel to replace.
 func (s *Space) Combine(basis []Panel, coefficients dense.Matrix) {
+	s.combineInto(basis, basis, coefficients)
+}
+
+func (s *Space) combineInto(dst, basis []Panel, coefficients dense.Matrix) {
 	count := coefficients.Columns / Width
 	s.Each(func(t *Strip) {
 		for j := range count {
@@ -120,7 +124,7 @@ func (s *Space) Combine(basis []Panel, coefficients dense.Matrix) {
 			t.AddProduct(t.Temp(j), 1, basis, panelColumns(coefficients, j))
 		}
 		for j := range count {
-			copy(t.Of(basis[j]), t.Temp(j))
+			copy(t.Of(dst[j]), t.Temp(j))
 		}
 	})
 }

@@ -1,0 +1,105 @@
+package laplacian
+
+import (
+	"context"
+	"math"
+
+	"github.com/diffmap/diffmap/lanczos/internal/krylov"
+)
+
+const (
+	// relaxation scales the Jacobi step. Below 1 it converges on any graph.
+	relaxation = 0.95
+	// leastGap is added to the smoother's diagonal, which keeps the cycle from magnifying rounding
+	// errors past the signal.
+	leastGap = 1e-15
+)
+
+// A level is one graph of a smoothed-aggregation multigrid hierarchy.
+//
+// With the Jacobi step J and the interpolation P, the cycle that smooths once on either side of
+// a coarse correction C is 2J − JLJ + P̃·C·P̃ᵀ, where P̃ = (I − JL)·P. Storing P̃ leaves one product
+// with the graph in place of two, and a third of the passes over memory.
+type level struct {
+	*krylov.Space
+	graph  *Graph
+	step   []float64 // J
+	coarse *level    // nil if the graph has no edges
+	up     *Graph    // P̃
+	down   *Graph    // P̃ᵀ·J⁻¹, times the coarse level's J
+	cycles int       // run so far, counting each panel
+}
+
+// newLevel builds the hierarchy from g down.
+func newLevel(ctx context.Context, threads int, space *krylov.Space, g *Graph) (*level, error) {
+	l := &level{Space: space, graph: g}
+	sums, heaviest := l.survey()
+	group, groups := aggregate(g, heaviest)
+	if groups == 0 {
+		return l, ctx.Err()
+	}
+	p, err := interpolation(ctx, threads, g, group, groups)
+	if err != nil {
+		return nil, err
+	}
+	pt := transpose(p, groups)
+	if l.down, err = laplaceColumns(ctx, threads, g, sums, pt); err != nil {
+		return nil, err
+	}
+	coarse, err := galerkin(ctx, threads, l.down, p)
+	if err != nil {
+		return nil, err
+	}
+	mass := make([]float64, groups)
+	coarseSpace := krylov.NewSpace(ctx, threads, mass)
+	eachRow(coarseSpace, l.down, func(c int, index []int32, weight []float64) { // (L·P)ᵀ becomes P̃ᵀ
+		for e, i := range index {
+			weight[e] *= -l.step[i]
+		}
+		members, shares := pt.row(c)
+		for e, i := range members {
+			weight[e] += shares[e]
+			mass[c] += shares[e] * space.Mass[i]
+		}
+	})
+	l.up = transpose(l.down, g.nodes())
+	if l.coarse, err = newLevel(ctx, threads, coarseSpace, coarse); err != nil {
+		return nil, err
+	}
+	eachRow(coarseSpace, l.down, func(c int, index []int32, weight []float64) {
+		for e, i := range index {
+			weight[e] *= l.coarse.step[c] / l.step[i]
+		}
+	})
+	return l, ctx.Err()
+}
+
+// survey sets the Jacobi steps, and returns the sum and the largest of each node's weights.
+func (l *level) survey() (sums, heaviest []float64) {
+	n := len(l.Mass)
+	l.step, sums, heaviest = make([]float64, n), make([]float64, n), make([]float64, n)
+	eachRow(l.Space, l.graph, func(i int, _ []int32, weight []float64) {
+		sum, size, top := 0.0, 0.0, int64(0)
+		for _, w := range weight {
+			sum, size = sum+w, size+math.Abs(w)
+			top = max(top, int64(math.Float64bits(w))) // positive floats sort as their bits do
+		}
+		sums[i], heaviest[i] = sum, math.Float64frombits(uint64(top))
+		// Half of Σ |L_ij| is L_ii, unless weights are negative. A node without edges is a whole
+		// piece, whose only mode is known.
+		if len(weight) > 0 {
+			l.step[i] = relaxation / ((math.Abs(sum)+size)/2 + leastGap*l.Mass[i])
+		}
+	})
+	return sums, heaviest
+}
+
+// eachRow calls body on the rows of m, which are those of space, in parallel.
+func eachRow(space *krylov.Space, m *Graph, body func(i int, index []int32, weight []float64)) {
+	space.Each(func(t *krylov.Strip) {
+		for i := t.Lo; i < t.Hi; i++ {
+			index, weight := m.row(i)
+			body(i, index, weight)
+		}
+	})
+}

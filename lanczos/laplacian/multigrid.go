@@ -1,0 +1,137 @@
+package laplacian
+
+import (
+	"math"
+
+	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/simd"
+	"github.com/diffmap/diffmap/lanczos/internal/krylov"
+	"gonum.org/v1/gonum/floats"
+)
+
+// multigrid runs LOBPCG, with a multigrid cycle as its preconditioner.
+func (s *solver) multigrid(count int) (*krylov.Pairs, error) {
+	top, err := newLevel(s.ctx, s.opt.Threads, s.Space, s.graph)
+	if err != nil {
+		return nil, err
+	}
+	start, err := top.guess(krylov.BlockPanels(s.pieces(), count))
+	if err != nil {
+		return nil, err
+	}
+	problem := &krylov.Problem{
+		Space: s.Space, Rows: s.graph.walkRows(s.inverse), Known: s.trivial(s.pieces()), KnownCount: s.pieces(), Count: count,
+		Apply:     func(dst, src krylov.Panel) error { s.apply(dst, src); return nil },
+		Tolerance: tolerance, MaxProducts: 2000 * len(start),
+		Watch: func(_ []float64, progress float64) error { s.report(0.9 * progress); return nil },
+	}
+	pairs, err := problem.LOBPCG(start, top.preconditioner())
+	s.products += problem.Products + top.cycles
+	return pairs, err
+}
+
+// guess returns count panels of rough eigenvectors: those of the coarse level, interpolated.
+func (l *level) guess(count int) ([]krylov.Panel, error) {
+	c, guesses := l.coarse, make([]krylov.Panel, count)
+	if c == nil || len(c.Mass) < 4*count*width {
+		for j := range guesses {
+			guesses[j] = l.Random()
+		}
+		return guesses, nil
+	}
+	start, err := c.guess(count)
+	if err != nil {
+		return nil, err
+	}
+	problem := &krylov.Problem{Space: c.Space, Rows: c.graph.walkRows(reciprocals(c.Mass)), MaxProducts: math.MaxInt}
+	coarse, err := problem.Improve(start, c.preconditioner(), 2)
+	if err != nil {
+		return nil, err
+	}
+	for len(coarse) < count {
+		coarse = append(coarse, c.Random())
+	}
+	guesses = l.take(count)
+	l.Each(func(t *krylov.Strip) {
+		for j, panel := range coarse {
+			l.up.negatedProduct(t, t.Of(guesses[j]), panel)
+		}
+	})
+	c.Release(coarse...)
+	return guesses, nil
+}
+
+// preconditioner returns the cycle as an inverse of A = Mass⁻¹·L.
+func (l *level) preconditioner() *krylov.Preconditioner {
+	return &krylov.Preconditioner{
+		Scale: floats.MulTo(make([]float64, len(l.step)), l.step, l.Mass),
+		Apply: func(panels []krylov.Panel) {
+			result := l.cycle(panels)
+			l.Release(panels...)
+			copy(panels, result)
+		},
+	}
+}
+
+// cycle returns roughly L⁻¹·b for each x = J·b.
+func (l *level) cycle(x []krylov.Panel) []krylov.Panel {
+	l.cycles += len(x)
+	var corrections []krylov.Panel // negated
+	if c := l.coarse; c != nil {
+		restricted := c.take(len(x))
+		c.Each(func(t *krylov.Strip) {
+			for j := range x {
+				l.down.negatedProduct(t, t.Of(restricted[j]), x[j])
+			}
+		})
+		corrections = c.cycle(restricted)
+		if 3*len(c.graph.Index) < len(l.graph.Index) && c.coarse != nil { // a W-cycle, where that is cheap
+			c.refine(corrections, restricted)
+		}
+		c.Release(restricted...)
+		defer c.Release(corrections...)
+	}
+	result := l.take(len(x))
+	l.Each(func(t *krylov.Strip) {
+		for j := range x {
+			rows := t.Temp(0)
+			l.graph.laplace(t, rows, x[j])
+			simd.Blend(t.Of(result[j]), 2, t.Of(x[j]), -1, l.step[t.Lo:], rows)
+			if corrections != nil {
+				l.up.negatedProduct(t, rows, corrections[j])
+				dense.Axpy(1, rows, t.Of(result[j]))
+			}
+		}
+	})
+	return result
+}
+
+// refine improves the solutions for x by a second cycle on their residuals. It overwrites x.
+func (l *level) refine(solutions, x []krylov.Panel) {
+	l.Each(func(t *krylov.Strip) {
+		for j := range x {
+			l.graph.laplace(t, t.Temp(0), solutions[j])
+			simd.Blend(t.Of(x[j]), 1, t.Of(x[j]), -1, l.step[t.Lo:], t.Temp(0))
+		}
+	})
+	second := l.cycle(x)
+	l.Each(func(t *krylov.Strip) {
+		for j := range x {
+			dense.Axpy(1, t.Of(second[j]), t.Of(solutions[j]))
+		}
+	})
+	l.Release(second...)
+}
+
+func (l *level) take(count int) []krylov.Panel {
+	panels := make([]krylov.Panel, count)
+	for j := range panels {
+		panels[j] = l.Take()
+	}
+	return panels
+}
+
+// negatedProduct sets dst to the strip's rows of −g·x.
+func (g *Graph) negatedProduct(t *krylov.Strip, dst []float64, x krylov.Panel) {
+	simd.Differences(dst, t.Zeros(), g.Start[t.Lo:], g.Index, g.Weight, x)
+}
