@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
 )
@@ -27,7 +28,7 @@ func forChunks(ctx context.Context, p *knn.Points, threads int, body func(lo, hi
 // rewrite returns new points of the given width, each written by edit from a row of p.
 func rewrite(ctx context.Context, p *knn.Points, width, threads int, edit func(dst, row []float64) error) (*knn.Points, error) {
 	rows, columns := p.Dims()
-	data := make([]float64, rows*width)
+	data := pages.Make[float64](rows * width)
 	err := forChunks(ctx, p, threads, func(lo, hi int) error {
 		row := make([]float64, columns)
 		for i := lo; i < hi; i++ {
