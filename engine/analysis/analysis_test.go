@@ -254,7 +254,7 @@ func TestPseudotimeInPieces(t *testing.T) {
 		{"unreachable rows", runs(0, 100, 10_000, 20), engine.Options{Neighbors: 5}, 0, 100, 20, 0},
 		{"no component on the root's piece", runs(0, 1000, 10_000, 20), engine.Options{Neighbors: 5}, 1000, 1020, 1000, 0},
 		{"a bridge", runs(0, 100, 10_000, 20), engine.Options{}, 0, 120, 0, 20},
-		{"tiny gaps", runs(0, 1500), engine.Options{Neighbors: 11, Epsilon: 1}, 0, 1500, 0, 0},
+		{"tiny gaps", runs(0, 10_000), engine.Options{Neighbors: 11, Epsilon: 1}, 0, 10_000, 0, 0},
 		{"a lone root", runs(0, 10, 500, 1), engine.Options{Radius: 2}, 10, 11, 10, 0},
 	} {
 		got := must(analysis.Pseudotime(t.Context(), must(engine.Fit(t.Context(), c.x, c.opt)), c.root))
@@ -282,12 +282,12 @@ func orderCorrelation(values []float64) float64 {
 }
 
 func TestFindRow(t *testing.T) {
-	m := must(engine.Fit(t.Context(), &table.Table{Matrix: runs(0, 4), Names: []string{"x"}, Labels: []table.Label{
+	m := must(engine.Fit(t.Context(), &table.Table{Matrix: runs(0, 4), Names: []string{"x"}, Places: []int{0, 1, 2, 5}, Labels: []table.Label{
 		{Name: "country", Text: []string{"Chad", "Chad", "Peru", "03"}},
 		{Name: "year", Text: []string{"1990", "1991", "2", "1991"}},
 	}}, engine.Options{}))
 	for text, want := range map[string]int{
-		"2": 1, "Peru": 2, "1990": 0, "03": 3, "year=2": 2, "Chad 1991": 1, "Chad": -1, "0": -1, "5": -1, "Mali": -1,
+		"2": 1, "Peru": 2, "1990": 0, "03": 3, "year=2": 2, "Chad 1991": 1, "Chad": -1, "0": -1, "4": -1, "6": 3, "7": -1, "Mali": -1,
 	} {
 		if got, err := analysis.FindRow(m, text); (err != nil) != (want < 0) || err == nil && got != want {
 			t.Errorf("%q: row %d, %v; want %d", text, got, err, want)

@@ -11,23 +11,41 @@ import (
 )
 
 // FindRow returns the row of m, counted from 0, that text names: by its number from 1 among the
-// rows of the map, or else by a label that only this row has, or by its name in messages.
-// The form column=label looks in one column only.
+// rows of the input, those left out included, or else by a label that only this row has, or by its
+// name in messages. The form column=label looks in one column only.
 func FindRow(m *engine.Map, text string) (int, error) {
-	rows, _ := m.Dims()
+	places := inputPlaces(m)
+	last := slices.Max(places) + 1
 	text = strings.TrimSpace(text)
 	// A leading zero marks a code.
-	if number, err := strconv.Atoi(text); err == nil && 1 <= number && number <= rows && strconv.Itoa(number) == text {
-		return number - 1, nil
+	if number, err := strconv.Atoi(text); err == nil && 1 <= number && number <= last && strconv.Itoa(number) == text {
+		if row := slices.Index(places, number-1); row >= 0 {
+			return row, nil
+		}
+		return 0, fmt.Errorf("--root %d is a row of the input that was left out of the map", number)
 	}
 	switch found := rowsNamed(m.Table(), text); len(found) {
 	case 0:
-		return 0, fmt.Errorf("--root %q is neither a label of a row nor a row number from 1 to %d", text, rows)
+		return 0, fmt.Errorf("--root %q is neither a label of a row nor a row number from %d to %d", text, slices.Min(places)+1, last)
 	case 1:
 		return found[0], nil
 	default:
-		return 0, fmt.Errorf("--root %q fits %d rows, such as rows %d and %d; give a row number", text, len(found), found[0]+1, found[1]+1)
+		return 0, fmt.Errorf("--root %q fits %d rows, such as rows %d and %d; give a row number",
+			text, len(found), places[found[0]]+1, places[found[1]]+1)
 	}
+}
+
+// inputPlaces returns the place of each row of m among the rows of the input.
+func inputPlaces(m *engine.Map) []int {
+	if t := m.Table(); t != nil && t.Places != nil {
+		return t.Places
+	}
+	rows, _ := m.Dims()
+	places := make([]int, rows)
+	for row := range places {
+		places[row] = row
+	}
+	return places
 }
 
 // rowsNamed returns the rows of t that have text as a label or as their whole name.
