@@ -7,7 +7,6 @@ import (
 
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
-	"github.com/diffmap/diffmap/internal/simd"
 )
 
 // A Correlation says how closely a variable follows a component, over all rows that have it.
@@ -21,7 +20,8 @@ type Correlation struct {
 // A profile is what one pass over a variable learns.
 type profile struct {
 	deviation         float64
-	levels            int       // distinct values
+	levels            []float64 // see ranker.rank
+	onLevels          int
 	spearman, pearson []float64 // by component
 }
 
@@ -29,29 +29,35 @@ type profile struct {
 type targets struct{ values, ranks dense.Matrix }
 
 func newTargets(ctx context.Context, components [][]float64, threads int) (targets, error) {
-	width := parallel.Chunks(len(components), simd.Lanes) * simd.Lanes // whole tiles are fastest
+	width := wholeTiles(len(components))
 	values, ranks := dense.New(width, len(components[0])), dense.New(width, len(components[0]))
 	rankers := make([]ranker, parallel.Threads(threads))
 	err := parallel.For(ctx, threads, len(components), 1, func(worker, k, _ int) {
 		copy(values.Row(k), components[k])
-		copy(ranks.Row(k), components[k])
 		standardize(values.Row(k))
-		rankers[worker].rank(ranks.Row(k), func(float64, int) {})
+		rankers[worker].rank(ranks.Row(k), components[k])
 	})
 	return targets{values.Transposed(), ranks.Transposed()}, err
 }
 
+// scratch is the memory of one worker.
+type scratch struct {
+	ranker
+	ranks dense.Matrix
+}
+
 // measure fills in the profile of each row of strip, which it overwrites.
-func (t targets) measure(profiles []profile, strip dense.Matrix, r *ranker) {
-	for j := range strip.Rows {
-		profiles[j].deviation = standardize(strip.Row(j))
+func (t targets) measure(profiles []profile, strip dense.Matrix, s *scratch) {
+	if s.ranks.Rows < strip.Rows {
+		s.ranks = dense.New(strip.Rows, strip.Columns)
 	}
-	pearson := dense.Product(strip, t.values)
+	ranks := s.ranks.RowRange(0, strip.Rows)
 	for j := range strip.Rows {
 		p := &profiles[j]
-		r.rank(strip.Row(j), func(float64, int) { p.levels++ })
+		p.levels, p.onLevels = s.rank(ranks.Row(j), strip.Row(j))
+		p.deviation = standardize(strip.Row(j))
 	}
-	spearman := dense.Product(strip, t.ranks)
+	pearson, spearman := dense.Product(strip, t.values), dense.Product(ranks, t.ranks)
 	for j := range strip.Rows {
 		profiles[j].pearson, profiles[j].spearman = pearson.Row(j), spearman.Row(j)
 	}
@@ -63,8 +69,8 @@ func (v *variables) profiles(ctx context.Context, components [][]float64) ([]pro
 	if err != nil {
 		return nil, err
 	}
-	profiles, rankers := make([]profile, len(v.names)), make([]ranker, parallel.Threads(v.threads))
-	err = v.each(ctx, func(worker, first int, strip dense.Matrix) { t.measure(profiles[first:], strip, &rankers[worker]) })
+	profiles, scratches := make([]profile, len(v.names)), make([]scratch, parallel.Threads(v.threads))
+	err = v.each(ctx, func(worker, first int, strip dense.Matrix) { t.measure(profiles[first:], strip, &scratches[worker]) })
 	for j, values := range v.labels {
 		if err == nil && slices.ContainsFunc(values, missing) {
 			profiles[v.features+j], err = v.partialProfile(ctx, values, components)
@@ -86,7 +92,7 @@ func (v *variables) partialProfile(ctx context.Context, values []float64, compon
 	}
 	t, err := newTargets(ctx, part, v.threads)
 	profiles := make([]profile, 1)
-	t.measure(profiles, dense.View(1, len(rows), pick(values, rows)), &ranker{})
+	t.measure(profiles, dense.View(1, len(rows), pick(values, rows)), &scratch{})
 	return profiles[0], err
 }
 

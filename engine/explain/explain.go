@@ -6,24 +6,36 @@ package explain
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/table"
 )
 
 // Options say how much to report.
 type Options struct {
 	// Top is the length of each list of variables or of rows. 0 means 5.
 	Top int
+	// Group, if not empty, and Against are the conditions of a comparison, as for Compare.
+	Group, Against []string
 }
 
 // Validate reports options that are wrong whatever the map.
 func (o Options) Validate() error {
 	if o.Top < 0 {
-		return fmt.Errorf("--top is %d, but must be at least 1", o.Top)
+		return fmt.Errorf("--top is %d; it must be at least 1", o.Top)
+	}
+	if len(o.Against) > 0 && len(o.Group) == 0 {
+		return errors.New("--against needs a --group to compare with")
+	}
+	for _, condition := range slices.Concat(o.Group, o.Against) {
+		if _, err := table.ParseCondition(condition); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -35,7 +47,11 @@ type Result struct {
 	Rows       int         `json:"rows"`
 	Components []Component `json:"components"`    // dc1, dc2, …; never dc0
 	PCA        *PCA        `json:"pca,omitempty"` // nil for the map of a given graph
-	Findings   []string    `json:"findings"`      // what matters most, as plain sentences
+	// Distances is nil too if the map is whitened or has an angular metric, under which no
+	// variable has a share of its own.
+	Distances  *Distances  `json:"distances,omitempty"`
+	Comparison *Comparison `json:"comparison,omitempty"` // nil without Options.Group
+	Findings   []string    `json:"findings"`             // what matters most, as plain sentences
 }
 
 // A Component is what is known of one column of the map.
@@ -64,12 +80,19 @@ func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
+	var comparison *Comparison
+	var err error
+	if len(opt.Group) > 0 {
+		if comparison, err = Compare(ctx, m, opt.Group, opt.Against); err != nil {
+			return nil, err
+		}
+	}
 	directions, err := Directions(ctx, m)
 	if err != nil {
 		return nil, err
 	}
 	summary, names, coordinates := m.Summary(), componentNames(m), components(m)
-	r := &Result{Rows: summary.Rows, Findings: []string{}}
+	r := &Result{Rows: summary.Rows, Comparison: comparison, Findings: []string{}}
 	for k, values := range coordinates {
 		r.Components = append(r.Components, Component{
 			Name: names[k], Eigenvalue: summary.Eigenvalues[k], Participation: summary.Participation[k], Direction: directions[k],
@@ -81,7 +104,8 @@ func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
 			return nil, err
 		}
 	}
-	return r, ctx.Err()
+	r.tell(summary)
+	return r, nil
 }
 
 // addVariables adds all that needs the map's table.
@@ -96,6 +120,9 @@ func (r *Result) addVariables(ctx context.Context, m *engine.Map, coordinates []
 	}
 	for k := range r.Components {
 		r.Components[k].Variables = v.strongest(profiles, k, top)
+	}
+	if r.Distances, err = v.distances(ctx, m, profiles, top); err != nil {
+		return err
 	}
 	r.PCA, err = principal(ctx, m, coordinates)
 	return err
@@ -112,7 +139,24 @@ func componentNames(m *engine.Map) []string {
 func components(m *engine.Map) [][]float64 {
 	_, count := m.Dims()
 	all := columnsOf(m.Coordinates())
-	return all[len(all)-count:]
+	all = all[len(all)-count:]
+	if s := m.Summary(); s.Bridges == 0 && len(s.Pieces) > 1 && s.Convention == engine.WalkConvention {
+		levelPieces(all[:min(count, len(s.Pieces)-1)], m.Pieces())
+	}
+	return all
+}
+
+// levelPieces makes contrasts between pieces exactly constant on each, lest their rounding be ranked.
+func levelPieces(contrasts [][]float64, pieces []int) {
+	last := make([]int, slices.Max(pieces)+1)
+	for row, piece := range pieces {
+		last[piece] = row
+	}
+	for _, values := range contrasts {
+		for row, piece := range pieces {
+			values[row] = values[last[piece]]
+		}
+	}
 }
 
 func columnsOf(x *mat.Dense) [][]float64 {

@@ -29,13 +29,19 @@ type Agreement struct {
 
 const (
 	principalComponents = 10
+	mostPCAWork         = 3e10 // rows × columns², beyond which the axes come from a sample of the rows
+	fewestPCARows       = 5000
 	nullShare           = 1e-13 // of the variance: lost in rounding
 )
 
 func principal(ctx context.Context, m *engine.Map, components [][]float64) (*PCA, error) {
 	points, threads := m.Points(), m.Options().Threads
 	rows, columns := points.Dims()
-	axes, err := prepare.Principal(ctx, points, min(principalComponents, rows-1, columns), threads)
+	sample := points
+	if most := max(fewestPCARows, int(mostPCAWork/float64(columns)/float64(columns))); rows > most {
+		sample = points.Select(sampleRows(rows, most))
+	}
+	axes, err := prepare.Principal(ctx, sample, min(principalComponents, rows-1, columns), threads)
 	if err != nil {
 		return nil, err
 	}

@@ -69,9 +69,10 @@ func (r *ranker) radixSort() {
 	}
 }
 
-// rank replaces values by their ranks, centred and scaled to length 1. Ties share their mean rank.
-// It tells visit each distinct value and how often it occurs, in rising order.
-func (r *ranker) rank(values []float64, visit func(value float64, count int)) {
+// rank fills dst with the ranks of values, centred and scaled to length 1. Ties share their mean
+// rank. It returns the levels, which are the values that many rows have, and the number of such rows.
+func (r *ranker) rank(dst, values []float64) (levels []float64, onLevels int) {
+	many := max(3, int(math.Ceil(levelShare*float64(len(values)))))
 	order, squares := r.order(values), 0.0
 	for lo, hi := 0, 0; lo < len(order); lo = hi {
 		value := values[uint32(order[lo])]
@@ -80,12 +81,15 @@ func (r *ranker) rank(values []float64, visit func(value float64, count int)) {
 		}
 		rank := float64(lo+hi-len(order)) / 2
 		for _, key := range order[lo:hi] {
-			values[uint32(key)] = rank
+			dst[uint32(key)] = rank
 		}
 		squares += float64(hi-lo) * rank * rank
-		visit(value, hi-lo)
+		if hi-lo >= many {
+			levels, onLevels = append(levels, value), onLevels+hi-lo
+		}
 	}
 	if squares > 0 {
-		floats.Scale(1/math.Sqrt(squares), values)
+		floats.Scale(1/math.Sqrt(squares), dst)
 	}
+	return levels, onLevels
 }

@@ -21,10 +21,11 @@ import (
 type variables struct {
 	rows, features, threads int
 
-	names   []string
-	stored  any         // the features, row after row, in the type they came in
-	factors []float64   // what distances multiply each feature by; 0 if they leave it out
-	labels  [][]float64 // NaN where missing
+	names    []string
+	unscaled *knn.Points // the features
+	stored   any         // the same, row after row, in the type they came in
+	factors  []float64   // what distances multiply each feature by; 0 if they leave it out
+	labels   [][]float64 // NaN where missing
 }
 
 func variablesOf(ctx context.Context, m *engine.Map) (*variables, error) {
@@ -37,7 +38,8 @@ func variablesOf(ctx context.Context, m *engine.Map) (*variables, error) {
 			return nil, err
 		}
 	}
-	v := &variables{threads: opt.Threads, names: slices.Clone(t.FeatureNames()), stored: points.Scaled(nil).Packed()}
+	v := &variables{threads: opt.Threads, names: slices.Clone(t.FeatureNames()), unscaled: points.Scaled(nil)}
+	v.stored = v.unscaled.Packed()
 	v.rows, v.features = points.Dims()
 	if _, v.factors = points.Storage(); v.factors == nil {
 		v.factors = slices.Repeat([]float64{1}, v.features)
@@ -53,7 +55,7 @@ func variablesOf(ctx context.Context, m *engine.Map) (*variables, error) {
 // isLabel reports whether variable j took no part in the distances.
 func (v *variables) isLabel(j int) bool { return j >= v.features || v.factors[j] == 0 }
 
-// each calls visit on strips of a few variables from first on, one to a row, which it may overwrite.
+// each calls visit on strips that hold a few variables, from first on, as rows. It may overwrite them.
 func (v *variables) each(ctx context.Context, visit func(worker, first int, strip dense.Matrix)) error {
 	height := simd.Lanes
 	if len(v.names) < 2*height {

@@ -1,0 +1,111 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/diffmap/diffmap/engine"
+)
+
+// Distances says which variables weigh more in the distances than their number suggests.
+type Distances struct {
+	// Heaviest are the variables with the largest shares of the mean squared distance between rows.
+	Heaviest []Share `json:"heaviest"`
+	// Dominated says that the first of them holds a share out of all proportion.
+	Dominated bool `json:"dominated"`
+	// EdgeLength is the median distance between rows that the graph joins.
+	EdgeLength float64    `json:"edge_length"`
+	Discrete   []Discrete `json:"discrete"` // the widest gap first
+	Copies     []Copies   `json:"copies"`   // the largest share first
+}
+
+// A Share is a variable's part of the mean squared distance between rows.
+type Share struct {
+	Name  string  `json:"name"`
+	Share float64 `json:"share"`
+}
+
+// Discrete is a variable that mostly takes a few values, so far apart that they split neighbourhoods.
+type Discrete struct {
+	Name     string    `json:"name"`
+	Levels   []float64 `json:"levels"`   // those values, rising
+	Coverage float64   `json:"coverage"` // the share of the rows that have one of them
+	Gap      float64   `json:"gap"`      // the widest step between them, as a distance
+}
+
+const (
+	levelShare    = 0.02 // of the rows, that must have a value for it to count as a level
+	levelCoverage = 0.75 // of the rows, that the levels of a discrete variable hold
+	mostLevels    = 10
+	wideGap       = 0.5 // of the edge length
+)
+
+// distances returns nil if the map does not add up squared differences of its variables.
+func (v *variables) distances(ctx context.Context, m *engine.Map, profiles []profile, top int) (*Distances, error) {
+	if p := m.Options().Prepare; p.Whiten || p.Metric.Angular() {
+		return nil, nil
+	}
+	shares := make([]float64, v.features)
+	for j := range shares {
+		shares[j] = profiles[j].deviation * math.Abs(v.factors[j])
+	}
+	total := floats.Norm(shares, 2)
+	for j, deviation := range shares {
+		if deviation > 0 {
+			shares[j] = (deviation / total) * (deviation / total)
+		}
+	}
+	used := floats.Count(func(share float64) bool { return share > 0 }, shares)
+	d := &Distances{Heaviest: []Share{}, EdgeLength: edgeLength(m)}
+	for _, j := range largest(len(shares), min(top, used), func(j int) float64 { return shares[j] }) {
+		d.Heaviest = append(d.Heaviest, Share{v.names[j], shares[j]})
+	}
+	// A quarter of all and three times an even share, or among very few variables nearly all.
+	d.Dominated = used > 1 && d.Heaviest[0].Share > min(0.9, max(0.25, 3/float64(used)))
+	d.Discrete = v.discrete(profiles, wideGap*d.EdgeLength)
+	var err error
+	d.Copies, err = v.copies(ctx, shares)
+	return d, err
+}
+
+// discrete returns the features whose levels are more than the given distance apart.
+func (v *variables) discrete(profiles []profile, wide float64) []Discrete {
+	found := []Discrete{}
+	for j, p := range profiles[:v.features] {
+		d := Discrete{Name: v.names[j], Levels: p.levels, Coverage: float64(p.onLevels) / float64(v.rows)}
+		for i := 1; i < len(d.Levels); i++ {
+			d.Gap = max(d.Gap, (d.Levels[i]-d.Levels[i-1])*math.Abs(v.factors[j]))
+		}
+		if len(d.Levels) <= mostLevels && d.Coverage >= levelCoverage && d.Gap > wide {
+			found = append(found, d)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Discrete) int { return cmp.Compare(b.Gap, a.Gap) })
+	return found
+}
+
+// edgeLength returns the median length of a thousand edges, spread evenly over the graph.
+func edgeLength(m *engine.Map) float64 {
+	walk, points := m.Walk(), m.Points()
+	rowOf := make([]int, len(walk.Degree))
+	for row, node := range walk.Node {
+		rowOf[node] = row
+	}
+	_, columns := points.Dims()
+	x, y, graph := make([]float64, columns), make([]float64, columns), walk.Kernel
+	var lengths []float64
+	for e := 0; e < len(graph.Index); e += 1 + len(graph.Index)/1000 {
+		after, _ := slices.BinarySearch(graph.Start, e+1)
+		floats.Sub(points.Row(x, rowOf[after-1]), points.Row(y, rowOf[graph.Index[e]]))
+		lengths = append(lengths, floats.Norm(x, 2))
+	}
+	if lengths == nil {
+		return 0
+	}
+	slices.Sort(lengths)
+	return lengths[len(lengths)/2]
+}

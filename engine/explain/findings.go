@@ -1,0 +1,139 @@
+package explain
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/diffmap/diffmap/engine"
+)
+
+const (
+	told        = 3    // how many findings of one kind are put in words
+	following   = 0.5  // the least |Spearman| at which a variable is said to follow a component
+	agreeing    = 0.9  // the least |Pearson| or R² that counts as agreement with PCA
+	weightyCopy = 0.05 // the least share of the distances for which near-copies are named
+)
+
+func (r *Result) say(format string, args ...any) {
+	r.Findings = append(r.Findings, fmt.Sprintf(format, args...))
+}
+
+// tell puts the findings in words.
+func (r *Result) tell(summary engine.Summary) {
+	var names []string
+	var fresh []int
+	for k, c := range r.Components {
+		if c.New {
+			names, fresh = append(names, c.Name), append(fresh, k)
+		}
+	}
+	switch count := len(r.Components); {
+	case len(fresh) < count:
+		r.say("Of %s, only %s new. The others are functions of earlier ones: they bend the picture, but add no direction.", counted(count, "component"), are(names))
+	case count > 1:
+		r.say("All %d components are new directions, and later ones may hold more.", count)
+	}
+	fresh = fresh[:min(told, len(fresh))]
+	for _, k := range fresh {
+		r.tellComponent(k, summary)
+	}
+	if r.Distances != nil {
+		r.tellDistances(r.Distances)
+	}
+	if r.PCA != nil {
+		r.tellAgreement(fresh)
+	}
+}
+
+func (r *Result) tellComponent(k int, summary engine.Summary) {
+	c := r.Components[k]
+	localized := slices.ContainsFunc(summary.Localized, func(l engine.Localized) bool { return l.Component == k+1 })
+	var followers []string
+	for _, v := range c.Variables[:min(told, len(c.Variables))] {
+		if math.Abs(v.Spearman) >= following {
+			followers = append(followers, fmt.Sprintf("%s (%+.2f)", v.Name, v.Spearman))
+		}
+	}
+	switch {
+	case summary.Bridges == 0 && k+1 < len(summary.Pieces):
+		r.say("%s only tells pieces of the graph apart.", c.Name)
+	case localized:
+		leader := c.Highest[0]
+		if -c.Lowest[0].Value > leader.Value {
+			leader = c.Lowest[0]
+		}
+		r.say("%s sits on about %s, led by %s, and says little about the others.", c.Name, counted(int(math.Round(c.Participation)), "row"), leader.Name)
+	case followers != nil:
+		r.say("By rank, %s follows %s.", c.Name, enumerate(followers))
+	case len(c.Variables) > 0:
+		r.say("No single variable follows %s; the closest by rank is %s (%+.2f).", c.Name, c.Variables[0].Name, c.Variables[0].Spearman)
+	}
+}
+
+func (r *Result) tellDistances(d *Distances) {
+	if d.Dominated {
+		r.say("%s makes up %.0f%% of the squared distances. Unless that is meant, use --scale standard or --weights.", d.Heaviest[0].Name, 100*d.Heaviest[0].Share)
+	}
+	for _, v := range d.Discrete[:min(told, len(d.Discrete))] {
+		levels := strings.Fields(strings.Trim(fmt.Sprintf("%.4g", v.Levels), "[]"))
+		r.say("%s is discrete: %.0f%% of the rows have one of the values %s. Its widest step is a distance of %.3g, where neighbours are about %.3g apart, "+
+			"so it may split the map; 'diffmap scan --without' measures how much it matters.", v.Name, 100*v.Coverage, enumerate(levels), v.Gap, d.EdgeLength)
+	}
+	var copies int
+	var share float64
+	for i, group := range d.Copies {
+		if i < told && group.Share >= weightyCopy {
+			r.say("%s are near-copies, so what they measure counts %d times and makes up %.0f%% of the squared distances.", enumerate(group.Names), len(group.Names), 100*group.Share)
+		}
+		copies, share = copies+len(group.Names), share+group.Share
+	}
+	if n := len(d.Copies); share >= weightyCopy && (n > told || d.Copies[n-1].Share < weightyCopy) {
+		r.say("In all, %d variables fall into %d groups of near-copies, which make up %.0f%% of the squared distances.", copies, n, 100*share)
+	}
+}
+
+func (r *Result) tellAgreement(fresh []int) {
+	var parts []string
+	for _, k := range fresh {
+		switch name, a := r.Components[k].Name, r.PCA.Agreements[k]; {
+		case math.Abs(a.Pearson) >= agreeing:
+			parts = append(parts, fmt.Sprintf("%s is close to %s (%+.2f)", name, a.Closest, a.Pearson))
+		case a.Linear >= agreeing:
+			parts = append(parts, fmt.Sprintf("%s is a mix of them (R² %.2f)", name, a.Linear))
+		default:
+			parts = append(parts, fmt.Sprintf("%s shows what they do not (R² %.2f)", name, a.Linear))
+		}
+	}
+	if parts != nil {
+		r.say("Beside the first %s: %s.", counted(len(r.PCA.Shares), "principal component"), strings.Join(parts, "; "))
+	}
+}
+
+// are returns "a is" or "a and b are".
+func are(names []string) string {
+	if len(names) == 1 {
+		return names[0] + " is"
+	}
+	return enumerate(names) + " are"
+}
+
+// enumerate returns "a, b and c", and cuts a long list short.
+func enumerate(items []string) string {
+	const shown = 6
+	if len(items) > shown+1 {
+		items = append(items[:shown:shown], fmt.Sprintf("%d more", len(items)-shown))
+	}
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
