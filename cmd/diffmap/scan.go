@@ -1,0 +1,197 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/scan"
+	"github.com/diffmap/diffmap/engine/table"
+)
+
+func scanCommand() *cobra.Command {
+	j, opt := new(job), new(scan.Options)
+	own := j.ownOptions("write to this `FILE`: .json (default: tables on standard output)", func(f *pflag.FlagSet) {
+		f.Var(listOf(&opt.Neighbors, neighbors), "try-neighbors", "the values of `N`,… to try (default: doubling up to 240, fewer in a large table)")
+		f.Var(listOf(&opt.Epsilons, localOrPositive), "try-epsilon", "the values of `ε`,… or local, to try with each N (default: local, then a range with the best N)")
+		f.StringSliceVar(&opt.Without, "without", nil, "measure how much the map changes without each of these `COLS`")
+	})
+	return command{
+		use:   "scan FILE",
+		short: "Try ranges of N and ε, and recommend a setting",
+		long: `Fits maps from one neighbour search, and says which break up, which come close to PCA, and how much each
+differs from the next. Giving --neighbors or --epsilon fixes that one. Further outputs, such as --model,
+are those of the recommended map.`,
+		example: `  diffmap scan districts.csv --scale standard
+  diffmap scan districts.csv --scale standard -k 100 --epsilon 10 --without density,income`,
+		groups: append(own, shared(j.fitOptions()...)...),
+		check: func(args []string) error {
+			opt.Map = j.fit
+			return cmp.Or(j.checkScan(args[0], *opt), j.checkOutputKind(".json"), j.checkOutputs(args...))
+		},
+		run: func(ctx context.Context, args []string) error { return j.scan(ctx, args[0], *opt) },
+	}.build(j)
+}
+
+// listOf reads values separated by commas, each as item does.
+func listOf[T any](target *[]T, item func(*T) parsed) parsed {
+	return parsed{parse: func(text string) error {
+		for word := range strings.SplitSeq(text, ",") {
+			var value T
+			if err := item(&value).Set(strings.TrimSpace(word)); err != nil {
+				return fmt.Errorf("%q: %w", word, err)
+			}
+			*target = append(*target, value)
+		}
+		return nil
+	}}
+}
+
+func localOrPositive(target *float64) parsed {
+	return parsed{parse: func(text string) error {
+		if !strings.EqualFold(text, string(engine.LocalBandwidth)) && positive(target).Set(text) != nil {
+			return errors.New("it must be a number above 0, or local")
+		}
+		return nil
+	}}
+}
+
+func (j *job) checkScan(input string, opt scan.Options) error {
+	switch {
+	case isModel(input):
+		return cmp.Or(j.checkFit(input), opt.Validate())
+	case j.graph:
+		return errors.New("--graph does not apply: a given graph has no N or ε to choose")
+	case j.neighborsFrom != "":
+		return errors.New("--neighbors-from does not apply: a scan makes a wider search of its own")
+	}
+	return cmp.Or(j.read.Validate(), opt.Validate())
+}
+
+func (j *job) scan(ctx context.Context, path string, opt scan.Options) error {
+	t, err := j.scanInput(ctx, path, &opt)
+	if err != nil {
+		return err
+	}
+	result, err := scan.Scan(ctx, t, opt)
+	if err != nil {
+		return inFile(path, err)
+	}
+	write := func() error {
+		j.stopProgress()
+		if j.output == "" {
+			return printPage(func(p page) { p.scan(result) })
+		}
+		j.say("Use", "%s", result.Recommendation.Options)
+		return writeJSON(j.output, result)
+	}
+	if slices.ContainsFunc(j.outputs(), func(path string) bool { return path != "" && path != j.output }) {
+		m, err := engine.Fit(ctx, t, result.Settings[result.Recommendation.Setting].Apply(opt.Map))
+		if err != nil {
+			return inFile(path, err)
+		}
+		return j.deliver(ctx, m, write)
+	}
+	if err := write(); err != nil {
+		return err
+	}
+	return j.conclude(result.Summary, time.Now())
+}
+
+// scanInput returns the table to scan, and sets the options that its maps share.
+func (j *job) scanInput(ctx context.Context, path string, opt *scan.Options) (*table.Table, error) {
+	if !isModel(path) {
+		opt.Map = j.fit
+		return j.readTable(ctx, path)
+	}
+	m, err := j.loadMap(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if m.Table() == nil {
+		return nil, fmt.Errorf("%s is the map of a given graph, which has no N or ε to choose", path)
+	}
+	opt.Map = scan.Setting{}.Apply(m.Options())
+	opt.Map.Components, opt.Map.Accuracy = 0, 0
+	if opt.Without != nil && opt.Neighbors == nil && opt.Epsilons == nil { // the question is about this very map
+		summary := m.Summary()
+		epsilon, _ := summary.Epsilon.(float64)
+		opt.Map.Neighbors, opt.Epsilons = summary.Neighbors, []float64{epsilon}
+	}
+	return m.Table(), nil
+}
+
+func (p page) scan(r *scan.Result) {
+	p.kernelSums(r)
+	p.line("\nSettings")
+	p.line("  N\tε\tpieces\t1 − λ\tfewest rows\tlike PCA\tto next N\tto next ε\tverdict")
+	for i, s := range r.Settings {
+		mark, epsilon := " ", "-"
+		if i == r.Recommendation.Setting {
+			mark = "*"
+		}
+		if s.Epsilon > 0 {
+			epsilon = fmt.Sprintf("%.4g", s.Epsilon)
+		} else if r.Summary.Kernel == engine.Gaussian {
+			epsilon = "local"
+		}
+		pieces, gap, rows, linear := figures(s.Outcome)
+		p.line("%s %d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", mark, s.Neighbors, epsilon, pieces, gap, rows, linear, percent(s.NextNeighbors), percent(s.NextEpsilon), verdict(s.Outcome))
+	}
+	if r.Without != nil {
+		p.line("\nLeaving out one variable, at %s", r.Settings[r.Recommendation.Setting].Name())
+		p.line("  without\tchange\tverdict")
+	}
+	for _, o := range r.Without {
+		change := &o.Change
+		if o.Verdict == scan.Failed {
+			change = nil
+		}
+		p.line("  %s\t%s\t%s", o.Column, percent(change), verdict(o.Outcome))
+	}
+	p.line("\nRecommended: %s", r.Recommendation.Options)
+	p.paragraph("  ", r.Recommendation.Reason)
+}
+
+func (p page) kernelSums(r *scan.Result) {
+	const shown = 10
+	p.line("The kernel's sum over all pairs of rows")
+	p.line("  ε\tsum per row\tdimension")
+	steepest, step := r.KernelSums.Steepest(), 1+len(r.KernelSums)/shown
+	for i := slices.Index(r.KernelSums, steepest) % step; i < len(r.KernelSums); i += step {
+		point := r.KernelSums[i]
+		p.line("  %.3g\t%.1f\t%.1f", point.Epsilon, point.Sum/float64(r.Rows), 2*point.Slope)
+	}
+	p.line("  It is steepest at ε = %.3g (--epsilon scan), with the dimension %.1f.", steepest.Epsilon, r.Dimension)
+	p.line("  The nearest neighbours suggest ε = %.3g (--epsilon nearest).", r.NearestEpsilon)
+}
+
+func figures(o scan.Outcome) (pieces, gap, fewestRows, linear string) {
+	if o.Verdict == scan.Failed {
+		return "-", "-", "-", "-"
+	}
+	leading := o.Participation[:min(3, len(o.Participation))]
+	return fmt.Sprint(o.Pieces), fmt.Sprintf("%.2g", o.Gaps[0]), fmt.Sprintf("%.0f", slices.Min(leading)), fmt.Sprintf("%.0f%%", 100*o.Linear)
+}
+
+func percent(share *float64) string {
+	if share == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", 100**share)
+}
+
+func verdict(o scan.Outcome) string {
+	if o.Problem == "" {
+		return string(o.Verdict)
+	}
+	return fmt.Sprintf("%s: %s", o.Verdict, o.Problem)
+}
