@@ -14,9 +14,10 @@ import (
 )
 
 func embedCommand() *cobra.Command {
-	j, method := new(job), "diffusion"
+	j, method, independent := new(job), "diffusion", 0
 	own := j.ownOptions(tableOutput, func(f *pflag.FlagSet) {
 		f.Var(oneOf(&method, "diffusion", "pca"), "method", "the map's `KIND`: diffusion (default), or pca for plain principal components")
+		f.Var(count(&independent, nil), "independent", "write only the first `K` components that are new directions, not functions of earlier ones")
 	})
 	return command{
 		use:   "embed FILE",
@@ -26,6 +27,9 @@ The output has the label columns, then dc1, dc2, …, in the order of the input.
 		example: "  diffmap embed census.csv --per residents --scale standard -o map.csv --report map.html",
 		groups:  append(own, j.fitOptions()...),
 		check: func(args []string) error {
+			if method == "pca" && independent > 0 {
+				return errors.New("--independent does not apply to --method pca")
+			}
 			if method == "pca" {
 				return cmp.Or(j.checkPCA(args[0]), j.checkMapCommand(args))
 			}
@@ -34,6 +38,9 @@ The output has the label columns, then dc1, dc2, …, in the order of the input.
 		run: func(ctx context.Context, args []string) error {
 			if method == "pca" {
 				return j.embedPCA(ctx, args[0])
+			}
+			if independent > 0 {
+				return j.embedIndependent(ctx, args[0], independent)
 			}
 			m, err := j.loadMap(ctx, args[0])
 			if err != nil {

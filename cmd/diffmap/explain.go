@@ -88,7 +88,9 @@ func (j *job) mapWithDirections(ctx context.Context, path string, k int) (*engin
 		if err != nil {
 			return nil, err
 		}
-		fit = func(ctx context.Context, opt engine.Options) (*engine.Map, error) { return engine.FitGraph(ctx, affinity, opt) }
+		fit = func(ctx context.Context, opt engine.Options) (*engine.Map, error) {
+			return engine.FitGraph(ctx, affinity, opt)
+		}
 	default:
 		space, err := j.space(ctx, path, j.fit.Neighbors)
 		if err != nil {
@@ -147,7 +149,7 @@ func (p page) explanation(r *explain.Result, differences int) {
 	for _, c := range r.Components {
 		p.component(c)
 	}
-	if r.Findings != nil {
+	if len(r.Findings) > 0 {
 		p.line("\nFindings")
 	}
 	for _, finding := range r.Findings {
@@ -163,13 +165,9 @@ func (p page) explanation(r *explain.Result, differences int) {
 }
 
 func (p page) overview(r *explain.Result) {
-	heading := "component\tλ\tsits on rows\tresidual\tdirection"
-	if r.PCA != nil {
-		heading += "\tclosest in PCA"
-	}
-	p.line("%v", rawText(heading))
+	p.line("component\tλ\tsits on rows\tresidual\tdirection\tclosest in PCA")
 	for k, c := range r.Components {
-		closest := ""
+		closest := "-"
 		if r.PCA != nil {
 			closest = fmt.Sprintf("%s %+.2f", r.PCA.Agreements[k].Closest, r.PCA.Agreements[k].Pearson)
 		}

@@ -75,7 +75,7 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(
 		embedCommand(), transformCommand(), classifyCommand(), clusterCommand(), pseudotimeCommand(),
-		neighborsCommand(), generateCommand(), demoCommand(),
+		scanCommand(), explainCommand(), neighborsCommand(), generateCommand(), demoCommand(),
 	)
 	return root
 }

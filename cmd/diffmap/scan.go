@@ -165,9 +165,11 @@ func (p page) kernelSums(r *scan.Result) {
 	const shown = 10
 	p.line("The kernel's sum over all pairs of rows")
 	p.line("  ε\tsum per row\tdimension")
-	steepest, step := r.KernelSums.Steepest(), 1+len(r.KernelSums)/shown
-	for i := slices.Index(r.KernelSums, steepest) % step; i < len(r.KernelSums); i += step {
-		point := r.KernelSums[i]
+	steepest := r.KernelSums.Steepest()
+	rising := slices.DeleteFunc(slices.Clone(r.KernelSums), func(point engine.KernelSum) bool { return point.Slope < steepest.Slope/10 })
+	step := 1 + len(rising)/shown
+	for i := slices.Index(rising, steepest) % step; i < len(rising); i += step {
+		point := rising[i]
 		p.line("  %.3g\t%.1f\t%.1f", point.Epsilon, point.Sum/float64(r.Rows), 2*point.Slope)
 	}
 	p.line("  It is steepest at ε = %.3g (--epsilon scan), with the dimension %.1f.", steepest.Epsilon, r.Dimension)

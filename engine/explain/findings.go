@@ -12,7 +12,7 @@ import (
 const (
 	told        = 3    // how many findings of one kind are put in words
 	following   = 0.5  // the least |Spearman| at which a variable is said to follow a component
-	agreeing    = 0.9  // the least |Pearson| or R² that counts as agreement with PCA
+	agreeing    = 0.9  // the least |Pearson| that counts as agreement with PCA
 	weightyCopy = 0.05 // the least share of the distances for which near-copies are named
 )
 
@@ -70,6 +70,12 @@ func (r *Result) tellComponent(k int, summary engine.Summary) {
 	case len(c.Variables) > 0:
 		r.say("No single variable follows %s; the closest by rank is %s (%+.2f).", c.Name, c.Variables[0].Name, c.Variables[0].Spearman)
 	}
+	// Ranks ignore how far out a tail lies, and it may be the tail that makes the component.
+	for _, j := range largest(len(c.Variables), 1, func(j int) float64 { return math.Abs(c.Variables[j].Pearson) }) {
+		if v := c.Variables[j]; math.Abs(v.Pearson) > max(following, math.Abs(c.Variables[0].Spearman))+clearGain {
+			r.say("By value, %s follows %s more closely (Pearson %+.2f), so its extreme rows stand out in that.", c.Name, v.Name, v.Pearson)
+		}
+	}
 }
 
 func (r *Result) tellDistances(d *Distances) {
@@ -85,7 +91,7 @@ func (r *Result) tellDistances(d *Distances) {
 	var share float64
 	for i, group := range d.Copies {
 		if i < told && group.Share >= weightyCopy {
-			r.say("%s are near-copies, so what they measure counts %d times and makes up %.0f%% of the squared distances.", enumerate(group.Names), len(group.Names), 100*group.Share)
+			r.say("%s are near-copies, so what they measure counts in %d columns and makes up %.0f%% of the squared distances.", enumerate(group.Names), len(group.Names), 100*group.Share)
 		}
 		copies, share = copies+len(group.Names), share+group.Share
 	}
@@ -100,10 +106,8 @@ func (r *Result) tellAgreement(fresh []int) {
 		switch name, a := r.Components[k].Name, r.PCA.Agreements[k]; {
 		case math.Abs(a.Pearson) >= agreeing:
 			parts = append(parts, fmt.Sprintf("%s is close to %s (%+.2f)", name, a.Closest, a.Pearson))
-		case a.Linear >= agreeing:
-			parts = append(parts, fmt.Sprintf("%s is a mix of them (R² %.2f)", name, a.Linear))
 		default:
-			parts = append(parts, fmt.Sprintf("%s shows what they do not (R² %.2f)", name, a.Linear))
+			parts = append(parts, fmt.Sprintf("together they explain %.0f%% of %s", 100*a.Linear, name))
 		}
 	}
 	if parts != nil {

@@ -129,6 +129,9 @@ func (o Options) newSpace(ctx context.Context, x mat.Matrix) (*engine.Space, err
 
 // try fits the map with the given N and ε, unless that has been done.
 func (s *scanner) try(ctx context.Context, neighbors int, epsilon float64) Outcome {
+	if radius := s.opt.Map.Radius; neighbors == 0 && epsilon == 0 && s.opt.check(1) == nil {
+		epsilon = radius * radius / 2 // what the engine takes for a radius alone
+	}
 	setting := Setting{Neighbors: min(neighbors, s.Rows), Epsilon: epsilon}
 	if epsilon == 0 && s.opt.Map.Weight == nil { // copies then count as one row
 		setting.Neighbors = min(neighbors, s.distinct)
