@@ -3,6 +3,7 @@ package explain
 import (
 	"context"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -28,7 +29,7 @@ type Direction struct {
 
 const (
 	sampledRows    = 2000
-	localRows      = 60  // in each local fit
+	localRows      = 60  // in each local fit, at most
 	mostPredictors = 15  // more would leave a local fit under four rows for each
 	newResidual    = 0.7 // half of the variance
 	clearGain      = 0.1 // by which one more predictor must lower a residual to be named
@@ -51,7 +52,7 @@ func Directions(ctx context.Context, m *engine.Map) ([]Direction, error) {
 			continue
 		}
 		predictors, of = append(predictors, sample[k]), append(of, names[k])
-		residuals, err := localResiduals(ctx, predictors, sample[k+1:], m.Options().Threads)
+		residuals, err := localResiduals(ctx, predictors, sample, k+1, m.Options().Threads)
 		if err != nil {
 			return nil, err
 		}
@@ -93,11 +94,17 @@ func sampleComponents(m *engine.Map) [][]float64 {
 
 func shuffled(n int) []int { return rand.New(rand.NewPCG(1, 1)).Perm(n) }
 
-// localResiduals returns for each target, which has length 1, the length of the errors made in
-// predicting each row from the rows nearest to it in the predictors.
-func localResiduals(ctx context.Context, predictors, targets [][]float64, threads int) ([]float64, error) {
-	n := len(targets[0])
-	count := min(n-1, localRows, max(n/16, 2*len(predictors)+2)) // a small table needs a narrower window
+// window returns how many of n rows a local fit of component k, from 0, takes. On a curve that
+// component is a wave of (k + 1)/2 periods, and the window spans less than half of one.
+func window(n, k, predictors int) int {
+	parts := max(16, 1<<bits.Len(uint(k+1)))
+	return min(n-1, localRows, max(n/parts, 2*predictors+2))
+}
+
+// localResiduals returns for each component from first on, which has length 1, the length of the
+// errors made in predicting each row from the rows nearest to it in the predictors.
+func localResiduals(ctx context.Context, predictors, components [][]float64, first, threads int) ([]float64, error) {
+	n, targets := len(components[0]), components[first:]
 	parts, err := parallel.Map(ctx, threads, n, 64, func(_, lo, hi int) []float64 {
 		squares, closeness := make([]float64, len(targets)), make([]float64, n)
 		for i := lo; i < hi; i++ {
@@ -108,18 +115,24 @@ func localResiduals(ctx context.Context, predictors, targets [][]float64, thread
 				}
 			}
 			closeness[i] = math.Inf(-1)
-			near := largest(n, count, func(j int) float64 { return closeness[j] })
-			weights := linearWeights(predictors, near, i)
+			near := largest(n, window(n, first, len(predictors)), func(j int) float64 { return closeness[j] })
+			var weights []float64
 			for k, y := range targets {
+				if count := window(n, first+k, len(predictors)); count != len(weights) {
+					weights = linearWeights(predictors, near[:count], i)
+				}
 				miss := y[i]
-				for e, j := range near {
-					miss -= weights[e] * y[j]
+				for e, weight := range weights {
+					miss -= weight * y[near[e]]
 				}
 				squares[k] += miss * miss
 			}
 		}
 		return squares
 	})
+	if err != nil {
+		return nil, err
+	}
 	residuals := make([]float64, len(targets))
 	for _, squares := range parts {
 		floats.Add(residuals, squares)
@@ -127,7 +140,7 @@ func localResiduals(ctx context.Context, predictors, targets [][]float64, thread
 	for k, squares := range residuals {
 		residuals[k] = math.Sqrt(squares)
 	}
-	return residuals, err
+	return residuals, nil
 }
 
 // linearWeights returns w such that Σ w_e·y[near_e] is the value at row i of the least-squares

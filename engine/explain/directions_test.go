@@ -2,8 +2,12 @@ package explain
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/shapes"
@@ -45,6 +49,37 @@ func TestCurvesHaveOneDirection(t *testing.T) {
 			if d.New != (k < want) {
 				t.Errorf("%s, dc%d: %+v", kind, k+1, d)
 			}
+		}
+	}
+}
+
+func TestIndependentComputesMoreComponents(t *testing.T) {
+	i := 0
+	strip := tableOf(1350, 2, func(row []float64, _ *rand.Rand) { row[0], row[1], i = float64(i/10), float64(i%10), i+1 })
+	space := must(engine.NewSpace(t.Context(), strip, engine.Options{}))
+	m := must(FitIndependent(t.Context(), space.Fit, engine.Options{}, 2))
+	names, coordinates, err := Independent(t.Context(), m, 2)
+	if _, count := m.Dims(); err != nil || count != 20 {
+		t.Fatalf("%d components: %v", count, err)
+	}
+	width := mat.Col(nil, 1, coordinates)
+	if !slices.Equal(width, mat.Col(nil, slices.Index(m.Names(), names[1]), m.Coordinates())) {
+		t.Errorf("the second column is not %s", names[1])
+	}
+	if r := stat.Correlation(width, must(strip.Column("v1")), nil); math.Abs(r) < 0.9 {
+		t.Errorf("%s correlates %.2f with the width", names[1], r)
+	}
+}
+
+func TestIndependentStopsAtItsBound(t *testing.T) {
+	for rows, want := range map[int]int{12: 11, 1000: MostComponents} {
+		space := must(engine.NewSpace(t.Context(), must(shapes.Generate("curve", rows, 1)), engine.Options{}))
+		m := must(FitIndependent(t.Context(), space.Fit, engine.Options{}, 12))
+		if _, count := m.Dims(); count != want {
+			t.Errorf("%d rows: %d components, want %d", rows, count, want)
+		}
+		if _, _, err := Independent(t.Context(), m, 2); err == nil && rows > 100 {
+			t.Errorf("%d rows of a curve have two directions", rows)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -93,10 +94,11 @@ func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
 	}
 	summary, names, coordinates := m.Summary(), componentNames(m), components(m)
 	r := &Result{Rows: summary.Rows, Comparison: comparison, Findings: []string{}}
+	name := rowNamer(m)
 	for k, values := range coordinates {
 		r.Components = append(r.Components, Component{
 			Name: names[k], Eigenvalue: summary.Eigenvalues[k], Participation: summary.Participation[k], Direction: directions[k],
-			Variables: []Correlation{}, Lowest: extremes(m, values, opt.top(), -1), Highest: extremes(m, values, opt.top(), 1),
+			Variables: []Correlation{}, Lowest: extremes(name, values, opt.top(), -1), Highest: extremes(name, values, opt.top(), 1),
 		})
 	}
 	if m.Table() != nil {
@@ -168,11 +170,23 @@ func columnsOf(x *mat.Dense) [][]float64 {
 	return columns
 }
 
+// rowNamer names rows by their labels, but not by those with fractions, which are measurements.
+func rowNamer(m *engine.Map) func(row int) string {
+	if m.Table() == nil {
+		return m.RowName
+	}
+	t := *m.Table()
+	t.Labels = slices.DeleteFunc(slices.Clone(t.Labels), func(label table.Label) bool {
+		return slices.ContainsFunc(label.Values, func(value float64) bool { return value > math.Floor(value) })
+	})
+	return t.RowName
+}
+
 // extremes returns the rows with the largest sign·value.
-func extremes(m *engine.Map, values []float64, count int, sign float64) []Row {
+func extremes(name func(int) string, values []float64, count int, sign float64) []Row {
 	var rows []Row
 	for _, i := range largest(len(values), count, func(i int) float64 { return sign * values[i] }) {
-		rows = append(rows, Row{i, m.RowName(i), values[i]})
+		rows = append(rows, Row{i, name(i), values[i]})
 	}
 	return rows
 }

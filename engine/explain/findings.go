@@ -103,15 +103,15 @@ func (r *Result) tellDistances(d *Distances) {
 func (r *Result) tellAgreement(fresh []int) {
 	var parts []string
 	for _, k := range fresh {
-		switch name, a := r.Components[k].Name, r.PCA.Agreements[k]; {
-		case math.Abs(a.Pearson) >= agreeing:
-			parts = append(parts, fmt.Sprintf("%s is close to %s (%+.2f)", name, a.Closest, a.Pearson))
-		default:
-			parts = append(parts, fmt.Sprintf("together they explain %.0f%% of %s", 100*a.Linear, name))
+		name, a := r.Components[k].Name, r.PCA.Agreements[k]
+		if math.Abs(a.Pearson) >= agreeing {
+			r.say("%s is close to the principal component %s (Pearson %+.2f).", name, a.Closest, a.Pearson)
+		} else {
+			parts = append(parts, fmt.Sprintf("%.0f%% of %s", 100*a.Linear, name))
 		}
 	}
 	if parts != nil {
-		r.say("Beside the first %s: %s.", counted(len(r.PCA.Shares), "principal component"), strings.Join(parts, "; "))
+		r.say("PCA, with %s, explains %s.", counted(len(r.PCA.Shares), "component"), enumerate(parts))
 	}
 }
 

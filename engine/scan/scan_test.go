@@ -1,9 +1,16 @@
 package scan
 
 import (
+	"context"
+	"encoding/json"
+	"errors"
 	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -32,5 +39,127 @@ func TestRecommendationUnrollsTheRoll(t *testing.T) {
 	}
 	if math.Abs(r.Dimension-2) > 0.4 {
 		t.Errorf("a sheet has the dimension %.2f", r.Dimension)
+	}
+}
+
+func TestClustersAreNotSmeared(t *testing.T) {
+	r := must(Scan(t.Context(), must(shapes.Generate("rings", 0, 1)), Options{Epsilons: []float64{0}}))
+	if best := r.Settings[r.Recommendation.Setting]; best.Verdict != Pieces || best.Pieces != 3 || !strings.Contains(r.Recommendation.Reason, "clusters") {
+		t.Errorf("recommends %+v", r.Recommendation)
+	}
+}
+
+func TestSmallEpsilonCutsAnOutlierOff(t *testing.T) {
+	x := normal(400, 2)
+	x.SetRow(0, []float64{8, 0})
+	r := must(Scan(t.Context(), x, Options{Map: engine.Options{Neighbors: 15}, Epsilons: []float64{50, 0.5, 0, 50}}))
+	var verdicts []Verdict
+	for _, s := range r.Settings {
+		verdicts = append(verdicts, s.Verdict)
+	}
+	if !slices.Equal(verdicts, []Verdict{Sound, Broken, Sound}) || r.Recommendation.Options != "--neighbors 15" {
+		t.Errorf("got %v and %+v", verdicts, r.Recommendation)
+	}
+}
+
+func normal(rows, columns int) *mat.Dense {
+	x, random := mat.NewDense(rows, columns, nil), rand.New(rand.NewPCG(1, 2))
+	x.Apply(func(int, int, float64) float64 { return random.NormFloat64() }, x)
+	return x
+}
+
+func TestChangeAllowsForRotation(t *testing.T) {
+	x := normal(5000, 6)
+	var turned mat.Dense
+	turned.Mul(x.Slice(0, 5000, 0, 3), mat.NewDense(3, 3, []float64{0.6, -8, 0, 0.8, 6, 0, 0, 0, -1}))
+	a := Outcome{leading: leadingColumns(x, 0)}
+	for name, c := range map[string]struct {
+		b          [][]float64
+		want, room float64
+	}{
+		"turned":     {leadingColumns(&turned, 0), 0, 1e-12},
+		"one of two": {[][]float64{mat.Col(nil, 0, x), mat.Col(nil, 4, x), mat.Col(nil, 5, x)}, 0.5, 0.01},
+		"unrelated":  {leadingColumns(x, 3), 1, 0.01},
+	} {
+		if got := change(a, Outcome{leading: c.b}); !(math.Abs(got-c.want) <= c.room) {
+			t.Errorf("%s: the change is %g, want %g", name, got, c.want)
+		}
+	}
+}
+
+func TestOneSearchAndNoGraphTwice(t *testing.T) {
+	searches := 0
+	count := func(stage engine.Stage, done, total int64) {
+		if stage == engine.StageNeighbors && done == total {
+			searches++
+		}
+	}
+	r := must(Scan(t.Context(), normal(50, 3), Options{Map: engine.Options{Resources: engine.Resources{Progress: count}}}))
+	var local []int
+	for _, s := range r.Settings {
+		if s.Epsilon == 0 {
+			local = append(local, s.Neighbors)
+		}
+	}
+	if searches != 1 || !slices.Equal(local, []int{8, 15, 30, 50}) {
+		t.Errorf("%d searches for N = %v", searches, local)
+	}
+}
+
+func TestWithoutMatchesAFitOfTheOtherColumns(t *testing.T) {
+	roll := must(shapes.Generate("roll", 1000, 1))
+	opt := engine.Options{Neighbors: 10, Bandwidth: engine.LocalBandwidth, Components: 3}
+	opt.Prepare.Weights = map[string]float64{"*": 2}
+	r := must(Scan(t.Context(), roll, Options{Map: opt, Without: []string{"y", "z"}}))
+	for _, o := range r.Without {
+		want := must(engine.Fit(t.Context(), must(roll.Without(o.Column)), opt)).Gaps()
+		if !floats.EqualApprox(o.Gaps, want, 1e-9) {
+			t.Errorf("without %s the gaps are %v, want %v", o.Column, o.Gaps, want)
+		}
+	}
+	if len(r.Without) != 2 || r.Without[1].Change < 0.2 {
+		t.Errorf("the roll hardly changes without z: %+v", r.Without)
+	}
+}
+
+func TestOddScansGiveValidJSON(t *testing.T) {
+	column := func(values ...float64) mat.Matrix { return mat.NewDense(len(values), 1, values) }
+	for name, c := range map[string]struct {
+		x   mat.Matrix
+		opt engine.Options
+	}{
+		"two rows":  {column(0, 1), engine.Options{}},
+		"copies":    {column(0, 0, 0, 1, 1, 5), engine.Options{}},
+		"binary":    {normal(40, 2), engine.Options{Kernel: engine.Binary}},
+		"radius":    {normal(40, 2), engine.Options{Radius: 2}},
+		"no edges":  {normal(40, 2), engine.Options{Radius: 1e-9, Kernel: engine.Binary}},
+		"nearest":   {normal(40, 2), engine.Options{Bandwidth: engine.NearestBandwidth}},
+		"directed":  {normal(40, 3), engine.Options{Directed: "1"}},
+		"symmetric": {normal(40, 2), engine.Options{Convention: engine.SymmetricConvention, Components: 1}},
+		"underflow": {normal(40, 2), engine.Options{Time: new(1e6)}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := must(Scan(t.Context(), c.x, Options{Map: c.opt, Without: []string{"1"}}))
+			if _, err := json.Marshal(r); err != nil || r.Recommendation.Options == "" {
+				t.Errorf("%v in %+v", err, r)
+			}
+			if rows, _ := r.Settings[r.Recommendation.Setting].Sample.Dims(); rows != r.Rows {
+				t.Errorf("the sample has %d of %d rows", rows, r.Rows)
+			}
+		})
+	}
+}
+
+func TestScanStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	stop := func(stage engine.Stage, _, _ int64) {
+		if stage == engine.StageEigen {
+			cancel()
+		}
+	}
+	_, err := Scan(ctx, normal(2000, 3), Options{Map: engine.Options{Resources: engine.Resources{Progress: stop}}})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
