@@ -66,11 +66,13 @@ func (j *job) checkTableOutput() error {
 }
 
 // outputs lists the paths that the command may write. Those not asked for are empty.
-func (j *job) outputs() []string { return []string{j.output, j.model, j.kernel, j.summary} }
+func (j *job) outputs() []string {
+	return []string{j.output, j.model, j.kernel, j.summary, j.views.report, j.views.plot}
+}
 
 // checkOutputs refuses outputs that cannot be written, or would replace an input or each other.
 func (j *job) checkOutputs(inputs ...string) error {
-	err := cmp.Or(checkExtension("--model", j.model, ".dmap"), checkExtension("--save-kernel", j.kernel, ".mtx", ".mtx.gz", ".npz"))
+	err := cmp.Or(checkExtension("--model", j.model, ".dmap"), checkExtension("--save-kernel", j.kernel, ".mtx", ".mtx.gz", ".npz"), j.views.check())
 	if err != nil {
 		return err
 	}

@@ -52,6 +52,7 @@ func (c command) build(j *job) *cobra.Command {
 				return err
 			}
 		}
+		j.views.name(cmd.Name(), args)
 		j.start()
 		defer j.stopProgress()
 		if err := c.run(cmd.Context(), args); err != nil {

@@ -24,7 +24,7 @@ func demoCommand() *cobra.Command {
 	return command{
 		use:     "demo",
 		short:   "Unroll a Swiss roll the size of a census",
-		long:    "It generates the points, computes their map on default settings, and says where the output is.",
+		long:    "It generates the points, computes their map on default settings, and writes it with a report to open in a browser.",
 		example: "  diffmap demo -o demo",
 		groups:  append(own, j.resourceOptions()),
 		run:     func(ctx context.Context, _ []string) error { return j.demo(ctx, rows) },
@@ -50,5 +50,6 @@ func (j *job) demo(ctx context.Context, rows int) error {
 		return err
 	}
 	j.output = filepath.Join(folder, "roll-map.csv")
+	j.views = views{report: filepath.Join(folder, "roll-map.html"), title: "A Swiss roll", color: "true_length"}
 	return j.deliverTable(ctx, m, files.Output{Names: m.Names(), Values: m.Coordinates()})
 }

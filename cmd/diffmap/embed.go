@@ -53,7 +53,7 @@ The output has the label columns, then dc1, dc2, …, in the order of the input.
 
 func (j *job) checkPCA(input string) error {
 	o := j.fit
-	if isModel(input) || j.model != "" || j.kernel != "" || o.Time != nil || o.Accuracy != 0 || o.Orient != "" || o.Convention != "" {
+	if isModel(input) || j.model != "" || j.kernel != "" || j.views.wanted() || o.Time != nil || o.Accuracy != 0 || o.Orient != "" || o.Convention != "" {
 		return errors.New("--method pca takes a table, and of the options for a map only --components and --summary")
 	}
 	return refuseGiven("--method pca builds no graph", j.fitting[2])

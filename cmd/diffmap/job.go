@@ -30,6 +30,7 @@ type job struct {
 	fitting       []group // the options that a saved model has settled
 
 	output, summary, model, kernel string
+	views                          views
 
 	console
 	began       time.Time
@@ -64,7 +65,10 @@ func (j *job) readTable(ctx context.Context, path string) (*table.Table, error) 
 	start := time.Now()
 	t, err := files.Read(ctx, path, opt)
 	j.readSeconds += time.Since(start).Seconds()
-	return t, err
+	if err != nil {
+		return nil, err
+	}
+	return t, j.views.checkColumns(t, j.fit)
 }
 
 // space reads and prepares the table at path, and merges its neighbours if they were searched.
@@ -128,7 +132,7 @@ func labelsOf(m *engine.Map) []table.Label {
 
 // deliverTable is deliver for a result that has one line for each row of the map.
 func (j *job) deliverTable(ctx context.Context, m *engine.Map, out files.Output, remarks ...string) error {
-	out.Labels = labelsOf(m)
+	out.Labels, j.views.result = labelsOf(m), out
 	return j.deliver(ctx, m, func() error { return j.writeTable(ctx, out) }, remarks...)
 }
 
@@ -152,6 +156,9 @@ func (j *job) deliver(ctx context.Context, m *engine.Map, write func() error, re
 		if err := files.WriteGraph(ctx, j.kernel, kernel); err != nil {
 			return err
 		}
+	}
+	if err := j.views.write(ctx, m, remarks); err != nil {
+		return err
 	}
 	summary := m.Summary()
 	summary.Notes = append(summary.Notes, remarks...)

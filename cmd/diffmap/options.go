@@ -76,6 +76,7 @@ func (j *job) mapOptions() group {
 
 func (j *job) sideOutputOptions() group {
 	return newGroup("Further outputs", func(f *pflag.FlagSet) {
+		j.views.define(f)
 		f.StringVar(&j.summary, "summary", "", "write the settings, spectrum, warnings and times to `X.json`")
 		f.StringVar(&j.model, "model", "", "save the map, with all rows, to `X.dmap`; commands take it in place of FILE")
 		f.StringVar(&j.kernel, "save-kernel", "", "write the kernel to `X.mtx` or X.npz")

@@ -1,0 +1,148 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"image/color"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/diffmap/diffmap/engine/table"
+)
+
+// A Color is opaque, and written as 0xRRGGBB.
+type Color uint32
+
+const (
+	Plain Color = 0x2a6496 // points that are coloured by nothing
+	Gray  Color = 0xb8bcc2 // missing values, and categories too small for a colour of their own
+)
+
+// NRGBA returns the colour with an opacity from 0 to 1.
+func (c Color) NRGBA(opacity float64) color.NRGBA {
+	return color.NRGBA{uint8(c >> 16), uint8(c >> 8), uint8(c), uint8(255 * opacity)}
+}
+
+// String returns the colour as CSS writes it.
+func (c Color) String() string { return fmt.Sprintf("#%06x", uint32(c)) }
+
+// Ramp returns the colour at t from 0 to 1 on a scale after viridis. Its lightness rises
+// steadily, so it reads in grey and with any colour blindness.
+func Ramp(t float64) Color {
+	stops := [...]Color{0x440a5c, 0x462f7c, 0x3b528b, 0x2c718e, 0x21908c, 0x27ab82, 0x58c565, 0xa2d838, 0xf0dc1e}
+	at := min(max(t, 0), 1) * float64(len(stops)-1)
+	i := min(int(at), len(stops)-2)
+	var mixed Color
+	for shift := 0; shift < 24; shift += 8 {
+		a, b := float64(stops[i]>>shift&255), float64(stops[i+1]>>shift&255)
+		mixed |= Color(math.Round(a+(b-a)*(at-float64(i)))) << shift
+	}
+	return mixed
+}
+
+// Color returns the colour of a value on the ramp from Low to High.
+func (s Spread) Color(value float64) Color {
+	switch {
+	case !Finite(value):
+		return Gray
+	case s.Low == s.High:
+		return Ramp(0.5)
+	}
+	return Ramp((value - s.Low) / (s.High - s.Low))
+}
+
+// palette starts with Okabe and Ito's colours, which people with colour blindness can tell apart.
+// No longer list can promise that.
+var palette = [...]Color{
+	0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7, 0x56b4e9, 0xd55e00, 0x222222, 0xe0d030, 0x5b3a9b, 0x8a1c4a,
+	0x7fd6c2, 0x7a5a1e, 0xb3a2f0, 0x1d5c38, 0xf5a58c, 0x14306b, 0x9cb53a, 0xe0408a, 0x5f7683, 0xc9b183,
+}
+
+// Categories are the distinct texts of a label.
+type Categories struct {
+	Names  []string `json:"names"`  // in order; numbers by their value
+	Legend []Entry  `json:"legend"` // the largest categories, in that order too; the others are Gray
+	Codes  []int    `json:"-"`      // row → index of its name
+}
+
+// An Entry is a category with a colour of its own.
+type Entry struct {
+	Code  int   `json:"code"`
+	Color Color `json:"color"`
+}
+
+// Categorize returns the categories of a label. Empty text gets no colour.
+func Categorize(label table.Label) Categories {
+	first := map[string]int{}
+	for row, text := range slices.Backward(label.Text) {
+		first[text] = row
+	}
+	c := Categories{Names: slices.Collect(maps.Keys(first)), Codes: make([]int, len(label.Text)), Legend: []Entry{}}
+	slices.SortFunc(c.Names, func(a, b string) int {
+		if label.Values != nil {
+			return cmp.Or(cmp.Compare(label.Values[first[a]], label.Values[first[b]]), cmp.Compare(a, b))
+		}
+		return compareNaturally(a, b)
+	})
+	codes, counts, largest := first, make([]int, len(c.Names)), []int{}
+	for code, name := range c.Names {
+		codes[name] = code
+		if name != "" {
+			largest = append(largest, code)
+		}
+	}
+	for row, text := range label.Text {
+		c.Codes[row] = codes[text]
+		counts[c.Codes[row]]++
+	}
+	slices.SortStableFunc(largest, func(a, b int) int { return counts[b] - counts[a] })
+	largest = largest[:min(len(largest), len(palette))]
+	slices.Sort(largest)
+	for i, code := range largest {
+		c.Legend = append(c.Legend, Entry{code, palette[i]})
+	}
+	return c
+}
+
+// compareNaturally compares text in byte order, except that "wave 9" comes before "wave 10".
+func compareNaturally(a, b string) int {
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	digits := func(text string) (n int) {
+		for n < len(text) && '0' <= text[n] && text[n] <= '9' {
+			n++
+		}
+		return n
+	}
+	for same > 0 && digits(a[same-1:same]) == 1 { // back to where the number starts
+		same--
+	}
+	a, b = a[same:], b[same:]
+	if m, n := digits(a), digits(b); m > 0 && n > 0 && m != n {
+		return m - n
+	}
+	return cmp.Compare(a, b)
+}
+
+// Whole reports whether a column holds whole numbers only, missing ones aside.
+func Whole(values []float64) bool {
+	return !slices.ContainsFunc(values, func(value float64) bool { return Finite(value) && value != math.Trunc(value) })
+}
+
+// IsCategorical reports whether a label is coloured by category: it is text, or up to a dozen
+// whole numbers, which are likely to be codes.
+func IsCategorical(label table.Label) bool {
+	if label.Values == nil || label.Text == nil {
+		return label.Values == nil
+	}
+	seen := map[string]bool{}
+	for _, text := range label.Text {
+		if seen[text] = true; len(seen) > 12 {
+			return false
+		}
+	}
+	return Whole(label.Values)
+}

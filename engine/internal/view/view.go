@@ -1,0 +1,135 @@
+// Package view holds what the report and the figures agree on: colours, scales, and the order in
+// which rows are drawn.
+package view
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Order returns the first count of the rows 0…total−1 in a fixed, scattered order. Every prefix
+// is spread evenly over the input, so it serves as a sample, and no group of a sorted table is
+// painted over all others. It steps by about total/φ, as in Fibonacci hashing.
+func Order(total, count int) []int {
+	stride := int(float64(total) / math.Phi)
+	for total > 0 && gcd(stride, total) != 1 {
+		stride++
+	}
+	rows := make([]int, count)
+	for i := 1; i < count; i++ {
+		rows[i] = (rows[i-1] + stride) % total
+	}
+	return rows
+}
+
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
+// Pick returns the given rows of a column.
+func Pick[T any](column []T, rows []int) []T {
+	picked := make([]T, len(rows))
+	for i, row := range rows {
+		picked[i] = column[row]
+	}
+	return picked
+}
+
+// Finite reports whether value is a number that can be drawn.
+func Finite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
+
+// A Spread says where the finite values of a column lie. It is zero if there are none.
+type Spread struct {
+	Min float64 `json:"min"`
+	Max float64 `json:"max"`
+	// Low and High are the ends of the colour scale. They are Min and Max, except that a long
+	// tail is cut at the 2nd or 98th percentile, or else it would leave all other rows one colour.
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+// SpreadOf returns the spread of values, which are in [Order].
+func SpreadOf(values []float64) Spread {
+	const sampleSize, tail = 2000, 0.02
+	s := Spread{Min: math.Inf(1), Max: math.Inf(-1)}
+	var sample []float64
+	for _, value := range values {
+		if !Finite(value) {
+			continue
+		}
+		s.Min, s.Max = min(s.Min, value), max(s.Max, value)
+		if len(sample) < sampleSize {
+			sample = append(sample, value)
+		}
+	}
+	if sample == nil {
+		return Spread{}
+	}
+	slices.Sort(sample)
+	cut := int(tail * float64(len(sample)))
+	low, high := sample[cut], sample[len(sample)-1-cut]
+	s.Low, s.High = s.Min, s.Max
+	if bulk := high - low; bulk > 0 {
+		if low-s.Min > bulk/4 {
+			s.Low = low
+		}
+		if s.Max-high > bulk/4 {
+			s.High = high
+		}
+	}
+	return s
+}
+
+// Padded returns the ends of an axis that shows all values with a margin.
+func (s Spread) Padded() (low, high float64) {
+	margin := 0.04 * (s.Max - s.Min)
+	if margin <= 1e-9*math.Abs(s.Max) {
+		margin = 0.04 * math.Abs(s.Max)
+	}
+	if margin == 0 {
+		margin = 1
+	}
+	return s.Min - margin, s.Max + margin
+}
+
+// A Tick is a labelled value on an axis.
+type Tick struct {
+	Value float64
+	Label string
+}
+
+// Ticks returns about five round values from low to high.
+func Ticks(low, high float64) []Tick {
+	rough := (high - low) / 7
+	if !(rough > 1e-15*math.Abs(high)) || !Finite(rough) {
+		return []Tick{{low, Number(low, 6)}}
+	}
+	unit := math.Pow(10, math.Floor(math.Log10(rough)))
+	factors := []float64{1, 2, 5, 10}
+	step := 10 * unit
+	if i := slices.IndexFunc(factors, func(f float64) bool { return f*unit >= rough }); i >= 0 {
+		step = factors[i] * unit
+	}
+	var ticks []Tick
+	for i := int64(math.Ceil(low / step)); float64(i)*step <= high; i++ {
+		ticks = append(ticks, Tick{float64(i) * step, Number(float64(i)*step, 14)})
+	}
+	return ticks
+}
+
+// Number writes value for reading, with at most so many significant digits and a true minus sign.
+func Number(value float64, digits int) string {
+	text := strconv.FormatFloat(value, 'g', digits, 64)
+	if size := math.Abs(value); 1 <= size && size < 1e7 {
+		rounded, _ := strconv.ParseFloat(text, 64) // FormatFloat wrote it
+		text = strconv.FormatFloat(rounded, 'f', -1, 64)
+	}
+	return numberStyle.Replace(text)
+}
+
+var numberStyle = strings.NewReplacer("e-0", "e−", "e+0", "e", "e+", "e", "-", "−")
