@@ -160,6 +160,6 @@ func (g *grid) warnOfTotals(rows []int) []string {
 	}
 	size := func(i int) float64 { return g.value(i, columns[0]) }
 	slices.SortStableFunc(giants, func(a, b int) int { return cmp.Compare(size(b), size(a)) })
-	return []string{fmt.Sprintf("In nearly every column, the rest are dwarfed by %s: %s. Totals ruin a map; leave them out with --where, as in --where 'name!=*total*'.",
+	return []string{fmt.Sprintf("In nearly every column, the rest are dwarfed by %s: %s. If they are totals, which ruin a map, leave them out with --where, as in --where 'name!=*total*'.",
 		count(len(giants), "row"), g.listRows(giants))}
 }
