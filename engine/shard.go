@@ -83,7 +83,7 @@ func (s *Space) WriteShard(ctx context.Context, folder string, n int, shard Shar
 	if err := cmp.Or(os.MkdirAll(folder, 0o777), s.buildIndex(ctx)); err != nil {
 		return false, err
 	}
-	lists, err := (*knn.Lists)(nil), errors.ErrUnsupported
+	lists, err := s.index.Shard(ctx, knn.Query{K: min(n, len(s.first))}, shard.Part-1, shard.Parts)
 	if err != nil {
 		return false, s.explainSize(err)
 	}
@@ -118,7 +118,7 @@ func (s *Space) MergeShards(ctx context.Context, folder string, n int) error {
 	}
 	defer stopwatch(&s.seconds.Neighbors)()
 	q := knn.Query{K: min(n, len(s.first))}
-	lists, err := found[0], errors.ErrUnsupported
+	lists, err := s.index.Merge(ctx, q, found)
 	if err != nil {
 		return fmt.Errorf("%s: %w", folder, s.explainSize(err))
 	}
