@@ -5,7 +5,7 @@ package simd
 import "unsafe"
 
 // lookahead is how many entries in advance the sparse product asks for the rows it will gather.
-const lookahead = 64
+const lookahead = 256
 
 // floatAssembly holds kernels that take pointers, and positive counts of whole groups of numbers.
 type floatAssembly struct {

@@ -68,9 +68,8 @@ func (s *solver) applyFilter(f filter, dst, src krylov.Panel) {
 		s.Each(func(t *krylov.Strip) {
 			rows := t.Temp(0)
 			s.graph.laplace(t, rows, current)
-			simd.Blend(rows, factor*f.center(), t.Of(current), -factor, s.inverse[t.Lo:], rows)
-			dense.Axpy(carry, t.Of(previous), rows)
-			copy(t.Of(next), rows)
+			simd.Blend(t.Of(next), carry, t.Of(previous), -factor, s.inverse[t.Lo:], rows)
+			dense.Axpy(factor*f.center(), t.Of(current), t.Of(next))
 		})
 		previous, current = current, next
 	}
@@ -108,24 +107,24 @@ func (s *solver) lanczos(count, products int, mayGiveUp bool) (*krylov.Pairs, er
 }
 
 // chooseFilter returns a filter whose cut lies above the count gaps wanted, with some to spare.
+// Its degree is no higher than the cost of a Lanczos step calls for, and low enough to magnify
+// gap 0 only about twelve times: a steeper filter needs more products in all.
 func (s *solver) chooseFilter(count int) (filter, error) {
+	perRow := float64(len(s.graph.Index))/float64(len(s.Mass)) + 4
+	worthwhile := min(30*float64(krylov.LanczosPanels(count))/perRow, 31)
+	if worthwhile < 2 {
+		return unfiltered, nil
+	}
 	nodes, counts, err := s.density(12)
 	if err != nil || len(nodes) < 3 {
 		return unfiltered, err
 	}
-	last := len(nodes) - 1
-	f := filter{top: nodes[last] + (nodes[last]-nodes[last-1])/2}
-	j := 0
+	j, last := 0, len(nodes)-1
 	for below := 0.0; j < last && below < float64(s.pieces()+count+width); j++ {
 		below += counts[j]
 	}
-	f.cut = nodes[j]
-	// The degree is as high as the cost of a step calls for, but magnifies no gap so much that
-	// Lanczos has little left to choose.
-	perRow := float64(len(s.graph.Index))/float64(len(s.Mass)) + 4
-	worthwhile := 30 * float64(krylov.LanczosPanels(count)) / perRow
-	gentle := 3.2 / math.Acosh(f.center()/f.radius())
-	f.degree = int(min(worthwhile, gentle, 31))/2*2 + 1
+	f := filter{cut: nodes[j], top: nodes[last] + (nodes[last]-nodes[last-1])/2}
+	f.degree = int(min(worthwhile, 3.2/math.Acosh(f.center()/f.radius())))/2*2 + 1
 	if j == last || f.degree == 1 {
 		return unfiltered, nil
 	}

@@ -19,6 +19,11 @@ func (s *solver) multigrid(count int) (*krylov.Pairs, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Each(func(t *krylov.Strip) { // the first guess is the constant, which is known
+		for i := t.Lo; i < t.Hi; i++ {
+			start[0][i*width] = 0
+		}
+	})
 	problem := &krylov.Problem{
 		Space: s.Space, Rows: s.graph.walkRows(s.inverse), Known: s.trivial(s.pieces()), KnownCount: s.pieces(), Count: count,
 		Apply:     func(dst, src krylov.Panel) error { s.apply(dst, src); return nil },

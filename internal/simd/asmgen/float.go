@@ -168,7 +168,8 @@ func (u floatUnit) blend() {
 	alpha, beta := u.scalar("alpha"), u.scalar("beta")
 	dst, x, scale, y := u.word("dst"), u.word("x"), u.word("scale"), u.word("y")
 	u.repeat("row", u.word("rows"), func() {
-		prefetchStrip(y)
+		prefetchStrip(x)
+		prefetchStrip(dst)
 		factor := u.broadcast(operand.Mem{Base: scale})
 		b.VMULPD(beta, factor, factor)
 		for i := range 8 / u.lanes {

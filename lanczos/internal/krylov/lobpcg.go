@@ -6,7 +6,6 @@ import (
 
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/simd"
-	"gonum.org/v1/gonum/floats"
 )
 
 // A Preconditioner is a positive definite approximation to the inverse of A, in two stages: rows
@@ -30,14 +29,20 @@ func BlockPanels(known, count int) int { return Panels(known + count + max(3, co
 type lobpcg struct {
 	*Problem
 	precondition *Preconditioner
-	block        int     // panels for the known vectors and X
-	basis        []Panel // zero beyond the order of h
-	h            dense.Matrix
-	values       []float64 // of X
+	block        int          // panels for the known vectors and X
+	basis        []Panel      // zero beyond the order of h
+	h            dense.Matrix // basisᵀ·A·basis
+	// drift bounds the errors in h and in the orthonormality of basis, in units of rounding error.
+	// Neither is measured in full, so each step passes them on, magnified by its coefficients.
+	drift  dense.Matrix
+	values []float64 // of X
 }
 
 func (p *Problem) newLOBPCG(block int, precondition *Preconditioner) *lobpcg {
-	return &lobpcg{Problem: p, precondition: precondition, block: block, basis: p.Known, h: dense.New(p.KnownCount, p.KnownCount)}
+	return &lobpcg{
+		Problem: p, precondition: precondition, block: block, basis: p.Known,
+		h: dense.New(p.KnownCount, p.KnownCount), drift: identity(p.KnownCount),
+	}
 }
 
 // Improve returns the Ritz vectors after a few steps of LOBPCG from start, which it takes over.
@@ -162,115 +167,5 @@ func (l *lobpcg) dropDirections() {
 	columns := l.KnownCount + len(l.values)
 	l.Release(l.basis[Panels(columns):]...)
 	l.basis = l.basis[:Panels(columns)]
-	l.h = l.h.RowRange(0, columns).ColumnRange(0, columns)
-}
-
-// advance is the Rayleigh–Ritz step on the basis and the search panels W. The new P spans the
-// moves of the active panels of X.
-func (l *lobpcg) advance(search []Panel, active []bool) error {
-	frame, h, err := l.project(search)
-	if err != nil {
-		return err
-	}
-	values, vectors, err := dense.Eigen(l.ctx, h)
-	if err != nil {
-		return err
-	}
-	known, count := l.KnownCount, min(l.block*Width-l.KnownCount, len(values))
-	moves := newMoves(vectors, count, len(l.values), known, active)
-	rest := vectors.RowRange(count, len(values))
-
-	order := known + count + moves.Rows
-	coordinates := dense.New(Panels(order)*Width, frame.Columns)
-	coordinates.RowRange(0, known).ColumnRange(0, known).CopyFrom(identity(known))
-	dense.Mul(coordinates.RowRange(known, known+count), vectors.RowRange(0, count), frame)
-	dense.Mul(coordinates.RowRange(known+count, order), dense.Product(moves, rest), frame)
-	all := slices.Concat(l.basis, search)
-	l.Combine(all, coordinates.Transposed())
-	l.Release(all[Panels(order):]...)
-
-	l.basis, l.values, l.h = all[:Panels(order)], values[:count], dense.New(order, order)
-	setSymmetric(l.h, known, known, diagonal(l.values))
-	setSymmetric(l.h, known+count, known+count, congruent(moves, diagonal(values[count:])))
-	return nil
-}
-
-// newMoves returns orthonormal rows that span the moves of the active Ritz vectors out of the old
-// X, which is the first old coordinates. The rows are in terms of the eigenvectors after the first
-// count, and so are orthogonal to the new X, however small the moves.
-func newMoves(vectors dense.Matrix, count, old, known int, active []bool) dense.Matrix {
-	outside := vectors.ColumnRange(old, vectors.Columns)
-	overlaps := dense.Product(outside.RowRange(0, count), outside.RowRange(count, vectors.Rows).Transposed())
-	moves, rank := dense.New(count, overlaps.Columns), 0
-	for j := range count {
-		if panel := (known + j) / Width; panel >= len(active) || !active[panel] {
-			continue
-		}
-		move := overlaps.Row(j)
-		var lengths [2]float64
-		for round := range lengths {
-			for i := range rank {
-				dense.Axpy(-dense.Dot(move, moves.Row(i)), moves.Row(i), move)
-			}
-			lengths[round] = math.Sqrt(dense.Dot(move, move))
-		}
-		if lengths[1] > max(lengths[0]/2, 1e-100) {
-			floats.ScaleTo(moves.Row(rank), 1/lengths[1], move)
-			rank++
-		}
-	}
-	return moves.RowRange(0, rank)
-}
-
-// project returns an orthonormal frame for X, P and W, as rows of coordinates in the basis and
-// search panels, and A in that frame. W itself is rewritten only if it is too nearly dependent.
-func (l *lobpcg) project(search []Panel) (frame, h dense.Matrix, err error) {
-	m, w, all := len(l.basis)*Width, len(search)*Width, slices.Concat(l.basis, search)
-	for first := true; ; first = false {
-		for range search {
-			if err := l.spend(); err != nil {
-				return frame, h, err
-			}
-		}
-		sum := l.Sum(m+w, 2*w, func(t *Strip) {
-			for j, panel := range search {
-				upper, product := all[:len(l.basis)+j+1], t.Temp(1)
-				t.AddGram(panelColumns(t.Sum, j), upper, t.Weigh(0, t.Of(panel)))
-				l.Rows(t, product, panel)
-				t.AddGram(panelColumns(t.Sum, len(search)+j), upper, t.Weigh(0, product))
-			}
-		})
-		sum.RowRange(l.h.Rows, m).Clear()
-		gram, full := dense.New(m+w, m+w), dense.New(m+w, m+w)
-		setSymmetric(full, 0, 0, l.h)
-		for j := range search {
-			upper := sum.RowRange(0, m+(j+1)*Width)
-			setSymmetric(gram, 0, m+j*Width, panelColumns(upper, j))
-			setSymmetric(full, 0, m+j*Width, panelColumns(upper, len(search)+j))
-		}
-		overlap := gram.RowRange(0, m).ColumnRange(m, m+w)
-		step, err := whiten(l.ctx, gram.RowRange(m, m+w).ColumnRange(m, m+w), overlap, first)
-		if err != nil {
-			return frame, h, err
-		}
-		white := dense.New(m+w, w)
-		dense.AddMul(white.RowRange(0, m), -1, overlap, step.forward)
-		white.RowRange(m, m+w).CopyFrom(step.forward)
-		if step.least < 1e-5 {
-			l.combineInto(search, all, white)
-			continue
-		}
-		free := l.h.Rows - l.KnownCount
-		frame = dense.New(free+step.rank, m+w)
-		frame.RowRange(0, free).ColumnRange(l.KnownCount, l.h.Rows).CopyFrom(identity(free))
-		frame.RowRange(free, frame.Rows).CopyFrom(white.ColumnRange(0, step.rank).Transposed())
-		return frame, congruent(frame, full), nil
-	}
-}
-
-// congruent returns rows·h·rowsᵀ.
-func congruent(rows, h dense.Matrix) dense.Matrix {
-	product := dense.Product(dense.Product(rows, h), rows.Transposed())
-	setSymmetric(product, 0, 0, product)
-	return product
+	l.h, l.drift = corner(l.h, columns), corner(l.drift, columns)
 }
