@@ -111,7 +111,13 @@ func TestWorkbooks(t *testing.T) {
 	day := time.Date(2024, 6, 9, 0, 0, 0, 0, time.UTC)
 	office := workbook(t, nil, []any{"Towns"}, nil, []any{"Key", "Name", "Area", "People"}, []any{nil, nil, nil, "all", "men"}, []any{1, "2", 3, 4, 5}, nil,
 		[]any{"03", "North"}, []any{"03001", "Au", 53.025, 90, 44}, []any{nil, "Total", 53.025, 90, 44}, []any{"12002", "Bach", 7, 80, 39}, nil, []any{"1) A note"})
+	var unfinished strings.Builder
+	w := zip.NewWriter(&unfinished)
+	sheet, _ := w.Create("xl/worksheets/sheet1.xml")
+	_, err := sheet.Write([]byte("<worksheet><sheetData><row/>"))
+	must(t, err, w.Close())
 	check(t, []readCase{
+		{name: "unfinished", content: unfinished.String(), want: "error: has no end"},
 		{name: "values, not display", want: "key{01001|12002} day{2024-06-09|2024-06-09 06:00:00} ok{TRUE|FALSE} a[0.123456789012345 1234.567] b[0.125 2] c[5 6]",
 			content: workbook(t, []string{"00000", "mmm yy", "General", "#,##0", "0%", `0 "days"`}, []any{"key", "day", "ok", "a", "b", "c"},
 				[]any{1001, day, true, 0.123456789012345, 0.125, 5}, []any{12002, day.Add(6 * time.Hour), false, 1234.567, 2, "6"})},

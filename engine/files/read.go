@@ -25,7 +25,7 @@ const (
 	maxColumns  = 1 << 20
 	maxExpanded = npy.MaxMember // bytes that compressed input may expand to
 	maxRatio    = 500           // times its size that it may expand to, past ratioFree bytes
-	ratioFree   = 128 << 20
+	ratioFree   = 32 << 20
 	maxWorkbook = 2 << 30 // bytes of XML
 )
 

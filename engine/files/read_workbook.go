@@ -1,11 +1,13 @@
 package files
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"path"
 	"slices"
 
 	"github.com/xuri/excelize/v2"
@@ -22,7 +24,7 @@ type workbook struct {
 
 func readWorkbook(ctx context.Context, content io.Reader, archive *npy.Archive, opt Options) (g *grid, err error) {
 	defer recoverDamage(&err)
-	if err := archive.Verify(maxWorkbook); err != nil { // excelize trusts sizes, and reads on past damage
+	if err := checkWorkbook(archive); err != nil {
 		return nil, err
 	}
 	file, err := excelize.OpenReader(content, excelize.Options{UnzipXMLSizeLimit: maxWorkbook})
@@ -48,6 +50,21 @@ func readWorkbook(ctx context.Context, content io.Reader, archive *npy.Archive, 
 		g.notes = slices.Insert(g.notes, 0, fmt.Sprintf("Read sheet %q, of %d; --sheet chooses another.", sheet, len(names)))
 	}
 	return g, nil
+}
+
+// checkWorkbook makes up for excelize, which trusts sizes, and takes damage for the end of a sheet.
+func checkWorkbook(archive *npy.Archive) error {
+	if err := archive.Verify(maxWorkbook); err != nil {
+		return err
+	}
+	for _, member := range archive.File {
+		if isSheet, _ := path.Match("xl/worksheets/*.xml", member.Name); isSheet {
+			if text, _ := archive.Bytes(member.Name); !bytes.HasSuffix(bytes.TrimSpace(text), []byte("worksheet>")) {
+				return errDamaged(fmt.Errorf("%s has no end", member.Name))
+			}
+		}
+	}
+	return nil
 }
 
 // chooseSheet by default takes the first visible sheet that has a fair share of the numbers, and

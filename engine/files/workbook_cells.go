@@ -3,6 +3,7 @@ package files
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -70,17 +71,20 @@ func (b workbook) isNumber(sheet string, r record, j int) bool {
 	return kind == excelize.CellTypeUnset || kind == excelize.CellTypeNumber
 }
 
-// findMark returns the decimal mark of the numbers that are stored as text. In a sheet too large
-// to load whole, a cell such as 1.234 counts as a true number.
+// findMark returns the decimal mark of the numbers that are stored as text. A large sheet is not
+// loaded to ask whether 1.234 is text if a cell such as 0.5 shows that points are in use.
 func (b workbook) findMark(sheet string, records []record, cells int) (string, error) {
 	var votes [number.OnlyComma + 1]int
 	var doubt error
+	trusted := cells > 50_000 && slices.ContainsFunc(records, func(r record) bool {
+		return slices.ContainsFunc(r.cells, func(cell string) bool { return number.Examine(cell) == number.OnlyPoint })
+	})
 	for _, r := range records {
 		for j, cell := range r.cells {
 			if !strings.ContainsAny(cell, ".,") {
 				continue
 			}
-			if _, err := strconv.ParseFloat(cell, 64); err == nil && (cells > 200_000 || b.isNumber(sheet, r, j)) {
+			if _, err := strconv.ParseFloat(cell, 64); err == nil && (trusted || b.isNumber(sheet, r, j)) {
 				continue
 			}
 			evidence := number.Examine(cell)
