@@ -17,7 +17,7 @@ func (p *packer) addFeatures(ctx context.Context, opening []string) error {
 	}
 	left = max(left, budget/6)
 	if len(features) < len(p.source.Features) {
-		p.sayf("The page holds %s: those named under Components, and an even sample of the others.", counted(len(features), "variable"))
+		p.sayf("The page holds %s: those named under Components, and a random sample of the others.", counted(len(features), "variable"))
 	}
 	width, complete, sample := p.width, len(features), p.Rows
 	if width != exact && 2*p.Rows*len(features) > left {
@@ -29,7 +29,7 @@ func (p *packer) addFeatures(ctx context.Context, opening []string) error {
 	if p.Rows*len(features) > left {
 		complete = max(len(opening), left/4/p.Rows)
 		sample = (left - complete*p.Rows) / (len(features) - complete)
-		p.sayf("The %s that follow the components most are held for all plotted rows, and the others for an even sample of %s.",
+		p.sayf("The %s that follow the components most are held for all plotted rows, and the others for a random sample of %s.",
 			counted(complete, "variable"), counted(sample, "row"))
 	}
 	encoded := make([]column, len(p.source.Features))

@@ -59,7 +59,7 @@ func newPacker(source *view.Source, found *explain.Result, threads int) *packer 
 	p.Rows = min(source.Rows, mostRows, budget*2/3/(2*fixed))
 	p.rows = view.Order(source.Rows, p.Rows)
 	if p.Rows < source.Rows {
-		p.sayf("The plots, the search and the selection cover an even sample of %s.", counted(p.Rows, "row"))
+		p.sayf("The plots, the search and the selection cover a random sample of %s.", counted(p.Rows, "row"))
 	}
 	if p.Rows*(fixed+min(len(source.Features), mostFeatures)) <= exactCells {
 		p.width = exact
@@ -82,20 +82,28 @@ func (p *packer) pack(ctx context.Context, opening view.Choice) error {
 	if err := p.addCoordinatesAndLabels(ctx); err != nil {
 		return err
 	}
-	if err := p.addFeatures(ctx, []string{opening.X, opening.Y, opening.Color}); err != nil {
-		return err
-	}
 	row := p.source.RowNumbers(p.rows)
 	if !slices.ContainsFunc(p.source.Labels, func(label table.Label) bool { return label.Values == nil }) {
 		p.Columns = append(p.Columns, encodeLabel(row, rowRole, p.width)) // nothing else names the rows
 	} else if opening.X == row.Name || opening.Y == row.Name {
 		p.Columns = append(p.Columns, encodeLabel(table.Label{Name: row.Name, Values: row.Values}, rowRole, p.width))
 	}
-	find := func(name string, numeric bool) int {
-		return slices.IndexFunc(p.Columns, func(c column) bool { return name != "" && c.Name == name && (c.Numbers != nil || !numeric) })
+	if err := p.addFeatures(ctx, []string{opening.X, opening.Y, opening.Color}); err != nil {
+		return err
 	}
-	p.X, p.Y, p.Color, p.Paired = find(opening.X, true), find(opening.Y, true), find(opening.Color, false), p.paired()
+	p.X, p.Y, p.Color, p.Paired = p.find(opening.X, true), p.find(opening.Y, true), p.find(opening.Color, false), p.paired()
 	return nil
+}
+
+// find returns the index of a column, or −1. A user's column named row wins over the row number.
+func (p *packer) find(name string, numeric bool) int {
+	at := -1
+	for i, c := range p.Columns {
+		if name != "" && c.Name == name && (c.Numbers != nil || !numeric) && (at < 0 || p.Columns[at].Role == rowRole) {
+			at = i
+		}
+	}
+	return at
 }
 
 // paired returns the few components for the grid of pairs: the first three, then by preference

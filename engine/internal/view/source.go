@@ -21,15 +21,16 @@ type Source struct {
 	Labels   []table.Label // of the table; as in any output, one whose name is taken gets "_input"
 	Features []string
 
-	coordinates *mat.Dense
-	table       *table.Table // nil for a given graph
-	divisor     int
-	divided     []bool // by feature; nil without --per
+	Coordinates mat.Matrix
+	Table       *table.Table // nil for a given graph
+
+	divisor int
+	divided []bool // by feature; nil without --per
 }
 
 // NewSource returns the columns of a map, and further results with one entry for each row.
 func NewSource(m *engine.Map, results []table.Label) (*Source, error) {
-	s := &Source{Axes: m.Names(), Results: results, coordinates: m.Coordinates(), table: m.Table()}
+	s := &Source{Axes: m.Names(), Results: results, Coordinates: m.Coordinates(), Table: m.Table()}
 	s.Rows, _ = m.Dims()
 	taken := slices.Clone(s.Axes)
 	for _, r := range results {
@@ -38,10 +39,10 @@ func NewSource(m *engine.Map, results []table.Label) (*Source, error) {
 		}
 		taken = append(taken, r.Name)
 	}
-	if s.table == nil {
+	if s.Table == nil {
 		return s, nil
 	}
-	s.Features, s.Labels = s.table.FeatureNames(), slices.Clone(s.table.Labels)
+	s.Features, s.Labels = s.Table.FeatureNames(), slices.Clone(s.Table.Labels)
 	for i, label := range s.Labels {
 		if slices.ContainsFunc(taken, func(name string) bool { return strings.EqualFold(name, label.Name) }) {
 			s.Labels[i].Name += "_input"
@@ -79,9 +80,9 @@ func (s *Source) ReadFeatures(features, rows []int) [][]float64 {
 	}
 	for i, row := range rows {
 		for k, j := range features {
-			columns[k][i] = s.table.At(row, j)
+			columns[k][i] = s.Table.At(row, j)
 			if s.divided != nil && s.divided[j] {
-				columns[k][i] /= s.table.At(row, s.divisor)
+				columns[k][i] /= s.Table.At(row, s.divisor)
 			}
 		}
 	}
@@ -90,13 +91,13 @@ func (s *Source) ReadFeatures(features, rows []int) [][]float64 {
 
 // ReadAxis returns coordinate k.
 func (s *Source) ReadAxis(k int, rows []int) table.Label {
-	return table.Label{Name: s.Axes[k], Values: Pick(mat.Col(nil, k, s.coordinates), rows)}
+	return table.Label{Name: s.Axes[k], Values: Pick(mat.Col(nil, k, s.Coordinates), rows)}
 }
 
 // RowNumbers returns the rows' places in the input, from 1.
 func (s *Source) RowNumbers(rows []int) table.Label {
-	if s.table != nil && s.table.Places != nil {
-		rows = Pick(s.table.Places, rows)
+	if s.Table != nil && s.Table.Places != nil {
+		rows = Pick(s.Table.Places, rows)
 	}
 	numbers := table.Label{Name: rowAxis, Values: make([]float64, len(rows)), Text: make([]string, len(rows))}
 	for i, row := range rows {

@@ -4,31 +4,16 @@ package view
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// Order returns the first count of the rows 0…total−1 in a fixed, scattered order. Every prefix
-// is spread evenly over the input, so it serves as a sample, and no group of a sorted table is
-// painted over all others. It steps by about total/φ, as in Fibonacci hashing.
+// Order returns the first count of the rows 0…total−1 in a fixed random order. Every prefix is a
+// sample, and no group of a sorted table is painted over all others.
 func Order(total, count int) []int {
-	stride := int(float64(total) / math.Phi)
-	for total > 0 && gcd(stride, total) != 1 {
-		stride++
-	}
-	rows := make([]int, count)
-	for i := 1; i < count; i++ {
-		rows[i] = (rows[i-1] + stride) % total
-	}
-	return rows
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
+	return rand.New(rand.NewPCG(1, 1)).Perm(total)[:count]
 }
 
 // Pick returns the given rows of a column.

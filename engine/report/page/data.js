@@ -1,5 +1,5 @@
-// Unpacks the columns that pack.go wrote. Rows are in a scattered order, so a column that is
-// shorter than the others holds an even sample of them.
+// Unpacks the columns that pack.go wrote. Rows are in a random order, so a column that is
+// shorter than the others holds a sample of them.
 
 /**
  * @typedef {object} Block Where a column's entries lie in the payload.

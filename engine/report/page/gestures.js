@@ -44,6 +44,7 @@ function listen(scatter, { tool, hover, choose }) {
       hover(row, event);
     } else if (drag && drag.tool !== "move") {
       choose(scatter.inside(outlineOf(drag)));
+      hover(-1);
     }
     drag = null;
   };

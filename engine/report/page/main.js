@@ -141,7 +141,8 @@ byId("clear").onclick = () => chooseByHand(null);
 document.onkeydown = ({ key }) => { if (key === "Escape") chooseByHand(null); };
 document.onclick = ({ target }) => {
   if (!(target instanceof HTMLButtonElement && target.matches(".variable"))) return;
-  control("color").value = String(columns.findLastIndex(({ name }) => name === target.value));
+  const names = [target.value, target.value + "_input"]; // a label gives way to a result of its name
+  control("color").value = String(columns.findIndex(({ name, role }) => (role === "label" || role === "feature") && names.includes(name)));
   recolor();
   if (!byId("explore").contains(target)) byId("explore").scrollIntoView();
 };

@@ -76,17 +76,17 @@ class Scatter {
     return best;
   }
 
-  /** The rows inside an outline.
+  /** The rows inside an outline, to the nearest pixel.
    * @param {Point[]} outline */
   inside(outline) {
-    const mask = freshContext(this.overlay), { width, height } = this.overlay;
+    const { width, height } = this, at = this.projection();
+    const mask = /** @type {CanvasRenderingContext2D} */ (make("canvas", { width, height }).getContext("2d"));
     trace(mask, outline);
     mask.fill();
-    const { data } = mask.getImageData(0, 0, width, height), at = this.projection();
-    freshContext(this.overlay);
+    const { data } = mask.getImageData(0, 0, width, height);
     return new Uint8Array(rows).map((_, row) => {
-      const [left, top] = at(row).map((value) => Math.floor(value * devicePixelRatio));
-      return Number(left >= 0 && left < width && data[4 * (top * width + left) + 3] > 127);
+      const [left, top] = at(row);
+      return Number(left >= 0 && left < width && data[4 * (Math.floor(top) * width + Math.floor(left)) + 3] > 127);
     });
   }
 

@@ -1,0 +1,85 @@
+package view
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/prepare"
+	"github.com/diffmap/diffmap/engine/table"
+)
+
+func TestSpreadCutsOnlyLongTails(t *testing.T) {
+	values := []float64{math.NaN(), math.Inf(-1)}
+	for i := range 99 {
+		values = append(values, float64(i))
+	}
+	if got := SpreadOf(values); got != (Spread{0, 98, 0, 98}) {
+		t.Errorf("even values: got %v", got)
+	}
+	if got := SpreadOf(append(values, 1e9)); got != (Spread{0, 1e9, 0, 97}) {
+		t.Errorf("an outlier: got %v", got)
+	}
+	if got := SpreadOf(append(make([]float64, 999), 1)); got != (Spread{0, 1, 0, 1}) {
+		t.Errorf("a rare flag: got %v", got)
+	}
+}
+
+func TestTicks(t *testing.T) {
+	for ends, want := range map[[2]float64][]string{
+		{-0.45, 0.65}:    {"−0.4", "−0.2", "0", "0.2", "0.4", "0.6"},
+		{1899, 2022}:     {"1900", "1920", "1940", "1960", "1980", "2000", "2020"},
+		{0, 2.1e-9}:      {"0", "5e−10", "1e−9", "1.5e−9", "2e−9"},
+		{1e99, 1.6e100}:  {"5e99", "1e100", "1.5e100"},
+		{1234.5, 1234.5}: {"1234.5"},
+	} {
+		var got []string
+		for _, tick := range Ticks(ends[0], ends[1]) {
+			got = append(got, tick.Label)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%v: got %q, want %q", ends, got, want)
+		}
+	}
+}
+
+func TestLargestCategoriesGetColorsInNaturalOrder(t *testing.T) {
+	label := table.Label{Text: []string{"", "", "", "wave 30", "wave 30"}}
+	for i := range 30 {
+		label.Text = append(label.Text, "wave "+strconv.Itoa(i+1))
+	}
+	c := Categorize(label)
+	if !slices.Equal(Pick(c.Names, c.Codes), label.Text) || c.Names[10] != "wave 10" {
+		t.Errorf("got %q", c.Names)
+	}
+	if first, last := c.Names[c.Legend[0].Code], c.Names[c.Legend[len(palette)-1].Code]; first != "wave 1" || last != "wave 30" {
+		t.Errorf("the legend runs from %q to %q", first, last)
+	}
+}
+
+func TestColumnsAreDividedAndRenamedAsInOutputs(t *testing.T) {
+	m, err := engine.Fit(t.Context(), &table.Table{
+		Matrix: mat.NewDense(3, 3, []float64{10, 5, 1, 20, 4, 2, 40, 4, 4}), Names: []string{"people", "cars", "area"},
+		Labels: []table.Label{{Name: "class", Text: []string{"a", "", ""}}}, Places: []int{2, 4, 9},
+	}, engine.Options{Prepare: prepare.Options{Per: "people", PerExcept: []string{"area"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := NewSource(m, []table.Label{{Name: "class", Text: []string{"a", "a", "a"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := []int{2, 0}
+	for name, want := range map[string][]float64{"cars": {0.1, 0.5}, "area": {4, 1}, "people": {40, 10}, "row": {10, 3}} {
+		if got := s.Axis(name, rows).Values; !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+	}
+	if result, input := s.Column("class", rows).Text[0], s.Column("class_input", rows).Text[0]; result != "a" || input != "" {
+		t.Errorf("got class %q and class_input %q", result, input)
+	}
+}

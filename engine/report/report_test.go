@@ -1,0 +1,209 @@
+package report
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/james-bowman/sparse"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/explain"
+	"github.com/diffmap/diffmap/engine/internal/view"
+	"github.com/diffmap/diffmap/engine/scan"
+	"github.com/diffmap/diffmap/engine/table"
+)
+
+const hostile = `</script><b>"'&<img/src=x>`
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func fit(t testing.TB, x mat.Matrix, opt engine.Options) *engine.Map {
+	t.Helper()
+	m, err := engine.Fit(t.Context(), x, opt)
+	check(t, err)
+	return m
+}
+
+func write(t *testing.T, m *engine.Map, opt Options) string {
+	t.Helper()
+	var page strings.Builder
+	check(t, Write(t.Context(), &page, m, opt))
+	return page.String()
+}
+
+func writeScan(t *testing.T) string {
+	found, err := scan.Scan(t.Context(), lattice(), scan.Options{Without: []string{hostile}})
+	check(t, err)
+	var page strings.Builder
+	check(t, WriteScan(t.Context(), &page, found, Options{Title: hostile, Command: hostile}))
+	return page.String()
+}
+
+// lattice is 10 places in 30 years, on a grid. The last year has no score.
+func lattice() *table.Table {
+	var data, years, scores []float64
+	var places []string
+	for place := range 10 {
+		for year := range 30 {
+			data, places = append(data, float64(year), float64(place)), append(places, hostile+strconv.Itoa(place))
+			years, scores = append(years, float64(2000+year)), append(scores, math.Sqrt(float64(28-year)))
+		}
+	}
+	return &table.Table{
+		Matrix: mat.NewDense(300, 2, data), Names: []string{"across", hostile},
+		Labels: []table.Label{{Name: "place", Text: places}, table.NumericLabel("year", years), table.NumericLabel("score", scores)},
+	}
+}
+
+// skewed has columns with long tails, all made from two hidden numbers.
+func skewed(rows, columns int) *mat.Dense {
+	random, x := rand.New(rand.NewPCG(1, 2)), mat.NewDense(rows, columns, nil)
+	for i := range rows {
+		a, b := random.NormFloat64(), random.NormFloat64()
+		for j := range columns {
+			sin, cos := math.Sincos(float64(j))
+			x.Set(i, j, math.Exp(a*cos+b*sin))
+		}
+	}
+	return x
+}
+
+func oddMaps(t *testing.T) map[string]*engine.Map {
+	const n = 40
+	starts, neighbors := []int{0}, []int{}
+	for i := range n {
+		neighbors = append(neighbors, min((i+1)%n, (i+n-1)%n), max((i+1)%n, (i+n-1)%n))
+		starts = append(starts, len(neighbors))
+	}
+	ring, err := engine.FitGraph(t.Context(), sparse.NewCSR(n, n, starts, neighbors, slices.Repeat([]float64{1}, 2*n)), engine.Options{})
+	check(t, err)
+	huge := skewed(50, 3)
+	huge.Scale(1e100, huge)
+	return map[string]*engine.Map{
+		"three rows":    fit(t, skewed(3, 2), engine.Options{}),
+		"two rows":      fit(t, skewed(2, 1), engine.Options{}),
+		"one component": fit(t, lattice(), engine.Options{Components: 1}),
+		"symmetric":     fit(t, lattice(), engine.Options{Convention: engine.SymmetricConvention}),
+		"wide":          fit(t, skewed(20, 2500), engine.Options{}),
+		"huge units":    fit(t, huge, engine.Options{}),
+		"given graph":   ring,
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	report := write(t, fit(t, lattice(), engine.Options{}), Options{Title: hostile, Command: hostile, Notes: []string{hostile}})
+	for _, page := range []string{report, writeScan(t)} {
+		if strings.Contains(page, "<img") || strings.Contains(page, "</script><b>") || !strings.Contains(page, "&lt;/script&gt;&lt;b&gt;") {
+			t.Error("a label is markup, or is not shown")
+		}
+	}
+}
+
+func TestSameBytesAtAnyThreadCount(t *testing.T) {
+	page := func(threads int) string {
+		return write(t, fit(t, skewed(400, 30), engine.Options{Resources: engine.Resources{Threads: threads}}), Options{})
+	}
+	first, second := writeScan(t), writeScan(t)
+	if page(1) != page(5) || first != second {
+		t.Error("the pages differ")
+	}
+}
+
+func TestErrors(t *testing.T) {
+	m := fit(t, lattice(), engine.Options{})
+	for want, opt := range map[string]Options{
+		`--color: no column is named "yaer"`: {Color: "yaer"},
+		`"place" holds text`:                 {X: "place"},
+		`the map's 300 rows`:                 {Columns: []table.Label{{Name: "short", Values: []float64{1}}}},
+	} {
+		if err := Write(t.Context(), io.Discard, m, opt); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	if WriteScan(t.Context(), io.Discard, new(scan.Result), Options{}) == nil {
+		t.Error("an empty scan was written")
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := Write(ctx, io.Discard, m, Options{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v after cancelling", err)
+	}
+}
+
+// decode follows the comment on coding.
+func decode(n *numbers, i int) float64 {
+	entry := binary.LittleEndian.Uint64(append(slices.Clone(n.data[i*n.Width:][:n.Width]), make([]byte, 8)...))
+	switch c := n.Coding; {
+	case c == nil:
+		return math.Float64frombits(entry)
+	case entry == 0:
+		return math.NaN()
+	case c.Scale == 0:
+		return c.Start + float64(entry-1)*c.Step
+	default:
+		return c.Center + c.Scale*math.Sinh(c.Start+float64(entry-1)*c.Step)
+	}
+}
+
+func TestRoundingKeepsBulkAndTail(t *testing.T) {
+	values := append(mat.Col(nil, 0, skewed(3000, 1)), 1e6, math.NaN(), math.Inf(1))
+	for width, tolerance := range map[int]float64{1: 0.04, 2: 2e-4, exact: 0} {
+		n := encodeNumbers(values, width)
+		for i, want := range values {
+			got := decode(n, i)
+			if view.Finite(want) && !(math.Abs(got-want) <= tolerance*max(n.High, want)) || view.Finite(want) == math.IsNaN(got) {
+				t.Fatalf("width %d: got %g, want %g", width, got, want)
+			}
+		}
+	}
+	for _, whole := range [][]float64{{1900, 2021, 1933}, {-7, 65000, 3}, {5, 5}} {
+		n := encodeNumbers(whole, 2)
+		for i, want := range whole {
+			if got := decode(n, i); got != want {
+				t.Errorf("got %g, want exactly %g", got, want)
+			}
+		}
+	}
+}
+
+// The budget holds before compression, so it holds for any values.
+func TestLargeTablesFitTheBudget(t *testing.T) {
+	for _, size := range [][2]int{{1_700_000, 3}, {188_880, 324}, {300, 90_000}, {60_000, 100}} {
+		rows, columns := size[0], size[1]
+		x := &table.Table{Matrix: fractions{rows, columns}}
+		source := &view.Source{Rows: rows, Axes: []string{"dc1", "dc2"}, Features: x.FeatureNames(), Coordinates: fractions{rows, 2}, Table: x}
+		last := strconv.Itoa(columns)
+		found := &explain.Result{Rows: rows, Components: []explain.Component{{Name: "dc1", Variables: []explain.Correlation{{Name: last}}}}}
+		p := newPacker(source, found, 0)
+		check(t, p.pack(t.Context(), view.Choice{X: "dc1", Y: "dc2"}))
+		total := 0
+		for _, b := range p.blocks() {
+			total += len(b.data)
+		}
+		named := slices.IndexFunc(p.Columns, func(c column) bool { return c.Name == last })
+		if total > budget+20_000 || p.Rows != min(rows, mostRows) || named < 0 || p.Columns[named].Numbers.Count != p.Rows {
+			t.Errorf("%d × %d: %d bytes for %d rows, with the named variable at %d", rows, columns, total, p.Rows, named)
+		}
+	}
+}
+
+// fractions is a matrix that takes no memory.
+type fractions struct{ rows, columns int }
+
+func (f fractions) Dims() (int, int)  { return f.rows, f.columns }
+func (f fractions) T() mat.Matrix     { return mat.Transpose{Matrix: f} }
+func (fractions) At(i, j int) float64 { return float64(i+j) / 7 }
