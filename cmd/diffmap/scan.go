@@ -19,7 +19,7 @@ import (
 
 func scanCommand() *cobra.Command {
 	j, opt := new(job), new(scan.Options)
-	own := j.ownOptions("write to this `FILE`: .json (default: tables on standard output)", func(f *pflag.FlagSet) {
+	own := j.ownOptions("write to this `FILE`: .json, or .html for a page of small maps (default: tables on standard output)", func(f *pflag.FlagSet) {
 		f.Var(listOf(&opt.Neighbors, neighbors), "try-neighbors", "the values of `N`,… to try (default: doubling up to 240, fewer in a large table)")
 		f.Var(listOf(&opt.Epsilons, localOrPositive), "try-epsilon", "the values of `ε`,… or local, to try with each N (default: local, then a range with the best N)")
 		f.StringSliceVar(&opt.Without, "without", nil, "measure how much the map changes without each of these `COLS`")
@@ -28,14 +28,14 @@ func scanCommand() *cobra.Command {
 		use:   "scan FILE",
 		short: "Try ranges of N and ε, and recommend a setting",
 		long: `Fits maps from one neighbour search, and says which break up, which come close to PCA, and how much each
-differs from the next. Giving --neighbors or --epsilon fixes that one. Further outputs, such as --model,
-are those of the recommended map.`,
+differs from the next. Giving --neighbors or --epsilon fixes that one. --report writes the page of small
+maps; other outputs, such as --model, are those of the recommended map.`,
 		example: `  diffmap scan districts.csv --scale standard
   diffmap scan districts.csv --scale standard -k 100 --epsilon 10 --without density,income`,
 		groups: append(own, shared(j.fitOptions()...)...),
 		check: func(args []string) error {
 			opt.Map = j.fit
-			return cmp.Or(j.checkScan(args[0], *opt), j.checkOutputKind(".json"), j.checkOutputs(args...))
+			return cmp.Or(j.checkScan(args[0], *opt), j.checkOutputKind(".json", ".html"), j.checkOutputs(args...))
 		},
 		run: func(ctx context.Context, args []string) error { return j.scan(ctx, args[0], *opt) },
 	}.build(j)
@@ -87,13 +87,19 @@ func (j *job) scan(ctx context.Context, path string, opt scan.Options) error {
 	}
 	write := func() error {
 		j.stopProgress()
+		if err := j.views.writeScan(ctx, j.views.report, result); err != nil {
+			return err
+		}
 		if j.output == "" {
 			return printPage(func(p page) { p.scan(result) })
 		}
 		j.say("Use", "%s", result.Recommendation.Options)
+		if isPage(j.output) {
+			return j.views.writeScan(ctx, j.output, result)
+		}
 		return writeJSON(j.output, result)
 	}
-	if slices.ContainsFunc(j.outputs(), func(path string) bool { return path != "" && path != j.output }) {
+	if slices.ContainsFunc(j.outputs(), func(path string) bool { return path != "" && path != j.output && path != j.views.report }) {
 		m, err := engine.Fit(ctx, t, result.Settings[result.Recommendation.Setting].Apply(opt.Map))
 		if err != nil {
 			return inFile(path, err)

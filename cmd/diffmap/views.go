@@ -19,6 +19,7 @@ import (
 	"github.com/diffmap/diffmap/engine/figure"
 	"github.com/diffmap/diffmap/engine/files"
 	"github.com/diffmap/diffmap/engine/report"
+	"github.com/diffmap/diffmap/engine/scan"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/disk"
 )
@@ -104,11 +105,22 @@ func (v *views) write(ctx context.Context, m *engine.Map, remarks []string) erro
 			return err
 		}
 	}
-	if v.report == "" {
+	if v.report == "" || v.verb == "scan" { // which has a page of its own
 		return nil
 	}
 	opt := report.Options{Title: v.title, Command: commandLine(), Columns: columns, X: axes[0], Y: axes[1], Color: v.color, Notes: remarks}
 	return disk.WriteAtomic(v.report, func(w io.Writer) error { return report.Write(ctx, w, m, opt) })
+}
+
+func isPage(path string) bool { return strings.EqualFold(filepath.Ext(path), ".html") }
+
+// writeScan writes the page of small maps, unless path is "".
+func (v *views) writeScan(ctx context.Context, path string, result *scan.Result) error {
+	if path == "" {
+		return nil
+	}
+	opt := report.Options{Title: v.title, Command: commandLine()}
+	return disk.WriteAtomic(path, func(w io.Writer) error { return report.WriteScan(ctx, w, result, opt) })
 }
 
 // resultColumns returns the columns of the command's result that are no coordinates.
