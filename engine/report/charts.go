@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/explain"
 	"github.com/diffmap/diffmap/engine/internal/view"
+	"github.com/diffmap/diffmap/engine/scan"
 )
 
 // A chart is a line through points, as the template "chart" draws it. Positions are in pixels
@@ -17,7 +17,7 @@ import (
 type chart struct {
 	XLabel, YLabel string
 	XTicks, YTicks []mark
-	Points         []mark
+	Points         []mark // those with a label get a dot
 	Rules          []mark // upright lines
 }
 
@@ -54,8 +54,8 @@ func spectrumChart(gaps []float64, components []explain.Component) chart {
 }
 
 // kernelChart plots a value of the curve of kernel sums against ε, on a logarithmic axis.
-func kernelChart(sums engine.KernelSums, label string, value func(engine.KernelSum) float64, rules map[string]float64) chart {
-	c := chart{XLabel: "ε", YLabel: label}
+func kernelChart(r *scan.Result, label string, value func(engine.KernelSum) float64) chart {
+	c, sums := chart{XLabel: "ε", YLabel: label}, r.KernelSums
 	var logs, values []float64
 	for _, sum := range sums {
 		logs, values = append(logs, math.Log10(sum.Epsilon)), append(values, value(sum))
@@ -69,17 +69,15 @@ func kernelChart(sums engine.KernelSums, label string, value func(engine.KernelS
 	for power := math.Ceil(span.Min); power <= span.Max; power += math.Ceil((span.Max - span.Min + 1) / 8) {
 		c.XTicks = append(c.XTicks, mark{X: x(power), Label: view.Number(math.Pow(10, power), 1)})
 	}
-	for i, sum := range sums {
-		c.Points = append(c.Points, mark{X: x(logs[i]), Y: y(values[i]), Label: fmt.Sprintf("ε = %s: %s", view.Number(sum.Epsilon, 3), view.Number(values[i], 3))})
+	for i := range sums {
+		c.Points = append(c.Points, mark{X: x(logs[i]), Y: y(values[i])})
 	}
-	for name, epsilon := range rules {
+	rule := func(name string, epsilon, y float64) {
 		if at := math.Log10(epsilon); span.Min <= at && at <= span.Max {
-			c.Rules = append(c.Rules, mark{X: x(at), Label: name})
+			c.Rules = append(c.Rules, mark{X: x(at), Y: y, Label: name})
 		}
 	}
-	slices.SortFunc(c.Rules, func(a, b mark) int { return strings.Compare(a.Label, b.Label) })
-	for i := range c.Rules {
-		c.Rules[i].Y = float64(12 + 14*i)
-	}
+	rule("nearest", r.NearestEpsilon, chartHeight-8)
+	rule("steepest", sums.Steepest().Epsilon, chartHeight-24)
 	return c
 }

@@ -34,7 +34,7 @@ func render(w io.Writer, name string, page any) error {
 		"eigenvalue": eigenvalue,
 		"join":       strings.Join,
 		"round":      func(value float64) int { return int(math.Round(value)) },
-		"percent":    func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
+		"percent":    percent,
 		"signed":     signed,
 	}).ParseFS(assets, "page/parts.html", "page/"+name)
 	if err != nil {
@@ -76,4 +76,12 @@ func eigenvalue(value float64) string {
 // signed writes a correlation.
 func signed(value float64) string {
 	return strings.NewReplacer("-0.00", "0.00", "+0.00", "0.00", "-", "−").Replace(fmt.Sprintf("%+.2f", value))
+}
+
+// percent writes a share, with a decimal if it is small.
+func percent(share float64) string {
+	if share < 0.095 {
+		return fmt.Sprintf("%.1f%%", 100*share)
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
 }

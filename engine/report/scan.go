@@ -23,9 +23,14 @@ type scanPage struct {
 	Facts       []string
 	Sums, Slope chart
 	Chosen      smallMap
-	Baseline    smallMap     // the PCA
-	Grid        [][]smallMap // a row for each N, or one row for all
-	Omitted     []smallMap
+	Baseline    smallMap // the PCA
+	Series      []series
+}
+
+// A series is maps that differ in one respect.
+type series struct {
+	Title string
+	Maps  []smallMap
 }
 
 // A smallMap is one outcome with its picture.
@@ -53,46 +58,47 @@ func WriteScan(ctx context.Context, w io.Writer, r *scan.Result, opt Options) er
 	}
 	opt.Title = cmp.Or(opt.Title, "Diffusion maps")
 	page := scanPage{Options: opt, Result: r, Facts: []string{counted(r.Rows, "row"), counted(r.Summary.Columns, "variable"), counted(len(r.Settings), "setting")}}
-	rules := map[string]float64{"nearest": r.NearestEpsilon, "steepest": r.KernelSums.Steepest().Epsilon}
-	page.Sums = kernelChart(r.KernelSums, "log₁₀ Σ exp(−d²/ε)", func(s engine.KernelSum) float64 { return math.Log10(s.Sum) }, rules)
-	page.Slope = kernelChart(r.KernelSums, "dimension", func(s engine.KernelSum) float64 { return 2 * s.Slope }, rules)
+	page.Sums = kernelChart(r, "log₁₀ Σ exp(−d²/ε)", func(s engine.KernelSum) float64 { return math.Log10(s.Sum) })
+	page.Slope = kernelChart(r, "dimension", func(s engine.KernelSum) float64 { return 2 * s.Slope })
 
 	shades := shadesOf(mat.Col(nil, 0, r.Settings[chosen].Sample))
 	page.Baseline = newSmallMap("PCA", scan.Outcome{Sample: r.PCA}, shades)
+	page.Series = []series{{Title: "Changing N"}}
 	for i, setting := range r.Settings {
 		small := newSmallMap(setting.Name(), setting.Outcome, shades)
-		small.addChange("to the next ε", setting.NextEpsilon)
-		small.addChange("to the next N", setting.NextNeighbors)
+		small.addChange("to next ε", setting.NextEpsilon)
+		small.addChange("to next N", setting.NextNeighbors)
 		if small.Chosen = i == chosen; small.Chosen {
 			page.Chosen = small
 		}
-		if i == 0 || setting.Neighbors != r.Settings[i-1].Neighbors && len(page.Grid[len(page.Grid)-1]) > 1 || startsRun(r.Settings, i) {
-			page.Grid = append(page.Grid, nil)
+		if setting.Epsilon == 0 {
+			page.Series[0].Maps = append(page.Series[0].Maps, small)
+			continue
 		}
-		page.Grid[len(page.Grid)-1] = append(page.Grid[len(page.Grid)-1], small)
+		if title := fmt.Sprintf("Changing ε, at N = %d", setting.Neighbors); title != page.Series[len(page.Series)-1].Title {
+			page.Series = append(page.Series, series{Title: title})
+		}
+		last := &page.Series[len(page.Series)-1]
+		last.Maps = append(last.Maps, small)
 	}
+	without := series{Title: "Leaving out one variable, at " + page.Chosen.Name}
 	for _, omission := range r.Without {
 		small := newSmallMap("without "+omission.Column, omission.Outcome, shades)
 		if omission.Sample != nil {
-			small.addChange("from the recommended map", &omission.Change)
+			small.addChange("without it", &omission.Change)
 		}
-		page.Omitted = append(page.Omitted, small)
+		without.Maps = append(without.Maps, small)
 	}
+	page.Series = append(page.Series, without)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	return render(w, "scan.html", page)
 }
 
-// startsRun reports whether setting i is the first of several with one N.
-func startsRun(settings []scan.Setting, i int) bool {
-	n := settings[i].Neighbors
-	return settings[i-1].Neighbors != n && i+1 < len(settings) && settings[i+1].Neighbors == n
-}
-
 func (s *smallMap) addChange(what string, change *float64) {
 	if change != nil {
-		s.Changes = append(s.Changes, fmt.Sprintf("%.2f %s", *change, what))
+		s.Changes = append(s.Changes, fmt.Sprintf("%.1f%% change %s", 100**change, what))
 	}
 }
 

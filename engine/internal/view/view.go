@@ -110,7 +110,7 @@ func Ticks(low, high float64) []Tick {
 // Number writes value for reading, with at most so many significant digits and a true minus sign.
 func Number(value float64, digits int) string {
 	text := strconv.FormatFloat(value, 'g', digits, 64)
-	if size := math.Abs(value); 1 <= size && size < 1e7 {
+	if size := math.Abs(value); 1e-5 <= size && size < 1e7 {
 		rounded, _ := strconv.ParseFloat(text, 64) // FormatFloat wrote it
 		text = strconv.FormatFloat(rounded, 'f', -1, 64)
 	}

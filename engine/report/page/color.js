@@ -62,7 +62,7 @@ function rampLegend(column, numbers) {
   const bar = make("i", { className: "ramp" });
   bar.style.background = `linear-gradient(to right, ${contents.ramp.map(css)})`;
   /** @param {number} value */
-  const end = (value) => format(value, digitsFor(value, high - low, 3));
+  const end = (value) => format(Math.abs(value) < (high - low) / 1000 ? 0 : value, digitsFor(value, high - low, 3));
   const parts = [
     make("b", {}, titleOf(column)),
     make("span", {}, (min < low ? "≤ " : "") + end(low), bar, (max > high ? "≥ " : "") + end(high)),

@@ -19,7 +19,7 @@ function make(tag, properties, ...children) {
  * @param {number} digits Significant ones, at most. */
 function format(value, digits) {
   const rounded = Number(value.toPrecision(digits)), size = Math.abs(rounded);
-  const text = size !== 0 && (size < 1e-4 || size >= 1e15) ? rounded.toExponential() : String(rounded);
+  const text = size !== 0 && (size < 1e-5 || size >= 1e15) ? rounded.toExponential() : String(rounded);
   return text.replace("e+", "e").replaceAll("-", "−");
 }
 
