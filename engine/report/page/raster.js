@@ -12,7 +12,7 @@
  * @property {Uint8Array|null} chosen If there is a selection, the other rows fade.
  */
 
-const WHITE = 0xffffffff, FADED = 0xdfe2e6;
+const WHITE = 0xffffffff, FADED = 0xd5d9de;
 
 /** An axis that shows all values of a column.
  * @param {Column} column
