@@ -53,7 +53,7 @@ func (s *scatter) draw(ctx context.Context, c draw.Canvas) {
 	p := plot.New()
 	setAxis(&p.X, s.x)
 	setAxis(&p.Y, s.y)
-	p.X.Tick.Label.YAlign, p.Y.Tick.Label.YAlign = -1.15, labelStyle().YAlign
+	p.X.Tick.Label.YAlign = -1.15 // clear of the ticks
 	if s.key != nil {
 		c = draw.Crop(c, 0, margin/2-s.key.width(), 0, 0)
 	}

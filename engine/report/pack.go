@@ -66,7 +66,7 @@ func newPacker(source *view.Source, found *explain.Result, threads int) *packer 
 	} else {
 		p.sayf("Coordinates and labels with decimals are rounded to one of 65,535 steps.")
 	}
-	p.Lines, p.Plain, p.Gray = []view.Color{0x1d2530, 0xd55e00, 0xc2379a, 0x0072b2, 0x7a5a1e, 0x6b6f76}, view.Plain, view.Gray
+	p.Lines, p.Plain, p.Gray = []view.Color{0xd55e00, 0x1d2530, 0xc2379a, 0x0072b2, 0x7a5a1e, 0x6b6f76}, view.Plain, view.Gray
 	for i := range 128 {
 		p.Ramp = append(p.Ramp, view.Ramp(float64(i)/127))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"math/rand/v2"
@@ -198,6 +199,17 @@ func TestLargeTablesFitTheBudget(t *testing.T) {
 		if total > budget+20_000 || p.Rows != min(rows, mostRows) || named < 0 || p.Columns[named].Numbers.Count != p.Rows {
 			t.Errorf("%d × %d: %d bytes for %d rows, with the named variable at %d", rows, columns, total, p.Rows, named)
 		}
+	}
+}
+
+func BenchmarkWrite(b *testing.B) {
+	for _, size := range [][2]int{{175_000, 3}, {40_000, 300}} {
+		m := fit(b, skewed(size[0], size[1]), engine.Options{})
+		b.Run(fmt.Sprintf("rows=%d/columns=%d", size[0], size[1]), func(b *testing.B) {
+			for b.Loop() {
+				check(b, Write(b.Context(), io.Discard, m, Options{}))
+			}
+		})
 	}
 }
 

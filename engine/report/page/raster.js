@@ -59,7 +59,7 @@ function paintLayer(image, x, y, count, colorOf) {
   }
   const room = (width * height) / devicePixelRatio ** 2 / (end / 3 + 1); // CSS pixels for each point
   const size = width / devicePixelRatio / 1000; // about 1 for the main plot
-  const radius = Math.min(Math.max(0.62 * room ** 0.3, 0.6 + 0.55 * size), 2 + 2 * size);
+  const radius = Math.min(Math.max(0.62 * room ** 0.3, 0.6 + 0.55 * size), 2 + 1.8 * size);
   const { reach, pixels: stamp } = disc(radius * devicePixelRatio, Math.min(0.9, 0.5 + 0.14 * radius));
   const offsets = Int32Array.from(stamp, ({ dx, dy }) => dy * width + dx);
   const weights = Int32Array.from(stamp, ({ weight }) => weight);

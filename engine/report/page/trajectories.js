@@ -45,7 +45,7 @@ function areBold(trajectories) {
  * @param {(row: number) => Point} at */
 function drawTrajectories(context, trajectories, at) {
   if (!areBold(trajectories)) {
-    Object.assign(context, { strokeStyle: "#1d253030", lineWidth: 1 / devicePixelRatio });
+    Object.assign(context, { strokeStyle: "#1d25301c", lineWidth: 1 / devicePixelRatio });
     for (const { rows } of trajectories) {
       trace(context, rows.map(at));
       context.stroke();
