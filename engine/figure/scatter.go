@@ -62,8 +62,8 @@ func (s *scatter) draw(ctx context.Context, c draw.Canvas) {
 	x, y := p.Transforms(&area)
 	at := func(i int) vg.Point { return vg.Point{X: x(s.x.Values[i]), Y: y(s.y.Values[i])} }
 	if s.raster {
-		inside := draw.Crop(area, 1, 0, 1, 0) // clear of the axes
-		c.DrawImage(inside.Rectangle, s.rasterize(ctx, inside.Rectangle, at))
+		inside := vg.Rectangle{Min: snap(area.Min.Add(vg.Point{X: 1, Y: 1})), Max: snap(area.Max)} // clear of the axes
+		c.DrawImage(inside, s.rasterize(ctx, inside, at))
 	} else {
 		s.eachPoint(ctx, at, func(center vg.Point, radius vg.Length, ink color.NRGBA) { dot(c, center, radius, ink) })
 	}
@@ -71,6 +71,11 @@ func (s *scatter) draw(ctx context.Context, c draw.Canvas) {
 		area.Min.X, area.Max.X = c.Max.X+1.5*margin, width
 		s.key.draw(area)
 	}
+}
+
+// snap moves a point to the corner of a pixel, so that a picture placed there is not blurred.
+func snap(p vg.Point) vg.Point {
+	return vg.Point{X: vg.Length(math.Round(p.X.Dots(dpi))), Y: vg.Length(math.Round(p.Y.Dots(dpi)))}.Scale(vg.Inch / dpi)
 }
 
 // eachPoint paints the points. The more there are, the smaller and fainter they get.
@@ -91,7 +96,7 @@ func (s *scatter) eachPoint(ctx context.Context, at func(int) vg.Point, paint fu
 // rasterize paints the points as smooth discs on white. gonum's canvas would take a hundred
 // times as long, since it fills each disc as a general path.
 func (s *scatter) rasterize(ctx context.Context, area vg.Rectangle, at func(int) vg.Point) image.Image {
-	picture := image.NewRGBA(image.Rect(0, 0, int(area.Size().X.Dots(dpi)), int(area.Size().Y.Dots(dpi))))
+	picture := image.NewRGBA(image.Rect(0, 0, int(area.Size().X.Dots(dpi)+0.5), int(area.Size().Y.Dots(dpi)+0.5)))
 	for i := range picture.Pix {
 		picture.Pix[i] = 255
 	}
@@ -127,7 +132,7 @@ func setAxis(axis *plot.Axis, column table.Label) {
 	}
 	axis.Label.Text, axis.Label.TextStyle.Font, axis.Label.Padding = caption(column.Name, 50), titleStyle().Font, 5
 	axis.Tick.Marker, axis.Tick.Label.Font, axis.Tick.Length = ticks, labelStyle().Font, 3.5
-	axis.Padding = 0
+	axis.Padding = -axis.Width / 2 // so that the two axes meet
 }
 
 func labelStyle() text.Style {

@@ -92,7 +92,8 @@ func (c *coding) position(value float64) float64 {
 	if c.Scale == 0 {
 		return value
 	}
-	return math.Asinh((value - c.Center) / c.Scale)
+	z := (value - c.Center) / c.Scale
+	return math.Copysign(math.Log(math.Abs(z)+math.Sqrt(z*z+1)), z) // asinh z, faster than math.Asinh
 }
 
 // encodeNumbers stores values in at most width bytes each. Whole numbers that fit stay exact.

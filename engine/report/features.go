@@ -35,7 +35,7 @@ func (p *packer) addFeatures(ctx context.Context, opening []string) error {
 	encoded := make([]column, len(p.source.Features))
 	encode := func(features, rows []int) error {
 		features = slices.Sorted(slices.Values(features))
-		return parallel.For(ctx, p.threads, len(features), 8, func(_, lo, hi int) {
+		return parallel.For(ctx, p.threads, len(features), min(1+len(features)/4, 32), func(_, lo, hi int) {
 			for k, values := range p.source.ReadFeatures(features[lo:hi], rows) {
 				j := features[lo+k]
 				encoded[j] = column{Name: p.source.Features[j], Role: featureRole, Per: p.source.Per(j), Numbers: encodeNumbers(values, width)}
