@@ -146,11 +146,12 @@ func (v *views) resultColumns(m *engine.Map) []table.Label {
 func commandLine() string {
 	plain := regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
 	home, _ := os.UserHomeDir() // "" if there is none
+	inHome := regexp.MustCompile(`^(--[a-z-]+=)?` + regexp.QuoteMeta(strings.ToValidUTF8(home, "")) + `[/\\]`)
 	words := []string{"diffmap"}
 	for _, word := range os.Args[1:] {
 		prefix := ""
-		if before, after, found := strings.Cut(word, home+string(filepath.Separator)); found && home != "" && (before == "" || strings.HasSuffix(before, "=") && plain.MatchString(before)) {
-			prefix, word = before+"~/", after
+		if found := inHome.FindStringSubmatch(word); found != nil && home != "" {
+			prefix, word = found[1]+"~/", word[len(found[0]):]
 		}
 		if !plain.MatchString(word) {
 			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -132,7 +132,7 @@ func setAxis(axis *plot.Axis, column table.Label) {
 	}
 	axis.Label.Text, axis.Label.TextStyle.Font, axis.Label.Padding = caption(column.Name, 50), titleStyle().Font, 5
 	axis.Tick.Marker, axis.Tick.Label.Font, axis.Tick.Length = ticks, labelStyle().Font, 3.5
-	axis.Padding = -axis.Width / 2 // so that the two axes meet
+	axis.Padding = 0
 }
 
 func labelStyle() text.Style {

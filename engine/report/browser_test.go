@@ -122,9 +122,11 @@ func (p tab) picture() string { return p.eval(`document.querySelector("#map canv
 
 // at returns the place on the screen that lies a share across and up the data of the unzoomed map.
 func (p tab) at(across, up float64) (x, y float64) {
-	const box = `document.getElementById("map").getBoundingClientRect()`
-	x = p.number(`%s.left + 62 + (%[1]s.width - 74) * %g`, box, (0.04+across)/1.08)
-	return x, p.number(`%s.bottom - 42 - (%[1]s.height - 50) * %g`, box, (0.04+up)/1.08)
+	box, err := chromedp.Run(p.ctx, chromedp.Evaluate[map[string]float64](`document.getElementById("map").getBoundingClientRect().toJSON()`))
+	check(p.T, err)
+	const left, right, top, bottom, margin = 62, 12, 8, 42, 0.04 // as in the script
+	return box["left"] + left + (box["width"]-left-right)*(margin+across)/(1+2*margin),
+		box["bottom"] - bottom - (box["height"]-top-bottom)*(margin+up)/(1+2*margin)
 }
 
 func (p tab) drag(points ...[2]float64) {

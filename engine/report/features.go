@@ -17,7 +17,7 @@ func (p *packer) addFeatures(ctx context.Context, opening []string) error {
 	}
 	left = max(left, budget/6)
 	if len(features) < len(p.source.Features) {
-		p.sayf("The page holds %s: those named under Components, and a random sample of the others.", counted(len(features), "variable"))
+		p.sayf("It holds %s: those named under Components, and a random sample of the others.", counted(len(features), "variable"))
 	}
 	width, complete, sample := p.width, len(features), p.Rows
 	if width != exact && 2*p.Rows*len(features) > left {

@@ -59,7 +59,7 @@ func newPacker(source *view.Source, found *explain.Result, threads int) *packer 
 	p.Rows = min(source.Rows, mostRows, budget*2/3/(2*fixed))
 	p.rows = view.Order(source.Rows, p.Rows)
 	if p.Rows < source.Rows {
-		p.sayf("The plots, the search and the selection cover a random sample of %s.", counted(p.Rows, "row"))
+		p.sayf("It holds a random sample of %s; the findings rest on the whole table.", counted(p.Rows, "row"))
 	}
 	if p.Rows*(fixed+min(len(source.Features), mostFeatures)) <= exactCells {
 		p.width = exact

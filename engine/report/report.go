@@ -39,6 +39,7 @@ type mapPage struct {
 	Summary   engine.Summary
 	Facts     []string
 	Spectrum  chart
+	Plotted   int      // rows
 	Precision []string // where the page rounds or samples
 	Payload   template.HTML
 	Contents  int // where the payload's JSON starts
@@ -65,7 +66,10 @@ func Write(ctx context.Context, w io.Writer, m *engine.Map, opt Options) error {
 		return err
 	}
 	opt.Title = cmp.Or(opt.Title, "Diffusion map")
-	page := mapPage{Options: opt, Result: found, Summary: m.Summary(), Spectrum: spectrumChart(m.Gaps(), found.Components), Precision: p.precision}
+	page := mapPage{
+		Options: opt, Result: found, Summary: m.Summary(), Spectrum: spectrumChart(m.Gaps(), found.Components),
+		Plotted: p.Rows, Precision: p.precision,
+	}
 	page.Facts, page.Notes = facts(page.Summary), slices.Concat(page.Summary.Notes, opt.Notes)
 	if page.Payload, page.Contents, err = p.payload(ctx); err != nil {
 		return err

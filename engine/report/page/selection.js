@@ -62,5 +62,5 @@ function barRow(name, value, limit) {
   return make("tr", {},
     make("th", {}, make("button", { className: "variable", value: name, title: `Colour by ${name}` }, name)),
     make("td", { className: "bar" }, bar),
-    make("td", {}, (value < 0 ? "−" : "+") + Math.abs(value).toFixed(2)));
+    make("td", {}, (value <= -0.005 ? "−" : "+") + Math.abs(value).toFixed(2)));
 }

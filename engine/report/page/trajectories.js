@@ -15,10 +15,11 @@ const MOST_SEGMENTS = 30000;
  * @returns {Trajectory[]} */
 function trajectoriesOf(group, order) {
   const { numbers, texts } = order;
-  const keys = numbers ? valuesOf(numbers) : entriesOf(/** @type {Texts} */ (texts));
+  const values = numbers && valuesOf(numbers);
+  const keys = texts ? entriesOf(texts) : /** @type {Float64Array} */ (values); // codes are in order, and never rounded
   const trajectories = group.names.map((name) => ({ name, order, rows: /** @type {number[]} */ ([]) }));
   entriesOf(group).forEach((code, row) => {
-    const ordered = numbers ? Number.isFinite(keys[row]) : texts?.names[keys[row]];
+    const ordered = values ? Number.isFinite(values[row]) : texts?.names[keys[row]];
     if (ordered && group.names[code]) trajectories[code].rows.push(row);
   });
   for (const { rows } of trajectories) rows.sort((a, b) => keys[a] - keys[b]);
