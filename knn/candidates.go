@@ -4,6 +4,9 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"unsafe"
+
+	"github.com/diffmap/diffmap/internal/pages"
 )
 
 // A candidate is a row that may be a neighbour, with bounds on its squared distance in the frame's units.
@@ -21,6 +24,7 @@ type pool struct {
 	unit2  float64
 	limits []float32 // no row beyond this is in the query's own list
 	shelf  []shelf
+	memory []uint32 // holds the shelves at first
 	locks  []sync.Mutex
 	extra  atomic.Int64 // candidates beyond the usual room
 }
@@ -41,33 +45,16 @@ func newPool(s *search, asking *sketch, unit float64) *pool {
 	if s.self { // a row is its own nearest
 		limit = roundUp(s.radius2() / p.unit2)
 	}
-	store := make([]candidate, n*room)
+	p.memory = pages.Make[uint32](n * room * int(unsafe.Sizeof(candidate{})) / 4)
+	store := unsafe.Slice((*candidate)(unsafe.Pointer(unsafe.SliceData(p.memory))), n*room)
 	for i := range p.shelf {
 		p.limits[i], p.shelf[i] = limit, shelf{list: store[i*room : i*room : (i+1)*room], due: int32(min(k+k/2+1, room))}
 	}
 	return p
 }
 
-// wanted returns the limit beyond which a query does not want a row.
-func (p *pool) wanted(place int, row int32) float32 {
-	if p.reach2 != nil {
-		return max(p.limits[place], p.claim(row))
-	}
-	return p.limits[place]
-}
-
 // claim returns the limit within which a row joins any query.
 func (p *pool) claim(row int32) float32 { return roundUp(p.reach2[row] / p.unit2) }
-
-func (p *pool) add(r *ruler, place int, c candidate) {
-	if c.lower > p.wanted(place, c.row) {
-		return
-	}
-	s := &p.shelf[place]
-	if s.list = append(s.list, c); len(s.list) >= int(s.due) {
-		p.settle(r, place)
-	}
-}
 
 // refresh brings a query's limit up to date, and returns it.
 func (p *pool) refresh(r *ruler, place int) float32 {
@@ -108,11 +95,16 @@ func (p *pool) lower(place int, limit float64) {
 	}
 }
 
+// drop removes the candidates that are surely not wanted.
 func (p *pool) drop(place int) {
-	list, kept := p.shelf[place].list, 0
+	list, limit, kept := p.shelf[place].list, p.limits[place], 0
 	for _, c := range list {
 		list[kept] = c
-		kept += count(!(c.lower > p.wanted(place, c.row)))
+		wanted := count(c.lower <= limit)
+		if p.reach2 != nil {
+			wanted |= count(c.lower <= p.claim(c.row))
+		}
+		kept += wanted
 	}
 	p.shelf[place].list = list[:kept]
 }
@@ -130,6 +122,14 @@ func (p *pool) measure(r *ruler, place int) {
 	for i, n := range list {
 		s.list[i] = candidate{roundDown(n.dist2 / p.unit2), roundUp(n.dist2 / p.unit2), n.row}
 	}
+}
+
+// conclude returns a query's list and reach, and whether they lie within its limit.
+func (p *pool) conclude(r *ruler, place int) (list []neighbor, reach2 float64, ok bool) {
+	p.refresh(r, place)
+	p.drop(place)
+	list, reach2 = p.choose(r, place)
+	return list, reach2, len(list) > 0 && p.limit(reach2, list[0].dist2)/p.unit2 <= float64(p.limits[place])
 }
 
 // choose measures a query's candidates and chooses among them.

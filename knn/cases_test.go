@@ -22,7 +22,7 @@ func noise(r *rand.Rand, _ int, row []float64) {
 }
 
 // wave is a fixed pattern that looks random.
-func wave(a, c int) float64 { return math.Sin(float64((a+1)*(c+1)*(a+c+7)) * 0.7) }
+func wave(a, c int) float64 { return float64((a+1)*(c+1)*(a+c+7)*7919%2003)/1001 - 1 }
 
 // factors has a few strong directions above weak noise.
 func factors(r *rand.Rand, _ int, row []float64) {

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/simd"
 )
@@ -16,12 +17,24 @@ const (
 
 // groupRows returns the usual size of a group. It balances the work for each pair of groups against
 // that for the pairs of rows in groups too near to be skipped.
-func groupRows(rows int) int { return max(int(2.0*math.Sqrt(float64(rows))), 128) }
+func groupRows(rows int) int { return max(int(3.0*math.Sqrt(float64(rows))), 128) }
 
-// placeSeeds finds the centres of cells by k-means on the centred rows of a sample.
-func (f *frame) placeSeeds(ctx context.Context, sample dense.Matrix, cells, threads int) error {
-	cells = max(min(cells, sample.Rows/8), 1)
-	y := f.rotate(sample, f.localWidth(), new([]float64))
+// readAll passes the local coordinates of the rows of p to use, batch by batch.
+func (f *frame) readAll(ctx context.Context, p *Points, threads int, use func(b *batch, lo, hi int)) error {
+	batches, rows := perWorker(threads, func() *batch { return new(batch) }), identity(p.rows)
+	return parallel.For(ctx, threads, p.rows, f.batchRows(), func(worker, lo, hi int) {
+		f.read(batches(worker), p, rows[lo:hi], f.localWidth())
+		use(batches(worker), lo, hi)
+	})
+}
+
+// placeSeeds finds the centres of cells by k-means on a sample.
+func (f *frame) placeSeeds(ctx context.Context, sample *Points, cells, threads int) error {
+	cells = max(min(cells, sample.rows/4), 1)
+	y := dense.New(sample.rows, f.localWidth())
+	if err := f.readAll(ctx, sample, threads, func(b *batch, lo, hi int) { y.RowRange(lo, hi).CopyFrom(b.y) }); err != nil {
+		return err
+	}
 	centers := dense.New(cells, y.Columns)
 	for i := range cells {
 		copy(centers.Row(i), y.Row(spread(i, cells, y.Rows)))
@@ -82,12 +95,10 @@ func (f *frame) assign(cell []int32, y dense.Matrix, room *[]float64) {
 func (f *frame) arrange(ctx context.Context, p *Points, threads int) (order []int32, groups []span, err error) {
 	order = identity(p.rows)
 	width := min(f.localWidth(), leadWidth)
-	cell, lead := make([]int32, p.rows), make([]float32, p.rows*(width+1))
-	batches := perWorker(threads, func() *batch { return new(batch) })
-	if err := parallel.For(ctx, threads, p.rows, f.batchRows(), func(worker, lo, hi int) {
-		b := batches(worker)
-		f.read(b, p, order[lo:hi], f.localWidth())
-		f.assign(cell[lo:hi], b.y, &b.products)
+	cell, lead := make([]int32, p.rows), pages.Make[float32](p.rows*(width+1))
+	defer pages.Release(lead)
+	if err := f.readAll(ctx, p, threads, func(b *batch, lo, hi int) {
+		f.assign(cell[lo:hi], b.y, &b.spare)
 		for i := range hi - lo {
 			y, to := b.y.Row(i)[:width], lead[(lo+i)*(width+1):][:width+1]
 			for j, value := range y {

@@ -14,20 +14,22 @@ import (
 // if it could lie anywhere. It keeps all squares within the range of float32.
 const wildLength = 1e15
 
-// A frame gives rows the coordinates in which a scan encodes them: centred, divided by a unit, and
-// perhaps rotated so that the first few hold most of the distance.
+// A frame gives rows the coordinates in which a scan encodes them. They keep distances, in the
+// frame's unit, and put as much of them as is cheap into the first few.
+//
+// A row x is first centred, as z[c] = (x[c] − center[c])·factor[c]. Its coordinates are
+// y = zQ, for an orthonormal basis Q, followed by the remainder z − yQᵀ unless Q is square.
 type frame struct {
-	center, factor []float64 // a row x becomes z = (x − center)·factor
-	unit           float64   // so that distances shrink by this
-
-	basis   dense.Matrix // orthonormal columns, or none for no rotation
-	useTail bool         // the length of what the basis misses serves as one more coordinate
+	center, factor []float64
+	unit           float64
+	basis, back    dense.Matrix // Q, which may have no columns, and Qᵀ
+	remainder      []int32      // the order of the remainder's columns
 
 	codec    *simd.Codec
 	segments []span // the coordinates that are encoded, and tested, together
 	local    int    // so many segments are measured from the centre of a row's group
 
-	seeds dense.Matrix // columns are the centres of the cells into which rows are sorted
+	seeds dense.Matrix // the centres of the cells into which rows are sorted: see setSeeds
 }
 
 // width returns the number of coordinates.
@@ -36,22 +38,15 @@ func (f *frame) width() int { return f.segments[len(f.segments)-1].hi }
 // localWidth returns the number of coordinates in the local segments.
 func (f *frame) localWidth() int { return f.segments[f.local-1].hi }
 
-// complete tells whether the coordinates hold all of a distance.
-func (f *frame) complete() bool { return f.width() == len(f.center) }
-
-// newFrame chooses a frame for p from a sample of its rows.
+// newFrame chooses a frame for p from samples of its rows.
 func newFrame(ctx context.Context, p *Points, threads int) (*frame, error) {
-	sample := p.sample(max(min(p.rows/32, 1<<14, 1<<24/p.columns), 16))
 	f := &frame{}
-	f.centerOn(sample.sample(256))
-	z, err := f.loadAll(ctx, sample, threads)
-	if err != nil {
+	f.centerOn(p.sample(min(8+p.rows/32, 128)))
+	sample := p.sample(min(p.rows/48, 1<<14, 1<<23/p.columns) + 8)
+	if err := f.plan(ctx, p, sample, threads); err != nil {
 		return nil, err
 	}
-	if err := f.plan(ctx, p, z, threads); err != nil {
-		return nil, err
-	}
-	return f, f.placeSeeds(ctx, z, p.rows/groupRows(p.rows), threads)
+	return f, f.placeSeeds(ctx, sample, p.rows/groupRows(p.rows), threads)
 }
 
 // centerOn sets the centre and the unit.
@@ -97,29 +92,22 @@ func robustMean(rows dense.Matrix, scale []float64) (mean []float64, spread2 flo
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // load sets z to row i of p, centred, and returns its squared length. A wild row becomes 0, with
-// length +Inf.
-func (f *frame) load(z []float64, p *Points, i int) float64 {
-	at := p.stored(i) * p.columns
+// length +Inf. The row to be loaded next is fetched meanwhile.
+func (f *frame) load(z []float64, p *Points, i, next int) (length2 float64) {
+	at, ahead := p.stored(i)*p.columns, p.stored(next)*p.columns
 	switch data := p.data.(type) {
 	case []float64:
-		shift(z, data[at:], f.center, f.factor)
+		length2 = simd.Difference(z, f.center, f.factor, data[at:], data[ahead:])
 	case []float32:
-		shift(z, data[at:], f.center, f.factor)
+		length2 = simd.Difference(z, f.center, f.factor, data[at:], data[ahead:])
 	case []uint8:
-		shift(z, data[at:], f.center, f.factor)
+		length2 = simd.Difference(z, f.center, f.factor, data[at:], data[ahead:])
 	}
-	if length2 := dense.Dot(z, z); length2 <= wildLength*wildLength {
+	if length2 <= wildLength*wildLength {
 		return length2
 	}
 	clear(z)
 	return math.Inf(1)
-}
-
-func shift[T Element](z []float64, x []T, center, factor []float64) {
-	x, center, factor = x[:len(z)], center[:len(z)], factor[:len(z)]
-	for c := range z {
-		z[c] = (float64(x[c]) - center[c]) * factor[c]
-	}
 }
 
 // loadAll returns the centred rows of p.
@@ -127,19 +115,9 @@ func (f *frame) loadAll(ctx context.Context, p *Points, threads int) (dense.Matr
 	z := dense.New(p.rows, p.columns)
 	return z, parallel.For(ctx, threads, p.rows, p.chunk(), func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
-			f.load(z.Row(i), p, i)
+			f.load(z.Row(i), p, i, min(i+1, hi-1))
 		}
 	})
-}
-
-// rotate returns the first coordinates of the centred rows z. It may use room for them.
-func (f *frame) rotate(z dense.Matrix, width int, room *[]float64) dense.Matrix {
-	if f.basis.Rows == 0 {
-		return z.ColumnRange(0, width)
-	}
-	y := dense.View(z.Rows, width, resize(room, z.Rows*width))
-	dense.Mul(y, z, f.basis.ColumnRange(0, width))
-	return y
 }
 
 // resize gives a scratch slice the length n, and returns it.
@@ -150,21 +128,40 @@ func resize[T any](s *[]T, n int) []T {
 
 // A batch is scratch space for the coordinates of some rows.
 type batch struct {
-	z, y     dense.Matrix // centred, and rotated
-	length2  []float64    // of each row of z
-	zs, ys   []float64
-	products []float64
+	y       dense.Matrix
+	length2 []float64 // of each centred row
+	room    []float64
+	spare   []float64
 }
 
-// batchRows returns how many rows make a batch that stays in the cache.
-func (f *frame) batchRows() int { return min(max(1<<15/len(f.center)/8*8, 8), 128) }
+// batchRows returns how many rows make a batch: enough to repay reading the basis, and few enough
+// to stay in the cache.
+func (f *frame) batchRows() int {
+	return min(max(1<<16/len(f.center)/8*8, 8, f.basis.Columns/32*8), 128)
+}
 
 // read fills b with the first coordinates of the given rows of p.
 func (f *frame) read(b *batch, p *Points, rows []int32, width int) {
-	b.z = dense.View(len(rows), p.columns, resize(&b.zs, len(rows)*p.columns))
+	rotated := min(f.basis.Columns, width)
+	stride := (rotated + p.columns + 7) &^ 7
+	all := dense.View(len(rows), stride, resize(&b.room, len(rows)*stride))
+	y, z := all.ColumnRange(0, rotated), all.ColumnRange(rotated, rotated+p.columns)
 	resize(&b.length2, len(rows))
 	for i, row := range rows {
-		b.length2[i] = f.load(b.z.Row(i), p, int(row))
+		b.length2[i] = f.load(z.Row(i), p, int(row), int(rows[min(i+1, len(rows)-1)]))
 	}
-	b.y = f.rotate(b.z, width, &b.ys)
+	if rotated > 0 {
+		dense.Mul(y, z, f.basis.ColumnRange(0, rotated))
+	}
+	if rotated > 0 && width > rotated {
+		dense.AddMul(z, -1, y, f.back)
+		for i := range rows {
+			from, to := resize(&b.spare, p.columns), z.Row(i)
+			copy(from, to)
+			for c, column := range f.remainder {
+				to[c] = from[column]
+			}
+		}
+	}
+	b.y = all.ColumnRange(0, width)
 }

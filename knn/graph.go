@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"math"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"github.com/james-bowman/sparse"
 
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
@@ -28,53 +30,104 @@ func (l *Lists) Graph(ctx context.Context, opt Options) (*Graph, error) {
 	}
 	n := len(l.order)
 	g := &Graph{Order: slices.Clone(l.order), Start: make([]int, n+1)}
-	each := func(body func(v int, index []int32, dist2 []float64)) error {
-		return parallel.For(ctx, opt.Threads, n, 1024, func(_, lo, hi int) {
-			for v := lo; v < hi; v++ {
-				index, dist2 := l.Row(int(g.Order[v]))
-				body(v, index[1:], dist2[1:])
-			}
-		})
-	}
-	node, farthest, extra := inverse(g.Order), make([]float64, n), make([]atomic.Int32, n)
-	for row := range farthest {
-		farthest[row] = l.Dist2[l.Start[row+1]-1]
-	}
-	if err := each(func(v int, index []int32, dist2 []float64) {
-		g.Start[v+1] = len(index)
-		for at, row := range index {
-			if dist2[at] > farthest[row] {
-				extra[node[row]].Add(1)
-			}
+	ends := make([]end, n)
+	if err := parallel.For(ctx, opt.Threads, n, 1<<14, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			ends[g.Order[i]].node, ends[i].farthest = int32(i), l.Dist2[l.Start[i+1]-1]
 		}
 	}); err != nil {
 		return nil, err
 	}
-	for v := range n {
-		g.Start[v+1] += g.Start[v] + int(extra[v].Load())
+	missing, err := g.count(ctx, l, ends, opt.Threads)
+	if err != nil {
+		return nil, err
 	}
 	if bytes := int64(g.Start[n]+len(l.Index)) * entryBytes; opt.MaxBytes > 0 && bytes > opt.MaxBytes {
 		return nil, &TooLargeError{Bytes: bytes}
 	}
-	g.Index, g.Dist2 = make([]int32, g.Start[n]), make([]float64, g.Start[n])
-	if err := each(func(v int, index []int32, dist2 []float64) {
-		for at, row := range index {
-			w := node[row]
-			g.Index[g.Start[v]+at], g.Dist2[g.Start[v]+at] = w, dist2[at]
-			if dist2[at] > farthest[row] {
-				back := g.Start[w+1] - 1 - int(extra[w].Add(-1))
-				g.Index[back], g.Dist2[back] = int32(v), dist2[at]
+	if err := g.fill(ctx, l, ends, missing, opt.Threads); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+// An end describes a row as the end of edges.
+type end struct {
+	node     int32
+	farthest float64 // its list holds just the rows within this squared distance
+}
+
+// A reverse is an edge that only its other end lists. It is the slot-th such edge of its node.
+type reverse struct {
+	node, other, slot int32
+	dist2             float64
+}
+
+const graphChunk = 512
+
+// count sets g.Start, and returns the edges that the lists lack.
+func (g *Graph) count(ctx context.Context, l *Lists, ends []end, threads int) ([][]reverse, error) {
+	lacking := make([]atomic.Int32, len(ends))
+	rooms := perWorker(threads, func() *[]reverse { return new([]reverse) })
+	missing, err := parallel.Map(ctx, threads, len(ends), graphChunk, func(worker, lo, hi int) []reverse {
+		edges, kept := resize(rooms(worker), l.warm(g.Order[lo:hi])), 0
+		for v := lo; v < hi; v++ {
+			index, dist2 := l.Row(int(g.Order[v]))
+			g.Start[v+1] = len(index) - 1
+			for at, row := range index {
+				edges[kept] = reverse{node: ends[row].node, other: int32(v), dist2: dist2[at]}
+				kept += count(dist2[at] > ends[row].farthest)
+			}
+		}
+		for i, e := range edges[:kept] {
+			edges[i].slot = lacking[e.node].Add(1)
+		}
+		return slices.Clone(edges[:kept])
+	})
+	for v := range ends {
+		g.Start[v+1] += g.Start[v] + int(lacking[v].Load())
+	}
+	return missing, err
+}
+
+// fill writes the edges: first the missing ones, from the back of each node's range, then the listed ones.
+func (g *Graph) fill(ctx context.Context, l *Lists, ends []end, missing [][]reverse, threads int) error {
+	g.Index, g.Dist2 = pages.Make[int32](g.Start[len(ends)]), pages.Make[float64](g.Start[len(ends)])
+	if err := parallel.For(ctx, threads, len(missing), 64, func(_, lo, hi int) {
+		for _, edges := range missing[lo:hi] {
+			for _, e := range edges {
+				at := g.Start[e.node+1] - int(e.slot)
+				g.Index[at], g.Dist2[at] = e.other, e.dist2
 			}
 		}
 	}); err != nil {
-		return nil, err
+		return err
 	}
-	return g, parallel.For(ctx, opt.Threads, n, 1024, func(_, lo, hi int) {
-		var s sorter
+	sorters := perWorker(threads, func() *sorter { return new(sorter) })
+	return parallel.For(ctx, threads, len(ends), graphChunk, func(worker, lo, hi int) {
+		l.warm(g.Order[lo:hi])
 		for v := lo; v < hi; v++ {
-			s.sortByIndex(g.Index[g.Start[v]:g.Start[v+1]], g.Dist2[g.Start[v]:g.Start[v+1]])
+			rows, dist2 := l.Row(int(g.Order[v]))
+			index, values := g.Index[g.Start[v]:g.Start[v+1]], g.Dist2[g.Start[v]:g.Start[v+1]]
+			for at, row := range rows[1:] {
+				index[at], values[at] = ends[row].node, dist2[at+1]
+			}
+			sorters(worker).sortByIndex(index, values)
 		}
 	})
+}
+
+// warm returns the total length of some lists, and brings them into the cache. They lie far apart,
+// and this loop, unlike a longer one, lets the CPU wait for many at once.
+func (l *Lists) warm(rows []int32) (entries int) {
+	var sum float64
+	for _, row := range rows {
+		lo, hi := l.Start[row], l.Start[row+1]
+		sum += l.Dist2[lo] + l.Dist2[(lo+hi)/2] + l.Dist2[hi-1] + float64(l.Index[lo]|l.Index[hi-1])
+		entries += hi - lo
+	}
+	runtime.KeepAlive(&sum)
+	return entries
 }
 
 // CSR returns the lengths of the edges, not squared, as a matrix in the order of the input rows.

@@ -37,7 +37,7 @@ func (m Method) String() string {
 type Options struct {
 	Method   Method
 	Threads  int                     // 0 means all cores
-	MaxBytes int64                   // limits the size of the result; 0 means no limit
+	MaxBytes int64                   // limits the memory for lists, candidates and graph; 0 means no limit
 	Progress func(done, total int64) // follows the search of Neighbors or Shard; calls never overlap
 }
 
@@ -46,6 +46,8 @@ type Query struct {
 	K      int     // the K nearest, the row itself included, and all that tie with the K-th; 0 means no limit
 	Radius float64 // those within this distance; 0 means no limit
 }
+
+func (q Query) wantsAll(rows int) bool { return q.Radius == 0 && (q.K == 0 || q.K >= rows) }
 
 func (q Query) check() error {
 	if q.K < 0 || !(q.Radius >= 0) {

@@ -7,7 +7,9 @@ import (
 )
 
 const (
-	entryBytes = 12 // an index and a distance
+	entryBytes     = 12 // an index and a distance
+	candidateBytes = 18 // what a scan holds for each entry meanwhile
+	spillBytes     = 48 // an entry beyond the usual, which is gathered and copied
 
 	// Ties may lengthen the lists tieFactor times, and by tieEntries more.
 	tieFactor  = 32
@@ -39,7 +41,11 @@ func (e *TooLargeError) Error() string {
 func (ix *Index) afford(s *search, entries int64) error {
 	asked := float64(s.queries.rows) * float64(min(s.K, ix.points.rows))
 	tied := s.K > 0 && s.reach2 == nil && float64(entries) > 2*asked
-	bytes := int64(min(float64(entries)*entryBytes, 1<<62))
+	usual, usualBytes := int64(s.queries.rows)*int64(ix.usualLength(s)), float64(entryBytes)
+	if ix.opt.Method == Scan && !s.wantsAll(ix.points.rows) {
+		usualBytes += candidateBytes
+	}
+	bytes := int64(min(float64(usual)*usualBytes+float64(max(entries-usual, 0))*spillBytes, 1<<62))
 	if tied && float64(entries) > tieFactor*asked+tieEntries || ix.opt.MaxBytes > 0 && bytes > ix.opt.MaxBytes {
 		return &TooLargeError{Bytes: bytes, Ties: tied}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
@@ -86,8 +87,8 @@ type spill struct {
 
 func newBuilder(rows, usual, threads int) *builder {
 	b := &builder{usual: usual, threads: threads, spills: make([][]spill, parallel.Threads(threads))}
-	b.Start, b.Reach2 = make([]int, rows+1), make([]float64, rows)
-	b.Index, b.Dist2 = make([]int32, rows*usual), make([]float64, rows*usual)
+	b.Start, b.Reach2 = make([]int, rows+1), pages.Make[float64](rows)
+	b.Index, b.Dist2 = pages.Make[int32](rows*usual), pages.Make[float64](rows*usual)
 	for i := range b.Start {
 		b.Start[i] = i * usual
 	}
@@ -119,7 +120,7 @@ func (b *builder) finish(ctx context.Context) (*Lists, error) {
 	for i := range rows {
 		l.Start[i+1] += l.Start[i] + b.usual
 	}
-	l.Index, l.Dist2 = make([]int32, l.Start[rows]), make([]float64, l.Start[rows])
+	l.Index, l.Dist2 = pages.Make[int32](l.Start[rows]), pages.Make[float64](l.Start[rows])
 	if err := parallel.For(ctx, b.threads, rows, 4096, func(_, lo, hi int) { l.copyRows(&b.Lists, lo, hi) }); err != nil {
 		return nil, err
 	}

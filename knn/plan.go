@@ -1,11 +1,13 @@
 package knn
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
 	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/simd"
 )
@@ -13,18 +15,17 @@ import (
 const (
 	planRows      = 2048 // fewer rows do not repay planning
 	probeQueries  = 48
+	firstSegment  = 32
 	widestSegment = 512
 )
 
-// The cost model, in CPU cycles for one pair of rows. Only the ratios matter.
-func siftCost(words int) float64      { return float64(words+3) / simd.Block }
-func dotCost(words int) float64       { return 40 + float64(words)/4 }
-func measureCost(columns int) float64 { return 60 + float64(columns)/2 }
-func rotateCost(products int) float64 { return float64(products) / 12 }
+// The cost model, in CPU cycles. Only the ratios matter.
+func siftCost(words int) float64      { return float64(words+8) / simd.Block } // for one pair
+func measureCost(columns int) float64 { return 100 + float64(columns) }
+func rotateCost(products int) float64 { return float64(products) / 11 }
 
-// plan chooses the codec, the basis and the segments that should make the least work. It
-// overwrites nothing in sample, which holds centred rows of p.
-func (f *frame) plan(ctx context.Context, p *Points, sample dense.Matrix, threads int) error {
+// plan chooses the codec, the basis and the segments that should make the least work.
+func (f *frame) plan(ctx context.Context, p, sample *Points, threads int) error {
 	fast, fine := simd.Codecs()
 	f.codec = fine
 	for lo := 0; lo < p.columns; lo += widestSegment {
@@ -39,59 +40,96 @@ func (f *frame) plan(ctx context.Context, p *Points, sample dense.Matrix, thread
 		return err
 	}
 	cost := pr.near * siftCost(fine.Words(p.columns))
-	if coarse := pr.near*siftCost(fast.Words(p.columns)) + pr.blurCost(); coarse < cost {
+	if coarse := pr.near*siftCost(fast.Words(p.columns)) + pr.blurCost(); coarse < cost*1.0 {
 		f.codec, cost = fast, coarse
 	}
-	return f.planRotation(ctx, pr, sample, cost, threads)
+	if p.columns <= 2*firstSegment {
+		return nil
+	}
+	z, err := f.loadAll(ctx, sample, threads)
+	if err != nil {
+		return err
+	}
+	defer pages.Release(z.Data)
+	return f.planRotation(ctx, pr, newComponents(z), cost, threads)
+}
+
+// nextSegment returns the segment that starts at lo, of those that end at end. Each test costs as
+// much as 32 bytes do, and later ones rule out less, so segments grow.
+func nextSegment(lo, end int) span {
+	hi := lo + min(max(lo/2/32*32, min(2*lo, 64), firstSegment), widestSegment)
+	if hi+(hi-lo)/2 > end {
+		hi = end
+	}
+	return span{lo, hi}
 }
 
 // planRotation adds segments of principal components while they repay their cost, and adopts them
 // if all that costs less than to do without.
-func (f *frame) planRotation(ctx context.Context, pr *probe, sample dense.Matrix, plainCost float64, threads int) error {
+func (f *frame) planRotation(ctx context.Context, pr *probe, pca *components, plainCost float64, threads int) error {
 	codec, _ := simd.Codecs()
-	columns := sample.Columns
-	pca := newComponents(sample)
+	columns, local, spent := len(f.center), 1, 0.0
+	perPair := rotateCost(columns) / (float64(pr.rows) / 2) // of one more product with each row
+	learning := 2 * powerSteps * float64(pca.sample.Rows) / float64(pr.rows)
 	var segments []span
-	spent, local := 0.0, 1
 	for lo := 0; lo < columns; lo = segments[len(segments)-1].hi {
-		next := span{lo, lo + max(32, lo/2/32*32)}
-		if next.hi+16 > columns {
-			next.hi = columns
-		}
 		// Rows pass a test for a block at a time, so more pass than the pairs alone would suggest.
-		step := math.Sqrt(pr.near*pr.alive())*siftCost(codec.Words(next.size())) +
-			rotateCost(next.size()*columns*(pr.rows+2*powerSteps*sample.Rows))/(float64(pr.rows)*float64(pr.rows)/2)
-		finish := pr.alive() * dotCost(codec.Words(columns))
-		if lo > 0 && step > finish*0.6 {
-			spent += finish
+		next, passing := nextSegment(lo, columns), math.Sqrt(pr.near*pr.alive())
+		step := passing*siftCost(codec.Words(next.size())) + perPair*(1+learning)*float64(next.size())
+		remainder := passing * siftCost(codec.Words(columns+3*firstSegment)) / 2 // its tests halve it
+		stop := remainder + perPair*float64(lo)
+		later := step + min(remainder*0.55+perPair*float64(next.hi), remainder/4*float64(columns-next.hi)/float64(columns)+perPair*(1+learning)*float64(columns-next.hi))
+		if lo > 0 && (stop < later && 0 == 0 || lo >= columns) {
+			spent += stop
 			break
 		}
-		if spent += step; spent >= plainCost || lo == 0 && next.hi == columns {
+		if spent += step; spent >= plainCost {
 			return nil
 		}
 		vectors, err := pca.extend(ctx, next.size(), threads)
 		if err != nil {
 			return err
 		}
-		if lo > 0 && pr.tailDominates() {
-			local = len(segments) + 1
+		if segments = append(segments, next); pr.tailDominates() {
+			local = len(segments)
 		}
-		segments = append(segments, next)
-		if share := pr.advance(vectors); lo == 0 && share < 1.25*float64(next.hi)/float64(columns) && share < 0.9 {
+		if share := pr.advance(vectors); lo == 0 && share < 1.25*float64(next.hi)/float64(columns) {
 			return nil // no direction stands out
 		}
 	}
 	if spent < plainCost {
 		f.basis, f.codec, f.segments, f.local = pca.basis(), codec, segments, local
-		f.useTail = !f.complete() && median(pr.tail2) > 1e-6*median(pr.length2)
+		f.addRemainder(pr)
 	}
 	return nil
+}
+
+// addRemainder adds the segments for what the basis misses, with the columns that hold most of it first.
+func (f *frame) addRemainder(pr *probe) {
+	columns, rotated := len(f.center), f.basis.Columns
+	if rotated == columns {
+		return
+	}
+	for lo := rotated; lo < rotated+columns; lo = f.width() {
+		f.segments = append(f.segments, nextSegment(lo, rotated+columns))
+	}
+	if pr.tailDominates() {
+		f.local = len(f.segments)
+	}
+	sizes := make([]float64, columns)
+	for i := range pr.z.Rows {
+		for c, value := range pr.z.Row(i) {
+			sizes[c] += value * value / (pr.tail2[i] + 1e-30)
+		}
+	}
+	f.back, f.remainder = f.basis.Transposed(), identity(columns)
+	slices.SortStableFunc(f.remainder, func(a, b int32) int { return cmp.Compare(sizes[b], sizes[a]) })
 }
 
 // A probe follows the pairs between some rows and the first few of them through the tests of a scan.
 type probe struct {
 	rows           int          // in the whole table
-	z              dense.Matrix // centred rows
+	z              dense.Matrix // centred rows, less their parts in the segments so far
 	length2, tail2 []float64    // their squared lengths, in all and beyond the segments so far
 	dist2          [][]float64  // by query, ascending
 	near           float64      // the share of pairs whose groups are too near to be skipped
@@ -104,7 +142,7 @@ type probePair struct {
 }
 
 func (f *frame) newProbe(ctx context.Context, p *Points, threads int) (*probe, error) {
-	z, err := f.loadAll(ctx, p.sample(max(min(p.rows/33, 1024, 1<<23/p.columns), probeQueries)), threads)
+	z, err := f.loadAll(ctx, p.sample(max(min(p.rows/33, 512, 1<<23/p.columns), probeQueries)), threads)
 	if err != nil {
 		return nil, err
 	}
@@ -143,10 +181,10 @@ func (pr *probe) alive() float64 {
 // advance applies the test of one more segment, whose basis vectors are the columns of vectors. It
 // returns the share of a typical row's squared length that lies in the segments so far.
 func (pr *probe) advance(vectors dense.Matrix) float64 {
-	y := dense.New(pr.z.Rows, vectors.Columns)
-	dense.Mul(y, pr.z, vectors)
+	y := dense.Product(pr.z, vectors)
+	dense.AddMul(pr.z, -1, y, vectors.Transposed())
 	for i := range pr.tail2 {
-		pr.tail2[i] = max(pr.tail2[i]-dense.Dot(y.Row(i), y.Row(i)), 0)
+		pr.tail2[i] = dense.Dot(pr.z.Row(i), pr.z.Row(i))
 	}
 	kept := pr.pairs[:0]
 	for _, pair := range pr.pairs {

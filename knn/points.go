@@ -65,19 +65,6 @@ func (p *Points) Select(rows []int32) *Points {
 // Select and Scaled, and the scale, or nil. The caller must change neither.
 func (p *Points) Storage() (data any, scale []float64) { return p.data, p.scale }
 
-// Packed returns the numbers in view, row after row. Unless p comes from Select or Scaled, that
-// is its own storage, and the caller must not change it.
-func (p *Points) Packed() any {
-	if p.scale == nil && p.selected == nil {
-		return p.data
-	}
-	packed := make([]float64, p.rows*p.columns)
-	for i := range p.rows {
-		p.Row(packed[i*p.columns:], i)
-	}
-	return packed
-}
-
 // Dims returns the numbers of rows and columns.
 func (p *Points) Dims() (rows, columns int) { return p.rows, p.columns }
 

@@ -3,8 +3,10 @@ package knn
 import (
 	"context"
 	"math"
+	"slices"
 	"sync/atomic"
 
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/simd"
 )
@@ -32,46 +34,71 @@ type sweep struct {
 	*scan
 	*pool
 	asking  *sketch
+	caution float32       // the share of the worst rounding error that upper bounds allow for
 	near    [][]neighbor  // for each asking group, the indexed groups by the distance of their centres
 	claimed []atomic.Bool // the pairs of groups that have been taken, if one visit serves both
 }
 
-func (t *scan) find(ctx context.Context, s *search) (err error) {
-	w := &sweep{scan: t, asking: t.indexed}
+// find first takes rounding errors to be no worse than random ones would be, which makes limits
+// tighter. It then sweeps again, with strict bounds, for the queries whose limit proved too low.
+func (t *scan) find(ctx context.Context, s *search) error {
+	caution := min(float32(4.0/math.Sqrt(float64(t.width()))), 1)
+	if s.pieces != nil {
+		caution = 1 // queries share their limits
+	}
+	failed, err := t.sweep(ctx, s, caution)
+	if err != nil || len(failed) == 0 {
+		return err
+	}
+	again := &search{Query: s.Query, points: s.points, queries: s.queries.Select(failed), threads: s.threads, reach2: s.reach2, counts: s.counts, hold: s.hold}
+	again.deliver = func(worker, query int, list []neighbor, reach2 float64) {
+		s.deliver(worker, int(failed[query]), list, reach2)
+	}
+	_, err = t.sweep(ctx, again, 1)
+	return err
+}
+
+// sweep delivers the lists of all queries but those that it returns.
+func (t *scan) sweep(ctx context.Context, s *search, caution float32) (failed []int32, err error) {
+	w := &sweep{scan: t, asking: t.indexed, caution: caution}
 	groups := len(t.indexed.groups)
 	if s.self {
 		w.claimed = make([]atomic.Bool, groups*groups)
 	} else if w.asking, err = t.newSketch(ctx, s.queries, s.threads); err != nil {
-		return err
+		return nil, err
 	}
 	w.pool = newPool(s, w.asking, t.unit)
+	defer pages.Release(w.memory)
 	if w.near, err = parallel.Map(ctx, s.threads, len(w.asking.groups), 1, func(_, a, _ int) []neighbor { return w.rank(a) }); err != nil {
-		return err
+		return nil, err
 	}
 	// Every group meets its nearest before any meets far ones, so that limits fall early.
 	var rounds []span
 	for lo := 0; lo < groups; lo = rounds[len(rounds)-1].hi {
-		rounds = append(rounds, span{lo, min(lo+max(min(lo, 32), 1), groups)})
+		rounds = append(rounds, span{lo, min(lo+max(min(lo, 64), 1), groups)})
 	}
 	sifters := perWorker(s.threads, w.newSifter)
 	steps := len(w.near) * (groups + groups/8 + 1)
 	if err := parallel.For(ctx, s.threads, len(rounds)*len(w.near), 1, func(worker, task, _ int) {
 		round, a := rounds[task/len(w.near)], task%len(w.near)
-		sifters(worker).meet(ctx, a, w.near[a][round.lo:round.hi])
+		sifters(worker).meet(ctx, a, round)
 		s.advance(round.size(), steps)
 	}); err != nil {
-		return err
+		return nil, err
 	}
-	return parallel.For(ctx, s.threads, len(w.near), 1, func(worker, a, _ int) {
+	failures, err := parallel.Map(ctx, s.threads, len(w.near), 1, func(worker, a, _ int) (failed []int32) {
 		r, g := sifters(worker).ruler, w.asking.groups[a]
 		for place := g.lo; place < g.hi && ctx.Err() == nil; place++ {
-			w.refresh(r, place)
-			w.drop(place)
-			list, reach2 := w.pool.choose(r, place)
-			s.deliver(worker, int(w.asking.order[place]), list, reach2)
+			if list, reach2, ok := w.conclude(r, place); ok || caution == 1 {
+				s.deliver(worker, int(w.asking.order[place]), list, reach2)
+			} else {
+				failed = append(failed, w.asking.order[place])
+			}
 		}
 		s.advance(groups/8+1, steps)
+		return failed
 	})
+	return slices.Concat(failures...), err
 }
 
 // rank lists the indexed groups by their distance from an asking one.
@@ -84,10 +111,16 @@ func (w *sweep) rank(a int) []neighbor {
 	return near
 }
 
-// take tells whether the pair of groups is still to be compared, and claims it.
-func (w *sweep) take(a, b int) bool {
-	return !w.self || !w.claimed[min(a, b)*len(w.near)+max(a, b)].Swap(true)
+// take tells whether asking group a is to be compared with the indexed group of the given rank. If
+// one visit serves both, near groups go to whichever comes first. Of far ones, the tighter asks, as
+// the queries in one of its blocks tend to rule out the same rows.
+func (w *sweep) take(a, rank int) bool {
+	if !w.self {
+		return true
+	}
+	b := int(w.near[a][rank].row)
+	if rank >= 2 && w.asking.groups[a].spread2 > w.asking.groups[b].spread2 {
+		return false
+	}
+	return !w.claimed[min(a, b)*len(w.near)+max(a, b)].Swap(true)
 }
-
-// reachOfLimit returns a distance that is at least the root of limit.
-func reachOfLimit(limit float32) float64 { return math.Sqrt(float64(limit)) * (1 + 0x1p-20) }

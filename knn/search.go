@@ -60,7 +60,7 @@ func (s *search) advance(steps, total int) {
 }
 
 // choose turns what was found for a query, in any order, into its list and its squared reach.
-func (s *search) choose(sorter *sorter, query int, found []neighbor) ([]neighbor, float64) {
+func (s *search) choose(sorter *sorter, found []neighbor) ([]neighbor, float64) {
 	sorter.sort(found)
 	radius2, within := s.radius2(), len(found)
 	for within > 0 && found[within-1].dist2 > radius2 {
@@ -75,12 +75,6 @@ func (s *search) choose(sorter *sorter, query int, found []neighbor) ([]neighbor
 	}
 	if within == 0 {
 		return found[:min(1, len(found))], reach2
-	}
-	if s.self && list[0].row != int32(query) { // a copy came first
-		if at := slices.Index(list, neighbor{0, int32(query)}); at > 0 {
-			copy(list[1:at+1], list)
-			list[0].row = int32(query)
-		}
 	}
 	return list, reach2
 }
@@ -147,7 +141,7 @@ func (ix *Index) run(ctx context.Context, s *search, f finder) error {
 	if s.hold == nil {
 		s.hold = func(int64) {}
 	}
-	if s.Radius == 0 && (s.K == 0 || s.K >= ix.points.rows) && s.pieces == nil {
+	if s.wantsAll(ix.points.rows) && s.pieces == nil {
 		return findAll(ctx, s)
 	}
 	return f.find(ctx, s)
@@ -170,6 +164,11 @@ func (ix *Index) list(ctx context.Context, s *search, f finder) (*Lists, error) 
 		}
 	}
 	s.deliver = func(worker, query int, list []neighbor, reach2 float64) {
+		if s.self && list[0].row != int32(query) { // copies came first
+			at := slices.Index(list, neighbor{0, int32(query)})
+			copy(list[1:at+1], list)
+			list[0].row = int32(query)
+		}
 		if spilled := b.put(worker, query, list, reach2); spilled > 0 {
 			s.hold(spilled)
 		}

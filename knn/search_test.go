@@ -32,13 +32,47 @@ func TestAgainstBruteForce(t *testing.T) {
 				if size[0]%2 == 0 {
 					p = p.Scaled(slices.Repeat([]float64{0.3, -2, 0, 1}, p.columns)[:p.columns])
 				}
-				checkMethods(t, p, queries)
+				methods := []Method{Scan, Tree, Reference}[:1+count(p.rows < planRows)+count(p.rows*p.columns < 3000)]
+				var indexes []*Index
+				for _, method := range methods {
+					indexes = append(indexes, must(NewIndex(t.Context(), p, Options{Method: method})))
+				}
+				checkIndexes(t, p, queries, indexes)
 			})
 		}
 	}
 }
 
-func checkMethods(t *testing.T, p, queries *Points) {
+// TestRotatedScan searches a few rows in frames that were planned for many.
+func TestRotatedScan(t *testing.T) {
+	var square, partial, local int
+	for n, s := range shapes {
+		for _, columns := range []int{70, 200}[n%2*count(testing.Short()):] {
+			f := must(newFrame(t.Context(), generate(s.fill, 1, 3000, columns), 0))
+			all := generate(s.fill, 1, 4000, columns)
+			pr := must(f.newProbe(t.Context(), all, 0))
+			pr.rows = []int{1e7, 2e3}[columns/200]
+			if err := f.planRotation(t.Context(), pr, newComponents(must(f.loadAll(t.Context(), all.sample(300), 0))), math.Inf(1), 0); err != nil {
+				t.Fatal(err)
+			}
+			if err := f.placeSeeds(t.Context(), all.sample(300), 5, 0); err != nil {
+				t.Fatal(err)
+			}
+			square, partial = square+count(f.basis.Columns == columns), partial+count(f.width() > columns)
+			local += count(f.local > 1)
+			p := generate(s.fill, 2, 600, columns)
+			k := must(f.newSketch(t.Context(), p, 0))
+			t.Run(fmt.Sprint(s.name, "/", columns), func(t *testing.T) {
+				checkIndexes(t, p, generate(s.fill, 3, 12, columns), []*Index{{points: p, order: k.order, finder: &scan{f, k}}})
+			})
+		}
+	}
+	if square == 0 || partial == 0 || local == 0 {
+		t.Errorf("saw %d square bases, %d with a remainder and %d with several local segments", square, partial, local)
+	}
+}
+
+func checkIndexes(t *testing.T, p, queries *Points, indexes []*Index) {
 	own, others := map[int][]neighbor{}, make([][]neighbor, queries.rows)
 	for i := 5 % p.rows; i < p.rows; i += 1 + p.rows/40 {
 		own[i] = allFrom(p, p, i)
@@ -51,13 +85,13 @@ func checkMethods(t *testing.T, p, queries *Points) {
 		radius = 0
 	}
 	counts := slices.Repeat([]int32{1, 1, 3}, p.rows)[:p.rows]
-	methods, asked := []Method{Scan, Tree, Reference}, []Query{{K: 15}, {K: 1}, {K: 8, Radius: radius}, {Radius: radius}, {K: 150}}
-	if p.rows >= planRows {
-		methods, asked = methods[:1], asked[:3]
+	asked := []Query{{K: 15}, {K: 1}, {K: 8, Radius: radius}, {Radius: radius}, {K: 150}}
+	if len(indexes) == 1 {
+		asked = asked[:3]
 	}
 	first := map[Query]*Lists{}
-	for _, method := range methods {
-		ix := must(NewIndex(t.Context(), p, Options{Method: method}))
+	for _, ix := range indexes {
+		method := ix.Method()
 		for _, q := range asked {
 			l := must(ix.Neighbors(t.Context(), q))
 			for i, all := range own {
@@ -69,7 +103,7 @@ func checkMethods(t *testing.T, p, queries *Points) {
 			if first[q] == nil {
 				first[q] = l
 			} else if !sameLists(l, first[q]) {
-				t.Fatalf("%v, %v: the lists differ from those of %v", method, q, methods[0])
+				t.Fatalf("%v, %v: the lists differ from those of %v", method, q, indexes[0].Method())
 			}
 			joined, plain := must(ix.Join(t.Context(), queries, q, l.Reach2, counts)), must(ix.Join(t.Context(), queries, q, nil, nil))
 			for i, all := range others {
@@ -77,9 +111,6 @@ func checkMethods(t *testing.T, p, queries *Points) {
 				checkList(t, joined, i, want, reach2)
 				want, reach2 = bruteList(all, q, nil, nil)
 				checkList(t, plain, i, want, reach2)
-			}
-			if method == Reference {
-				break
 			}
 		}
 	}
@@ -173,7 +204,7 @@ func TestBridgesAgainstBruteForce(t *testing.T) {
 					merged[a], want = b, append(want, e)
 				}
 			}
-			for _, method := range []Method{Tree, Scan, Reference}[:2+count(pieces == 200)] {
+			for _, method := range []Method{Tree, Scan, Reference}[:2+count(pieces == 200 && p.columns == 2)] {
 				if got := must(must(NewIndex(t.Context(), p, Options{Method: method})).Bridges(t.Context(), piece)); !slices.Equal(got, want) {
 					t.Errorf("%s, %d pieces, %v: got %v, want %v", s.name, pieces, method, got, want)
 				}

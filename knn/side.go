@@ -17,6 +17,9 @@ func slackOf(codesPerWord int) float64 {
 	return 1.0 / 4096
 }
 
+// rounding bounds the relative error of the float32 sums in a test.
+func (f *frame) rounding() float64 { return 0x1p-22 * float64(8+len(f.segments)) }
+
 // An offset is the vector δ from the centre of one group to that of another, encoded.
 type offset struct {
 	length2, length, error float64
@@ -40,11 +43,11 @@ func (o *offset) set(f *frame, from, to *group) {
 	error2 := 0.0
 	for segment, s := range f.segments[:f.local] {
 		_, lost2 := f.codec.Encode(header[:], o.codes[segment], o.values[s.lo:s.hi])
-		o.scales[segment], error2 = simd.Scale(header[:]), error2+lost2
+		o.scales[segment], error2 = float64(simd.Scale(header[:])), error2+lost2
 	}
 	o.length2 = dense.Dot(o.values, o.values)
 	o.length = math.Sqrt(o.length2)
-	o.error = math.Sqrt(error2) + 0x1p-20*o.length
+	o.error = math.Sqrt(error2) + f.rounding()*o.length
 }
 
 // A side is one of two groups that are being compared, as seen from the other. Its rows are
@@ -58,9 +61,14 @@ type side struct {
 
 	bases  []float32 // a row's share of a lower bound on the squared distance
 	slacks []float32 // what was taken off bases for rounding
-	fronts []float64 // bounds on how far a row lies towards the other group
-	dots   []int32
-	every  []int32 // 0, 1, 2, …
+
+	// How far a row, and the ball in which it wants neighbours, may extend towards the other group,
+	// measured from |δ| behind the centre.
+	fronts, reaches []float32
+
+	towards []float32 // the products with δ
+	dots    []int32
+	every   []int32 // 0, 1, 2, …
 }
 
 func (s *side) set(k *sketch, g int) {
@@ -69,7 +77,8 @@ func (s *side) set(k *sketch, g int) {
 	resize(&s.limits, n)
 	resize(&s.bases, n)
 	resize(&s.slacks, n)
-	resize(&s.fronts, n)
+	s.fronts, s.reaches = resize(&s.fronts, n+simd.SiftSlack)[:n], resize(&s.reaches, n+simd.SiftSlack)[:n]
+	resize(&s.towards, n)
 	resize(&s.dots, n)
 	if len(s.every) < n {
 		s.every = identity(n)
@@ -78,50 +87,37 @@ func (s *side) set(k *sketch, g int) {
 
 // face prepares the rows for a group whose centre lies at sign·δ.
 func (s *side) face(f *frame, delta *offset, sign float64) {
-	towards := s.fronts
+	n := s.size()
+	towards := s.towards[:n]
 	clear(towards)
 	for segment, codes := range delta.codes {
 		records, stride := s.sketch.from(f, segment, s.lo), simd.Header+f.words(segment)
-		f.codec.Dots(s.dots, s.every[:s.size()], codes, records[simd.Header:], stride)
-		scale := sign * delta.scales[segment]
-		for i, dot := range s.dots {
-			towards[i] += scale * simd.Scale(records[i*stride:]) * float64(dot)
+		f.codec.Dots(s.dots, s.every[:n], codes, records[simd.Header:], stride)
+		scale := float32(sign * delta.scales[segment])
+		for i, dot := range s.dots[:n] {
+			towards[i] += float32(dot) * simd.Scale(records[i*stride:]) * scale
 		}
 	}
-	errorWeight, rounding := 2*(1+1/slackOf(f.codec.PerWord)), 0x1p-22*float64(8+len(f.segments))
-	inverse := 1 / max(delta.length, 1e-30)
-	for i, row := range s.sketch.rows[s.lo:s.hi] {
-		length2, e, doubt := float64(row.length2), float64(row.error), delta.error*float64(row.radius)
-		slack := errorWeight*e*e + 2*doubt + rounding*(length2+delta.length2)
-		s.bases[i], s.slacks[i] = float32(length2-2*towards[i]+delta.length2/2-slack), float32(slack)
-		s.fronts[i] = (towards[i]+doubt)*inverse + e
+	half, shared := float32(delta.length2/2), float32(f.rounding()*delta.length2)
+	apart, inverse, blur := float32(delta.length), float32(1/max(delta.length, 1e-18)), roundUp(delta.error)
+	rows, limits, bases, slacks, fronts, reaches := s.sketch.rows[s.lo:][:n], s.limits[:n], s.bases[:n], s.slacks[:n], s.fronts[:n], s.reaches[:n]
+	for i, toward := range towards {
+		row := &rows[i]
+		doubt := blur * row.radius
+		slack := row.slack + 2*doubt + shared
+		bases[i], slacks[i] = row.length2-2*toward+half-slack, slack
+		ahead := apart + (toward+doubt)*inverse + row.error
+		fronts[i], reaches[i] = ahead, ahead+float32(math.Sqrt(float64(limits[i])))
 	}
 }
 
-// A front sums up how far some rows, and the balls in which they want neighbours, extend towards the other group.
-type front struct{ rows, reaches float64 }
-
-func (s *side) front(lo, hi int) front {
-	all := front{math.Inf(-1), math.Inf(-1)}
-	for i := lo; i < hi; i++ {
-		one := s.frontOf(i)
-		if one.rows > all.rows {
-			all.rows = one.rows
-		}
-		if one.reaches > all.reaches {
-			all.reaches = one.reaches
-		}
+// greatest returns the greatest of the values and 0.
+func greatest(values []float32) float32 {
+	var most int32 // positive numbers order as their bits do
+	for _, value := range values {
+		most = max(most, int32(math.Float32bits(value)))
 	}
-	return all
-}
-
-func (s *side) frontOf(i int) front {
-	return front{s.fronts[i], s.fronts[i] + reachOfLimit(s.limits[i])}
-}
-
-// meets tells whether rows of two groups whose centres lie so far apart may be neighbours.
-func (a front) meets(b front, apart float64) int {
-	return count(a.reaches+b.rows >= apart) | count(a.rows+b.reaches >= apart)
+	return math.Float32frombits(uint32(most))
 }
 
 // label returns the piece of all rows, or mixed.

@@ -24,40 +24,42 @@ type sifter struct {
 	panels      [][]uint32 // by segment, block after block; nil until needed
 	packed      bool
 	sieve       simd.Sieve
-	open, list  []int32 // the rows that may meet any block, and those still in the running for one
-	hits        []hit
+	list        []int32  // the rows still in the running for a block
+	hits        [2][]hit // for the lanes, and for the rows
 }
 
-// A hit is a pair that passed all tests, with bounds on its squared distance.
+// A hit is a candidate on its way to one of the rows of a side.
 type hit struct {
-	lane, row    int32
-	lower, upper float32
+	to int32
+	candidate
 }
 
 func (w *sweep) newSifter() *sifter {
 	return &sifter{
 		sweep: w, ruler: w.newRuler(), delta: w.newOffset(), panels: make([][]uint32, len(w.segments)),
-		widen: roundUp(1 + slackOf(w.codec.PerWord)),
+		sieve: simd.Sieve{Lanes: new(simd.Sides)}, widen: roundUp(1 + slackOf(w.codec.PerWord)),
 	}
 }
 
-// meet compares an asking group with some indexed ones.
-func (s *sifter) meet(ctx context.Context, a int, near []neighbor) {
+// meet compares an asking group with the indexed ones of some ranks.
+func (s *sifter) meet(ctx context.Context, a int, ranks span) {
 	s.a, s.packed = a, false
 	s.lanes.set(s.asking, a)
 	s.readLanes()
-	for _, n := range near {
-		if s.b = int(n.row); !s.take(a, s.b) {
+	for rank := ranks.lo; rank < ranks.hi; rank++ {
+		if !s.take(a, rank) {
 			continue
 		}
+		n := s.near[a][rank]
+		s.b = int(n.row)
 		s.rows.set(s.indexed, s.b)
 		s.readRows()
 		apart := math.Sqrt(n.dist2) * (1 - 0x1p-20)
-		if apart > s.lanes.radius+s.rows.radius+reachOfLimit(max(s.lanes.widest, s.rows.widest)) ||
+		if apart > s.lanes.radius+s.rows.radius+math.Sqrt(float64(max(s.lanes.widest, s.rows.widest))) ||
 			s.pieces != nil && common(s.lanes.label(), s.rows.label()) != mixed {
 			continue
 		}
-		s.compare(ctx, apart)
+		s.compare(ctx)
 	}
 }
 
@@ -72,7 +74,7 @@ func (s *sifter) readLanes() {
 			s.lanes.labels = append(s.lanes.labels, s.pieces.of(int(s.asking.order[s.lanes.lo+i])))
 		}
 	}
-	s.lanes.widest = widest(s.lanes.limits)
+	s.lanes.widest = greatest(s.lanes.limits)
 }
 
 // readRows fetches the limits and pieces of the indexed group.
@@ -92,54 +94,41 @@ func (s *sifter) readRows() {
 			s.rows.labels[i] = s.pieces.label[rows[i]]
 		}
 	}
-	s.rows.widest = widest(s.rows.limits)
+	s.rows.widest = greatest(s.rows.limits)
 }
 
-func widest(limits []float32) float32 {
-	var most uint32 // numbers that are not negative order as their bits do
-	for _, limit := range limits {
-		most = max(most, math.Float32bits(limit))
-	}
-	return math.Float32frombits(most)
-}
-
-// compare finds the candidates between the two groups, whose centres lie at least so far apart.
-func (s *sifter) compare(ctx context.Context, apart float64) {
+// compare finds the candidates between the two groups.
+func (s *sifter) compare(ctx context.Context) {
 	s.delta.set(s.frame, s.lanes.group, s.rows.group)
 	s.lanes.face(s.frame, &s.delta, 1)
 	s.rows.face(s.frame, &s.delta, -1)
-	if apart < 1e-20 {
-		apart = math.Inf(-1) // the groups have no direction
+	apart := float32(3 * s.delta.length * (1 - 0x1p-18)) // the places from which fronts are measured
+	if apart < 1e-17 {
+		apart = -infinity // the groups have no direction
 	}
-	n, kept, lanes := s.rows.size(), 0, s.lanes.front(0, s.lanes.size())
-	resize(&s.open, n)
+	n := s.rows.size()
 	resize(&s.list, n+simd.SiftSlack)
-	resize(&s.sieve.Rows, n+1)
 	resize(&s.sieve.Sums, n+1)
 	resize(&s.sieve.Masks, n+simd.SiftSlack)
-	for i := range n {
+	for i := range resize(&s.sieve.Rows, n+1)[:n] {
 		s.sieve.Rows[i] = simd.Side{Limit: s.widen * s.rows.limits[i], Base: s.rows.bases[i]}
-		s.open[kept] = int32(i)
-		kept += s.rows.frontOf(i).meets(lanes, apart)
 	}
-	rows := s.rows.front(0, n)
 	// While limits are infinite, take few rows at a time, so that they fall before most are tested.
 	step := n
 	if s.lanes.widest == infinity {
 		step = block
 	}
-	for lo := 0; lo < kept; lo, step = lo+step, max(lo+step, step) {
+	for lo := 0; lo < n; lo, step = lo+step, lo+step {
 		for first := 0; first < s.lanes.size() && ctx.Err() == nil; first += block {
-			last, skip := min(first+block, s.lanes.size()), 0
-			if s.diagonal() {
-				skip = first
-			}
-			if lo+skip < kept && s.lanes.front(first, last).meets(rows, apart) == 1 {
-				s.sift(first, last, s.open[lo+skip:min(lo+skip+step, kept)])
+			last, from := min(first+block, s.lanes.size()), lo+first*count(s.diagonal())
+			front, reach := greatest(s.lanes.fronts[first:last]), greatest(s.lanes.reaches[first:last])
+			if rows := simd.Either(s.list, from, s.rows.fronts[:min(from+step, n)], s.rows.reaches, apart-reach, apart-front); len(rows) > 0 {
+				s.sift(first, last, rows)
 			}
 		}
+		s.store()
 	}
-	s.lanes.widest = widest(s.lanes.limits)
+	s.lanes.widest = greatest(s.lanes.limits)
 }
 
 // diagonal tells whether a group is meeting itself, so that each pair would come twice.
@@ -159,7 +148,7 @@ func (s *sifter) pack() {
 }
 
 // sift passes rows through the panel of the queries from first up to last, segment by segment.
-func (s *sifter) sift(first, last int, rows []int32) {
+func (s *sifter) sift(first, last int, list []int32) {
 	if !s.packed {
 		s.pack()
 	}
@@ -170,7 +159,6 @@ func (s *sifter) sift(first, last int, rows []int32) {
 		}
 		s.sieve.Lanes.Limit[lane], s.sieve.Lanes.MinusBase[lane] = limit, -base
 	}
-	list := append(s.list[:0], rows...)
 	if s.pieces != nil {
 		if labels := s.lanes.labels[first:last]; slices.Min(labels) == slices.Max(labels) {
 			list = slices.DeleteFunc(list, func(row int32) bool { return s.rows.labels[row] == labels[0] })
@@ -181,16 +169,10 @@ func (s *sifter) sift(first, last int, rows []int32) {
 		panel := s.panels[segment][first/block*simd.PanelWords(words):]
 		list = s.codec.Sift(&s.sieve, list, s.indexed.from(s.frame, segment, s.rows.lo), panel, words, segment == 0)
 	}
-	s.hits = s.hits[:0]
 	for i, row := range list {
-		mask := s.sieve.Masks[i] & s.eligible(first, last, row)
-		if s.complete() {
-			s.boundBySums(first, row, mask)
-		} else {
-			s.boundByWholes(first, row, mask)
-		}
+		s.bound(first, row, s.sieve.Masks[i]&s.eligible(first, last, row))
 	}
-	if len(s.hits) > 0 {
+	if len(s.hits[0])+len(s.hits[1]) > 256 {
 		s.store()
 	}
 }
@@ -209,62 +191,52 @@ func (s *sifter) eligible(first, last int, row int32) uint32 {
 	return mask
 }
 
-// boundBySums makes hits of the marked lanes, with the bounds that the sieve holds.
-func (s *sifter) boundBySums(first int, row int32, mask uint32) {
-	sums, base, slack, narrow := &s.sieve.Sums[row], s.rows.bases[row], s.rows.slacks[row], 1/s.widen
+// bound makes hits of the marked lanes, with the bounds that the sieve holds.
+func (s *sifter) bound(first int, row int32, mask uint32) {
+	sums, base, narrow := &s.sieve.Sums[row], s.rows.bases[row], 1/s.widen
+	other, limit := s.indexed.order[s.rows.lo+int(row)], s.rows.limits[row]
+	forLanes, forRows := slices.Grow(s.hits[0], block), slices.Grow(s.hits[1], block)
 	for ; mask != 0; mask &= mask - 1 {
 		lane := bits.TrailingZeros32(mask) % block
-		least := base - sums[lane]
-		upper := (least + 2*(slack+s.lanes.slacks[first+lane])) * s.widen
-		if !(upper >= 0) { // a wild row
-			least, upper = 0, infinity
+		at, query := first+lane, s.asking.order[s.lanes.lo+first+lane]
+		least, slack := base-sums[lane], s.rows.slacks[row]+s.lanes.slacks[at]
+		estimate := least + slack
+		lower, upper := least*narrow, estimate+s.caution*((estimate+slack)*s.widen-estimate)
+		if !(upper >= 0) { // a wild row, or a guess below 0
+			lower, upper = 0, 4*slack
 		}
-		s.hits = append(s.hits, hit{int32(first + lane), row, least * narrow, upper})
+		// Write both hits, and keep those that are wanted: which ones is too random for a branch.
+		n, m := len(forLanes), len(forRows)
+		forLanes, forRows = forLanes[:n+1], forRows[:m+1]
+		forLanes[n], forRows[m] = hit{int32(at), candidate{lower, upper, other}}, hit{row, candidate{lower, upper, query}}
+		forLanes = forLanes[:n+(count(lower <= s.lanes.limits[at])|count(!s.self))]
+		forRows = forRows[:m+count(lower <= limit)&count(s.self)&count(query != other)]
 	}
-}
-
-// boundByWholes tests the marked lanes on all columns, and makes hits of those that pass.
-func (s *sifter) boundByWholes(first int, row int32, mask uint32) {
-	lanes := s.lanes.dots[:0] // free between calls of face
-	for ; mask != 0; mask &= mask - 1 {
-		lanes = append(lanes, int32(first+bits.TrailingZeros32(mask)))
-	}
-	words, place, dots := s.indexed.wholeWords, s.rows.lo+int(row), s.ruler.keys[:len(lanes)]
-	s.codec.Dots(dots, lanes, s.indexed.wholeCodes[place*words:][:words], s.asking.wholeCodes[s.lanes.lo*words:], words)
-	y := s.indexed.wholes[place]
-	for i, lane := range lanes {
-		x := s.asking.wholes[s.lanes.lo+int(lane)]
-		lengths, e := float64(x.length2)+float64(y.length2), float64(x.error)+float64(y.error)
-		dist2, rounding := lengths-2*float64(x.scale)*float64(y.scale)*float64(dots[i]), 0x1p-22*lengths
-		most := math.Sqrt(dist2 + rounding)
-		lower := dist2 - rounding - 2*e*most // (d − e)² ≥ d² − 2·e·d
-		if limit := max(s.lanes.limits[lane], s.rows.limits[row]); !(lower > float64(limit)) {
-			if !(lower > 0) {
-				lower = 0
-			}
-			s.hits = append(s.hits, hit{lane, row, roundDown(lower), roundUp((most + e) * (most + e))})
-		}
-	}
+	s.hits = [2][]hit{forLanes, forRows}
 }
 
 // store hands the hits to the pool, and learns how far that lowered the limits.
 func (s *sifter) store() {
-	s.locks[s.a].Lock()
-	for _, h := range s.hits {
-		place := s.lanes.lo + int(h.lane)
-		s.add(s.ruler, place, candidate{h.lower, h.upper, s.indexed.order[s.rows.lo+int(h.row)]})
-		s.lanes.limits[h.lane] = s.limits[place]
+	s.hand(s.hits[0], &s.lanes, s.a)
+	s.hand(s.hits[1], &s.rows, s.b)
+	for _, h := range s.hits[1] {
+		s.sieve.Rows[h.to].Limit = s.widen * s.rows.limits[h.to]
 	}
-	s.locks[s.a].Unlock()
-	if !s.self {
+	s.hits = [2][]hit{s.hits[0][:0], s.hits[1][:0]}
+}
+
+func (s *sifter) hand(hits []hit, to *side, group int) {
+	if len(hits) == 0 {
 		return
 	}
-	s.locks[s.b].Lock()
-	defer s.locks[s.b].Unlock()
-	for _, h := range s.hits {
-		if place, other := s.rows.lo+int(h.row), s.lanes.lo+int(h.lane); place != other {
-			s.add(s.ruler, place, candidate{h.lower, h.upper, s.indexed.order[other]})
-			s.rows.limits[h.row], s.sieve.Rows[h.row].Limit = s.limits[place], s.widen*s.limits[place]
+	s.locks[group].Lock()
+	defer s.locks[group].Unlock()
+	for _, h := range hits {
+		place := to.lo + int(h.to)
+		shelf := &s.shelf[place]
+		if shelf.list = append(shelf.list, h.candidate); len(shelf.list) >= int(shelf.due) {
+			s.settle(s.ruler, place)
+			to.limits[h.to] = s.limits[place]
 		}
 	}
 }

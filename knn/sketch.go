@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/simd"
 )
@@ -17,18 +18,14 @@ type sketch struct {
 	groups  []group
 	records [][]uint32 // by segment, row after row
 	rows    []rounded
-
-	// If the frame is not complete, all columns of each row are also encoded in one piece.
-	wholeCodes []uint32
-	wholeWords int
-	wholes     []whole
 }
 
 // A group is a run of rows that lie near each other.
 type group struct {
 	span
-	center []float64 // in the local segments
-	radius float64   // no row lies further from the centre in those
+	center  []float64 // in the local segments
+	radius  float64   // no row lies further from the centre in those
+	spread2 float64   // a typical row's squared distance from it
 }
 
 // rounded describes the vector u that a row's codes stand for.
@@ -36,10 +33,8 @@ type rounded struct {
 	length2 float32 // |u|²
 	radius  float32 // |u| within the local segments
 	error   float32 // bounds the distance from u to the true coordinates
+	slack   float32 // what that error, and float32, may add to a squared distance
 }
-
-// whole is the like of rounded for all columns.
-type whole struct{ scale, length2, error float32 }
 
 func (f *frame) words(segment int) int { return f.codec.Words(f.segments[segment].size()) }
 
@@ -58,11 +53,7 @@ func (f *frame) newSketch(ctx context.Context, p *Points, threads int) (*sketch,
 	}
 	k := &sketch{order: order, groups: make([]group, len(spans)), rows: make([]rounded, p.rows)}
 	for segment := range f.segments {
-		k.records = append(k.records, make([]uint32, (p.rows+1)*(simd.Header+f.words(segment))+simd.Vector))
-	}
-	if !f.complete() {
-		k.wholeWords = padded(f.codec.Words(p.columns))
-		k.wholeCodes, k.wholes = make([]uint32, p.rows*k.wholeWords), make([]whole, p.rows)
+		k.records = append(k.records, pages.Make[uint32]((p.rows+1)*(simd.Header+f.words(segment))+simd.Vector))
 	}
 	batches := perWorker(threads, func() *batch { return new(batch) })
 	return k, parallel.For(ctx, threads, len(spans), 1, func(worker, i, _ int) {
@@ -73,7 +64,7 @@ func (f *frame) newSketch(ctx context.Context, p *Points, threads int) (*sketch,
 			sample[i] = order[g.lo+spread(i, len(sample), g.size())]
 		}
 		f.read(b, p, sample, f.localWidth())
-		g.center, _ = robustMean(b.y, nil)
+		g.center, g.spread2 = robustMean(b.y, nil)
 		place := g.lo
 		for rows := range slices.Chunk(order[g.lo:g.hi], f.batchRows()) {
 			if ctx.Err() != nil {
@@ -81,33 +72,19 @@ func (f *frame) newSketch(ctx context.Context, p *Points, threads int) (*sketch,
 			}
 			f.read(b, p, rows, f.width())
 			for i := range rows {
-				k.encode(f, g, place, b.z.Row(i), b.y.Row(i), b.length2[i])
+				k.encode(f, g, place, b.y.Row(i), b.length2[i])
 				place++
 			}
 		}
 	})
 }
 
-// encode stores the row that has the centred columns z, with squared length length2, and the
-// coordinates y, which it overwrites.
-func (k *sketch) encode(f *frame, g *group, place int, z, y []float64, length2 float64) {
+// encode stores the row that has the coordinates y, which it overwrites, and the squared length length2.
+func (k *sketch) encode(f *frame, g *group, place int, y []float64, length2 float64) {
 	// Centring and rotating in float64 move a row by less than this share of its length.
-	rounding := 0x1p-52 * float64(len(z)+16) * math.Sqrt(float64(len(y)))
-	if f.basis.Rows == 0 {
-		rounding = 0x1p-50
-	}
+	rounding := 0x1p-50 * (1 + float64(len(f.center)+16)*math.Sqrt(float64(f.basis.Columns)))
 	drift := rounding*(math.Sqrt(length2)+math.Sqrt(dense.Dot(g.center, g.center))) + 1e-15
-	if !f.complete() {
-		var header [simd.Header]uint32
-		length2, error2 := f.codec.Encode(header[:], k.wholeCodes[place*k.wholeWords:], z)
-		k.wholes[place] = whole{float32(simd.Scale(header[:])), float32(length2), roundUp(math.Sqrt(error2) + drift)}
-	}
 	var rest2, error2, local2 float64
-	if f.useTail && !math.IsInf(length2, 1) {
-		doubt := 4 * rounding * length2
-		rest2 = max(length2-dense.Dot(y, y), 0)
-		drift += doubt / math.Sqrt(max(rest2, doubt, 1e-300))
-	}
 	dense.Axpy(-1, g.center, y)
 	for segment, s := range slices.Backward(f.segments) {
 		record := k.from(f, segment, place)
@@ -118,7 +95,8 @@ func (k *sketch) encode(f *frame, g *group, place int, z, y []float64, length2 f
 			local2 += part2
 		}
 	}
-	row := rounded{float32(rest2), roundUp(math.Sqrt(local2)), roundUp(math.Sqrt(error2) + drift)}
+	e := math.Sqrt(error2) + drift
+	row := rounded{float32(rest2), roundUp(math.Sqrt(local2)), roundUp(e), roundUp(2*(1+1/slackOf(f.codec.PerWord))*e*e + f.rounding()*rest2)}
 	k.rows[place], g.radius = row, max(g.radius, float64(row.radius)+float64(row.error))
 }
 

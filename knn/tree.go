@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/simd"
 )
@@ -40,7 +41,7 @@ func newTree(ctx context.Context, p *Points, threads int) (*tree, []int32, error
 // addLevel adds the nodes that hold so many children.
 func (t *tree) addLevel(ctx context.Context, p *Points, threads, children int) error {
 	size := p.columns * fan
-	level := boxes{low: make([]float64, parallel.Chunks(children, fan)*size)}
+	level := boxes{low: pages.Make[float64](parallel.Chunks(children, fan) * size)}
 	for i := len(level.low) - size; i < len(level.low); i++ {
 		level.low[i] = math.Inf(1)
 	}

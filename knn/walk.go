@@ -69,7 +69,7 @@ func (w *walk) chooseFound() ([]neighbor, float64) {
 	if len(w.x) >= simd.SerialColumns {
 		return w.ruler.choose(w.query)
 	}
-	return w.search.choose(&w.sorter, w.query, w.found)
+	return w.search.choose(&w.sorter, w.found)
 }
 
 // bound returns the squared distance beyond which a child on a level holds nothing of interest.
@@ -85,7 +85,8 @@ func (w *walk) wants(level, child int, gap float64) bool {
 	return gap <= w.bound(level, child) && (w.labels == nil || w.labels[level][child] != w.pieces.of(w.query))
 }
 
-// visit searches below a node, nearest child first.
+// visit searches below a node. If many children are in reach, it takes the nearest first, as that
+// may put others out of it.
 func (w *walk) visit(level, node int) {
 	boxes, gaps, at := w.levels[level], &w.gaps[level], node*fan*len(w.x)
 	mask := simd.Gaps(gaps, w.x, w.scale, boxes.low[at:], boxes.high[at:], w.bound(level+1, node))
@@ -94,17 +95,25 @@ func (w *walk) visit(level, node int) {
 		w.collect(node, gaps, mask)
 		return
 	}
-	for mask != 0 {
-		least := uint64(math.MaxUint64)
-		for rest := mask; rest != 0; rest &= rest - 1 {
-			i := bits.TrailingZeros32(rest) % fan
-			least = min(least, math.Float64bits(gaps[i])&^(fan-1)|uint64(i))
+	for many := bits.OnesCount32(mask) > 5; mask != 0; {
+		i := bits.TrailingZeros32(mask) % fan
+		if many {
+			i = nearest(gaps, mask)
 		}
-		i := int(least % fan)
 		if mask &^= 1 << i; w.wants(level, node*fan+i, gaps[i]) {
 			w.visit(level-1, node*fan+i)
 		}
 	}
+}
+
+// nearest returns the marked child with about the least gap.
+func nearest(gaps *[fan]float64, mask uint32) int {
+	least := uint64(math.MaxUint64)
+	for ; mask != 0; mask &= mask - 1 {
+		i := bits.TrailingZeros32(mask) % fan
+		least = min(least, math.Float64bits(gaps[i])&^(fan-1)|uint64(i))
+	}
+	return int(least % fan)
 }
 
 // collect takes the marked rows of a leaf.

@@ -20,9 +20,13 @@ type Codec struct {
 	flip    uint32 // turns a panel's bytes unsigned, for the instruction that needs it
 	sift    func(s *Sieve, rows []int32, records, panel []uint32, words int, first bool) int
 	dots    func(dots, rows []int32, x, records []uint32, stride int)
+
+	// These take a multiple of four numbers.
+	extent func(x []float64) (largest2, length2 float64)
+	round  func(codes []uint32, x []float64, scale, inverse float64) (sum, squares, error2 float64)
 }
 
-var portableShorts = &Codec{PerWord: 2, sift: siftGo(dotShorts), dots: dotsGo(dotShorts)}
+var portableShorts = &Codec{PerWord: 2, sift: siftGo, dots: dotsGo, extent: extentGo, round: roundTo(16)}
 
 // Codecs returns this CPU's fastest codec and its most precise. They may be the same.
 func Codecs() (fast, fine *Codec) { return search.fast, search.fine }
@@ -34,48 +38,52 @@ func (c *Codec) Words(codes int) int { return (codes + c.PerWord - 1) / c.PerWor
 // the squared lengths of the rounded vector and of the rounding error. The integers make a vector
 // shorter than 2^15.5, so that no product of two records overflows.
 func (c *Codec) Encode(header, codes []uint32, x []float64) (length2, error2 float64) {
-	var top uint64
-	for _, value := range x {
-		top = max(top, math.Float64bits(value)<<1)
+	whole, bits := len(x)&^3, 32/c.PerWord
+	largest2, all2 := extentGo(x[whole:])
+	if whole > 0 {
+		most2, sum2 := c.extent(x[:whole])
+		largest2, all2 = max(largest2, most2), all2+sum2
 	}
-	bits := 32 / c.PerWord
-	byLargest := math.Float64frombits(top>>1) / float64(int(1)<<(bits-1)-1)
-	byLength := math.Sqrt(Dot(x, x)) / (46000 - math.Sqrt(float64(len(x))))
+	byLargest := math.Sqrt(largest2) / float64(int(1)<<(bits-1)-1)
+	byLength := math.Sqrt(all2) / (46000 - math.Sqrt(float64(len(x))))
 	scale := float64(float32(max(byLargest, byLength, 0x1p-60)))
-	var sum int64
-	for lo := 0; lo < len(x); lo += 64 {
-		var integers [64]int32
-		part := x[lo:min(lo+64, len(x))]
-		partSum, partLength2, partError2 := round(&integers, part, scale)
-		sum, length2, error2 = sum+partSum, length2+partLength2, error2+partError2
-		words := codes[lo/c.PerWord:][:c.Words(len(part))]
-		for w := range words {
-			if c.PerWord == 4 {
-				q := integers[4*w&63:][:4]
-				words[w] = uint32(uint8(q[0])) | uint32(uint8(q[1]))<<8 | uint32(uint8(q[2]))<<16 | uint32(q[3])<<24
-			} else {
-				words[w] = uint32(uint16(integers[2*w&63])) | uint32(integers[(2*w+1)&63])<<16
-			}
-		}
+	codes = codes[:c.Words(len(x))]
+	sum, squares, error2 := roundGo(codes[whole/c.PerWord:], x[whole:], scale, 1/scale, bits)
+	if whole > 0 {
+		a, b, e := c.round(codes, x[:whole], scale, 1/scale)
+		sum, squares, error2 = sum+a, squares+b, error2+e
 	}
-	header[0], header[2] = math.Float32bits(float32(scale)), uint32(-sum*int64(c.flip&0xff))
-	return length2, error2
+	header[0], header[2] = math.Float32bits(float32(scale)), uint32(-int64(sum)*int64(c.flip&0xff))
+	return squares * scale * scale, error2
 }
 
-func round(integers *[64]int32, x []float64, scale float64) (sum int64, length2, error2 float64) {
-	const magic = 3 << 51 // adding it leaves the nearest integer in the low bits
-	inverse := 1 / scale
-	for i, value := range x {
-		shifted := value*inverse + magic
-		code, rounded := int32(math.Float64bits(shifted)), (shifted-magic)*scale
-		integers[i&63], sum = code, sum+int64(code)
-		length2, error2 = length2+rounded*rounded, error2+(value-rounded)*(value-rounded)
+func extentGo(x []float64) (largest2, length2 float64) {
+	for _, value := range x {
+		if length2 += value * value; value*value > largest2 {
+			largest2 = value * value
+		}
 	}
-	return sum, length2, error2
+	return largest2, length2
+}
+
+func roundGo(codes []uint32, x []float64, scale, inverse float64, bits int) (sum, squares, error2 float64) {
+	clear(codes)
+	for i, value := range x {
+		code := math.RoundToEven(value * inverse)
+		codes[i*bits>>5] |= uint32(int32(code)) & (1<<bits - 1) << (i * bits & 31)
+		sum, squares, error2 = sum+code, squares+code*code, error2+(value-code*scale)*(value-code*scale)
+	}
+	return sum, squares, error2
+}
+
+func roundTo(bits int) func(codes []uint32, x []float64, scale, inverse float64) (_, _, _ float64) {
+	return func(codes []uint32, x []float64, scale, inverse float64) (_, _, _ float64) {
+		return roundGo(codes[:len(x)*bits/32], x, scale, inverse, bits)
+	}
 }
 
 // Scale returns the scale of a record.
-func Scale(record []uint32) float64 { return float64(math.Float32frombits(record[0])) }
+func Scale(record []uint32) float32 { return math.Float32frombits(record[0]) }
 
 // SetRest notes in a record the length of the part of the row that follows its segment.
 func SetRest(record []uint32, length float64) { record[1] = math.Float32bits(float32(length)) }
@@ -108,7 +116,7 @@ func (c *Codec) Dots(dots, rows []int32, x, codes []uint32, stride int) {
 
 // A Sieve holds the state of the pairs between the lanes of a panel and some rows.
 type Sieve struct {
-	Lanes Sides
+	Lanes *Sides           // apart from the rest, and so aligned
 	Rows  []Side           // by row
 	Sums  [][Block]float32 // by row: twice the products so far, less the lanes' Base
 	Masks []uint32         // by place in the list that Sift returns: the lanes that passed
@@ -144,43 +152,45 @@ func dotShorts(a, b uint32) int32 {
 	return int32(int16(a))*int32(int16(b)) + int32(a)>>16*(int32(b)>>16)
 }
 
-func dotsGo(dot func(a, b uint32) int32) func(dots, rows []int32, x, codes []uint32, stride int) {
-	return func(dots, rows []int32, x, codes []uint32, stride int) {
-		for i, row := range rows {
-			dots[i] = 0
-			for w, word := range codes[int(row)*stride:][:len(x)] {
-				dots[i] += dot(x[w], word)
-			}
+func dotsGo(dots, rows []int32, x, codes []uint32, stride int) {
+	for i, row := range rows {
+		var sum int32
+		for w, word := range codes[int(row)*stride:][:len(x)] {
+			sum += dotShorts(x[w], word)
 		}
+		dots[i] = sum
 	}
 }
 
-func siftGo(dot func(a, b uint32) int32) func(*Sieve, []int32, []uint32, []uint32, int, bool) int {
-	return func(s *Sieve, rows []int32, records, panel []uint32, words int, first bool) (kept int) {
-		for _, row := range rows {
-			record := records[int(row)*(Header+words):][:Header+words]
-			var dots [Block]int32
+func siftGo(s *Sieve, rows []int32, records, panel []uint32, words int, first bool) (kept int) {
+	for _, row := range rows {
+		record := records[int(row)*(Header+words):][:Header+words]
+		var dots [Block]int32
+		for lane := 0; lane < Block; lane += 4 {
+			var a, b, c, d int32
 			for w, word := range record[Header:] {
-				for lane, other := range (*[Block]uint32)(panel[(2+w)*Block:]) {
-					dots[lane] += dot(word, other)
-				}
+				others := (*[4]uint32)(panel[(2+w)*Block+lane:])
+				a, b = a+dotShorts(word, others[0]), b+dotShorts(word, others[1])
+				c, d = c+dotShorts(word, others[2]), d+dotShorts(word, others[3])
 			}
-			if first {
-				s.Sums[row] = s.Lanes.MinusBase
-			}
-			var mask uint32
-			sums, side, float := &s.Sums[row], s.Rows[row], math.Float32frombits
-			for lane, dot := range dots {
-				sums[lane] += float32(dot) * float(panel[lane]) * float(record[0])
-				if !(sums[lane]+(max(side.Limit, s.Lanes.Limit[lane])+float(panel[Block+lane])*float(record[1])) < side.Base) {
-					mask |= 1 << lane
-				}
-			}
-			if mask != 0 {
-				rows[kept], s.Masks[kept] = row, mask
-				kept++
+			*(*[4]int32)(dots[lane:]) = [4]int32{a, b, c, d}
+		}
+		if first {
+			s.Sums[row] = s.Lanes.MinusBase
+		}
+		var mask uint32
+		sums, side := &s.Sums[row], s.Rows[row]
+		for lane, dot := range dots {
+			sums[lane] += float32(dot) * math.Float32frombits(panel[lane]) * Scale(record)
+			rests := math.Float32frombits(panel[Block+lane]) * math.Float32frombits(record[1])
+			if !(sums[lane]+(max(side.Limit, s.Lanes.Limit[lane])+rests) < side.Base) {
+				mask |= 1 << lane
 			}
 		}
-		return kept
+		if mask != 0 {
+			rows[kept], s.Masks[kept] = row, mask
+			kept++
+		}
 	}
+	return kept
 }

@@ -11,15 +11,16 @@ const distanceGroup = 16
 type searchKernels struct {
 	gaps       func(gaps *[Fan]float64, x, scale, low, high []float64, limit float64) uint32
 	ranks      func(ranks, keys []int32)
-	distance64 func(x, scale, y, next []float64) float64
-	distance32 func(x, scale []float64, y, next []float32) float64
-	distance8  func(x, scale []float64, y, next []uint8) float64
+	either     func(list []int32, first int, a, b []float32, leastA, leastB float32) int
+	distance64 func(z, x, scale, y, next []float64) float64
+	distance32 func(z, x, scale []float64, y, next []float32) float64
+	distance8  func(z, x, scale []float64, y, next []uint8) float64
 	fast, fine *Codec
 }
 
 var (
 	portableSearch = searchKernels{
-		gaps: gapsGo, ranks: ranksGo,
+		gaps: gapsGo, ranks: ranksGo, either: eitherGo,
 		distance64: distanceGo[float64], distance32: distanceGo[float32], distance8: distanceGo[uint8],
 		fast: portableShorts, fine: portableShorts,
 	}
@@ -48,23 +49,31 @@ func Ranks(ranks, keys []int32) {
 // one fixed order, which for fewer than SerialColumns is from left to right. It also prefetches
 // next, the row to be measured after y.
 func Distance[T float64 | float32 | uint8](x, scale []float64, y, next []T) float64 {
+	return Difference(nil, x, scale, y, next)
+}
+
+// Difference is Distance that also sets z[c] to scale[c]·(y[c] − x[c]), unless z is empty.
+func Difference[T float64 | float32 | uint8](z, x, scale []float64, y, next []T) float64 {
 	whole, sum := len(x)&^(distanceGroup-1), 0.0
 	y = y[:len(x)]
-	if len(scale) > 0 {
+	if len(z) > 0 {
+		z = z[:len(x)]
+	}
+	if len(scale) > 0 || len(z) > 0 {
 		scale = scale[:len(x)]
 	}
 	if whole > 0 {
 		switch y := any(y).(type) {
 		case []float64:
-			sum = search.distance64(x[:whole], scale, y, any(next).([]float64))
+			sum = search.distance64(z, x[:whole], scale, y, any(next).([]float64))
 		case []float32:
-			sum = search.distance32(x[:whole], scale, y, any(next).([]float32))
+			sum = search.distance32(z, x[:whole], scale, y, any(next).([]float32))
 		case []uint8:
-			sum = search.distance8(x[:whole], scale, y, any(next).([]uint8))
+			sum = search.distance8(z, x[:whole], scale, y, any(next).([]uint8))
 		}
 	}
 	for c := whole; c < len(x); c++ {
-		sum += square(x[c]-float64(y[c]), scale, c)
+		sum += square(z, float64(y[c])-x[c], scale, c)
 	}
 	return sum
 }
@@ -72,18 +81,22 @@ func Distance[T float64 | float32 | uint8](x, scale []float64, y, next []T) floa
 // SerialColumns is the number of columns below which Gaps and Distance agree to the bit.
 const SerialColumns = distanceGroup
 
-// square returns (scale[c]·d)². The conversion keeps the compiler from fusing it into a sum.
-func square(d float64, scale []float64, c int) float64 {
+// square returns (scale[c]·d)², and stores its root. The conversion keeps the compiler from fusing
+// it into a sum.
+func square(z []float64, d float64, scale []float64, c int) float64 {
 	if c < len(scale) {
 		d *= scale[c]
+	}
+	if c < len(z) {
+		z[c] = d
 	}
 	return float64(d * d)
 }
 
-func distanceGo[T float64 | float32 | uint8](x, scale []float64, y, _ []T) float64 {
+func distanceGo[T float64 | float32 | uint8](z, x, scale []float64, y, _ []T) float64 {
 	var sums [distanceGroup]float64
 	for c, value := range y[:len(x)] {
-		sums[c%distanceGroup] += square(x[c]-float64(value), scale, c)
+		sums[c%distanceGroup] += square(z, float64(value)-x[c], scale, c)
 	}
 	for half := distanceGroup / 2; half > 0; half /= 2 {
 		for i := range half {
@@ -97,7 +110,7 @@ func gapsGo(gaps *[Fan]float64, x, scale, low, high []float64, limit float64) (m
 	for i := range gaps {
 		sum := 0.0
 		for c, value := range x {
-			sum += square(value-min(max(value, low[c*Fan+i]), high[c*Fan+i]), scale, c)
+			sum += square(nil, value-min(max(value, low[c*Fan+i]), high[c*Fan+i]), scale, c)
 		}
 		if gaps[i] = sum; sum <= limit {
 			mask |= 1 << i
@@ -114,4 +127,29 @@ func ranksGo(ranks, keys []int32) {
 		}
 		ranks[i] = int32(below)
 	}
+}
+
+// Either lists, from first on, the places i with a[i] ≥ leastA or b[i] ≥ leastB. All three slices
+// need room for SiftSlack more.
+func Either(list []int32, first int, a, b []float32, leastA, leastB float32) []int32 {
+	n := len(a) - first
+	if n <= 0 {
+		return list[:0]
+	}
+	return list[:search.either(list[:n+SiftSlack], first, a[first:][:n:n+SiftSlack], b[first:][:n:n+SiftSlack], leastA, leastB)]
+}
+
+func eitherGo(list []int32, first int, a, b []float32, leastA, leastB float32) (kept int) {
+	for i, other := range b[:len(a)] {
+		list[kept] = int32(first + i)
+		var passA, passB int
+		if a[i] >= leastA {
+			passA = 1
+		}
+		if other >= leastB {
+			passB = 1
+		}
+		kept += passA | passB
+	}
+	return kept
 }

@@ -121,22 +121,62 @@ key:
 	VZEROUPPER
 	RET
 
-// func distance64AVX2(x []float64, scale []float64, y []float64, next []float64) float64
+// func distance64AVX2(z []float64, x []float64, scale []float64, y []float64, next []float64) float64
 // Requires: AVX, MMX+, SSE2
-TEXT ·distance64AVX2(SB), NOSPLIT, $0-104
-	MOVQ   x_base+0(FP), AX
-	MOVQ   scale_base+24(FP), CX
-	MOVQ   y_base+48(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   x_len+8(FP), SI
+TEXT ·distance64AVX2(SB), NOSPLIT, $0-128
+	MOVQ   x_base+24(FP), AX
+	MOVQ   scale_base+48(FP), CX
+	MOVQ   y_base+72(FP), DX
+	MOVQ   next_base+96(FP), BX
+	MOVQ   x_len+32(FP), SI
 	SHRQ   $0x04, SI
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   scale_len+32(FP), DI
+	MOVQ   scale_len+56(FP), DI
 	CMPQ   DI, $0x00
 	JEQ    plain
+	MOVQ   z_len+8(FP), DI
+	CMPQ   DI, $0x00
+	JEQ    scaled
+	MOVQ   z_base+0(FP), DI
+
+stored:
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	VMOVUPD    (DX), Y4
+	VSUBPD     (AX), Y4, Y4
+	VMULPD     (CX), Y4, Y4
+	VMOVUPD    Y4, (DI)
+	VMULPD     Y4, Y4, Y4
+	VADDPD     Y4, Y0, Y0
+	VMOVUPD    32(DX), Y4
+	VSUBPD     32(AX), Y4, Y4
+	VMULPD     32(CX), Y4, Y4
+	VMOVUPD    Y4, 32(DI)
+	VMULPD     Y4, Y4, Y4
+	VADDPD     Y4, Y1, Y1
+	VMOVUPD    64(DX), Y4
+	VSUBPD     64(AX), Y4, Y4
+	VMULPD     64(CX), Y4, Y4
+	VMOVUPD    Y4, 64(DI)
+	VMULPD     Y4, Y4, Y4
+	VADDPD     Y4, Y2, Y2
+	VMOVUPD    96(DX), Y4
+	VSUBPD     96(AX), Y4, Y4
+	VMULPD     96(CX), Y4, Y4
+	VMOVUPD    Y4, 96(DI)
+	ADDQ       $0x00000080, DI
+	VMULPD     Y4, Y4, Y4
+	VADDPD     Y4, Y3, Y3
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+	ADDQ       $0x00000080, BX
+	DECQ       SI
+	JNZ        stored
+	JMP        total
 
 scaled:
 	PREFETCHT0 (BX)
@@ -201,27 +241,67 @@ total:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
-	VHADDPD      X0, X0, X0
-	MOVSD        X0, ret+96(FP)
+	VUNPCKHPD    X0, X0, X1
+	VADDPD       X1, X0, X0
+	MOVSD        X0, ret+120(FP)
 	VZEROUPPER
 	RET
 
-// func distance32AVX2(x []float64, scale []float64, y []float32, next []float32) float64
+// func distance32AVX2(z []float64, x []float64, scale []float64, y []float32, next []float32) float64
 // Requires: AVX, MMX+, SSE2
-TEXT ·distance32AVX2(SB), NOSPLIT, $0-104
-	MOVQ   x_base+0(FP), AX
-	MOVQ   scale_base+24(FP), CX
-	MOVQ   y_base+48(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   x_len+8(FP), SI
+TEXT ·distance32AVX2(SB), NOSPLIT, $0-128
+	MOVQ   x_base+24(FP), AX
+	MOVQ   scale_base+48(FP), CX
+	MOVQ   y_base+72(FP), DX
+	MOVQ   next_base+96(FP), BX
+	MOVQ   x_len+32(FP), SI
 	SHRQ   $0x04, SI
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   scale_len+32(FP), DI
+	MOVQ   scale_len+56(FP), DI
 	CMPQ   DI, $0x00
 	JEQ    plain
+	MOVQ   z_len+8(FP), DI
+	CMPQ   DI, $0x00
+	JEQ    scaled
+	MOVQ   z_base+0(FP), DI
+
+stored:
+	PREFETCHT0 (BX)
+	VCVTPS2PD  (DX), Y4
+	VSUBPD     (AX), Y4, Y4
+	VMULPD     (CX), Y4, Y4
+	VMOVUPD    Y4, (DI)
+	VMULPD     Y4, Y4, Y4
+	VADDPD     Y4, Y0, Y0
+	VCVTPS2PD  16(DX), Y4
+	VSUBPD     32(AX), Y4, Y4
+	VMULPD     32(CX), Y4, Y4
+	VMOVUPD    Y4, 32(DI)
+	VMULPD     Y4, Y4, Y4
+	VADDPD     Y4, Y1, Y1
+	VCVTPS2PD  32(DX), Y4
+	VSUBPD     64(AX), Y4, Y4
+	VMULPD     64(CX), Y4, Y4
+	VMOVUPD    Y4, 64(DI)
+	VMULPD     Y4, Y4, Y4
+	VADDPD     Y4, Y2, Y2
+	VCVTPS2PD  48(DX), Y4
+	VSUBPD     96(AX), Y4, Y4
+	VMULPD     96(CX), Y4, Y4
+	VMOVUPD    Y4, 96(DI)
+	ADDQ       $0x00000080, DI
+	VMULPD     Y4, Y4, Y4
+	VADDPD     Y4, Y3, Y3
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000040, DX
+	ADDQ       $0x00000040, BX
+	DECQ       SI
+	JNZ        stored
+	JMP        total
 
 scaled:
 	PREFETCHT0 (BX)
@@ -284,27 +364,71 @@ total:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
-	VHADDPD      X0, X0, X0
-	MOVSD        X0, ret+96(FP)
+	VUNPCKHPD    X0, X0, X1
+	VADDPD       X1, X0, X0
+	MOVSD        X0, ret+120(FP)
 	VZEROUPPER
 	RET
 
-// func distance8AVX2(x []float64, scale []float64, y []uint8, next []uint8) float64
+// func distance8AVX2(z []float64, x []float64, scale []float64, y []uint8, next []uint8) float64
 // Requires: AVX, MMX+, SSE2
-TEXT ·distance8AVX2(SB), NOSPLIT, $0-104
-	MOVQ   x_base+0(FP), AX
-	MOVQ   scale_base+24(FP), CX
-	MOVQ   y_base+48(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   x_len+8(FP), SI
+TEXT ·distance8AVX2(SB), NOSPLIT, $0-128
+	MOVQ   x_base+24(FP), AX
+	MOVQ   scale_base+48(FP), CX
+	MOVQ   y_base+72(FP), DX
+	MOVQ   next_base+96(FP), BX
+	MOVQ   x_len+32(FP), SI
 	SHRQ   $0x04, SI
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVQ   scale_len+32(FP), DI
+	MOVQ   scale_len+56(FP), DI
 	CMPQ   DI, $0x00
 	JEQ    plain
+	MOVQ   z_len+8(FP), DI
+	CMPQ   DI, $0x00
+	JEQ    scaled
+	MOVQ   z_base+0(FP), DI
+
+stored:
+	PREFETCHT0 (BX)
+	VPMOVZXBD  (DX), X4
+	VCVTDQ2PD  X4, Y4
+	VSUBPD     (AX), Y4, Y4
+	VMULPD     (CX), Y4, Y4
+	VMOVUPD    Y4, (DI)
+	VMULPD     Y4, Y4, Y4
+	VADDPD     Y4, Y0, Y0
+	VPMOVZXBD  4(DX), X4
+	VCVTDQ2PD  X4, Y4
+	VSUBPD     32(AX), Y4, Y4
+	VMULPD     32(CX), Y4, Y4
+	VMOVUPD    Y4, 32(DI)
+	VMULPD     Y4, Y4, Y4
+	VADDPD     Y4, Y1, Y1
+	VPMOVZXBD  8(DX), X4
+	VCVTDQ2PD  X4, Y4
+	VSUBPD     64(AX), Y4, Y4
+	VMULPD     64(CX), Y4, Y4
+	VMOVUPD    Y4, 64(DI)
+	VMULPD     Y4, Y4, Y4
+	VADDPD     Y4, Y2, Y2
+	VPMOVZXBD  12(DX), X4
+	VCVTDQ2PD  X4, Y4
+	VSUBPD     96(AX), Y4, Y4
+	VMULPD     96(CX), Y4, Y4
+	VMOVUPD    Y4, 96(DI)
+	ADDQ       $0x00000080, DI
+	VMULPD     Y4, Y4, Y4
+	VADDPD     Y4, Y3, Y3
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000010, DX
+	ADDQ       $0x00000010, BX
+	DECQ       SI
+	JNZ        stored
+	JMP        total
 
 scaled:
 	PREFETCHT0 (BX)
@@ -375,8 +499,9 @@ total:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
-	VHADDPD      X0, X0, X0
-	MOVSD        X0, ret+96(FP)
+	VUNPCKHPD    X0, X0, X1
+	VADDPD       X1, X0, X0
+	MOVSD        X0, ret+120(FP)
 	VZEROUPPER
 	RET
 
@@ -463,20 +588,48 @@ key:
 	VZEROUPPER
 	RET
 
-// func distance64AVX512(x []float64, scale []float64, y []float64, next []float64) float64
+// func distance64AVX512(z []float64, x []float64, scale []float64, y []float64, next []float64) float64
 // Requires: AVX, AVX512DQ, AVX512F, MMX+, SSE2
-TEXT ·distance64AVX512(SB), NOSPLIT, $0-104
-	MOVQ   x_base+0(FP), AX
-	MOVQ   scale_base+24(FP), CX
-	MOVQ   y_base+48(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   x_len+8(FP), SI
+TEXT ·distance64AVX512(SB), NOSPLIT, $0-128
+	MOVQ   x_base+24(FP), AX
+	MOVQ   scale_base+48(FP), CX
+	MOVQ   y_base+72(FP), DX
+	MOVQ   next_base+96(FP), BX
+	MOVQ   x_len+32(FP), SI
 	SHRQ   $0x04, SI
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   scale_len+32(FP), DI
+	MOVQ   scale_len+56(FP), DI
 	CMPQ   DI, $0x00
 	JEQ    plain
+	MOVQ   z_len+8(FP), DI
+	CMPQ   DI, $0x00
+	JEQ    scaled
+	MOVQ   z_base+0(FP), DI
+
+stored:
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	VMOVUPD    (DX), Z2
+	VSUBPD     (AX), Z2, Z2
+	VMULPD     (CX), Z2, Z2
+	VMOVUPD    Z2, (DI)
+	VMULPD     Z2, Z2, Z2
+	VADDPD     Z2, Z0, Z0
+	VMOVUPD    64(DX), Z2
+	VSUBPD     64(AX), Z2, Z2
+	VMULPD     64(CX), Z2, Z2
+	VMOVUPD    Z2, 64(DI)
+	ADDQ       $0x00000080, DI
+	VMULPD     Z2, Z2, Z2
+	VADDPD     Z2, Z1, Z1
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000080, DX
+	ADDQ       $0x00000080, BX
+	DECQ       SI
+	JNZ        stored
+	JMP        total
 
 scaled:
 	PREFETCHT0 (BX)
@@ -523,25 +676,53 @@ total:
 	VADDPD        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
-	VHADDPD       X0, X0, X0
-	MOVSD         X0, ret+96(FP)
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X1, X0, X0
+	MOVSD         X0, ret+120(FP)
 	VZEROUPPER
 	RET
 
-// func distance32AVX512(x []float64, scale []float64, y []float32, next []float32) float64
+// func distance32AVX512(z []float64, x []float64, scale []float64, y []float32, next []float32) float64
 // Requires: AVX, AVX512DQ, AVX512F, MMX+, SSE2
-TEXT ·distance32AVX512(SB), NOSPLIT, $0-104
-	MOVQ   x_base+0(FP), AX
-	MOVQ   scale_base+24(FP), CX
-	MOVQ   y_base+48(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   x_len+8(FP), SI
+TEXT ·distance32AVX512(SB), NOSPLIT, $0-128
+	MOVQ   x_base+24(FP), AX
+	MOVQ   scale_base+48(FP), CX
+	MOVQ   y_base+72(FP), DX
+	MOVQ   next_base+96(FP), BX
+	MOVQ   x_len+32(FP), SI
 	SHRQ   $0x04, SI
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   scale_len+32(FP), DI
+	MOVQ   scale_len+56(FP), DI
 	CMPQ   DI, $0x00
 	JEQ    plain
+	MOVQ   z_len+8(FP), DI
+	CMPQ   DI, $0x00
+	JEQ    scaled
+	MOVQ   z_base+0(FP), DI
+
+stored:
+	PREFETCHT0 (BX)
+	VCVTPS2PD  (DX), Z2
+	VSUBPD     (AX), Z2, Z2
+	VMULPD     (CX), Z2, Z2
+	VMOVUPD    Z2, (DI)
+	VMULPD     Z2, Z2, Z2
+	VADDPD     Z2, Z0, Z0
+	VCVTPS2PD  32(DX), Z2
+	VSUBPD     64(AX), Z2, Z2
+	VMULPD     64(CX), Z2, Z2
+	VMOVUPD    Z2, 64(DI)
+	ADDQ       $0x00000080, DI
+	VMULPD     Z2, Z2, Z2
+	VADDPD     Z2, Z1, Z1
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000040, DX
+	ADDQ       $0x00000040, BX
+	DECQ       SI
+	JNZ        stored
+	JMP        total
 
 scaled:
 	PREFETCHT0 (BX)
@@ -586,25 +767,55 @@ total:
 	VADDPD        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
-	VHADDPD       X0, X0, X0
-	MOVSD         X0, ret+96(FP)
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X1, X0, X0
+	MOVSD         X0, ret+120(FP)
 	VZEROUPPER
 	RET
 
-// func distance8AVX512(x []float64, scale []float64, y []uint8, next []uint8) float64
+// func distance8AVX512(z []float64, x []float64, scale []float64, y []uint8, next []uint8) float64
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, MMX+, SSE2
-TEXT ·distance8AVX512(SB), NOSPLIT, $0-104
-	MOVQ   x_base+0(FP), AX
-	MOVQ   scale_base+24(FP), CX
-	MOVQ   y_base+48(FP), DX
-	MOVQ   next_base+72(FP), BX
-	MOVQ   x_len+8(FP), SI
+TEXT ·distance8AVX512(SB), NOSPLIT, $0-128
+	MOVQ   x_base+24(FP), AX
+	MOVQ   scale_base+48(FP), CX
+	MOVQ   y_base+72(FP), DX
+	MOVQ   next_base+96(FP), BX
+	MOVQ   x_len+32(FP), SI
 	SHRQ   $0x04, SI
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	MOVQ   scale_len+32(FP), DI
+	MOVQ   scale_len+56(FP), DI
 	CMPQ   DI, $0x00
 	JEQ    plain
+	MOVQ   z_len+8(FP), DI
+	CMPQ   DI, $0x00
+	JEQ    scaled
+	MOVQ   z_base+0(FP), DI
+
+stored:
+	PREFETCHT0 (BX)
+	VPMOVZXBD  (DX), Y2
+	VCVTDQ2PD  Y2, Z2
+	VSUBPD     (AX), Z2, Z2
+	VMULPD     (CX), Z2, Z2
+	VMOVUPD    Z2, (DI)
+	VMULPD     Z2, Z2, Z2
+	VADDPD     Z2, Z0, Z0
+	VPMOVZXBD  8(DX), Y2
+	VCVTDQ2PD  Y2, Z2
+	VSUBPD     64(AX), Z2, Z2
+	VMULPD     64(CX), Z2, Z2
+	VMOVUPD    Z2, 64(DI)
+	ADDQ       $0x00000080, DI
+	VMULPD     Z2, Z2, Z2
+	VADDPD     Z2, Z1, Z1
+	ADDQ       $0x00000080, AX
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x00000010, DX
+	ADDQ       $0x00000010, BX
+	DECQ       SI
+	JNZ        stored
+	JMP        total
 
 scaled:
 	PREFETCHT0 (BX)
@@ -653,8 +864,9 @@ total:
 	VADDPD        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
-	VHADDPD       X0, X0, X0
-	MOVSD         X0, ret+96(FP)
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X1, X0, X0
+	MOVSD         X0, ret+120(FP)
 	VZEROUPPER
 	RET
 
@@ -1199,26 +1411,26 @@ word:
 	XORQ         SI, SI
 
 compact:
-	VMOVUPD     (AX)(SI*4), Z0
-	VMOVUPD     (CX)(SI*4), Z1
-	MOVL        $0x0000ffff, R8
-	MOVL        $0x00000010, DI
-	CMPQ        DX, $0x10
-	CMOVLLT     DX, DI
-	BZHIL       DI, R8, R8
-	KMOVW       R8, K1
-	VPTESTMD    Z1, Z1, K1, K1
-	VPCOMPRESSD Z0, K1, Z0
-	VMOVUPS     Z0, (AX)(BX*4)
-	VPCOMPRESSD Z1, K1, Z1
-	VMOVUPS     Z1, (CX)(BX*4)
-	KMOVW       K1, R8
-	POPCNTL     R8, R8
-	ADDL        R8, BX
-	ADDQ        $0x00000010, SI
-	SUBQ        $0x10, DX
-	JGT         compact
-	MOVQ        BX, ret+96(FP)
+	VMOVUPD       (AX)(SI*4), Z0
+	VMOVUPD       (CX)(SI*4), Z1
+	MOVQ          $0x00000010, R8
+	CMPQ          DX, R8
+	CMOVQLT       DX, R8
+	MOVQ          $0x0000ffff, DI
+	BZHIQ         R8, DI, DI
+	KMOVW         DI, K1
+	VPTESTMD      Z1, Z1, K1, K1
+	VPCOMPRESSD.Z Z0, K1, Z0
+	VMOVUPS       Z0, (AX)(BX*4)
+	VPCOMPRESSD.Z Z1, K1, Z0
+	VMOVUPS       Z0, (CX)(BX*4)
+	KMOVW         K1, DI
+	POPCNTL       DI, DI
+	ADDQ          DI, BX
+	ADDQ          $0x00000010, SI
+	SUBQ          $0x10, DX
+	JGT           compact
+	MOVQ          BX, ret+96(FP)
 	VZEROUPPER
 	RET
 
@@ -1561,26 +1773,26 @@ word:
 	XORQ         SI, SI
 
 compact:
-	VMOVUPD     (AX)(SI*4), Z0
-	VMOVUPD     (CX)(SI*4), Z1
-	MOVL        $0x0000ffff, R8
-	MOVL        $0x00000010, DI
-	CMPQ        DX, $0x10
-	CMOVLLT     DX, DI
-	BZHIL       DI, R8, R8
-	KMOVW       R8, K1
-	VPTESTMD    Z1, Z1, K1, K1
-	VPCOMPRESSD Z0, K1, Z0
-	VMOVUPS     Z0, (AX)(BX*4)
-	VPCOMPRESSD Z1, K1, Z1
-	VMOVUPS     Z1, (CX)(BX*4)
-	KMOVW       K1, R8
-	POPCNTL     R8, R8
-	ADDL        R8, BX
-	ADDQ        $0x00000010, SI
-	SUBQ        $0x10, DX
-	JGT         compact
-	MOVQ        BX, ret+96(FP)
+	VMOVUPD       (AX)(SI*4), Z0
+	VMOVUPD       (CX)(SI*4), Z1
+	MOVQ          $0x00000010, R8
+	CMPQ          DX, R8
+	CMOVQLT       DX, R8
+	MOVQ          $0x0000ffff, DI
+	BZHIQ         R8, DI, DI
+	KMOVW         DI, K1
+	VPTESTMD      Z1, Z1, K1, K1
+	VPCOMPRESSD.Z Z0, K1, Z0
+	VMOVUPS       Z0, (AX)(BX*4)
+	VPCOMPRESSD.Z Z1, K1, Z0
+	VMOVUPS       Z0, (CX)(BX*4)
+	KMOVW         K1, DI
+	POPCNTL       DI, DI
+	ADDQ          DI, BX
+	ADDQ          $0x00000010, SI
+	SUBQ          $0x10, DX
+	JGT           compact
+	MOVQ          BX, ret+96(FP)
 	VZEROUPPER
 	RET
 
@@ -1630,5 +1842,199 @@ vector:
 	ADDQ          $0x00000004, CX
 	DECQ          BX
 	JNZ           row
+	VZEROUPPER
+	RET
+
+DATA counting<>+0(SB)/4, $0x00000000
+DATA counting<>+4(SB)/4, $0x00000001
+DATA counting<>+8(SB)/4, $0x00000002
+DATA counting<>+12(SB)/4, $0x00000003
+DATA counting<>+16(SB)/4, $0x00000004
+DATA counting<>+20(SB)/4, $0x00000005
+DATA counting<>+24(SB)/4, $0x00000006
+DATA counting<>+28(SB)/4, $0x00000007
+DATA counting<>+32(SB)/4, $0x00000008
+DATA counting<>+36(SB)/4, $0x00000009
+DATA counting<>+40(SB)/4, $0x0000000a
+DATA counting<>+44(SB)/4, $0x0000000b
+DATA counting<>+48(SB)/4, $0x0000000c
+DATA counting<>+52(SB)/4, $0x0000000d
+DATA counting<>+56(SB)/4, $0x0000000e
+DATA counting<>+60(SB)/4, $0x0000000f
+GLOBL counting<>(SB), RODATA|NOPTR, $64
+
+// func eitherAVX512(list []int32, first int, a []float32, b []float32, leastA float32, leastB float32) int
+// Requires: AVX, AVX512F, BMI2, CMOV, POPCNT, SSE
+TEXT ·eitherAVX512(SB), NOSPLIT, $0-96
+	MOVQ         list_base+0(FP), AX
+	MOVQ         a_len+40(FP), CX
+	MOVL         $0x00000010, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Z1
+	XORQ         DX, DX
+	MOVQ         first+24(FP), BX
+	VPBROADCASTD BX, Z0
+	VPADDD       counting<>+0(SB), Z0, Z0
+	MOVQ         a_base+32(FP), BX
+	MOVQ         b_base+56(FP), SI
+	MOVSS        leastA+80(FP), X2
+	VPBROADCASTD X2, Z2
+	MOVSS        leastB+84(FP), X3
+	VPBROADCASTD X3, Z3
+
+next:
+	MOVQ          $0x00000010, R8
+	CMPQ          CX, R8
+	CMOVQLT       CX, R8
+	MOVQ          $0x0000ffff, DI
+	BZHIQ         R8, DI, DI
+	KMOVW         DI, K1
+	VMOVUPD       (BX), Z4
+	VCMPPS        $0x0d, Z2, Z4, K1, K2
+	VMOVUPD       (SI), Z4
+	VCMPPS        $0x0d, Z3, Z4, K1, K1
+	KORW          K2, K1, K2
+	VPCOMPRESSD.Z Z0, K2, Z4
+	VMOVUPS       Z4, (AX)(DX*4)
+	KMOVW         K2, DI
+	POPCNTL       DI, DI
+	ADDQ          DI, DX
+	VPADDD        Z1, Z0, Z0
+	ADDQ          $0x00000040, BX
+	ADDQ          $0x00000040, SI
+	SUBQ          $0x10, CX
+	JGT           next
+	MOVQ          DX, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func extentAVX2(x []float64) (largest2 float64, length2 float64)
+// Requires: AVX, SSE2
+TEXT ·extentAVX2(SB), NOSPLIT, $0-40
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   x_base+0(FP), AX
+	MOVQ   x_len+8(FP), CX
+	SHRQ   $0x02, CX
+
+quad:
+	VMOVUPD      (AX), Y2
+	VMULPD       Y2, Y2, Y2
+	VMAXPD       Y2, Y0, Y0
+	VADDPD       Y2, Y1, Y1
+	ADDQ         $0x00000020, AX
+	DECQ         CX
+	JNZ          quad
+	VEXTRACTF128 $0x01, Y0, X2
+	VMAXPD       X2, X0, X0
+	VUNPCKHPD    X0, X0, X2
+	VMAXPD       X2, X0, X0
+	MOVSD        X0, largest2+24(FP)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X0, X1, X1
+	MOVSD        X1, length2+32(FP)
+	VZEROUPPER
+	RET
+
+// func roundBytesAVX2(codes []uint32, x []float64, scale float64, inverse float64) (sum float64, squares float64, error2 float64)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·roundBytesAVX2(SB), NOSPLIT, $0-88
+	MOVQ         codes_base+0(FP), AX
+	MOVSD        scale+48(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVSD        inverse+56(FP), X1
+	VBROADCASTSD X1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	MOVQ         x_base+24(FP), CX
+	MOVQ         x_len+32(FP), DX
+	SHRQ         $0x02, DX
+
+quad:
+	VMOVUPD      (CX), Y5
+	VMULPD       Y1, Y5, Y6
+	VCVTPD2DQY   Y6, X7
+	VCVTDQ2PD    X7, Y6
+	VFNMADD231PD Y0, Y6, Y5
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y6, Y6, Y6
+	VADDPD       Y6, Y3, Y3
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VPACKSSDW    X7, X7, X7
+	VPACKSSWB    X7, X7, X7
+	VMOVD        X7, (AX)
+	ADDQ         $0x00000004, AX
+	ADDQ         $0x00000020, CX
+	DECQ         DX
+	JNZ          quad
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
+	VUNPCKHPD    X2, X2, X0
+	VADDPD       X0, X2, X2
+	MOVSD        X2, sum+64(FP)
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPD       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VADDPD       X0, X3, X3
+	MOVSD        X3, squares+72(FP)
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X0, X4, X4
+	VUNPCKHPD    X4, X4, X0
+	VADDPD       X0, X4, X4
+	MOVSD        X4, error2+80(FP)
+	VZEROUPPER
+	RET
+
+// func roundShortsAVX2(codes []uint32, x []float64, scale float64, inverse float64) (sum float64, squares float64, error2 float64)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·roundShortsAVX2(SB), NOSPLIT, $0-88
+	MOVQ         codes_base+0(FP), AX
+	MOVSD        scale+48(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVSD        inverse+56(FP), X1
+	VBROADCASTSD X1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	MOVQ         x_base+24(FP), CX
+	MOVQ         x_len+32(FP), DX
+	SHRQ         $0x02, DX
+
+quad:
+	VMOVUPD      (CX), Y5
+	VMULPD       Y1, Y5, Y6
+	VCVTPD2DQY   Y6, X7
+	VCVTDQ2PD    X7, Y6
+	VFNMADD231PD Y0, Y6, Y5
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y6, Y6, Y6
+	VADDPD       Y6, Y3, Y3
+	VMULPD       Y5, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	VPACKSSDW    X7, X7, X7
+	VMOVQ        X7, (AX)
+	ADDQ         $0x00000008, AX
+	ADDQ         $0x00000020, CX
+	DECQ         DX
+	JNZ          quad
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
+	VUNPCKHPD    X2, X2, X0
+	VADDPD       X0, X2, X2
+	MOVSD        X2, sum+64(FP)
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPD       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VADDPD       X0, X3, X3
+	MOVSD        X3, squares+72(FP)
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X0, X4, X4
+	VUNPCKHPD    X4, X4, X0
+	VADDPD       X0, X4, X4
+	MOVSD        X4, error2+80(FP)
 	VZEROUPPER
 	RET

@@ -9,13 +9,13 @@ func gapsAVX2(gaps *[16]float64, x []float64, scale []float64, low []float64, hi
 func ranksAVX2(ranks []int32, keys []int32)
 
 //go:noescape
-func distance64AVX2(x []float64, scale []float64, y []float64, next []float64) float64
+func distance64AVX2(z []float64, x []float64, scale []float64, y []float64, next []float64) float64
 
 //go:noescape
-func distance32AVX2(x []float64, scale []float64, y []float32, next []float32) float64
+func distance32AVX2(z []float64, x []float64, scale []float64, y []float32, next []float32) float64
 
 //go:noescape
-func distance8AVX2(x []float64, scale []float64, y []uint8, next []uint8) float64
+func distance8AVX2(z []float64, x []float64, scale []float64, y []uint8, next []uint8) float64
 
 //go:noescape
 func gapsAVX512(gaps *[16]float64, x []float64, scale []float64, low []float64, high []float64, limit float64) uint32
@@ -24,13 +24,13 @@ func gapsAVX512(gaps *[16]float64, x []float64, scale []float64, low []float64, 
 func ranksAVX512(ranks []int32, keys []int32)
 
 //go:noescape
-func distance64AVX512(x []float64, scale []float64, y []float64, next []float64) float64
+func distance64AVX512(z []float64, x []float64, scale []float64, y []float64, next []float64) float64
 
 //go:noescape
-func distance32AVX512(x []float64, scale []float64, y []float32, next []float32) float64
+func distance32AVX512(z []float64, x []float64, scale []float64, y []float32, next []float32) float64
 
 //go:noescape
-func distance8AVX512(x []float64, scale []float64, y []uint8, next []uint8) float64
+func distance8AVX512(z []float64, x []float64, scale []float64, y []uint8, next []uint8) float64
 
 //go:noescape
 func siftShortsAVX2(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
@@ -49,3 +49,15 @@ func siftBytesAVX512(rows []int32, records *uint32, panel *uint32, words int, li
 
 //go:noescape
 func dotsBytesAVX512(dots []int32, rows []int32, x []uint32, codes []uint32, stride int)
+
+//go:noescape
+func eitherAVX512(list []int32, first int, a []float32, b []float32, leastA float32, leastB float32) int
+
+//go:noescape
+func extentAVX2(x []float64) (largest2 float64, length2 float64)
+
+//go:noescape
+func roundBytesAVX2(codes []uint32, x []float64, scale float64, inverse float64) (sum float64, squares float64, error2 float64)
+
+//go:noescape
+func roundShortsAVX2(codes []uint32, x []float64, scale float64, inverse float64) (sum float64, squares float64, error2 float64)

@@ -55,11 +55,25 @@ func TestRanksSort(t *testing.T) {
 	})
 }
 
-func testDistance[T float64 | float32 | uint8](t *testing.T, kernel func(x, scale []float64, y, next []T) float64, random *rand.Rand) {
+func TestEitherMatchesPortable(t *testing.T) {
+	eachSearchPath(t, func(t *testing.T, k searchKernels, random *rand.Rand) {
+		for n := 1; n < 100; n++ {
+			a, b := numbers[float32](random, n+SiftSlack)[:n], numbers[float32](random, n+SiftSlack)[:n]
+			got, want := make([]int32, n+SiftSlack), make([]int32, n+SiftSlack)
+			got, want = got[:k.either(got, 7, a, b, a[0], 90)], want[:eitherGo(want, 7, a, b, a[0], 90)]
+			if !slices.Equal(got, want) || got[0] != 7 {
+				t.Fatalf("got %v, want %v", got, want)
+			}
+		}
+	})
+}
+
+func testDistance[T float64 | float32 | uint8](t *testing.T, kernel func(z, x, scale []float64, y, next []T) float64, random *rand.Rand) {
 	for n := distanceGroup; n < 200; n += distanceGroup {
 		x, y := numbers[float64](random, n), numbers[T](random, n)
-		for _, scale := range [][]float64{nil, numbers[float64](random, n)} {
-			if got, want := kernel(x, scale, y, y), distanceGo(x, scale, y, y); got != want {
+		for _, sizes := range [][2]int{{0, 0}, {n, 0}, {n, n}} {
+			scale, z, wantZ := numbers[float64](random, sizes[0]), make([]float64, sizes[1]), make([]float64, sizes[1])
+			if got, want := kernel(z, x, scale, y, y), distanceGo(wantZ, x, scale, y, y); got != want || !slices.Equal(z, wantZ) {
 				t.Fatalf("%d columns of %T: got %v, want %v", n, y, got, want)
 			}
 		}
@@ -74,19 +88,10 @@ func TestDistancesMatchPortable(t *testing.T) {
 	})
 }
 
-func dotBytes(a, b uint32) (sum int32) {
-	for shift := 0; shift < 32; shift += 8 {
-		sum += int32(int8(a>>shift)) * int32(int8(b>>shift))
-	}
-	return sum
-}
-
-// twin returns the portable codec with the same codes as c.
-func twin(c *Codec) *Codec {
-	if c.PerWord == 4 {
-		return &Codec{PerWord: 4, sift: siftGo(dotBytes), dots: dotsGo(dotBytes)}
-	}
-	return portableShorts
+// code returns the i-th integer in the words.
+func code(c *Codec, words []uint32, i int) int32 {
+	bits := 32 / c.PerWord
+	return int32(words[i/c.PerWord]>>(i%c.PerWord*bits)<<(32-bits)) >> (32 - bits)
 }
 
 // signed returns a vector with entries of both signs.
@@ -98,14 +103,22 @@ func signed(random *rand.Rand, n int) []float64 {
 	return x
 }
 
-// records encodes random rows of so many codes.
-func records(c *Codec, random *rand.Rand, rows, codes int) []uint32 {
-	stride := Header + c.Words(codes)
-	all := make([]uint32, (rows+1)*stride+Vector)
-	for row := range rows {
-		record := all[row*stride:]
+// records encodes random rows of so many codes with c, and returns them as records of as: c
+// itself, or the portable codec.
+func records(c, as *Codec, random *rand.Rand, rows, codes int) []uint32 {
+	var all []uint32
+	for range rows + 1 {
+		record := make([]uint32, Header+c.Words(codes))
 		c.Encode(record, record[Header:], signed(random, codes))
 		SetRest(record, random.Float64())
+		if as != c {
+			shorts := make([]uint32, as.Words(codes))
+			for i := range codes {
+				shorts[i/2] |= uint32(uint16(code(c, record[Header:], i))) << (i % 2 * 16)
+			}
+			record = append(record[:Header], shorts...)
+		}
+		all = append(all, record...)
 	}
 	return all
 }
@@ -116,13 +129,14 @@ func TestEncodeReportsItsError(t *testing.T) {
 			for n := 1; n < 150; n++ {
 				x, record := signed(random, n), slices.Repeat([]uint32{math.MaxUint32}, Header+c.Words(n)+1)
 				length2, error2 := c.Encode(record, record[Header:], x)
-				bits, wantLength2, wantError2 := 32/c.PerWord, 0.0, 0.0
+				scale := float64(Scale(record))
+				wantLength2, wantError2 := 0.0, 0.0
 				for i, value := range append(x, make([]float64, c.Words(n)*c.PerWord-n)...) {
-					rounded := Scale(record) * float64(int32(record[Header+i/c.PerWord]>>(i%c.PerWord*bits)<<(32-bits))>>(32-bits))
+					rounded := scale * float64(code(c, record[Header:], i))
 					wantLength2, wantError2 = wantLength2+rounded*rounded, wantError2+(value-rounded)*(value-rounded)
 				}
 				if math.Abs(length2-wantLength2) > 1e-13*length2 || math.Abs(math.Sqrt(error2)-math.Sqrt(wantError2)) > 1e-14 ||
-					error2 > float64(n)*Scale(record)*Scale(record)/4 || record[len(record)-1] != math.MaxUint32 {
+					error2 > float64(n)*scale*scale/4 || record[len(record)-1] != math.MaxUint32 {
 					t.Fatalf("%d codes: got %g and %g, want %g and %g", n, length2, error2, wantLength2, wantError2)
 				}
 			}
@@ -131,14 +145,17 @@ func TestEncodeReportsItsError(t *testing.T) {
 }
 
 func TestDotsMatchPortable(t *testing.T) {
-	eachSearchPath(t, func(t *testing.T, k searchKernels, random *rand.Rand) {
+	eachSearchPath(t, func(t *testing.T, k searchKernels, _ *rand.Rand) {
 		for _, c := range []*Codec{k.fast, k.fine} {
 			for words := Vector; words < 5*Vector; words += Vector {
-				codes, rows := records(c, random, 5, words*c.PerWord)[Header:], []int32{4, 0, 2}
-				var got, want [3]int32
-				c.Dots(got[:], rows, codes[:words], codes, Header+words)
-				if twin(c).Dots(want[:], rows, codes[:words], codes, Header+words); got != want {
-					t.Fatalf("%d words: got %v, want %v", words, got, want)
+				var got [2][3]int32
+				for i, as := range []*Codec{c, portableShorts} {
+					n := words * c.PerWord
+					codes := records(c, as, rand.New(rand.NewPCG(1, uint64(n))), 5, n)[Header:]
+					as.Dots(got[i][:], []int32{4, 0, 2}, codes[:as.Words(n)], codes, Header+as.Words(n))
+				}
+				if got[0] != got[1] || got[0][1] <= 0 {
+					t.Fatalf("%d words: got %v, want %v", words, got[0], got[1])
 				}
 			}
 		}
@@ -146,9 +163,9 @@ func TestDotsMatchPortable(t *testing.T) {
 }
 
 // sifted runs two segments through a codec's sieve.
-func sifted(c *Codec, seed uint64, rows, codes int) (*Sieve, []int32) {
+func sifted(encoder, c *Codec, seed uint64, rows, codes int) (*Sieve, []int32) {
 	random, words := rand.New(rand.NewPCG(seed, 3)), c.Words(codes)
-	s := &Sieve{Rows: make([]Side, rows+1), Sums: make([][Block]float32, rows+1), Masks: make([]uint32, rows+SiftSlack)}
+	s := &Sieve{Lanes: new(Sides), Rows: make([]Side, rows+1), Sums: make([][Block]float32, rows+1), Masks: make([]uint32, rows+SiftSlack)}
 	for lane := range Block {
 		s.Lanes.Limit[lane], s.Lanes.MinusBase[lane] = random.Float32(), -random.Float32()
 	}
@@ -159,8 +176,8 @@ func sifted(c *Codec, seed uint64, rows, codes int) (*Sieve, []int32) {
 	s.Rows[0].Base = float32(math.NaN()) // passes every test
 	panel := make([]uint32, PanelWords(words))
 	for segment := range 2 {
-		c.Pack(panel, records(c, random, Block, codes)[:Block*(Header+words)], words)
-		list = c.Sift(s, list, records(c, random, rows, codes), panel, words, segment == 0)
+		c.Pack(panel, records(encoder, c, random, Block, codes)[:Block*(Header+words)], words)
+		list = c.Sift(s, list, records(encoder, c, random, rows, codes), panel, words, segment == 0)
 	}
 	return s, list
 }
@@ -169,8 +186,8 @@ func TestSiftMatchesPortable(t *testing.T) {
 	eachSearchPath(t, func(t *testing.T, k searchKernels, _ *rand.Rand) {
 		for _, c := range []*Codec{k.fast, k.fine} {
 			for size := 1; size < 70; size++ {
-				got, gotList := sifted(c, uint64(size), size, 71-size)
-				want, wantList := sifted(twin(c), uint64(size), size, 71-size)
+				got, gotList := sifted(c, c, uint64(size), size, 71-size)
+				want, wantList := sifted(c, portableShorts, uint64(size), size, 71-size)
 				if n := len(wantList); !slices.Equal(gotList, wantList) || !slices.Equal(got.Masks[:n], want.Masks[:n]) || !slices.Contains(gotList, 0) {
 					t.Fatalf("%d rows: kept %v with %x, want %v with %x", size, gotList, got.Masks, wantList, want.Masks)
 				}
@@ -191,8 +208,8 @@ func BenchmarkSift(b *testing.B) {
 	for _, size := range [][2]int{{192, 32}, {1024, 32}, {1024, 64}, {1024, 256}} {
 		rows, codes := size[0], size[1]
 		b.Run(fmt.Sprintf("rows=%d/codes=%d", rows, codes), func(b *testing.B) {
-			s, _ := sifted(c, 1, rows, codes)
-			all, panel := records(c, rand.New(rand.NewPCG(1, 1)), rows, codes), make([]uint32, PanelWords(c.Words(codes)))
+			s, _ := sifted(c, c, 1, rows, codes)
+			all, panel := records(c, c, rand.New(rand.NewPCG(1, 1)), rows, codes), make([]uint32, PanelWords(c.Words(codes)))
 			list := make([]int32, rows, rows+SiftSlack)
 			for b.Loop() {
 				for i := range list {

@@ -144,26 +144,14 @@ func (u codeUnit) compact() reg.Register {
 	b.XORQ(done, done)
 	at := func(base, index reg.Register) operand.Mem { return operand.Mem{Base: base, Index: index, Scale: 4} }
 	b.Label("compact")
-	row, mask := b.GP32(), b.GP32()
 	if u.hasMasks() {
-		valid, passed, rowLanes, maskLanes := b.K(), b.K(), u.load(at(rows, done)), u.load(at(masks, done))
-		b.MOVL(operand.U32(0xffff), mask)
-		b.MOVL(operand.U32(16), row)
-		b.CMPQ(left, operand.U8(16))
-		b.CMOVLLT(left.(reg.GPVirtual).As32(), row)
-		b.BZHIL(row, mask, mask)
-		b.KMOVW(mask, valid)
-		b.VPTESTMD(maskLanes, maskLanes, valid, passed)
-		for i, lanes := range []reg.VecVirtual{rowLanes, maskLanes} {
-			b.VPCOMPRESSD(lanes, passed, lanes)
-			b.VMOVUPS(lanes, at([]reg.Register{rows, masks}[i], kept))
-		}
-		b.KMOVW(passed, mask)
-		b.POPCNTL(mask, mask)
-		b.ADDL(mask, kept.As32())
+		passed, rowLanes, maskLanes := b.K(), u.load(at(rows, done)), u.load(at(masks, done))
+		b.VPTESTMD(maskLanes, maskLanes, u.firstLanes(left), passed)
+		u.keep(passed, kept, []reg.Register{rows, masks}, rowLanes, maskLanes)
 		add(16, done)
 		b.SUBQ(operand.U8(16), left)
 	} else {
+		row, mask := b.GP32(), b.GP32()
 		b.MOVL(at(rows, done), row)
 		b.MOVL(at(masks, done), mask)
 		b.MOVL(row, at(rows, kept))
@@ -207,5 +195,58 @@ func (u codeUnit) dots() {
 		b.VMOVD(total, u.at(dots, 0))
 		add(4, dots, rows)
 	})
+	u.end()
+}
+
+// quads runs body on four numbers of x at a time.
+func (u searchUnit) quads(body func(values reg.VecVirtual)) {
+	x, quads := u.base("x"), u.size("x")
+	b.SHRQ(operand.U8(2), quads)
+	u.repeat("quad", quads, func() {
+		body(u.load(u.at(x, 0)))
+		add(4*8, x)
+	})
+}
+
+func (u searchUnit) extent() {
+	u.begin("extent", "func(x []float64) (largest2, length2 float64)")
+	results := u.zeros(2)
+	u.quads(func(values reg.VecVirtual) {
+		b.VMULPD(values, values, values)
+		b.VMAXPD(values, results[0], results[0])
+		b.VADDPD(values, results[1], results[1])
+	})
+	u.result(0, results[0], b.VMAXPD)
+	u.result(1, results[1], b.VADDPD)
+	u.end()
+}
+
+func (u searchUnit) round(codes string) {
+	u.begin("round"+codes, "func(codes []uint32, x []float64, scale, inverse float64) (sum, squares, error2 float64)")
+	to, scale, inverse, results := u.base("codes"), u.scalar("scale"), u.scalar("inverse"), u.zeros(3)
+	u.quads(func(values reg.VecVirtual) {
+		rounded, integers := u.register(), b.XMM()
+		b.VMULPD(inverse, values, rounded)
+		b.VCVTPD2DQY(rounded, integers)
+		b.VCVTDQ2PD(integers, rounded)
+		b.VFNMADD231PD(scale, rounded, values)
+		b.VADDPD(rounded, results[0], results[0])
+		for i, term := range []reg.VecVirtual{rounded, values} {
+			b.VMULPD(term, term, term)
+			b.VADDPD(term, results[1+i], results[1+i])
+		}
+		b.VPACKSSDW(integers, integers, integers)
+		if codes == "Bytes" {
+			b.VPACKSSWB(integers, integers, integers)
+			b.VMOVD(integers, u.at(to, 0))
+			add(4, to)
+		} else {
+			b.VMOVQ(integers, u.at(to, 0))
+			add(8, to)
+		}
+	})
+	for i, lanes := range results {
+		u.result(i, lanes, b.VADDPD)
+	}
 	u.end()
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/mmcloughlin/avo/attr"
 	b "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -25,6 +26,10 @@ func init() {
 			unit.sift()
 			unit.dots()
 		}
+		avx512.either()
+		avx2.extent() // wider registers would gain little on these
+		avx2.round("Bytes")
+		avx2.round("Shorts")
 	}
 }
 
@@ -149,6 +154,59 @@ func (u searchUnit) ranks() {
 	u.end()
 }
 
+// firstLanes returns a mask of the first count 32-bit lanes, or of all if there are fewer.
+func (searchUnit) firstLanes(count reg.Register) reg.OpmaskVirtual {
+	bits, lanes, mask := b.GP64(), b.GP64(), b.K()
+	b.MOVQ(operand.U32(16), lanes)
+	b.CMPQ(count, lanes)
+	b.CMOVQLT(count, lanes)
+	b.MOVQ(operand.U32(0xffff), bits)
+	b.BZHIQ(lanes, bits, bits)
+	b.KMOVW(bits.As32(), mask)
+	return mask
+}
+
+// keep appends the marked lanes of each register to its list. All lists have the length kept.
+func (u searchUnit) keep(marked reg.OpmaskVirtual, kept reg.GPVirtual, lists []reg.Register, registers ...reg.VecVirtual) {
+	for i, lanes := range registers {
+		packed := u.register()
+		b.VPCOMPRESSD_Z(lanes, marked, packed)
+		b.VMOVUPS(packed, operand.Mem{Base: lists[i], Index: kept, Scale: 4})
+	}
+	count := b.GP64()
+	b.KMOVW(marked, count.As32())
+	b.POPCNTL(count.As32(), count.As32())
+	b.ADDQ(count, kept)
+}
+
+func (u searchUnit) either() {
+	const greaterOrEqual = 13
+	counting := b.GLOBL("counting", attr.RODATA|attr.NOPTR)
+	for i := range 16 {
+		b.DATA(4*i, operand.U32(i))
+	}
+	u.begin("either", "func(list []int32, first int, a, b []float32, leastA, leastB float32) int")
+	list, left, kept, places, step := u.base("list"), u.size("a"), b.GP64(), u.register(), u.fill(16)
+	b.XORQ(kept, kept)
+	b.VPBROADCASTD(u.word("first").(reg.GPVirtual).As32(), places)
+	b.VPADDD(counting, places, places)
+	values := []reg.Register{u.base("a"), u.base("b")}
+	least := []reg.VecVirtual{u.spread(b.Load(b.Param("leastA"), b.XMM())), u.spread(b.Load(b.Param("leastB"), b.XMM()))}
+	b.Label("next")
+	valid, passed := u.firstLanes(left), []reg.OpmaskVirtual{b.K(), b.K()}
+	for i := range passed {
+		b.VCMPPS(operand.U8(greaterOrEqual), least[i], u.load(u.at(values[i], 0)), valid, passed[i])
+	}
+	b.KORW(passed[0], passed[1], passed[0])
+	u.keep(passed[0], kept, []reg.Register{list}, places)
+	b.VPADDD(step, places, places)
+	add(64, values...)
+	b.SUBQ(operand.U8(16), left)
+	b.JGT(operand.LabelRef("next"))
+	b.Store(kept, b.ReturnIndex(0))
+	u.end()
+}
+
 // widen loads a register's worth of numbers that have the given size, as float64.
 func (u searchUnit) widen(from operand.Mem, size int) reg.VecVirtual {
 	if size == 8 {
@@ -169,13 +227,16 @@ func (u searchUnit) widen(from operand.Mem, size int) reg.VecVirtual {
 }
 
 func (u searchUnit) distance(suffix, element string, size int) {
-	u.begin("distance"+suffix, fmt.Sprintf("func(x, scale []float64, y, next []%s) float64", element))
+	u.begin("distance"+suffix, fmt.Sprintf("func(z, x, scale []float64, y, next []%s) float64", element))
 	x, scale, y, next, groups := u.base("x"), u.base("scale"), u.base("y"), u.base("next"), u.size("x")
 	b.SHRQ(operand.U8(4), groups)
 	sums := u.zeros(16 / u.lanes)
 	b.CMPQ(u.size("scale"), operand.U8(0))
 	b.JEQ(operand.LabelRef("plain"))
-	for _, label := range []string{"scaled", "plain"} {
+	b.CMPQ(u.size("z"), operand.U8(0))
+	b.JEQ(operand.LabelRef("scaled"))
+	z := u.base("z")
+	for _, label := range []string{"stored", "scaled", "plain"} {
 		u.repeat(label, groups, func() {
 			for line := 0; line < 16*size; line += 64 {
 				b.PREFETCHT0(operand.Mem{Base: next, Disp: line})
@@ -183,8 +244,14 @@ func (u searchUnit) distance(suffix, element string, size int) {
 			for i, sum := range sums {
 				d := u.widen(operand.Mem{Base: y, Disp: i * u.lanes * size}, size)
 				b.VSUBPD(u.at(x, i), d, d)
-				if label == "scaled" {
+				if label != "plain" {
 					b.VMULPD(u.at(scale, i), d, d)
+				}
+				if label == "stored" {
+					b.VMOVUPD(d, u.at(z, i))
+					if i == len(sums)-1 {
+						add(16*8, z)
+					}
 				}
 				b.VMULPD(d, d, d)
 				b.VADDPD(d, sum, sum)
@@ -200,10 +267,16 @@ func (u searchUnit) distance(suffix, element string, size int) {
 			b.VADDPD(sums[i+half], sums[i], sums[i])
 		}
 	}
-	total := u.fold(sums[0], b.VADDPD)
-	b.VHADDPD(total, total, total)
-	b.Store(total, b.ReturnIndex(0))
+	u.result(0, sums[0], b.VADDPD)
 	u.end()
+}
+
+// result returns the float64 lanes of a register, combined, as the i-th result.
+func (u searchUnit) result(i int, lanes reg.VecVirtual, combine func(...operand.Op)) {
+	total, upper := u.fold(lanes, combine), b.XMM()
+	b.VUNPCKHPD(total, total, upper)
+	combine(upper, total, total)
+	b.Store(total, b.ReturnIndex(i))
 }
 
 // fold adds the halves of a register until 128 bits are left.
