@@ -83,7 +83,6 @@ func interpolation(ctx context.Context, threads int, g *Graph, group []int32, gr
 				return
 			}
 			index, weight := g.row(i)
-			shares.reserve(len(index) + 1)
 			total := 0.0
 			for e, j := range index {
 				if w := weight[e]; w > 0 && group[j] >= 0 {
@@ -93,7 +92,11 @@ func interpolation(ctx context.Context, threads int, g *Graph, group []int32, gr
 			}
 			shares.add(group[i], total*(1-damping)/damping)
 			first, least, kept := len(p.Weight), leastShare*total/damping, 0.0
-			for _, c := range shares.drain() {
+			candidates := shares.drain()
+			if len(candidates) <= 3 { // too few to crowd the coarse graph
+				least /= 8
+			}
+			for _, c := range candidates {
 				if share := shares.take(c); share > least {
 					p.Index, p.Weight, kept = append(p.Index, c), append(p.Weight, share), kept+share
 				}
@@ -202,8 +205,6 @@ type accumulator struct {
 
 func newAccumulator(size int) *accumulator { return &accumulator{values: make([]float64, size)} }
 
-func (a *accumulator) reserve(count int) { a.touched = slices.Grow(a.touched, count) }
-
 func (a *accumulator) add(at int32, value float64) {
 	if a.values[at] == 0 {
 		a.touched = append(a.touched, at)
@@ -214,7 +215,7 @@ func (a *accumulator) add(at int32, value float64) {
 // addRow adds scale times row i of m. It has no branch on the data, which would be mispredicted.
 func (a *accumulator) addRow(scale float64, m *Graph, i int) {
 	index, weight := m.row(i)
-	a.reserve(len(index))
+	a.touched = slices.Grow(a.touched, len(index))
 	values, touched, count := a.values, a.touched[:cap(a.touched)], len(a.touched)
 	for e, at := range index {
 		old := values[at]

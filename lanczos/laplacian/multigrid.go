@@ -2,6 +2,7 @@ package laplacian
 
 import (
 	"math"
+	"slices"
 
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/simd"
@@ -62,7 +63,7 @@ func (l *level) guess(count int) ([]krylov.Panel, error) {
 			l.up.negatedProduct(t, t.Of(guesses[j]), panel)
 		}
 	})
-	c.Release(coarse...)
+	c.Shrink()
 	return guesses, nil
 }
 
@@ -71,9 +72,11 @@ func (l *level) preconditioner() *krylov.Preconditioner {
 	return &krylov.Preconditioner{
 		Scale: floats.MulTo(make([]float64, len(l.step)), l.step, l.Mass),
 		Apply: func(panels []krylov.Panel) {
-			result := l.cycle(panels)
-			l.Release(panels...)
-			copy(panels, result)
+			for half := range slices.Chunk(panels, max(len(panels)/2, 1)) { // all at once would need more memory
+				result := l.cycle(half)
+				l.Release(half...)
+				copy(half, result)
+			}
 		},
 	}
 }
@@ -111,21 +114,26 @@ func (l *level) cycle(x []krylov.Panel) []krylov.Panel {
 	return result
 }
 
+// boost lengthens both steps of refine, because a cycle always falls short. Below 2 the result
+// stays positive definite.
+const boost = 1.15
+
 // refine improves the solutions for x by a second cycle on their residuals. It overwrites x.
 func (l *level) refine(solutions, x []krylov.Panel) {
 	l.Each(func(t *krylov.Strip) {
 		for j := range x {
 			l.graph.laplace(t, t.Temp(0), solutions[j])
-			simd.Blend(t.Of(x[j]), 1, t.Of(x[j]), -1, l.step[t.Lo:], t.Temp(0))
+			simd.Blend(t.Of(x[j]), boost, t.Of(x[j]), -boost*boost, l.step[t.Lo:], t.Temp(0))
 		}
 	})
 	second := l.cycle(x)
 	l.Each(func(t *krylov.Strip) {
 		for j := range x {
-			dense.Axpy(1, t.Of(second[j]), t.Of(solutions[j]))
+			dense.Axpy(boost, t.Of(solutions[j]), t.Of(second[j]))
 		}
 	})
-	l.Release(second...)
+	l.Release(solutions...)
+	copy(solutions, second)
 }
 
 func (l *level) take(count int) []krylov.Panel {

@@ -46,9 +46,6 @@ func NewSpace(ctx context.Context, threads int, mass []float64) *Space {
 // chunk is the number of rows that a worker takes at once.
 func (s *Space) chunk() int { return stripRows * min(1+len(s.Mass)/(16*stripRows), 16) }
 
-// Serial makes passes run on the calling goroutine, for spaces too small to share out.
-func (s *Space) Serial() { s.threads = 1 }
-
 // Take returns a panel with arbitrary finite contents.
 func (s *Space) Take() Panel {
 	if last := len(s.free) - 1; last >= 0 {
@@ -61,6 +58,9 @@ func (s *Space) Take() Panel {
 
 // Release hands panels back for Take to use again.
 func (s *Space) Release(panels ...Panel) { s.free = append(s.free, panels...) }
+
+// Shrink lets go of the released panels.
+func (s *Space) Shrink() { s.free = nil }
 
 // Each calls body on all strips, in parallel.
 func (s *Space) Each(body func(t *Strip)) { s.Sum(0, 0, body) }
