@@ -25,7 +25,7 @@ func Eigen(ctx context.Context, a Matrix) ([]float64, Matrix, error) {
 		}
 	}
 	if !(scale <= math.MaxFloat64) {
-		return nil, Matrix{}, ErrNotFinite
+		return nil, Matrix{}, cmp.Or(ctx.Err(), ErrNotFinite) // cancelled work leaves anything behind
 	}
 	for i := range n {
 		floats.Scale(1/scale, a.Row(i))

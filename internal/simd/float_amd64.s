@@ -7,6 +7,7 @@
 TEXT ·dotAVX2(SB), NOSPLIT, $0-32
 	MOVQ   x+0(FP), AX
 	MOVQ   y+8(FP), CX
+	MOVQ   groups+16(FP), DX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -15,29 +16,45 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-32
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   groups+16(FP), DX
 
-group:
-	VMOVUPD      (AX), Y8
-	VFMADD231PD  (CX), Y8, Y0
-	VMOVUPD      32(AX), Y8
-	VFMADD231PD  32(CX), Y8, Y1
-	VMOVUPD      64(AX), Y8
-	VFMADD231PD  64(CX), Y8, Y2
-	VMOVUPD      96(AX), Y8
-	VFMADD231PD  96(CX), Y8, Y3
-	VMOVUPD      128(AX), Y8
-	VFMADD231PD  128(CX), Y8, Y4
-	VMOVUPD      160(AX), Y8
-	VFMADD231PD  160(CX), Y8, Y5
-	VMOVUPD      192(AX), Y8
-	VFMADD231PD  192(CX), Y8, Y6
-	VMOVUPD      224(AX), Y8
-	VFMADD231PD  224(CX), Y8, Y7
-	ADDQ         $0x00000100, AX
-	ADDQ         $0x00000100, CX
-	DECQ         DX
-	JNZ          group
+by4:
+	CMPQ        DX, $0x04
+	JL          after4
+	VMOVUPD     (AX), Y8
+	VFMADD231PD (CX), Y8, Y0
+	VMOVUPD     32(AX), Y8
+	VFMADD231PD 32(CX), Y8, Y1
+	VMOVUPD     64(AX), Y8
+	VFMADD231PD 64(CX), Y8, Y2
+	VMOVUPD     96(AX), Y8
+	VFMADD231PD 96(CX), Y8, Y3
+	VMOVUPD     128(AX), Y8
+	VFMADD231PD 128(CX), Y8, Y4
+	VMOVUPD     160(AX), Y8
+	VFMADD231PD 160(CX), Y8, Y5
+	VMOVUPD     192(AX), Y8
+	VFMADD231PD 192(CX), Y8, Y6
+	VMOVUPD     224(AX), Y8
+	VFMADD231PD 224(CX), Y8, Y7
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x04, DX
+	JMP         by4
+
+after4:
+by1:
+	CMPQ        DX, $0x01
+	JL          after1
+	VMOVUPD     (AX), Y8
+	VFMADD231PD (CX), Y8, Y0
+	VMOVUPD     32(AX), Y8
+	VFMADD231PD 32(CX), Y8, Y1
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x01, DX
+	JMP         by1
+
+after1:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y0, Y0
@@ -241,9 +258,6 @@ row:
 	MOVQ       (DX), R10
 	VMOVUPD    (CX), Y0
 	VMOVUPD    32(CX), Y1
-	PREFETCHT0 2048(SI)(R9*8)
-	PREFETCHT0 2112(SI)(R9*8)
-	PREFETCHT0 2048(BX)(R9*4)
 	PREFETCHT1 16384(CX)
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -251,6 +265,8 @@ row:
 	VXORPD     Y5, Y5, Y5
 
 entries:
+	PREFETCHNTA  2048(SI)(R9*8)
+	PREFETCHNTA  2048(R8)(R9*4)
 	CMPQ         R9, R10
 	JGE          done
 	MOVL         (R8)(R9*4), R12
@@ -296,25 +312,40 @@ done:
 TEXT ·dotAVX512(SB), NOSPLIT, $0-32
 	MOVQ   x+0(FP), AX
 	MOVQ   y+8(FP), CX
+	MOVQ   groups+16(FP), DX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   groups+16(FP), DX
 
-group:
-	VMOVUPD       (AX), Z4
-	VFMADD231PD   (CX), Z4, Z0
-	VMOVUPD       64(AX), Z4
-	VFMADD231PD   64(CX), Z4, Z1
-	VMOVUPD       128(AX), Z4
-	VFMADD231PD   128(CX), Z4, Z2
-	VMOVUPD       192(AX), Z4
-	VFMADD231PD   192(CX), Z4, Z3
-	ADDQ          $0x00000100, AX
-	ADDQ          $0x00000100, CX
-	DECQ          DX
-	JNZ           group
+by4:
+	CMPQ        DX, $0x04
+	JL          after4
+	VMOVUPD     (AX), Z4
+	VFMADD231PD (CX), Z4, Z0
+	VMOVUPD     64(AX), Z4
+	VFMADD231PD 64(CX), Z4, Z1
+	VMOVUPD     128(AX), Z4
+	VFMADD231PD 128(CX), Z4, Z2
+	VMOVUPD     192(AX), Z4
+	VFMADD231PD 192(CX), Z4, Z3
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x04, DX
+	JMP         by4
+
+after4:
+by1:
+	CMPQ        DX, $0x01
+	JL          after1
+	VMOVUPD     (AX), Z4
+	VFMADD231PD (CX), Z4, Z0
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x01, DX
+	JMP         by1
+
+after1:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z2, Z0, Z0
 	VADDPD        Z3, Z0, Z0
@@ -511,14 +542,13 @@ row:
 	ADDQ       $0x08, DX
 	MOVQ       (DX), R10
 	VMOVUPD    (CX), Z0
-	PREFETCHT0 2048(SI)(R9*8)
-	PREFETCHT0 2112(SI)(R9*8)
-	PREFETCHT0 2048(BX)(R9*4)
 	PREFETCHT1 16384(CX)
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 
 entries:
+	PREFETCHNTA  2048(SI)(R9*8)
+	PREFETCHNTA  2048(R8)(R9*4)
 	CMPQ         R9, R10
 	JGE          done
 	MOVL         (R8)(R9*4), R12

@@ -21,10 +21,10 @@ type floatAssembly struct {
 func (f floatAssembly) kernels() floatKernels {
 	return floatKernels{
 		dot: func(x, y []float64) float64 {
-			whole := len(x) &^ 31
+			whole := len(x) &^ 7
 			sum := dotGo(x[whole:], y[whole:])
 			if whole > 0 {
-				sum += f.dot(&x[0], &y[0], whole/32)
+				sum += f.dot(&x[0], &y[0], whole/8)
 			}
 			return sum
 		},

@@ -46,31 +46,50 @@ func (g *Graph) Degrees(ctx context.Context, threads int) ([]float64, error) {
 		return nil, errors.New("laplacian: Start must rise from 0 to the length of Index and Weight, and Loop needs one entry for each node")
 	}
 	degree := make([]float64, n)
-	faults, err := parallel.Map(ctx, threads, n, rowsPerChunk, func(_, lo, hi int) (err error) {
-		for i := lo; i < hi && err == nil; i++ {
-			degree[i], err = g.degree(i)
+	audits, err := parallel.Map(ctx, threads, n, rowsPerChunk, func(_, lo, hi int) (a audit) {
+		for i := lo; i < hi && a.fault == nil; i++ {
+			degree[i] = a.row(g, i)
 		}
-		return err
+		return a
 	})
-	if err := cmp.Or(err, cmp.Or(faults...)); err != nil {
+	var flow, traffic float64
+	for _, a := range audits {
+		err, flow, traffic = cmp.Or(err, a.fault), flow+a.flow, traffic+a.traffic
+	}
+	if err != nil {
 		return nil, err
+	}
+	if math.Abs(flow) > 1e-9*traffic {
+		return nil, errors.New("laplacian: the graph is not symmetric; store each edge in both its rows, with the same weight")
 	}
 	return degree, nil
 }
 
-func (g *Graph) degree(i int) (float64, error) {
+// An audit checks rows. Symmetry makes flow, Σ K_ij·(j − i), vanish beside traffic, Σ K_ij·|j − i|.
+// That catches nearly every lopsided graph for next to nothing; residuals catch the rest.
+type audit struct {
+	flow, traffic float64
+	fault         error
+}
+
+// row returns the degree of node i.
+func (a *audit) row(g *Graph, i int) float64 {
 	index, weight := g.row(i)
-	sum, n := 0.0, uint32(g.nodes())
+	var sum, flow, traffic float64
 	for e, w := range weight {
-		if j := index[e]; uint32(j) >= n || int(j) == i || !(w >= 0) {
-			return 0, fmt.Errorf("laplacian: node %d has an edge of weight %g to node %d; edges must lead to other nodes below %d, and weigh 0 or more", i, w, j, n)
+		j := int(index[e])
+		if uint(j) >= uint(g.nodes()) || j == i || !(w >= 0) {
+			a.fault = fmt.Errorf("laplacian: node %d has an edge of weight %g to node %d; edges must lead to other nodes below %d, and weigh 0 or more", i, w, j, g.nodes())
+			return 0
 		}
-		sum += w
+		moment := w * float64(j-i)
+		sum, flow, traffic = sum+w, flow+moment, traffic+math.Abs(moment)
 	}
 	if sum += g.loop(i); !(g.loop(i) >= 0 && sum >= 0x1p-1022 && sum <= math.MaxFloat64) {
-		return 0, fmt.Errorf("laplacian: node %d has degree %g and loop %g; give it a positive, finite degree and no negative loop", i, sum, g.loop(i))
+		a.fault = fmt.Errorf("laplacian: node %d has degree %g and loop %g; give it a positive, finite degree and no negative loop", i, sum, g.loop(i))
 	}
-	return sum, nil
+	a.flow, a.traffic = a.flow+flow, a.traffic+traffic
+	return sum
 }
 
 // Pieces returns the connected piece of each node, given the result of Degrees. An edge below

@@ -7,13 +7,9 @@ import (
 	"github.com/diffmap/diffmap/lanczos/internal/krylov"
 )
 
-const (
-	// relaxation scales the Jacobi step. Below 1 it converges on any graph.
-	relaxation = 0.95
-	// leastGap is added to the smoother's diagonal, which keeps the cycle from magnifying rounding
-	// errors past the signal.
-	leastGap = 1e-15
-)
+// leastGap is added to the smoother's diagonal, which keeps the cycle from magnifying rounding
+// errors past the signal.
+const leastGap = 1e-15
 
 // A level is one graph of a smoothed-aggregation multigrid hierarchy.
 //
@@ -42,7 +38,10 @@ func newLevel(ctx context.Context, threads int, space *krylov.Space, g *Graph) (
 	if err != nil {
 		return nil, err
 	}
-	pt := transpose(p, groups)
+	pt, err := transpose(ctx, threads, p, groups)
+	if err != nil {
+		return nil, err
+	}
 	if l.down, err = laplaceColumns(ctx, threads, g, sums, pt); err != nil {
 		return nil, err
 	}
@@ -62,7 +61,9 @@ func newLevel(ctx context.Context, threads int, space *krylov.Space, g *Graph) (
 			mass[c] += shares[e] * space.Mass[i]
 		}
 	})
-	l.up = transpose(l.down, g.nodes())
+	if l.up, err = transpose(ctx, threads, l.down, g.nodes()); err != nil {
+		return nil, err
+	}
 	if l.coarse, err = newLevel(ctx, threads, coarseSpace, coarse); err != nil {
 		return nil, err
 	}
@@ -85,10 +86,11 @@ func (l *level) survey() (sums, heaviest []float64) {
 			top = max(top, int64(math.Float64bits(w))) // positive floats sort as their bits do
 		}
 		sums[i], heaviest[i] = sum, math.Float64frombits(uint64(top))
-		// Half of Σ |L_ij| is L_ii, unless weights are negative. A node without edges is a whole
-		// piece, whose only mode is known.
+		// Half of Σ |L_ij| is L_ii, unless weights are negative. A share of the heaviest weight damps
+		// the step by as much as suits the row: to 3/4 on a path, and hardly at all among many edges.
+		// A node without edges is a whole piece, whose only mode is known.
 		if len(weight) > 0 {
-			l.step[i] = relaxation / ((math.Abs(sum)+size)/2 + leastGap*l.Mass[i])
+			l.step[i] = 1 / ((math.Abs(sum)+size)/2 + 0.6*heaviest[i] + leastGap*l.Mass[i])
 		}
 	})
 	return sums, heaviest

@@ -22,6 +22,7 @@ type solver struct {
 	inverse  []float64 // of the degrees
 	piece    []int32
 	volumes  []float64 // of the pieces: their sums of degrees
+	light    []int     // see lightNodes
 	products int       // with panels
 	progress float64
 }
@@ -46,6 +47,7 @@ func newSolver(ctx context.Context, g *Graph, opt Options) (*solver, error) {
 	if empty := slices.Index(s.volumes, 0); empty >= 0 {
 		return nil, fmt.Errorf("laplacian: Options.Piece leaves out the number %d", empty)
 	}
+	s.light = lightNodes(degree)
 	return s, nil
 }
 
@@ -112,14 +114,13 @@ func (s *solver) trivial(count int) []krylov.Panel {
 // result in order. It uses the panels up.
 func (s *solver) collect(result *Result, panels []krylov.Panel, first, count int, contrasts bool) {
 	var gaps, residuals []float64
-	product := s.Take()
 	for _, panel := range panels[:krylov.Panels(first+count)] {
-		s.apply(product, panel)
-		s.products++
-		g, r := s.Measure(panel, product)
+		g, r := s.measure(panel)
+		if !contrasts && len(s.light) > 0 {
+			g, r = s.polish(panel, g)
+		}
 		gaps, residuals = append(gaps, g...), append(residuals, r...)
 	}
-	s.Release(product)
 	gaps, residuals = gaps[first:], residuals[first:]
 	for j, gap := range gaps {
 		if contrasts || gap < 0 {
@@ -131,6 +132,15 @@ func (s *solver) collect(result *Result, panels []krylov.Panel, first, count int
 		result.Gaps, result.Residuals = append(result.Gaps, gaps[j]), append(result.Residuals, residuals[j])
 		result.Vectors = append(result.Vectors, vectors[j])
 	}
+}
+
+// measure returns the gaps and residuals of a panel's columns.
+func (s *solver) measure(panel krylov.Panel) (gaps, residuals []float64) {
+	product := s.Take()
+	defer s.Release(product)
+	s.apply(product, panel)
+	s.products++
+	return s.Measure(panel, product)
 }
 
 func (s *solver) report(progress float64) {

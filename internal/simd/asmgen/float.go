@@ -3,6 +3,8 @@ package main
 //go:generate go run . -family float -pkg simd -out ../float_amd64.s -stubs ../float_stubs_amd64.go
 
 import (
+	"fmt"
+
 	"github.com/mmcloughlin/avo/attr"
 	b "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -100,17 +102,24 @@ func (floatUnit) repeat(label string, count reg.Register, body func()) {
 // matrices in short strips, and this overlaps the wait for later strips with work on the present one.
 func prefetchStrip(pointer reg.Register) { b.PREFETCHT1(operand.Mem{Base: pointer, Disp: 256 * 8 * 8}) }
 
-// dot sums x·y over groups of 32 numbers.
+// dot sums x·y over groups of 8 numbers, four groups at a time while they last.
 func (u floatUnit) dot() {
 	u.begin("dot", "func(x, y *float64, groups int) float64")
-	x, y, sums := u.word("x"), u.word("y"), u.zeros(32/u.lanes)
-	u.repeat("group", u.word("groups"), func() {
-		for i, sum := range sums {
+	x, y, groups, sums := u.word("x"), u.word("y"), u.word("groups"), u.zeros(32/u.lanes)
+	for _, stride := range []int{4, 1} {
+		again, done := fmt.Sprint("by", stride), fmt.Sprint("after", stride)
+		b.Label(again)
+		b.CMPQ(groups, operand.U8(stride))
+		b.JL(operand.LabelRef(done))
+		for i, sum := range sums[:8*stride/u.lanes] {
 			b.VFMADD231PD(u.at(y, i), u.load(u.at(x, i)), sum)
 		}
-		b.ADDQ(operand.U32(32*8), x)
-		b.ADDQ(operand.U32(32*8), y)
-	})
+		b.ADDQ(operand.U32(stride*8*8), x)
+		b.ADDQ(operand.U32(stride*8*8), y)
+		b.SUBQ(operand.U8(stride), groups)
+		b.JMP(operand.LabelRef(again))
+		b.Label(done)
+	}
 	total, upper := sums[0], u.register()
 	for _, sum := range sums[1:] {
 		b.VADDPD(sum, total, total)
@@ -232,7 +241,8 @@ func (u floatUnit) tile() {
 }
 
 // differences sets each row of 8 numbers in dst to Σ weight·(own − x[index]) over a sparse row.
-// Two sets of accumulators take turns, so that an entry need not wait for the one before.
+// Two sets of accumulators take turns, so that an entry need not wait for the one before. ahead
+// is index from some entries on, and tells which rows of x to prefetch.
 func (u floatUnit) differences() {
 	u.begin("differences", "func(dst, own *float64, start *int, index, ahead *int32, weight, x *float64, rows int)")
 	dst, own, start, index, weight, x := u.word("dst"), u.word("own"), u.word("start"), u.word("index"), u.word("weight"), u.word("x")
@@ -242,12 +252,12 @@ func (u floatUnit) differences() {
 		b.ADDQ(operand.U8(8), start)
 		b.MOVQ(operand.Mem{Base: start}, end)
 		center := u.loadRow(own)
-		b.PREFETCHT0(operand.Mem{Base: weight, Index: at, Scale: 8, Disp: 2048})
-		b.PREFETCHT0(operand.Mem{Base: weight, Index: at, Scale: 8, Disp: 2048 + 64})
-		b.PREFETCHT0(operand.Mem{Base: index, Index: at, Scale: 4, Disp: 2048})
 		prefetchStrip(own)
 		sums := [][]reg.VecVirtual{u.zeros(len(center)), u.zeros(len(center))}
 		b.Label("entries")
+		// The matrix is read once, and must not push x out of the caches.
+		b.PREFETCHNTA(operand.Mem{Base: weight, Index: at, Scale: 8, Disp: 2048})
+		b.PREFETCHNTA(operand.Mem{Base: ahead, Index: at, Scale: 4, Disp: 2048})
 		for _, set := range sums {
 			b.CMPQ(at, end)
 			b.JGE(operand.LabelRef("done"))

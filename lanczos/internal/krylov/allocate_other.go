@@ -2,4 +2,5 @@
 
 package krylov
 
-func allocate(count int) []float64 { return make([]float64, count) }
+// Allocate returns zeros.
+func Allocate[T int32 | float64](count int) []T { return make([]T, count) }

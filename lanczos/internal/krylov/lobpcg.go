@@ -36,6 +36,10 @@ type lobpcg struct {
 	// Neither is measured in full, so each step passes them on, magnified by its coefficients.
 	drift  dense.Matrix
 	values []float64 // of X
+
+	plain       bool // steps leave the preconditioner out: see review
+	sinceSwitch int
+	worst       float64
 }
 
 func (p *Problem) newLOBPCG(block int, precondition *Preconditioner) *lobpcg {
@@ -88,6 +92,7 @@ func (p *Problem) LOBPCG(start []Panel, precondition *Preconditioner) (*Pairs, e
 		}
 		if !finished {
 			search, active = l.directions(pairs, residuals, needed)
+			l.review(pairs, needed)
 			if step%patience == 0 && l.block < maxGrowth*len(start) {
 				l.block++
 			}
@@ -131,7 +136,11 @@ func (l *lobpcg) residuals() (*Pairs, []Panel, error) {
 			weighted := t.Weigh(0, r)
 			t.AddGram(column.RowRange(j*Width, m), x[j:], weighted)
 			addGram(column.RowRange(m, m+Width), r, weighted)
-			l.precondition.scale(t, residuals[j], r)
+			if l.plain {
+				copy(t.Of(residuals[j]), r)
+			} else {
+				l.precondition.scale(t, residuals[j], r)
+			}
 		}
 	})
 	pairs := &Pairs{Values: l.values, Vectors: slices.Clone(x), First: first}
@@ -159,8 +168,26 @@ func (l *lobpcg) directions(pairs *Pairs, residuals []Panel, needed int) (search
 		}
 		search = append(search, panel)
 	}
-	l.precondition.Apply(search)
+	if !l.plain {
+		l.precondition.Apply(search)
+	}
 	return search, active
+}
+
+// review switches between preconditioned and plain steps when residuals stall near rounding error.
+// Preconditioned directions lie almost wholly along tiny eigenvalues, so they cannot take out the
+// rough noise that the Rayleigh–Ritz step leaves. Plain residuals can.
+func (l *lobpcg) review(pairs *Pairs, needed int) {
+	worst := 0.0
+	for j, residual := range pairs.Residuals[:needed] {
+		if !l.meets(pairs, j) {
+			worst = max(worst, residual)
+		}
+	}
+	if l.sinceSwitch++; l.sinceSwitch > 2 && worst > 0.7*l.worst && (l.plain || worst < 1e-11) {
+		l.plain, l.sinceSwitch = !l.plain, 0
+	}
+	l.worst = worst
 }
 
 func (l *lobpcg) dropDirections() {

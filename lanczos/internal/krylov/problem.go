@@ -83,7 +83,7 @@ func (p *Problem) meets(pairs *Pairs, j int) bool {
 }
 
 // Measure returns, for each column x of a panel, the Rayleigh quotient θ and ‖Ax − θx‖/‖x‖, given
-// the product ax.
+// the product ax, which it overwrites.
 func (s *Space) Measure(x, ax Panel) (values, residuals []float64) {
 	products := s.Sum(2*Width, Width, func(t *Strip) { t.AddGram(t.Sum, []Panel{x, ax}, t.Weigh(0, t.Of(x))) })
 	values, residuals = make([]float64, Width), make([]float64, Width)

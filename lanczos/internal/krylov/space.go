@@ -53,7 +53,7 @@ func (s *Space) Take() Panel {
 		s.free = s.free[:last]
 		return panel
 	}
-	return allocate(len(s.Mass) * Width)
+	return Allocate[float64](len(s.Mass) * Width)
 }
 
 // Release hands panels back for Take to use again.
