@@ -63,7 +63,8 @@ GLOBL laneBits<>(SB), RODATA|NOPTR, $16
 	MOVD  fromMask+72(FP), R8; \
 	MOVD  sums+80(FP), R9; \
 	MOVD  masks+88(FP), R10; \
-	FMOVQ laneBits<>(SB), F15; \
+	MOVD  $laneBits<>(SB), R12; \
+	FMOVQ (R12), F15; \
 	ADD   $3, R4; \
 	LSL   $2, R4; \
 tile: \
