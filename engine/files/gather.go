@@ -79,21 +79,22 @@ func (g *grid) label(j int, rows []int) table.Label {
 // released once it is copied, so the numbers are never held twice.
 func gather[T knn.Element](ctx context.Context, g *grid, data []T, rows []int, threads int) (mat.Matrix, error) {
 	width := len(g.features)
-	holes := slices.ContainsFunc(g.features, func(j int) bool { return len(g.columns[j].holes) > 0 })
-	if len(g.blocks) > 1 || len(rows) < g.rows || width < len(g.columns) || !slices.IsSorted(g.features) || holes {
+	gappy := slices.DeleteFunc(sequence(width), func(k int) bool { return len(g.columns[g.features[k]].holes) == 0 })
+	if len(g.blocks) > 1 || len(rows) < g.rows || width < len(g.columns) || !slices.IsSorted(g.features) || len(gappy) > 0 {
 		data = pages.Make[T](len(rows) * width)
 		left := make([]atomic.Int64, len(g.blocks)) // rows to copy
 		for b, block := range g.blocks {
 			count, _ := block.Dims()
 			left[b].Store(int64(sort.SearchInts(rows, block.first+count) - sort.SearchInts(rows, block.first)))
 		}
-		err := parallel.For(ctx, threads, len(rows), 1+(1<<19)/width, func(_, lo, hi int) {
+		err := parallel.For(ctx, threads, len(rows), 1+(1<<16)/width, func(_, lo, hi int) {
+			pages.Take(data[lo*width : hi*width])
 			for lo < hi {
 				b := g.blockOf(rows[lo])
 				stored, _ := g.blocks[b].Storage()
 				src := stored.([]T)
 				end := lo + sort.SearchInts(rows[lo:hi], g.blocks[b].first+len(src)/len(g.columns))
-				copyRows(g, data[lo*width:end*width], src, rows[lo:end], g.blocks[b].first)
+				copyRows(g, data[lo*width:end*width], src, rows[lo:end], g.blocks[b].first, gappy)
 				if left[b].Add(int64(lo-end)) == 0 {
 					pages.Release(src)
 				}
@@ -110,16 +111,23 @@ func gather[T knn.Element](ctx context.Context, g *grid, data []T, rows []int, t
 	return knn.NewPoints(len(rows), width, data)
 }
 
-func copyRows[T knn.Element](g *grid, dst, src []T, rows []int, first int) {
+// copyRows copies the features of some rows of a block, and fills their holes.
+func copyRows[T knn.Element](g *grid, dst, src []T, rows []int, first int, gappy []int) {
 	features, width := g.features, len(g.columns)
+	adjacent := features[len(features)-1]-features[0] == len(features)-1 && slices.IsSorted(features)
 	for n, i := range rows {
 		to, from := dst[n*len(features):][:len(features)], src[(i-first)*width:][:width]
-		for k, j := range features {
-			value := from[j]
-			if value*0 != 0 { // not finite
-				value = T(g.columns[j].fill)
+		if adjacent {
+			copy(to, from[features[0]:])
+		} else {
+			for k, j := range features {
+				to[k] = from[j]
 			}
-			to[k] = value
+		}
+		for _, k := range gappy {
+			if to[k]*0 != 0 { // not finite
+				to[k] = T(g.columns[features[k]].fill)
+			}
 		}
 	}
 }

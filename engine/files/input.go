@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/diffmap/diffmap/internal/npy"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
@@ -170,6 +171,7 @@ func (m *meter) Write(p []byte) (int, error) {
 func (m *meter) ReadAt(p []byte, offset int64) (int, error) {
 	const piece = 4 << 20
 	failures, err := parallel.Map(m.ctx, m.threads, len(p), piece, func(_, lo, hi int) error {
+		pages.Take(p[lo:hi])
 		_, err := m.file.ReadAt(p[lo:hi], offset+int64(lo))
 		if err == nil {
 			_, err = m.Write(p[lo:hi])

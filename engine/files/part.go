@@ -39,6 +39,7 @@ type cellText struct {
 func (p *part) reserve(rows, size int) {
 	p.maxCells = min(4*size+1<<22, math.MaxInt32)
 	p.values = pages.Make[float64](min(rows*len(p.verbatim), size+len(p.verbatim)))[:0]
+	pages.Take(p.values[:cap(p.values)])
 	rows = min(rows, size/2)
 	p.lines, p.holes, p.texts = make([]int32, 0, rows), make([]int32, 0, rows), make([]cellText, 0, rows)
 }

@@ -87,6 +87,7 @@ func readRowGroup(ctx context.Context, g *grid, group parquet.RowGroup, sources 
 			return fmt.Errorf("it expands to more than the limit of %d GiB", maxExpanded>>30)
 		}
 		values := pages.Make[float64](rows * width)
+		pages.Take(values)
 		failures, err := parallel.Map(ctx, threads, width, strip, func(_, lo, hi int) (err error) {
 			defer recoverDamage(&err)
 			var buffer [batch]parquet.Value

@@ -29,11 +29,11 @@ func Make[T Number](length int) []T {
 
 // Release gives back the memory of a slice that will not be read again, without waiting for the
 // garbage collector, on systems that allow it.
-func Release[T Number](slice []T) {
-	if memory := Bytes(slice); len(memory) >= small {
-		release(memory)
-	}
-}
+func Release[T Number](slice []T) { advise(Bytes(slice), discard) }
+
+// Take gets the memory of a slice that is about to be filled in one call, rather than by a fault
+// for each page, on systems that allow it.
+func Take[T Number](slice []T) { advise(Bytes(slice), populate) }
 
 // Bytes views the memory of a slice.
 func Bytes[T Number](slice []T) []byte {

@@ -1,0 +1,20 @@
+package pages
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const populate, discard = unix.MADV_POPULATE_WRITE, unix.MADV_DONTNEED
+
+// advise applies advice, which may be ignored, to the pages that lie wholly within memory.
+func advise(memory []byte, advice int) {
+	if len(memory) < small {
+		return
+	}
+	size := os.Getpagesize()
+	memory = memory[-uintptr(unsafe.Pointer(&memory[0]))%uintptr(size):]
+	_ = unix.Madvise(memory[:len(memory)/size*size], advice)
+}
