@@ -45,11 +45,11 @@ func (g *grid) table(ctx context.Context, opt Options) (*table.Table, error) {
 	var err error
 	switch data, _ := g.blocks[0].Storage(); data := data.(type) {
 	case []float32:
-		t.Matrix, err = gather(ctx, g, data, rows, opt.Threads)
+		t.Matrix, err = gather(ctx, g, data, opt.Threads)
 	case []uint8:
-		t.Matrix, err = gather(ctx, g, data, rows, opt.Threads)
+		t.Matrix, err = gather(ctx, g, data, opt.Threads)
 	case []float64:
-		t.Matrix, err = gather(ctx, g, data, rows, opt.Threads)
+		t.Matrix, err = gather(ctx, g, data, opt.Threads)
 	}
 	if err != nil {
 		return nil, err
@@ -75,40 +75,52 @@ func (g *grid) label(j int, rows []int) table.Label {
 	return label
 }
 
-// gather makes the matrix of features, given the numbers of the first block. Each block is
-// released once it is copied, so the numbers are never held twice.
-func gather[T knn.Element](ctx context.Context, g *grid, data []T, rows []int, threads int) (mat.Matrix, error) {
-	width := len(g.features)
+// gather makes the matrix of features, given the numbers of the first block, without holding the
+// numbers twice.
+func gather[T knn.Element](ctx context.Context, g *grid, data []T, threads int) (matrix mat.Matrix, err error) {
+	rows, width, ordered := g.kept, len(g.features), slices.IsSorted(g.features)
 	gappy := slices.DeleteFunc(sequence(width), func(k int) bool { return len(g.columns[g.features[k]].holes) == 0 })
-	if len(g.blocks) > 1 || len(rows) < g.rows || width < len(g.columns) || !slices.IsSorted(g.features) || len(gappy) > 0 {
+	switch slab, _ := any(g.slab.memory).([]T); {
+	case len(g.blocks) == 1 && len(rows) == g.rows && width == len(g.columns) && ordered && len(gappy) == 0:
+	case len(slab) > 0 && !g.slab.spilled && ordered: // numbers only move forwards, so one by one is safe
+		data = slab[: len(rows)*width : len(rows)*width]
+		err = parallel.For(ctx, 1, len(rows), 1+(1<<16)/width, func(_, lo, hi int) { copyRange(g, data, lo, hi, gappy, nil) })
+		pages.Release(slab[len(data):])
+	default:
 		data = pages.Make[T](len(rows) * width)
-		left := make([]atomic.Int64, len(g.blocks)) // rows to copy
+		left := make([]atomic.Int64, len(g.blocks))
 		for b, block := range g.blocks {
 			count, _ := block.Dims()
 			left[b].Store(int64(sort.SearchInts(rows, block.first+count) - sort.SearchInts(rows, block.first)))
 		}
-		err := parallel.For(ctx, threads, len(rows), 1+(1<<16)/width, func(_, lo, hi int) {
+		err = parallel.For(ctx, threads, len(rows), 1+(1<<16)/width, func(_, lo, hi int) {
 			pages.Take(data[lo*width : hi*width])
-			for lo < hi {
-				b := g.blockOf(rows[lo])
-				stored, _ := g.blocks[b].Storage()
-				src := stored.([]T)
-				end := lo + sort.SearchInts(rows[lo:hi], g.blocks[b].first+len(src)/len(g.columns))
-				copyRows(g, data[lo*width:end*width], src, rows[lo:end], g.blocks[b].first, gappy)
-				if left[b].Add(int64(lo-end)) == 0 {
-					pages.Release(src)
-				}
-				lo = end
-			}
+			copyRange(g, data, lo, hi, gappy, left)
 		})
-		if err != nil {
-			return nil, err
-		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	if numbers, ok := any(data).([]float64); ok {
 		return mat.NewDense(len(rows), width, numbers), nil
 	}
 	return knn.NewPoints(len(rows), width, data)
+}
+
+// copyRange fills rows lo to hi of the matrix. If left counts the rows that each block has yet to
+// give, a block's memory is released after its last.
+func copyRange[T knn.Element](g *grid, data []T, lo, hi int, gappy []int, left []atomic.Int64) {
+	for lo < hi {
+		b := g.blockOf(g.kept[lo])
+		stored, _ := g.blocks[b].Storage()
+		src, first := stored.([]T), g.blocks[b].first
+		end := lo + sort.SearchInts(g.kept[lo:hi], first+len(src)/len(g.columns))
+		copyRows(g, data[lo*len(g.features):], src, g.kept[lo:end], first, gappy)
+		if left != nil && left[b].Add(int64(lo-end)) == 0 {
+			pages.Release(src)
+		}
+		lo = end
+	}
 }
 
 // copyRows copies the features of some rows of a block, and fills their holes.

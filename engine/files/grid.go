@@ -16,6 +16,7 @@ import (
 type grid struct {
 	columns []column
 	blocks  []block
+	slab    slab // where the blocks lie, if they come from text
 	rows    int
 	unit    string // what places are counted in: line or row
 	mark    byte   // the decimal mark

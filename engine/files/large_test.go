@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -59,6 +60,21 @@ func TestRoundTripAcrossChunks(t *testing.T) {
 		if name != "t.npy" && (!slices.Equal(got.Names, out.Names) || !slices.Equal(got.Labels[0].Text, out.Labels[0].Text)) {
 			t.Errorf("%s: other names or labels", name)
 		}
+	}
+}
+
+// A file's features are gathered in place, and a stream's into new memory.
+func TestFileAndStreamAgree(t *testing.T) {
+	out, path := randomOutput(40000, 9), filepath.Join(t.TempDir(), "t.csv")
+	out.Values.(*mat.Dense).Set(30000, 4, math.NaN())
+	must(t, files.Write(t.Context(), path, out))
+	content, _ := os.ReadFile(path)
+	opt := files.Options{Drop: []string{"v1", "v5"}, Where: []string{"v0>-2"}, Missing: "mean"}
+	file, errFile := files.Read(t.Context(), path, opt)
+	stream, errStream := files.ReadFrom(t.Context(), bytes.NewReader(content), opt)
+	must(t, errFile, errStream)
+	if last := len(file.Places) - 1; !mat.Equal(file, stream) || file.At(last, 6) != out.Values.At(file.Places[last], 8) {
+		t.Error("the tables differ")
 	}
 }
 

@@ -7,19 +7,18 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
-	"github.com/diffmap/diffmap/internal/pages"
 )
 
 // A part collects consecutive rows of cells by a plan. Its lines count from 1.
 type part struct {
 	*plan
-	values   []float64 // row after row; NaN where there is no number
-	lines    []int32   // of each row
-	holes    []int32   // the indices of the NaNs
-	texts    []cellText
-	letters  []byte // of the texts, end to end
-	maxCells int
-	surplus  string // a cell of the current row that lies beyond the last column
+	values             []float64 // row after row; NaN where there is no number
+	lines              []int32   // of each row
+	holes              []int32   // the indices of the NaNs
+	texts              []cellText
+	letters            []byte // of the texts, end to end
+	reserved, maxCells int
+	surplus            string // a cell of the current row that lies beyond the last column
 
 	lineCount, blankLines int
 	comments              []int
@@ -34,14 +33,17 @@ type cellText struct {
 	end   int32 // in letters
 }
 
-// reserve makes room for rows that take size bytes. Short rows are padded to the table's width,
+// room returns how many cells to expect in rows that take size bytes.
+func (p *plan) room(rows, size int) int { return min(rows*len(p.verbatim), size+len(p.verbatim)) }
+
+// newPart makes room for rows that take size bytes. Short rows are padded to the table's width,
 // which a few bytes must not be able to turn into gigabytes.
-func (p *part) reserve(rows, size int) {
-	p.maxCells = min(4*size+1<<22, math.MaxInt32)
-	p.values = pages.Make[float64](min(rows*len(p.verbatim), size+len(p.verbatim)))[:0]
-	pages.Take(p.values[:cap(p.values)])
-	rows = min(rows, size/2)
-	p.lines, p.holes, p.texts = make([]int32, 0, rows), make([]int32, 0, rows), make([]cellText, 0, rows)
+func (p *plan) newPart(rows, size int) *part {
+	values, rows := p.grid.slab.take(p.room(rows, size)), min(rows, size/2)
+	return &part{
+		plan: p, values: values, reserved: cap(values), maxCells: min(4*size+1<<22, math.MaxInt32),
+		lines: make([]int32, 0, rows), holes: make([]int32, 0, rows), texts: make([]cellText, 0, rows),
+	}
 }
 
 // startRow returns the values of a new row, or nil after a failure.
@@ -129,6 +131,7 @@ func (p *part) addRecord(r record) {
 
 // addTo moves the part's rows to g, which will have the given number, and has linesBefore so far.
 func (p *part) addTo(g *grid, rows, linesBefore int) error {
+	g.slab.spilled = g.slab.spilled || len(p.values) > p.reserved
 	first, width := int32(g.rows), int32(len(g.columns))
 	for _, index := range p.holes {
 		c := &g.columns[index%width]

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
@@ -43,7 +44,11 @@ func readText(ctx context.Context, in *input, opt Options) (*grid, error) {
 	for running.Err() == nil && err == nil && (len(c.pending) > 0 || !c.ended) {
 		var chunk []byte
 		chunk, err = c.next(p.delimiter)
-		next := &part{plan: p}
+		rows := countLines(chunk) + 1
+		if parts == nil && !c.ended {
+			p.grid.slab = newSlab(float64(p.room(rows, len(chunk))) * float64(in.meter.total) / float64(in.meter.done))
+		}
+		next := p.newPart(rows, len(chunk))
 		parts = append(parts, next)
 		group.Go(func() error {
 			defer c.spare.Put(&chunk)
@@ -167,7 +172,7 @@ func (p *part) parse(text []byte) error {
 	}
 	padded := text[:len(text)+number.Padding]
 	clear(padded[len(text):])
-	p.reserve(countLines(text)+1, len(text))
+	pages.Take(p.values[:cap(p.values)])
 	s := splitter{text: text, delimiter: p.delimiter}
 	for s.more() && p.err == nil {
 		line := s.line + 1

@@ -117,8 +117,7 @@ func (b workbook) read(ctx context.Context, sheet string, opt Options) (*grid, e
 		return nil, err
 	}
 	p.firstLine = 1
-	rows := &part{plan: p}
-	rows.reserve(len(body), len(body)*width)
+	rows := p.newPart(len(body), len(body)*width)
 	for _, r := range body {
 		rows.addRecord(r)
 	}

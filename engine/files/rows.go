@@ -87,11 +87,11 @@ func (g *grid) isRule(i int) bool {
 	return true
 }
 
-// someFeatures returns up to n features that are spread over the table.
+// someFeatures returns up to n features, in runs of a cache line that are spread over the table.
 func (g *grid) someFeatures(n int) []int {
 	some := make([]int, min(n, len(g.features)))
 	for k := range some {
-		some[k] = g.features[k*len(g.features)/len(some)]
+		some[k] = g.features[k/8*8*len(g.features)/len(some)+k%8]
 	}
 	return some
 }
