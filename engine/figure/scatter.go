@@ -48,7 +48,7 @@ func newScatter(source *view.Source, choice view.Choice) *scatter {
 
 func (s *scatter) draw(ctx context.Context, c draw.Canvas) {
 	c.SetColor(color.White)
-	c.Fill(c.Rectangle.Path())
+	c.Fill(c.Path())
 	c = draw.Crop(c, margin, -2*margin, margin, -margin)
 	p := plot.New()
 	setAxis(&p.X, s.x)

@@ -50,7 +50,7 @@ func (p *packer) addFeatures(ctx context.Context, opening []string) error {
 // rankFeatures returns the features that the page will hold, the most wanted first.
 func (p *packer) rankFeatures(opening []string) []int {
 	wanted := slices.Clone(opening)
-	for sum := 0; sum < len(p.found.Components)+10; sum++ { // by component plus place in its list
+	for sum := range len(p.found.Components) + 10 { // by component plus place in its list
 		for k, c := range p.found.Components[:min(sum+1, len(p.found.Components))] {
 			if sum-k < len(c.Variables) {
 				wanted = append(wanted, c.Variables[sum-k].Name)

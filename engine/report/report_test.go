@@ -127,9 +127,9 @@ func TestSameBytesAtAnyThreadCount(t *testing.T) {
 func TestErrors(t *testing.T) {
 	m := fit(t, lattice(), engine.Options{})
 	for want, opt := range map[string]Options{
-		`--color: no column is named "yaer"`: {Color: "yaer"},
-		`"place" holds text`:                 {X: "place"},
-		`the map's 300 rows`:                 {Columns: []table.Label{{Name: "short", Values: []float64{1}}}},
+		`--color: no column is named "month"`: {Color: "month"},
+		`"place" holds text`:                  {X: "place"},
+		`the map's 300 rows`:                  {Columns: []table.Label{{Name: "short", Values: []float64{1}}}},
 	} {
 		if err := Write(t.Context(), io.Discard, m, opt); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -14,6 +14,7 @@ import (
 // A Color is opaque, and written as 0xRRGGBB.
 type Color uint32
 
+// The colours that stand for no value.
 const (
 	Plain Color = 0x2a6496 // points that are coloured by nothing
 	Gray  Color = 0xb8bcc2 // missing values, and categories too small for a colour of their own
