@@ -36,10 +36,6 @@ type lobpcg struct {
 	// Neither is measured in full, so each step passes them on, magnified by its coefficients.
 	drift  dense.Matrix
 	values []float64 // of X
-
-	plain       bool // steps leave the preconditioner out: see review
-	sinceSwitch int
-	worst       float64
 }
 
 func (p *Problem) newLOBPCG(block int, precondition *Preconditioner) *lobpcg {
@@ -92,7 +88,6 @@ func (p *Problem) LOBPCG(start []Panel, precondition *Preconditioner) (*Pairs, e
 		}
 		if !finished {
 			search, active = l.directions(pairs, residuals, needed)
-			l.review(pairs, needed)
 			if step%patience == 0 && l.block < maxGrowth*len(start) {
 				l.block++
 			}
@@ -127,30 +122,52 @@ func (l *lobpcg) residuals() (*Pairs, []Panel, error) {
 		}
 		residuals[j] = l.Take()
 	}
-	m := len(x) * Width
+	m := len(l.basis) * Width
 	sum := l.Sum(m+Width, len(x)*Width, func(t *Strip) {
 		for j, panel := range x {
 			r, column := t.Temp(1), panelColumns(t.Sum, j)
 			l.Rows(t, r, panel)
 			addProduct(r, -1, t.Of(panel), panelRows(panelColumns(theta, j), j))
 			weighted := t.Weigh(0, r)
-			t.AddGram(column.RowRange(j*Width, m), x[j:], weighted)
+			t.AddGram(column, l.basis, weighted)
 			addGram(column.RowRange(m, m+Width), r, weighted)
-			if l.plain {
-				copy(t.Of(residuals[j]), r)
-			} else {
-				l.precondition.scale(t, residuals[j], r)
-			}
+			l.precondition.scale(t, residuals[j], r)
 		}
 	})
 	pairs := &Pairs{Values: l.values, Vectors: slices.Clone(x), First: first}
 	for j := first; j < first+count; j++ {
 		pairs.Residuals = append(pairs.Residuals, math.Sqrt(sum.Row(m + j%Width)[j]))
 		// Of two mirror entries, the one from the lower pair's residual has the smaller error.
-		setSymmetric(l.h, j, j, sum.RowRange(j, first+count).ColumnRange(j, j+1))
+		setSymmetric(l.h, j, j, sum.RowRange(j, l.h.Rows).ColumnRange(j, j+1))
 		l.h.Row(j)[j] += shifts[j]
 	}
+	for j, panel := range residuals {
+		l.purify(panel, x, shifts, panelColumns(sum, j))
+	}
 	return pairs, residuals, nil
+}
+
+// purify takes the part along x out of a panel of scaled residuals, if that matters. The part is
+// only rounding error, but the preconditioner divides it by the values of x, and if those are tiny
+// it drowns the rest. products holds xᵀ·R and then Rᵀ·R.
+func (l *lobpcg) purify(residuals Panel, x []Panel, values []float64, products dense.Matrix) {
+	m, matters := len(x)*Width, false
+	for j := range Width {
+		energy := 0.0
+		for i, value := range values[:m] {
+			energy += products.Row(i)[j] * products.Row(i)[j] / max(value, 1e-15)
+		}
+		matters = matters || energy > products.Row(products.Rows - Width + j)[j]
+	}
+	if !matters {
+		return
+	}
+	l.Each(func(t *Strip) {
+		part := t.Temp(0)
+		clear(part)
+		t.AddProduct(part, 1, x, products)
+		simd.Blend(t.Of(residuals), 1, t.Of(residuals), -1, l.precondition.Scale[t.Lo:], part)
+	})
 }
 
 // directions preconditions the residuals of the panels that have yet to converge, and of those
@@ -168,26 +185,8 @@ func (l *lobpcg) directions(pairs *Pairs, residuals []Panel, needed int) (search
 		}
 		search = append(search, panel)
 	}
-	if !l.plain {
-		l.precondition.Apply(search)
-	}
+	l.precondition.Apply(search)
 	return search, active
-}
-
-// review switches between preconditioned and plain steps when residuals stall near rounding error.
-// Preconditioned directions lie almost wholly along tiny eigenvalues, so they cannot take out the
-// rough noise that the Rayleigh–Ritz step leaves. Plain residuals can.
-func (l *lobpcg) review(pairs *Pairs, needed int) {
-	worst := 0.0
-	for j, residual := range pairs.Residuals[:needed] {
-		if !l.meets(pairs, j) {
-			worst = max(worst, residual)
-		}
-	}
-	if l.sinceSwitch++; l.sinceSwitch > 2 && worst > 0.7*l.worst && (l.plain || worst < 1e-11) {
-		l.plain, l.sinceSwitch = !l.plain, 0
-	}
-	l.worst = worst
 }
 
 func (l *lobpcg) dropDirections() {
