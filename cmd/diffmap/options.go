@@ -15,6 +15,8 @@ import (
 func (j *job) fileOptions() group {
 	return newGroup("Reading", func(f *pflag.FlagSet) {
 		r := &j.read
+		f.StringSliceVar(&r.Columns, "columns", nil, "use only these `COLS`: names, globs ('age_*'), positions or ranges (3-7)")
+		f.StringSliceVar(&r.Drop, "drop", nil, "leave these `COLS` out")
 		f.StringSliceVar(&r.Labels, "labels", nil, "`COLS` to carry along and not use, besides text, codes, id and year")
 		f.StringArrayVar(&r.Where, "where", nil, "keep the rows that meet a `TEST`, such as 'year>=1990' or 'name!=*total*'")
 		f.Var(oneOf(&r.Missing, "drop-rows", "drop-columns", "mean", "zero"), "missing", "`WHAT` to do with missing cells: drop-rows, drop-columns, mean or zero")
@@ -29,8 +31,6 @@ func (j *job) fileOptions() group {
 func (j *job) featureOptions() group {
 	return newGroup("Features", func(f *pflag.FlagSet) {
 		p := &j.fit.Prepare
-		f.StringSliceVar(&j.read.Columns, "columns", nil, "use only these `COLS`: names, globs ('age_*'), positions or ranges (3-7)")
-		f.StringSliceVar(&j.read.Drop, "drop", nil, "leave these `COLS` out")
 		f.StringVar(&p.Per, "per", "", "divide the other features by this `COL`, such as residents")
 		f.StringSliceVar(&p.PerExcept, "per-except", nil, "`COLS` that --per does not divide")
 		f.Var(oneOf(&p.Scale, prepare.None, prepare.Standard, prepare.MinMax), "scale", "`HOW` to even out units: none (default), standard or minmax")

@@ -34,7 +34,7 @@ func (j *job) transform(ctx context.Context, model, path string) error {
 		return err
 	}
 	if fitted := m.Table(); fitted != nil {
-		j.read.Features, j.fit.Directed = fitted.Names, m.Options().Directed
+		j.read.Features, j.read.Fitted, j.fit.Directed = fitted.Names, fitted.Matrix, m.Options().Directed
 		for _, label := range fitted.Labels {
 			j.read.Carry = append(j.read.Carry, label.Name)
 		}

@@ -7,6 +7,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 )
 
 // handleMissing applies the policy to the features' cells that still have no number.
@@ -47,6 +50,10 @@ func (g *grid) handleMissing(opt Options) error {
 		g.removeFeatures(columns)
 		g.note("Dropped %s with missing cells: %s.", count(len(columns), "column"), names)
 	case fillMean:
+		if opt.Fitted != nil {
+			g.note("Filled %s with the mean of the fitted rows, in %s.", count(total, "missing cell"), names)
+			return g.setFittedMeans(columns, opt.Fitted)
+		}
 		g.note("Filled %s with the mean of their column, in %s.", count(total, "missing cell"), names)
 		return g.setMeans(columns, kept)
 	case fillZero:
@@ -59,6 +66,17 @@ func (g *grid) handleMissing(opt Options) error {
 		}
 		return fmt.Errorf("%s (empty, or a sign such as NA, NaN, Inf or -), first at %s; give --missing drop-rows (loses %d of %d), drop-columns (loses %d of %d), mean or zero",
 			count(total, "missing cell"), strings.Join(places, "; "), len(rows), len(kept), len(columns), len(g.features))
+	}
+	return nil
+}
+
+// setFittedMeans keeps the place of a new row from depending on the others in its file.
+func (g *grid) setFittedMeans(columns []int, fitted mat.Matrix) error {
+	if _, width := fitted.Dims(); width != len(g.features) {
+		return fmt.Errorf("there are %s, and the map has %d", count(len(g.features), "feature"), width)
+	}
+	for _, j := range columns {
+		g.columns[j].fill = stat.Mean(mat.Col(nil, slices.Index(g.features, j), fitted), nil)
 	}
 	return nil
 }

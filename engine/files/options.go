@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/table"
 )
@@ -25,9 +26,10 @@ type Options struct {
 	Drop    []string // neither features nor labels
 	Where   []string // conditions that rows must meet, as for [table.ParseCondition]
 
-	Keep     []string // names of labels that may be empty or mix words and numbers, and are never dropped
-	Carry    []string // names of labels that the file may lack
-	Features []string // exactly these features, by name and in this order; an array's are taken by position
+	Keep     []string   // names of labels that may be empty or mix words and numbers, and are never dropped
+	Carry    []string   // names of labels that the file may lack
+	Features []string   // exactly these features, by name and in this order; an array's are taken by position
+	Fitted   mat.Matrix // the features that a map was fitted on, whose means then fill missing cells
 
 	Missing  string                  // drop-rows, drop-columns, mean or zero; by default missing cells are an error
 	Threads  int                     // 0 means all cores
