@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/diffmap/diffmap/internal/dense"
@@ -101,7 +102,7 @@ func (v *variables) partners(ctx context.Context, columns []int) ([][]int, error
 // sampleRows returns a fixed sample of so many of n rows, or all of them, in order.
 func sampleRows(n, count int) []int32 {
 	rows := make([]int32, min(n, count))
-	for i, row := range shuffled(n)[:len(rows)] {
+	for i, row := range rand.New(rand.NewPCG(1, 1)).Perm(n)[:len(rows)] {
 		rows[i] = int32(row)
 	}
 	slices.Sort(rows)

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/internal/dense"
@@ -23,7 +24,7 @@ type Direction struct {
 	// predict: near 1 for a new direction, and near 0 for a function of them.
 	Residual float64 `json:"residual"`
 	// Of names the new components of which this one is a function. It is empty for a new one, and
-	// for one that only tells copies of a row apart.
+	// for one with the eigenvalue 0, which says nothing.
 	Of []string `json:"of,omitempty"`
 }
 
@@ -32,27 +33,28 @@ const (
 	localRows      = 60  // in each local fit, at most
 	mostPredictors = 15  // more would leave a local fit under four rows for each
 	newResidual    = 0.7 // half of the variance
+	zeroEigenvalue = 1e-13
 	clearGain      = 0.1 // by which one more predictor must lower a residual to be named
 )
 
 // Directions tells for each component whether it is new, by leave-one-out local linear regression
 // on the earlier new components (after Dsilva, Talmon, Coifman and Kevrekidis).
 func Directions(ctx context.Context, m *engine.Map) ([]Direction, error) {
-	names, sample := componentNames(m), sampleComponents(m)
-	directions := make([]Direction, len(sample))
-	for k, values := range sample {
-		if standardize(values) > 0 {
+	names, sample := componentNames(m), newSample(m)
+	directions := make([]Direction, len(names))
+	for k, value := range m.Eigenvalues() {
+		if math.Abs(value) > zeroEigenvalue {
 			directions[k] = Direction{New: true, Residual: 1}
 		}
 	}
 	var predictors [][]float64
 	var of []string
 	for k := range directions {
-		if !directions[k].New || len(predictors) == mostPredictors || k+1 == len(sample) {
+		if !directions[k].New || len(predictors) == mostPredictors || k+1 == len(names) {
 			continue
 		}
-		predictors, of = append(predictors, sample[k]), append(of, names[k])
-		residuals, err := localResiduals(ctx, predictors, sample, k+1, m.Options().Threads)
+		predictors, of = append(predictors, sample.psi[k]), append(of, names[k])
+		residuals, err := sample.residuals(ctx, predictors, k+1, m.Options().Threads)
 		if err != nil {
 			return nil, err
 		}
@@ -65,34 +67,46 @@ func Directions(ctx context.Context, m *engine.Map) ([]Direction, error) {
 
 // improve takes in the residual of a fit on the named components.
 func (d *Direction) improve(residual float64, of []string) {
-	if residual < newResidual && (d.New || residual < d.Residual-clearGain) {
+	if residual < min(newResidual, d.Residual) && (d.New || residual < d.Residual-clearGain) {
 		d.New, d.Of = false, slices.Clone(of)
 	}
-	d.Residual = min(d.Residual, residual)
+	if residual < d.Residual { // never NaN, which a constant gives
+		d.Residual = residual
+	}
 }
 
-// sampleComponents returns ψ by component on a fixed sample of rows. It takes no copies, since a
-// copy would predict its original.
-func sampleComponents(m *engine.Map) [][]float64 {
-	psi, walk := m.Psi(), m.Walk()
-	seen := make([]bool, len(walk.Degree))
-	var rows []int
-	for _, row := range shuffled(len(walk.Node)) {
-		if node := walk.Node[row]; !seen[node] && len(rows) < sampledRows {
-			seen[node], rows = true, append(rows, row)
-		}
-	}
+// A sample is ψ on some of the distinct rows. It has no copies, since a copy would predict its original.
+type sample struct {
+	psi     [][]float64 // by component
+	weights []float64   // how many distinct rows each stands for
+}
+
+// newSample draws rows by priority sampling: half of the chances are even, and half go by Σψ², so
+// that a component which sits on a few rows of a large table is not missed.
+func newSample(m *engine.Map) sample {
+	psi, walk, random := m.Psi(), m.Walk(), rand.New(rand.NewPCG(1, 1))
 	_, count := psi.Dims()
-	sample := make([][]float64, count)
-	for k := range sample {
-		for _, row := range rows {
-			sample[k] = append(sample[k], psi.At(row, k))
+	seen := make([]bool, len(walk.Degree))
+	size := func(row int) float64 { return float64(count) + dense.Dot(psi.RawRowView(row), psi.RawRowView(row)) }
+	priority := make([]float64, len(walk.Node))
+	for row, node := range walk.Node {
+		if !seen[node] {
+			seen[node], priority[row] = true, size(row)/(1-random.Float64())
 		}
 	}
-	return sample
+	rows, cut := largest(len(priority), min(len(seen), sampledRows+1), func(row int) float64 { return priority[row] }), 0.0
+	if len(rows) > sampledRows {
+		rows, cut = rows[:sampledRows], priority[rows[sampledRows]]
+	}
+	s := sample{psi: make([][]float64, count)}
+	for _, row := range rows {
+		s.weights = append(s.weights, max(1, cut/size(row)))
+		for k, value := range psi.RawRowView(row) {
+			s.psi[k] = append(s.psi[k], value)
+		}
+	}
+	return s
 }
-
-func shuffled(n int) []int { return rand.New(rand.NewPCG(1, 1)).Perm(n) }
 
 // window returns how many of n rows a local fit of component k, from 0, takes. On a curve that
 // component is a wave of (k + 1)/2 periods, and the window spans less than half of one.
@@ -101,10 +115,10 @@ func window(n, k, predictors int) int {
 	return min(n-1, localRows, max(n/parts, 2*predictors+2))
 }
 
-// localResiduals returns for each component from first on, which has length 1, the length of the
-// errors made in predicting each row from the rows nearest to it in the predictors.
-func localResiduals(ctx context.Context, predictors, components [][]float64, first, threads int) ([]float64, error) {
-	n, targets := len(components[0]), components[first:]
+// residuals returns for each component from first on the root mean square error, over its deviation,
+// of predicting each row from the rows nearest to it in the predictors.
+func (s sample) residuals(ctx context.Context, predictors [][]float64, first, threads int) ([]float64, error) {
+	n, targets := len(s.weights), s.psi[first:]
 	parts, err := parallel.Map(ctx, threads, n, 64, func(_, lo, hi int) []float64 {
 		squares, closeness := make([]float64, len(targets)), make([]float64, n)
 		for i := lo; i < hi; i++ {
@@ -125,7 +139,7 @@ func localResiduals(ctx context.Context, predictors, components [][]float64, fir
 				for e, weight := range weights {
 					miss -= weight * y[near[e]]
 				}
-				squares[k] += miss * miss
+				squares[k] += s.weights[i] * miss * miss
 			}
 		}
 		return squares
@@ -138,7 +152,7 @@ func localResiduals(ctx context.Context, predictors, components [][]float64, fir
 		floats.Add(residuals, squares)
 	}
 	for k, squares := range residuals {
-		residuals[k] = math.Sqrt(squares)
+		residuals[k] = math.Sqrt(squares/floats.Sum(s.weights)) / stat.PopStdDev(targets[k], s.weights)
 	}
 	return residuals, nil
 }

@@ -83,3 +83,24 @@ func TestIndependentStopsAtItsBound(t *testing.T) {
 		}
 	}
 }
+
+// A small clump beside a long curve has a component to itself, which an even sample would miss.
+func TestSampleReachesLocalizedComponents(t *testing.T) {
+	const rows, clump = 40000, 8
+	i := 0
+	x := tableOf(rows, 2, func(row []float64, _ *rand.Rand) {
+		if row[0], row[1] = float64(i), 0; i < clump {
+			row[0], row[1] = rows/3+0.1*float64(i), 100
+		} else if i > rows/2 {
+			row[0] = float64(i) + 100
+		}
+		i++
+	})
+	m := must(engine.Fit(t.Context(), x, engine.Options{Neighbors: 5, Components: 3}))
+	s := newSample(m)
+	for k, values := range s.psi {
+		if got, want := stat.PopVariance(values, s.weights), stat.PopVariance(mat.Col(nil, k, m.Psi()), nil); math.Abs(got/want-1) > 0.1 {
+			t.Errorf("dc%d has the variance %g, but %g in the sample", k+1, want, got)
+		}
+	}
+}

@@ -18,9 +18,56 @@ const (
 	shortSort = 256 // below this length, clearing the counts costs more than comparing
 )
 
-// order returns the rows by rising value, each in the low 32 bits of a key. It is a radix sort on
-// the values' leading bits, after which rows that share those are compared in full.
-func (r *ranker) order(values []float64) []uint64 {
+// rank fills dst with the ranks of values, centred and scaled to length 1. Ties share their mean
+// rank. It returns the levels, which are the values that many rows have, and the number of such rows.
+func (r *ranker) rank(dst, values []float64) (levels []float64, onLevels int) {
+	many, squares := max(3, int(math.Ceil(levelShare*float64(len(values))))), 0.0
+	r.sortRoughly(values)
+	keys := r.keys
+	for lo, hi, end := 0, 0, 0; lo < len(keys); lo = hi {
+		if lo == end {
+			end, hi = settleRun(keys, values, lo)
+		} else {
+			hi = endOfTie(keys[:end], values, lo)
+		}
+		rank := float64(lo+hi-len(keys)) / 2
+		for _, key := range keys[lo:hi] {
+			dst[uint32(key)] = rank
+		}
+		squares += float64(hi-lo) * rank * rank
+		if hi-lo >= many {
+			levels, onLevels = append(levels, values[uint32(keys[lo])]), onLevels+hi-lo
+		}
+	}
+	if squares > 0 {
+		floats.Scale(1/math.Sqrt(squares), dst)
+	}
+	return levels, onLevels
+}
+
+// settleRun orders the keys from lo on that share their leading bits by their full values. It
+// returns the end of that run, and of the first tie in it.
+func settleRun(keys []uint64, values []float64, lo int) (end, tieEnd int) {
+	for end = lo + 1; end < len(keys) && keys[end]>>32 == keys[lo]>>32; {
+		end++
+	}
+	if end == lo+1 || endOfTie(keys[:end], values, lo) == end {
+		return end, end
+	}
+	slices.SortFunc(keys[lo:end], func(a, b uint64) int { return cmp.Compare(values[uint32(a)], values[uint32(b)]) })
+	return end, endOfTie(keys[:end], values, lo)
+}
+
+func endOfTie(keys []uint64, values []float64, lo int) int {
+	value, hi := values[uint32(keys[lo])], lo+1
+	for hi < len(keys) && values[uint32(keys[hi])] == value {
+		hi++
+	}
+	return hi
+}
+
+// sortRoughly orders the rows by the leading 32 bits of their values.
+func (r *ranker) sortRoughly(values []float64) {
 	r.keys = slices.Grow(r.keys[:0], len(values))[:len(values)]
 	for i, value := range values {
 		bits := math.Float64bits(value + 0) // −0 becomes 0
@@ -32,17 +79,6 @@ func (r *ranker) order(values []float64) []uint64 {
 	} else {
 		r.radixSort()
 	}
-	byValue := func(a, b uint64) int { return cmp.Compare(values[uint32(a)], values[uint32(b)]) }
-	for lo, hi := 0, 0; lo < len(values); lo = hi {
-		first, equal := values[uint32(r.keys[lo])], true
-		for hi = lo + 1; hi < len(values) && r.keys[hi]>>32 == r.keys[lo]>>32; hi++ {
-			equal = equal && values[uint32(r.keys[hi])] == first
-		}
-		if !equal {
-			slices.SortFunc(r.keys[lo:hi], byValue)
-		}
-	}
-	return r.keys
 }
 
 func (r *ranker) radixSort() {
@@ -67,29 +103,4 @@ func (r *ranker) radixSort() {
 		}
 		r.keys, r.spare = sorted, r.keys
 	}
-}
-
-// rank fills dst with the ranks of values, centred and scaled to length 1. Ties share their mean
-// rank. It returns the levels, which are the values that many rows have, and the number of such rows.
-func (r *ranker) rank(dst, values []float64) (levels []float64, onLevels int) {
-	many := max(3, int(math.Ceil(levelShare*float64(len(values)))))
-	order, squares := r.order(values), 0.0
-	for lo, hi := 0, 0; lo < len(order); lo = hi {
-		value := values[uint32(order[lo])]
-		for hi = lo + 1; hi < len(order) && values[uint32(order[hi])] == value; {
-			hi++
-		}
-		rank := float64(lo+hi-len(order)) / 2
-		for _, key := range order[lo:hi] {
-			dst[uint32(key)] = rank
-		}
-		squares += float64(hi-lo) * rank * rank
-		if hi-lo >= many {
-			levels, onLevels = append(levels, value), onLevels+hi-lo
-		}
-	}
-	if squares > 0 {
-		floats.Scale(1/math.Sqrt(squares), dst)
-	}
-	return levels, onLevels
 }
