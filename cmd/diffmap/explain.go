@@ -1,20 +1,14 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/explain"
-	"github.com/diffmap/diffmap/engine/files"
 )
 
 func explainCommand() *cobra.Command {
@@ -52,96 +46,6 @@ a function of earlier ones. Also what shapes the distances, and how far the map 
 			})
 		},
 	}.build(j)
-}
-
-// checkOutputKind checks -o for a command that prints a page by default.
-func (j *job) checkOutputKind(extensions ...string) error {
-	if j.output == "-" {
-		j.output = ""
-	}
-	return checkExtension("-o", j.output, extensions...)
-}
-
-// embedIndependent is embed for the first k components that are new directions.
-func (j *job) embedIndependent(ctx context.Context, path string, k int) error {
-	m, err := j.mapWithDirections(ctx, path, k)
-	if err != nil {
-		return err
-	}
-	names, coordinates, err := explain.Independent(ctx, m, k)
-	if err != nil {
-		return inFile(path, err)
-	}
-	_, computed := m.Dims()
-	note := fmt.Sprintf("Of the %d components computed, the output keeps the first new directions: %s.", computed, strings.Join(names, ", "))
-	return j.deliverTable(ctx, m, files.Output{Names: names, Values: coordinates}, note)
-}
-
-// mapWithDirections is loadMap with enough components for k new directions, if it may choose.
-func (j *job) mapWithDirections(ctx context.Context, path string, k int) (*engine.Map, error) {
-	var fit func(context.Context, engine.Options) (*engine.Map, error)
-	switch {
-	case isModel(path):
-		return j.loadMap(ctx, path)
-	case j.graph:
-		affinity, err := files.ReadGraph(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		fit = func(ctx context.Context, opt engine.Options) (*engine.Map, error) {
-			return engine.FitGraph(ctx, affinity, opt)
-		}
-	default:
-		space, err := j.space(ctx, path, j.fit.Neighbors)
-		if err != nil {
-			return nil, err
-		}
-		fit = space.Fit
-	}
-	m, err := explain.FitIndependent(ctx, fit, j.fit, k)
-	return m, inFile(path, err)
-}
-
-// A page is text for a terminal, in which adjacent lines of cells line up.
-type page struct{ cells *tabwriter.Writer }
-
-func printPage(write func(page)) error {
-	var text bytes.Buffer
-	p := page{tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
-	write(p)
-	if err := p.cells.Flush(); err != nil {
-		return err
-	}
-	var trimmed strings.Builder
-	for line := range strings.Lines(strings.TrimSpace(text.String())) {
-		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	_, err := os.Stdout.WriteString(trimmed.String())
-	return unlessPipeClosed(err)
-}
-
-// line adds a line whose cells the format separates by tabs. Texts among args can break neither.
-func (p page) line(format string, args ...any) {
-	for i, arg := range args {
-		if text, ok := arg.(string); ok {
-			args[i] = strings.ReplaceAll(printable(text), "\n", " ")
-		}
-	}
-	_, _ = fmt.Fprintf(p.cells, format+"\n", args...) // it writes to memory
-}
-
-// paragraph adds text that is wrapped, with its first line marked by lead.
-func (p page) paragraph(lead, text string) {
-	const width = 100
-	line := lead
-	for word := range strings.FieldsSeq(text) {
-		if len(line) > len(lead) && len(line)+len(word) > width {
-			p.line("%s", line)
-			line = strings.Repeat(" ", len(lead))
-		}
-		line += word + " "
-	}
-	p.line("%s", line)
 }
 
 func (p page) explanation(r *explain.Result, differences int) {

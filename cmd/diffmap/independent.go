@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/explain"
+	"github.com/diffmap/diffmap/engine/files"
+)
+
+// embedIndependent is embed for the first k components that are new directions.
+func (j *job) embedIndependent(ctx context.Context, path string, k int) error {
+	m, err := j.mapWithDirections(ctx, path, k)
+	if err != nil {
+		return err
+	}
+	names, coordinates, err := explain.Independent(ctx, m, k)
+	if err != nil {
+		return inFile(path, err)
+	}
+	_, computed := m.Dims()
+	note := fmt.Sprintf("Of the %d components computed, the output keeps the first new directions: %s.", computed, strings.Join(names, ", "))
+	return j.deliverTable(ctx, m, files.Output{Names: names, Values: coordinates}, note)
+}
+
+// mapWithDirections is loadMap with enough components for k new directions, if it may choose.
+func (j *job) mapWithDirections(ctx context.Context, path string, k int) (*engine.Map, error) {
+	var fit func(context.Context, engine.Options) (*engine.Map, error)
+	switch {
+	case isModel(path):
+		return j.loadMap(ctx, path)
+	case j.graph:
+		affinity, err := files.ReadGraph(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		fit = func(ctx context.Context, opt engine.Options) (*engine.Map, error) {
+			return engine.FitGraph(ctx, affinity, opt)
+		}
+	default:
+		space, err := j.space(ctx, path, j.fit.Neighbors)
+		if err != nil {
+			return nil, err
+		}
+		fit = space.Fit
+	}
+	m, err := explain.FitIndependent(ctx, fit, j.fit, k)
+	return m, inFile(path, err)
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/diffmap/diffmap/internal/disk"
+)
+
+// A page is text for a terminal, in which adjacent lines of cells line up.
+type page struct{ cells *tabwriter.Writer }
+
+func printPage(write func(page)) error {
+	var text bytes.Buffer
+	p := page{tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
+	write(p)
+	if err := p.cells.Flush(); err != nil {
+		return err
+	}
+	var trimmed strings.Builder
+	for line := range strings.Lines(strings.TrimSpace(text.String())) {
+		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	_, err := os.Stdout.WriteString(trimmed.String())
+	return unlessPipeClosed(err)
+}
+
+// line adds a line whose cells the format separates by tabs. Texts among args can break neither.
+func (p page) line(format string, args ...any) {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			args[i] = strings.ReplaceAll(printable(text), "\n", " ")
+		}
+	}
+	_, _ = fmt.Fprintf(p.cells, format+"\n", args...) // it writes to memory
+}
+
+// paragraph adds text that is wrapped, with its first line marked by lead.
+func (p page) paragraph(lead, text string) {
+	const width = 100
+	line := lead
+	for word := range strings.FieldsSeq(text) {
+		if len(line) > len(lead) && len(line)+len(word) > width {
+			p.line("%s", line)
+			line = strings.Repeat(" ", len(lead))
+		}
+		line += word + " "
+	}
+	p.line("%s", line)
+}
+
+// checkOutputKind checks -o for a command that prints a page by default.
+func (j *job) checkOutputKind(extensions ...string) error {
+	if j.output == "-" {
+		j.output = ""
+	}
+	if disk.IsStream(j.output) { // it gets JSON
+		return nil
+	}
+	return checkExtension("-o", j.output, extensions...)
+}
