@@ -42,7 +42,7 @@ func (v *variables) copies(ctx context.Context, shares []float64) ([]Copies, err
 		if len(leader) == 0 || len(partners[leader[0]]) == 0 {
 			break
 		}
-		members, taken := append(leader, partners[leader[0]]...), make([]bool, len(columns))
+		members, taken := slices.Concat(leader, partners[leader[0]]), make([]bool, len(columns))
 		var group Copies
 		for _, a := range members {
 			group.Names, group.Share = append(group.Names, v.names[columns[a]]), min(1, group.Share+shares[columns[a]])

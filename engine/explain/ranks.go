@@ -24,7 +24,8 @@ func (r *ranker) rank(dst, values []float64) (levels []float64, onLevels int) {
 	many, squares := max(3, int(math.Ceil(levelShare*float64(len(values))))), 0.0
 	r.sortRoughly(values)
 	keys := r.keys
-	for lo, hi, end := 0, 0, 0; lo < len(keys); lo = hi {
+	var hi, end int // of the tie, and of the run of keys with the same leading bits
+	for lo := 0; lo < len(keys); lo = hi {
 		if lo == end {
 			end, hi = settleRun(keys, values, lo)
 		} else {

@@ -73,7 +73,8 @@ func (s *scanner) showsClusters(x Setting) bool {
 
 // narrowestSteady chooses among sound settings. Wide neighbourhoods are steady too, but only because
 // they cut across folds and tend towards PCA, so the narrow ones go first. It takes one step more
-// from a setting that is still settling or has few neighbours, if that step is as steady.
+// from a setting that is still settling, has few neighbours or borders on breaking up, if that step
+// is as steady.
 func (s *scanner) narrowestSteady(sound []int) int {
 	flattened := s.Settings[sound[0]].Linear + linearJump
 	steady := slices.DeleteFunc(slices.Clone(sound), func(i int) bool { return !s.Settings[i].steady() || s.Settings[i].Linear > flattened })
@@ -84,12 +85,18 @@ func (s *scanner) narrowestSteady(sound []int) int {
 		first, second := s.Settings[steady[0]], s.Settings[steady[1]]
 		change, _ := first.widening()
 		next, _ := second.widening()
-		marginal := change > tinyChange || first.Neighbors < firstNeighbors
+		marginal := change > tinyChange || first.Neighbors < firstNeighbors || s.bordersOnBreaking(steady[0])
 		if marginal && next <= max(change, tinyChange) && steady[1] == sound[slices.Index(sound, steady[0])+1] {
 			return steady[1]
 		}
 	}
 	return steady[0]
+}
+
+// bordersOnBreaking reports whether the next smaller global ε breaks the map up.
+func (s *scanner) bordersOnBreaking(at int) bool {
+	below := s.Settings[max(0, at-1)]
+	return below.Neighbors == s.Settings[at].Neighbors && below.Epsilon > 0 && below.Verdict == Broken
 }
 
 // settled reports whether a larger N than those tried would be of no use.
@@ -126,7 +133,7 @@ func (s *scanner) reasons(at int) []string {
 	reasons := []string{"The map is in one piece, and its leading components spread over many rows."}
 	switch change, known := best.widening(); {
 	case best.steady():
-		reasons = append(reasons, fmt.Sprintf("It changes by only %.1f%% at the next wider setting.", 100*change))
+		reasons = append(reasons, fmt.Sprintf("It is steady: the next wider setting changes it by %.1f%%.", 100*change))
 	case known:
 		reasons = append(reasons, fmt.Sprintf("It changes by %.0f%% at the next wider setting, so compare the two before reading much into it.", 100*change))
 	}
