@@ -31,7 +31,8 @@ func (r *Result) tell(summary engine.Summary) {
 	}
 	switch count := len(r.Components); {
 	case len(fresh) < count:
-		r.say("Of %s, only %s new. The others are functions of earlier ones: they bend the picture, but add no direction.", counted(count, "component"), are(names))
+		r.say("Of %s, only %s new. The others are largely functions of earlier ones, "+
+			"though they may spread out rows that those crowd together.", counted(count, "component"), are(names))
 	case count > 1:
 		r.say("All %d components are new directions, and later ones may hold more.", count)
 	}
