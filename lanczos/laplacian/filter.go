@@ -120,7 +120,7 @@ func (s *solver) chooseFilter(count int) (filter, error) {
 		return unfiltered, err
 	}
 	j, last := 0, len(nodes)-1
-	for below := 0.0; j < last && below < float64(s.pieces()+count+width); j++ {
+	for below := 0.0; j < last && below < float64(s.pieces()+count+count/16+width); j++ {
 		below += counts[j]
 	}
 	f := filter{cut: nodes[j], top: nodes[last] + (nodes[last]-nodes[last-1])/2}

@@ -65,14 +65,15 @@ func Bytes(nodes, entries, k int) int64 {
 }
 
 func bytesFor(method Method, nodes, entries, k int) int64 {
-	n := int64(nodes)
-	if method == Dense {
-		return 8 * n * (2*n + int64(k) + 8*krylov.Width)
+	if method == Dense { // two square matrices, and the vectors
+		return panelBytes(nodes) * int64(2*krylov.Panels(nodes)+krylov.Panels(k)+4)
 	}
-	panels := int64(krylov.LanczosPanels(k) + 3)
-	panels = max(panels, int64(4*krylov.BlockPanels(1, k)+2))
-	return 8*n*krylov.Width*panels + 30*int64(entries)
+	// Either iterative method may be needed. The hierarchy grows with the entries until rows are long.
+	panels := max(krylov.LanczosPanels(k)+3, 4*krylov.BlockPanels(1, k)+2)
+	return panelBytes(nodes)*int64(panels) + 36*min(int64(entries), 100*int64(nodes))
 }
+
+func panelBytes(nodes int) int64 { return 8 * width * int64(nodes) }
 
 // tolerance is the promise on the residual of a pair.
 func tolerance(gap float64) float64 { return 1e-6*max(gap, 0) + 1e-14 }

@@ -127,7 +127,7 @@ func TestShapesMatchDenseSolver(t *testing.T) {
 }
 
 func TestWildWeightsMatchDenseSolver(t *testing.T) {
-	for seed := range uint64(wildSeeds) {
+	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		g := wild(random, 2+random.IntN(400))
 		k, want := 1+random.IntN(min(g.nodes()-1, 24)), allGaps(t, g)
@@ -138,8 +138,6 @@ func TestWildWeightsMatchDenseSolver(t *testing.T) {
 		}
 	}
 }
-
-var wildSeeds = 40
 
 func TestKnownSpectra(t *testing.T) {
 	corners := generate(50, func(i int) []float64 { return slices.Insert(make([]float64, 49), i, 1) })

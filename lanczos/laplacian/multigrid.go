@@ -31,7 +31,12 @@ func (s *solver) multigrid(count int) (*krylov.Pairs, error) {
 		Tolerance: tolerance, MaxProducts: 2000 * len(start),
 		Watch: func(_ []float64, progress float64) error { s.report(0.9 * progress); return nil },
 	}
-	pairs, err := problem.LOBPCG(start, top.preconditioner())
+	growth := int64(3 * len(start))
+	if s.opt.MaxBytes > 0 {
+		spare := s.opt.MaxBytes - bytesFor(Multigrid, len(s.Mass), len(s.graph.Index), count+s.pieces()-1)
+		growth = min(growth, spare/(4*panelBytes(len(s.Mass))))
+	}
+	pairs, err := problem.LOBPCG(start, top.preconditioner(), len(start)+int(growth))
 	s.products += problem.Products + top.cycles
 	return pairs, err
 }

@@ -21,7 +21,7 @@ func (p *Preconditioner) scale(t *Strip, dst Panel, rows []float64) {
 }
 
 // BlockPanels returns the number of panels that LOBPCG iterates on, to hold known and wanted
-// vectors and some guards. It needs three times as many in all.
+// vectors and some guards. It needs up to four times as many in all.
 func BlockPanels(known, count int) int { return Panels(known + count + max(3, count/6)) }
 
 // lobpcg is the state of the iteration: an orthonormal basis of the known vectors, the Ritz
@@ -63,11 +63,11 @@ func (p *Problem) Improve(start []Panel, precondition *Preconditioner, steps int
 
 // LOBPCG solves the problem by the locally optimal block preconditioned conjugate gradient
 // method, for a positive semidefinite A. It takes over the panels of Known and of start, which
-// holds BlockPanels of first guesses.
+// holds BlockPanels of first guesses. If it is slow, the block grows, up to maxBlock panels.
 //
 // Products with A are never stored. Each is used strip by strip as it is made, which halves the
 // memory, and keeps rounding errors from building up under residuals as small as 1e-14.
-func (p *Problem) LOBPCG(start []Panel, precondition *Preconditioner) (*Pairs, error) {
+func (p *Problem) LOBPCG(start []Panel, precondition *Preconditioner, maxBlock int) (*Pairs, error) {
 	l := p.newLOBPCG(len(start), precondition)
 	search, active, needed := start, []bool(nil), p.Count
 	for step := 1; ; step++ {
@@ -88,7 +88,7 @@ func (p *Problem) LOBPCG(start []Panel, precondition *Preconditioner) (*Pairs, e
 		}
 		if !finished {
 			search, active = l.directions(pairs, residuals, needed)
-			if step%patience == 0 && l.block < maxGrowth*len(start) {
+			if step%patience == 0 && l.block < maxBlock {
 				l.block++
 			}
 			continue
@@ -103,12 +103,9 @@ func (p *Problem) LOBPCG(start []Panel, precondition *Preconditioner) (*Pairs, e
 	}
 }
 
-const (
-	// Convergence is slow when the block ends inside a cluster of eigenvalues. So it gains a panel
-	// after each patience steps, up to maxGrowth times its size.
-	patience  = 30
-	maxGrowth = 4
-)
+// patience is the number of steps after which the block gains a panel. Convergence is slow when
+// the block ends inside a cluster of eigenvalues.
+const patience = 30
 
 // residuals returns the pairs with the panels of A·X − X·Θ, and renews the columns of h for X.
 func (l *lobpcg) residuals() (*Pairs, []Panel, error) {
@@ -137,6 +134,7 @@ func (l *lobpcg) residuals() (*Pairs, []Panel, error) {
 	pairs := &Pairs{Values: l.values, Vectors: slices.Clone(x), First: first}
 	for j := first; j < first+count; j++ {
 		pairs.Residuals = append(pairs.Residuals, math.Sqrt(sum.Row(m + j%Width)[j]))
+		// Errors in h would stay for as long as P does, so its columns for X are measured anew.
 		// Of two mirror entries, the one from the lower pair's residual has the smaller error.
 		setSymmetric(l.h, j, j, sum.RowRange(j, l.h.Rows).ColumnRange(j, j+1))
 		l.h.Row(j)[j] += shifts[j]

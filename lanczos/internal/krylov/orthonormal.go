@@ -3,6 +3,7 @@ package krylov
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/diffmap/diffmap/internal/dense"
 	"gonum.org/v1/gonum/floats"
@@ -68,7 +69,7 @@ func (s *Space) orthonormalize(w Panel, basis []Panel, near int) (coordinates de
 	local := s.Sum(near*Width, Width, func(t *Strip) { t.AddGram(t.Sum, nearby, t.Weigh(0, t.Of(w))) })
 	inBasis.RowRange(m-local.Rows, m).CopyFrom(local)
 
-	all := append(basis[:len(basis):len(basis)], w)
+	all := slices.Concat(basis, []Panel{w})
 	for first := true; ; first = false {
 		products := s.Sum(m+Width, Width, func(t *Strip) {
 			if first {

@@ -1,0 +1,26 @@
+package simd
+
+func floatKernelsOf(path Path) floatKernels {
+	if path == Portable {
+		return portableFloats
+	}
+	return floatAssembly{dotNEON, axpyNEON, rotateNEON, blendNEON, tileNEON, differencesNEON}.kernels()
+}
+
+//go:noescape
+func dotNEON(x, y *float64, groups int) float64
+
+//go:noescape
+func axpyNEON(alpha float64, x, y *float64, groups int)
+
+//go:noescape
+func rotateNEON(c, s float64, x, y *float64, groups int)
+
+//go:noescape
+func blendNEON(dst *float64, alpha float64, x *float64, beta float64, scale, y *float64, rows int)
+
+//go:noescape
+func tileNEON(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, b *float64, bRow, depth, tiles int)
+
+//go:noescape
+func differencesNEON(dst, own *float64, start *int, index, ahead *int32, weight, x *float64, rows int)

@@ -1,0 +1,166 @@
+#include "textflag.h"
+#include "neon_arm64.h"
+
+// The float64 kernels. A row of 8 numbers takes four registers.
+
+#define FMLA_D(m, n, d) OP(0x4e60cc00, m, n, d) // d += n × m
+#define FMLS_D(m, n, d) OP(0x4ee0cc00, m, n, d) // d −= n × m
+
+// ROW applies an instruction to the rows that start at registers m, n and d. In SCALED, m is one register.
+#define ROW(DO, m, n, d)    DO(m, n, d); DO(m+1, n+1, d+1); DO(m+2, n+2, d+2); DO(m+3, n+3, d+3)
+#define SCALED(DO, m, n, d) DO(m, n, d); DO(m, n+1, d+1); DO(m, n+2, d+2); DO(m, n+3, d+3)
+#define CLEAR_ROW(d)        CLEAR(d); CLEAR(d+1); CLEAR(d+2); CLEAR(d+3)
+#define SPREAD(from, to)    MOVD from, R15; VDUP R15, to.D2
+
+#define ROW0  [V0.D2, V1.D2, V2.D2, V3.D2]
+#define ROW4  [V4.D2, V5.D2, V6.D2, V7.D2]
+#define ROW16 [V16.D2, V17.D2, V18.D2, V19.D2]
+#define ROW20 [V20.D2, V21.D2, V22.D2, V23.D2]
+
+TEXT ·dotNEON(SB), NOSPLIT, $0-32
+	MOVD x+0(FP), R0
+	MOVD y+8(FP), R1
+	MOVD groups+16(FP), R2
+	CLEAR_ROW(16)
+
+group:
+	VLD1.P 64(R0), ROW0
+	VLD1.P 64(R1), ROW4
+	ROW(FMLA_D, 0, 4, 16)
+	SUBS   $1, R2
+	BNE    group
+	FADD_D(17, 16, 16)
+	FADD_D(19, 18, 18)
+	FADD_D(18, 16, 16)
+	FADDP_D(16, 0)
+	FMOVD  F0, ret+24(FP)
+	RET
+
+TEXT ·axpyNEON(SB), NOSPLIT, $0-32
+	SPREAD(alpha+0(FP), V8)
+	MOVD x+8(FP), R0
+	MOVD y+16(FP), R1
+	MOVD groups+24(FP), R2
+
+group:
+	VLD1.P 64(R0), ROW0
+	VLD1   (R1), ROW4
+	SCALED(FMLA_D, 8, 0, 4)
+	VST1.P ROW4, 64(R1)
+	SUBS   $1, R2
+	BNE    group
+	RET
+
+TEXT ·rotateNEON(SB), NOSPLIT, $0-40
+	SPREAD(c+0(FP), V8)
+	SPREAD(s+8(FP), V9)
+	MOVD x+16(FP), R0
+	MOVD y+24(FP), R1
+	MOVD groups+32(FP), R2
+
+group:
+	VLD1   (R0), ROW0
+	VLD1   (R1), ROW4
+	SCALED(FMUL_D, 8, 0, 16)
+	SCALED(FMUL_D, 8, 4, 20)
+	SCALED(FMLS_D, 9, 4, 16)
+	SCALED(FMLA_D, 9, 0, 20)
+	VST1.P ROW16, 64(R0)
+	VST1.P ROW20, 64(R1)
+	SUBS   $1, R2
+	BNE    group
+	RET
+
+TEXT ·blendNEON(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	SPREAD(alpha+8(FP), V8)
+	MOVD x+16(FP), R1
+	SPREAD(beta+24(FP), V9)
+	MOVD scale+32(FP), R2
+	MOVD y+40(FP), R3
+	MOVD rows+48(FP), R4
+
+row:
+	VLD1R.P 8(R2), [V10.D2]
+	FMUL_D(9, 10, 10)
+	VLD1.P  64(R1), ROW0
+	VLD1.P  64(R3), ROW4
+	SCALED(FMUL_D, 8, 0, 0)
+	SCALED(FMLA_D, 10, 4, 0)
+	VST1.P  ROW0, 64(R0)
+	SUBS    $1, R4
+	BNE     row
+	RET
+
+// A pass of the tile sums four rows of C, in V16 to V31.
+#define ADD_PRODUCT(sums) VLD1R (R12), [V4.D2]; ADD R3<<3, R12; SCALED(FMLA_D, 4, 0, sums)
+#define ADD_TO_C(sums)    VLD1 (R0), ROW0; SCALED(FMLA_D, 8, sums, 0); VST1 ROW0, (R0); ADD R1<<3, R0
+
+TEXT ·tileNEON(SB), NOSPLIT, $0-80
+	MOVD c+0(FP), R0
+	MOVD cRow+8(FP), R1
+	SPREAD(alpha+16(FP), V8)
+	MOVD a+24(FP), R2
+	MOVD aRow+32(FP), R3
+	MOVD aStep+40(FP), R4
+	MOVD bRow+56(FP), R5
+	MOVD tiles+72(FP), R6
+	LSL  $1, R6
+
+pass:
+	MOVD R2, R9
+	MOVD b+48(FP), R10
+	MOVD depth+64(FP), R11
+	CLEAR_ROW(16); CLEAR_ROW(20); CLEAR_ROW(24); CLEAR_ROW(28)
+
+step:
+	VLD1 (R10), ROW0
+	MOVD R9, R12
+	ADD_PRODUCT(16); ADD_PRODUCT(20); ADD_PRODUCT(24); ADD_PRODUCT(28)
+	ADD  R4<<3, R9
+	ADD  R5<<3, R10
+	SUBS $1, R11
+	BNE  step
+	ADD_TO_C(16); ADD_TO_C(20); ADD_TO_C(24); ADD_TO_C(28)
+	ADD  R3<<5, R2
+	SUBS $1, R6
+	BNE  pass
+	RET
+
+TEXT ·differencesNEON(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD own+8(FP), R1
+	MOVD start+16(FP), R2
+	MOVD index+24(FP), R3
+	MOVD ahead+32(FP), R4
+	MOVD weight+40(FP), R5
+	MOVD x+48(FP), R6
+	MOVD rows+56(FP), R7
+	MOVD (R2), R8           // the entry
+	ADD  R8<<3, R5
+
+row:
+	MOVD.W 8(R2), R9 // the end of the row
+	VLD1.P 64(R1), ROW4
+	CLEAR_ROW(16)
+	B      test
+
+entry:
+	MOVWU   (R4)(R8<<2), R10
+	ADD     R10<<6, R6, R10
+	PRFM    (R10), PLDL1KEEP
+	MOVWU   (R3)(R8<<2), R10
+	ADD     R10<<6, R6, R10
+	VLD1    (R10), ROW0
+	VLD1R.P 8(R5), [V8.D2]
+	ROW(FSUB_D, 0, 4, 0)
+	SCALED(FMLA_D, 8, 0, 16)
+	ADD     $1, R8
+
+test:
+	CMP    R9, R8
+	BLT    entry
+	VST1.P ROW16, 64(R0)
+	SUBS   $1, R7
+	BNE    row
+	RET
