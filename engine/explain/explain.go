@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -94,7 +93,7 @@ func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
 	}
 	summary, names, coordinates := m.Summary(), componentNames(m), components(m)
 	r := &Result{Rows: summary.Rows, Comparison: comparison, Findings: []string{}}
-	name := rowNamer(m)
+	name := m.RowName
 	for k, values := range coordinates {
 		r.Components = append(r.Components, Component{
 			Name: names[k], Eigenvalue: summary.Eigenvalues[k], Participation: summary.Participation[k], Direction: directions[k],
@@ -168,18 +167,6 @@ func columnsOf(x *mat.Dense) [][]float64 {
 		columns[k] = mat.Col(nil, k, x)
 	}
 	return columns
-}
-
-// rowNamer names rows by their labels, but not by those with fractions, which are measurements.
-func rowNamer(m *engine.Map) func(row int) string {
-	if m.Table() == nil {
-		return m.RowName
-	}
-	t := *m.Table()
-	t.Labels = slices.DeleteFunc(slices.Clone(t.Labels), func(label table.Label) bool {
-		return slices.ContainsFunc(label.Values, func(value float64) bool { return value > math.Floor(value) })
-	})
-	return t.RowName
 }
 
 // extremes returns the rows with the largest sign·value.

@@ -107,7 +107,7 @@ func (t *Table) Label(name string) (*Label, error) {
 func (t *Table) RowName(i int) string {
 	var parts []string
 	for _, label := range t.Labels {
-		if text := strings.Join(strings.Fields(label.Text[i]), " "); text != "" && len(parts) < 3 {
+		if text := strings.Join(strings.Fields(label.Text[i]), " "); text != "" && len(parts) < 3 && !label.measures() {
 			parts = append(parts, text)
 		}
 	}
@@ -118,6 +118,11 @@ func (t *Table) RowName(i int) string {
 		i = t.Places[i]
 	}
 	return fmt.Sprintf("row %d", i+1)
+}
+
+// measures reports whether the label has fractions, and so is no name.
+func (l *Label) measures() bool {
+	return slices.ContainsFunc(l.Values, func(value float64) bool { return value > math.Floor(value) })
 }
 
 // Select returns a table with a copy of the given features, in the given order and in the type
