@@ -121,9 +121,9 @@ func (l *lobpcg) residuals() (*Pairs, []Panel, error) {
 	}
 	m := len(l.basis) * Width
 	sum := l.Sum(m+Width, len(x)*Width, func(t *Strip) {
+		l.multiply(t, x)
 		for j, panel := range x {
-			r, column := t.Temp(1), panelColumns(t.Sum, j)
-			l.Rows(t, r, panel)
+			r, column := t.Temp(1+j), panelColumns(t.Sum, j)
 			addProduct(r, -1, t.Of(panel), panelRows(panelColumns(theta, j), j))
 			weighted := t.Weigh(0, r)
 			t.AddGram(column, l.basis, weighted)
@@ -143,6 +143,14 @@ func (l *lobpcg) residuals() (*Pairs, []Panel, error) {
 		l.purify(panel, x, shifts, panelColumns(sum, j))
 	}
 	return pairs, residuals, nil
+}
+
+// multiply puts the strip's rows of A times panel j in scratch strip 1 + j. Making all the
+// products in one go reads A from memory only once.
+func (l *lobpcg) multiply(t *Strip, panels []Panel) {
+	for j, panel := range panels {
+		l.Rows(t, t.Temp(1+j), panel)
+	}
 }
 
 // purify takes the part along x out of a panel of scaled residuals, if that matters. The part is

@@ -114,9 +114,9 @@ func (l *lobpcg) measure(search []Panel) (*innerProducts, error) {
 	}
 	m, w, all := len(l.basis)*Width, len(search)*Width, slices.Concat(l.basis, search)
 	sum := l.Sum(m+w, 2*w, func(t *Strip) {
+		l.multiply(t, search)
 		for j, panel := range search {
-			upper, product := all[:len(l.basis)+j+1], t.Temp(1)
-			l.Rows(t, product, panel)
+			upper, product := all[:len(l.basis)+j+1], t.Temp(1+j)
 			t.AddGram(panelColumns(t.Sum, j), upper, t.Weigh(0, t.Of(panel)))
 			t.AddGram(panelColumns(t.Sum, len(search)+j), upper, t.Weigh(0, product))
 		}
