@@ -83,8 +83,8 @@ func (m *Map) restoreWalk(ctx context.Context, arrays bundle.Arrays, countsCopie
 		return errors.New("the pieces do not match the nodes")
 	case m.density != nil && len(m.density) != nodes:
 		return errors.New("the density does not match the nodes")
-	case !all(m.bridges, func(b bridge) bool { return allBelow(nodes, b.I, b.J) }):
-		return errors.New("a bridge leads nowhere")
+	case !all(m.bridges, func(b bridge) bool { return allBelow(nodes, b.I, b.J) && isWeight(b.Weight) }):
+		return errors.New("a bridge leads nowhere, or has no weight")
 	}
 	m.walk = &Walk{Kernel: k, Node: node, Copies: tally(node, nodes), separate: countsCopies, threads: m.options.Threads}
 	return m.walk.sumDegrees(ctx)
@@ -120,6 +120,9 @@ func (m *Map) restoreRows(ctx context.Context, header *tableHeader, arrays bundl
 	m.reach2 = bundle.Values[float64](arrays, "reach2")
 	if rows, _ := features.Dims(); rows != len(m.walk.Node) || len(m.reach2) != len(m.walk.Degree) || m.recipe == nil {
 		return errors.New("the table does not match the graph")
+	}
+	if r := m.rule; r.Neighbors < 0 || !isWeight(r.Radius) || !isWeight(r.Epsilon) || !all(m.reach2, func(reach2 float64) bool { return reach2 >= 0 }) {
+		return errors.New("a reach, N, the radius or ε is negative or no number")
 	}
 	if m.recipe.PCA != nil {
 		m.recipe.PCA.Axes = bundle.Values[float64](arrays, "pca_axes")
