@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const populate, discard = unix.MADV_POPULATE_WRITE, unix.MADV_DONTNEED
+const populate, discard, huge = unix.MADV_POPULATE_WRITE, unix.MADV_DONTNEED, unix.MADV_HUGEPAGE
 
 // advise applies advice, which may be ignored, to the pages that lie wholly within memory.
 func advise(memory []byte, advice int) {

@@ -2,6 +2,6 @@
 
 package pages
 
-const populate, discard = 0, 0
+const populate, discard, huge = 0, 0, 0
 
 func advise([]byte, int) {}

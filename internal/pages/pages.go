@@ -35,6 +35,15 @@ func Release[T Number](slice []T) { advise(Bytes(slice), discard) }
 // for each page, on systems that allow it.
 func Take[T Number](slice []T) { advise(Bytes(slice), populate) }
 
+// Huge asks for huge pages under a slice that has yet to be filled, on systems that allow it, and
+// returns the slice. They take far fewer faults to fill, and fewer TLB misses to gather from.
+func Huge[T Number](slice []T) []T {
+	if memory := Bytes(slice); len(memory) >= 4<<20 {
+		advise(memory, huge)
+	}
+	return slice
+}
+
 // Bytes views the memory of a slice.
 func Bytes[T Number](slice []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(slice))), len(slice)*int(unsafe.Sizeof(T(0))))

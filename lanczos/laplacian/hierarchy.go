@@ -61,6 +61,8 @@ func newLevel(ctx context.Context, threads int, space *krylov.Space, g *Graph) (
 			mass[c] += shares[e] * space.Mass[i]
 		}
 	})
+	p.discard()
+	pt.discard()
 	if l.up, err = transpose(ctx, threads, l.down, g.nodes()); err != nil {
 		return nil, err
 	}

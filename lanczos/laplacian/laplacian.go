@@ -101,6 +101,7 @@ func Smallest(ctx context.Context, g *Graph, k int, opt Options) (*Result, error
 	if err != nil {
 		return nil, err
 	}
+	defer s.Shrink()
 	result := &Result{NextGap: math.NaN(), Method: method}
 	contrasts := min(k, s.pieces()-1)
 	if contrasts > 0 {

@@ -68,6 +68,7 @@ func (l *level) guess(count int) ([]krylov.Panel, error) {
 			l.up.negatedProduct(t, t.Of(guesses[j]), panel)
 		}
 	})
+	c.Release(coarse...)
 	c.Shrink()
 	return guesses, nil
 }

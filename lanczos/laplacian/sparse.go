@@ -4,14 +4,21 @@ import (
 	"context"
 	"slices"
 
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
-	"github.com/diffmap/diffmap/lanczos/internal/krylov"
 )
 
 // This file treats a Graph as any sparse matrix, square or not, with weights of either sign.
 
+// allocate gives the matrix room for entries, which the caller must fill.
 func (g *Graph) allocate(entries int) {
-	g.Index, g.Weight = krylov.Allocate[int32](entries), krylov.Allocate[float64](entries)
+	g.Index, g.Weight = pages.Huge(pages.Make[int32](entries)), pages.Huge(pages.Make[float64](entries))
+}
+
+// discard gives back the memory of a matrix that will not be read again.
+func (g *Graph) discard() {
+	pages.Release(g.Index)
+	pages.Release(g.Weight)
 }
 
 // transpose returns the transpose of a matrix with the given number of columns. Each worker reads
@@ -46,23 +53,36 @@ func transpose(ctx context.Context, threads int, m *Graph, columns int) (*Graph,
 func buildRows(ctx context.Context, threads, rows, chunk int, newWorker func() func(row int, m *Graph)) (*Graph, error) {
 	type worker struct {
 		appendRow func(int, *Graph)
-		buffer    Graph
+		slabs     []Graph
+		rest      Graph // the empty end of the last slab
 	}
-	workers := make([]*worker, parallel.Threads(threads))
+	workers, slabSize := make([]worker, parallel.Threads(threads)), min(16*rows, 1<<18)
 	m := &Graph{Start: make([]int, rows+1)}
 	parts, err := parallel.Map(ctx, threads, rows, chunk, func(id, lo, hi int) Graph {
-		if workers[id] == nil {
-			workers[id] = &worker{appendRow: newWorker()}
+		w := &workers[id]
+		if w.appendRow == nil {
+			w.appendRow = newWorker()
 		}
-		buffer := &workers[id].buffer
-		buffer.Index, buffer.Weight = buffer.Index[:0], buffer.Weight[:0]
+		if min(cap(w.rest.Index), cap(w.rest.Weight)) < slabSize/8 {
+			w.rest.allocate(slabSize)
+			w.slabs = append(w.slabs, w.rest)
+		}
+		part := Graph{Index: w.rest.Index[:0], Weight: w.rest.Weight[:0]}
 		for i := lo; i < hi; i++ {
-			before := len(buffer.Index)
-			workers[id].appendRow(i, buffer)
-			m.Start[i+1] = len(buffer.Index) - before
+			before := len(part.Index)
+			w.appendRow(i, &part)
+			m.Start[i+1] = len(part.Index) - before
 		}
-		return Graph{Index: slices.Clone(buffer.Index), Weight: slices.Clone(buffer.Weight)}
+		w.rest.Index, w.rest.Weight = part.Index[len(part.Index):], part.Weight[len(part.Weight):]
+		return part
 	})
+	defer func() {
+		for _, w := range workers {
+			for _, slab := range w.slabs {
+				slab.discard()
+			}
+		}
+	}()
 	if err != nil {
 		return nil, err
 	}

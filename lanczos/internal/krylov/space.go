@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/simd"
 )
@@ -53,14 +54,19 @@ func (s *Space) Take() Panel {
 		s.free = s.free[:last]
 		return panel
 	}
-	return Allocate[float64](len(s.Mass) * Width)
+	return pages.Huge(make([]float64, len(s.Mass)*Width))
 }
 
 // Release hands panels back for Take to use again.
 func (s *Space) Release(panels ...Panel) { s.free = append(s.free, panels...) }
 
-// Shrink lets go of the released panels.
-func (s *Space) Shrink() { s.free = nil }
+// Shrink gives back the memory of the released panels.
+func (s *Space) Shrink() {
+	for _, panel := range s.free {
+		pages.Release(panel)
+	}
+	s.free = nil
+}
 
 // Each calls body on all strips, in parallel.
 func (s *Space) Each(body func(t *Strip)) { s.Sum(0, 0, body) }
