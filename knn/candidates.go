@@ -38,7 +38,7 @@ type shelf struct {
 func newPool(s *search, asking *sketch, unit float64) *pool {
 	n, k := len(asking.order), min(s.K, s.points.rows)
 	p := &pool{search: s, order: asking.order, unit2: unit * unit, limits: make([]float32, n), shelf: make([]shelf, n), locks: make([]sync.Mutex, len(asking.groups))}
-	room, limit := k+k/2+24, infinity
+	room, limit := 2*k+16, infinity
 	if s.Radius > 0 {
 		room = min(room, 64)
 	}
@@ -56,12 +56,12 @@ func newPool(s *search, asking *sketch, unit float64) *pool {
 // claim returns the limit within which a row joins any query.
 func (p *pool) claim(row int32) float32 { return roundUp(p.reach2[row] / p.unit2) }
 
-// refresh brings a query's limit up to date, and returns it.
+// refresh settles a query if it has gained enough to make that worthwhile, and returns its limit.
 func (p *pool) refresh(r *ruler, place int) float32 {
 	if p.pieces != nil {
 		p.limits[place] = min(p.limits[place], roundUp(p.pieces.bound(int(p.order[place]))/p.unit2))
 	}
-	if s := &p.shelf[place]; len(s.list) > int(s.settled) {
+	if s := &p.shelf[place]; len(s.list) > int(s.settled+s.settled/16) {
 		p.settle(r, place)
 	}
 	return p.limits[place]

@@ -91,9 +91,28 @@ func (f *frame) assign(cell []int32, y dense.Matrix, room *[]float64) {
 	}
 }
 
-// arrange orders the rows of p by cell, and within cells as a k-d tree, and cuts them into groups.
+// arrange orders the rows of p so that near ones come together, and cuts them into groups.
 func (f *frame) arrange(ctx context.Context, p *Points, threads int) (order []int32, groups []span, err error) {
 	order = identity(p.rows)
+	cells, most := []span{{0, p.rows}}, groupRows(p.rows)
+	if f.seeds.Columns > 0 {
+		most *= 2
+		if cells, err = f.sortIntoCells(ctx, p, order, threads); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, c := range cells {
+		blocks, parts := parallel.Chunks(c.size(), simd.Block), parallel.Chunks(c.size(), most)
+		for i := range parts {
+			groups = append(groups, span{c.lo + i*blocks/parts*simd.Block, min(c.lo+(i+1)*blocks/parts*simd.Block, c.hi)})
+		}
+	}
+	return order, groups, nil
+}
+
+// sortIntoCells orders rows by their nearest seed, and within those cells as a k-d tree on the
+// first coordinates and the length of the rest.
+func (f *frame) sortIntoCells(ctx context.Context, p *Points, order []int32, threads int) ([]span, error) {
 	width := min(f.localWidth(), leadWidth)
 	cell, lead := make([]int32, p.rows), pages.Make[float32](p.rows*(width+1))
 	defer pages.Release(lead)
@@ -107,20 +126,10 @@ func (f *frame) arrange(ctx context.Context, p *Points, threads int) (order []in
 			to[width] = float32(min(math.Sqrt(max(b.length2[i]-dense.Dot(y, y), 0)), wildLength))
 		}
 	}); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	cells := sortByCell(order, cell, f.seeds.Columns)
-	if err := kdSort(ctx, threads, &Points{rows: p.rows, columns: width + 1, data: lead}, order, cells, simd.Block); err != nil {
-		return nil, nil, err
-	}
-	most := 2 * groupRows(p.rows)
-	for _, c := range cells {
-		size := simd.Block * parallel.Chunks(parallel.Chunks(c.size(), simd.Block), parallel.Chunks(c.size(), most))
-		for lo := c.lo; lo < c.hi; lo += size {
-			groups = append(groups, span{lo, min(lo+size, c.hi)})
-		}
-	}
-	return order, groups, nil
+	return cells, kdSort(ctx, threads, &Points{rows: p.rows, columns: width + 1, data: lead}, order, cells, simd.Block)
 }
 
 // sortByCell is a counting sort. It returns the spans of the cells, merging those that hold only a few rows.

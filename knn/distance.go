@@ -101,7 +101,7 @@ func (s *search) newRuler() *ruler { return &ruler{search: s, x: make([]float64,
 func (r *ruler) choose(query int) ([]neighbor, float64) {
 	r.queries.unscaled(r.x, query)
 	r.points.measure(r.x, r.found)
-	return r.search.choose(&r.sorter, r.found)
+	return r.pick(&r.sorter, r.found)
 }
 
 // chunk returns how many rows make a convenient piece of work.

@@ -29,7 +29,7 @@ type frame struct {
 	segments []span // the coordinates that are encoded, and tested, together
 	local    int    // so many segments are measured from the centre of a row's group
 
-	seeds dense.Matrix // the centres of the cells into which rows are sorted: see setSeeds
+	seeds dense.Matrix // the centres of the cells into which rows are sorted: see setSeeds; none for few rows
 }
 
 // width returns the number of coordinates.
@@ -42,7 +42,11 @@ func (f *frame) localWidth() int { return f.segments[f.local-1].hi }
 func newFrame(ctx context.Context, p *Points, threads int) (*frame, error) {
 	f := &frame{}
 	f.centerOn(p.sample(min(8+p.rows/32, 128)))
-	sample := p.sample(min(p.rows/48, 1<<14, 1<<23/p.columns) + 8)
+	sample := p.sample(min(p.rows/32, 1<<14, 1<<24/p.columns) + 8)
+	f.unrotated()
+	if p.rows < planRows {
+		return f, nil
+	}
 	if err := f.plan(ctx, p, sample, threads); err != nil {
 		return nil, err
 	}

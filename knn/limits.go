@@ -8,7 +8,7 @@ import (
 
 const (
 	entryBytes     = 12 // an index and a distance
-	candidateBytes = 18 // what a scan holds for each entry meanwhile
+	candidateBytes = 24 // what a scan holds for each entry meanwhile
 	spillBytes     = 48 // an entry beyond the usual, which is gathered and copied
 
 	// Ties may lengthen the lists tieFactor times, and by tieEntries more.
@@ -62,15 +62,25 @@ func (ix *Index) foresee(ctx context.Context, s *search) error {
 		return nil
 	}
 	sample := &search{Query: s.Query, queries: s.queries.sample(sampleQueries), reach2: s.reach2, counts: s.counts}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	// One odd row, such as an outlier to which all others tie, does not speak for the rest.
+	judge := func(entries, oddest int64) error { return ix.afford(s, (entries-oddest)*queries/(sampleQueries-1)) }
+	sample.hold = func(entries int64) {
+		if entries > tieEntries {
+			if err := judge(entries, int64(ix.points.rows)); err != nil {
+				stop(err)
+			}
+		}
+	}
 	var lengths [sampleQueries]int64
 	sample.deliver = func(_, query int, list []neighbor, _ float64) { lengths[query] = int64(len(list)) }
 	if err := ix.run(ctx, sample, ix.finder); err != nil {
-		return err
+		return context.Cause(ctx)
 	}
-	// One odd row, such as an outlier to which all others tie, does not speak for the rest.
-	entries := -slices.Max(lengths[:])
+	var entries int64
 	for _, length := range lengths {
 		entries += length
 	}
-	return ix.afford(s, entries*queries/(sampleQueries-1))
+	return judge(entries, slices.Max(lengths[:]))
 }

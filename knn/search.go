@@ -19,7 +19,7 @@ type search struct {
 	counts          []int32   // the copies that each row stands for, or nil
 	pieces          *pieces   // if set, only the closest pair that leaves each piece is wanted
 
-	// deliver takes the result of choose.
+	// deliver takes the result of pick.
 	deliver func(worker, query int, list []neighbor, reach2 float64)
 	// hold is told the number of candidates that a finder keeps beyond the usual.
 	hold func(entries int64)
@@ -59,8 +59,8 @@ func (s *search) advance(steps, total int) {
 	}
 }
 
-// choose turns what was found for a query, in any order, into its list and its squared reach.
-func (s *search) choose(sorter *sorter, found []neighbor) ([]neighbor, float64) {
+// pick turns what was found for a query, in any order, into its list and its squared reach.
+func (s *search) pick(sorter *sorter, found []neighbor) ([]neighbor, float64) {
 	sorter.sort(found)
 	radius2, within := s.radius2(), len(found)
 	for within > 0 && found[within-1].dist2 > radius2 {

@@ -45,30 +45,30 @@ func TestAgainstBruteForce(t *testing.T) {
 
 // TestRotatedScan searches a few rows in frames that were planned for many.
 func TestRotatedScan(t *testing.T) {
-	var square, partial, local int
+	var square, partial int
 	for n, s := range shapes {
 		for _, columns := range []int{70, 200}[n%2*count(testing.Short()):] {
-			f := must(newFrame(t.Context(), generate(s.fill, 1, 3000, columns), 0))
-			all := generate(s.fill, 1, 4000, columns)
+			all := generate(s.fill, 1, 2000, columns)
+			f := must(newFrame(t.Context(), all, 0))
 			pr := must(f.newProbe(t.Context(), all, 0))
 			pr.rows = []int{1e7, 2e3}[columns/200]
 			if err := f.planRotation(t.Context(), pr, newComponents(must(f.loadAll(t.Context(), all.sample(300), 0))), math.Inf(1), 0); err != nil {
 				t.Fatal(err)
 			}
+			f.local = 1 + n%len(f.segments) // any plan must give the same lists
 			if err := f.placeSeeds(t.Context(), all.sample(300), 5, 0); err != nil {
 				t.Fatal(err)
 			}
 			square, partial = square+count(f.basis.Columns == columns), partial+count(f.width() > columns)
-			local += count(f.local > 1)
-			p := generate(s.fill, 2, 600, columns)
+			p := generate(s.fill, 2, 400, columns)
 			k := must(f.newSketch(t.Context(), p, 0))
 			t.Run(fmt.Sprint(s.name, "/", columns), func(t *testing.T) {
 				checkIndexes(t, p, generate(s.fill, 3, 12, columns), []*Index{{points: p, order: k.order, finder: &scan{f, k}}})
 			})
 		}
 	}
-	if square == 0 || partial == 0 || local == 0 {
-		t.Errorf("saw %d square bases, %d with a remainder and %d with several local segments", square, partial, local)
+	if square == 0 || partial == 0 {
+		t.Errorf("saw %d square bases and %d with a remainder", square, partial)
 	}
 }
 

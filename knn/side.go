@@ -12,7 +12,7 @@ import (
 // positive value is sound, and the best is the usual ratio of rounding error to distance.
 func slackOf(codesPerWord int) float64 {
 	if codesPerWord == 4 {
-		return 0.008
+		return 0.011
 	}
 	return 1.0 / 4096
 }

@@ -3,7 +3,6 @@ package knn
 import (
 	"context"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/diffmap/diffmap/internal/parallel"
@@ -21,17 +20,11 @@ type sifter struct {
 	lanes, rows side
 	delta       offset
 	widen       float32    // 1 + α
-	panels      [][]uint32 // by segment, block after block; nil until needed
+	panels      [][]uint32 // by segment, block after block
 	packed      bool
 	sieve       simd.Sieve
 	list        []int32  // the rows still in the running for a block
 	hits        [2][]hit // for the lanes, and for the rows
-}
-
-// A hit is a candidate on its way to one of the rows of a side.
-type hit struct {
-	to int32
-	candidate
 }
 
 func (w *sweep) newSifter() *sifter {
@@ -97,15 +90,12 @@ func (s *sifter) readRows() {
 	s.rows.widest = greatest(s.rows.limits)
 }
 
-// compare finds the candidates between the two groups.
-func (s *sifter) compare(ctx context.Context) {
+// prepare readies the sieve for the two groups. It returns a bound from below on the distance
+// between the places from which their fronts are measured.
+func (s *sifter) prepare() float32 {
 	s.delta.set(s.frame, s.lanes.group, s.rows.group)
 	s.lanes.face(s.frame, &s.delta, 1)
 	s.rows.face(s.frame, &s.delta, -1)
-	apart := float32(3 * s.delta.length * (1 - 0x1p-18)) // the places from which fronts are measured
-	if apart < 1e-17 {
-		apart = -infinity // the groups have no direction
-	}
 	n := s.rows.size()
 	resize(&s.list, n+simd.SiftSlack)
 	resize(&s.sieve.Sums, n+1)
@@ -113,6 +103,16 @@ func (s *sifter) compare(ctx context.Context) {
 	for i := range resize(&s.sieve.Rows, n+1)[:n] {
 		s.sieve.Rows[i] = simd.Side{Limit: s.widen * s.rows.limits[i], Base: s.rows.bases[i]}
 	}
+	if s.delta.length < 1e-17 {
+		return -infinity // the groups have no direction
+	}
+	return float32(3 * s.delta.length * (1 - 0x1p-18))
+}
+
+// compare finds the candidates between the two groups. Each block meets only the rows that come
+// near enough to it along the line between the centres.
+func (s *sifter) compare(ctx context.Context) {
+	apart, n := s.prepare(), s.rows.size()
 	// While limits are infinite, take few rows at a time, so that they fall before most are tested.
 	step := n
 	if s.lanes.widest == infinity {
@@ -172,71 +172,7 @@ func (s *sifter) sift(first, last int, list []int32) {
 	for i, row := range list {
 		s.bound(first, row, s.sieve.Masks[i]&s.eligible(first, last, row))
 	}
-	if len(s.hits[0])+len(s.hits[1]) > 256 {
+	if len(s.hits[0])+len(s.hits[1]) > hitBatch {
 		s.store()
-	}
-}
-
-// eligible returns the lanes that may pair with a row.
-func (s *sifter) eligible(first, last int, row int32) uint32 {
-	if s.diagonal() {
-		last = min(last, int(row)+1)
-	}
-	mask := uint32(uint64(1)<<(last-first) - 1)
-	if s.pieces != nil {
-		for lane, label := range s.lanes.labels[first:last] {
-			mask &^= uint32(count(label == s.rows.labels[row])) << lane
-		}
-	}
-	return mask
-}
-
-// bound makes hits of the marked lanes, with the bounds that the sieve holds.
-func (s *sifter) bound(first int, row int32, mask uint32) {
-	sums, base, narrow := &s.sieve.Sums[row], s.rows.bases[row], 1/s.widen
-	other, limit := s.indexed.order[s.rows.lo+int(row)], s.rows.limits[row]
-	forLanes, forRows := slices.Grow(s.hits[0], block), slices.Grow(s.hits[1], block)
-	for ; mask != 0; mask &= mask - 1 {
-		lane := bits.TrailingZeros32(mask) % block
-		at, query := first+lane, s.asking.order[s.lanes.lo+first+lane]
-		least, slack := base-sums[lane], s.rows.slacks[row]+s.lanes.slacks[at]
-		estimate := least + slack
-		lower, upper := least*narrow, estimate+s.caution*((estimate+slack)*s.widen-estimate)
-		if !(upper >= 0) { // a wild row, or a guess below 0
-			lower, upper = 0, 4*slack
-		}
-		// Write both hits, and keep those that are wanted: which ones is too random for a branch.
-		n, m := len(forLanes), len(forRows)
-		forLanes, forRows = forLanes[:n+1], forRows[:m+1]
-		forLanes[n], forRows[m] = hit{int32(at), candidate{lower, upper, other}}, hit{row, candidate{lower, upper, query}}
-		forLanes = forLanes[:n+(count(lower <= s.lanes.limits[at])|count(!s.self))]
-		forRows = forRows[:m+count(lower <= limit)&count(s.self)&count(query != other)]
-	}
-	s.hits = [2][]hit{forLanes, forRows}
-}
-
-// store hands the hits to the pool, and learns how far that lowered the limits.
-func (s *sifter) store() {
-	s.hand(s.hits[0], &s.lanes, s.a)
-	s.hand(s.hits[1], &s.rows, s.b)
-	for _, h := range s.hits[1] {
-		s.sieve.Rows[h.to].Limit = s.widen * s.rows.limits[h.to]
-	}
-	s.hits = [2][]hit{s.hits[0][:0], s.hits[1][:0]}
-}
-
-func (s *sifter) hand(hits []hit, to *side, group int) {
-	if len(hits) == 0 {
-		return
-	}
-	s.locks[group].Lock()
-	defer s.locks[group].Unlock()
-	for _, h := range hits {
-		place := to.lo + int(h.to)
-		shelf := &s.shelf[place]
-		if shelf.list = append(shelf.list, h.candidate); len(shelf.list) >= int(shelf.due) {
-			s.settle(s.ruler, place)
-			to.limits[h.to] = s.limits[place]
-		}
 	}
 }

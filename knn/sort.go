@@ -33,13 +33,15 @@ func (s *sorter) sort(list []neighbor) {
 	if s.sortByDistance(list) {
 		return
 	}
-	for lo, hi := 0, 0; lo < len(list); lo = hi {
-		for hi = lo + 1; hi < len(list) && list[hi].dist2 == list[lo].dist2; {
+	for lo := 0; lo < len(list); {
+		hi := lo + 1
+		for hi < len(list) && list[hi].dist2 == list[lo].dist2 {
 			hi++
 		}
 		if hi-lo > 1 {
 			slices.SortFunc(list[lo:hi], func(a, b neighbor) int { return int(a.row - b.row) })
 		}
+		lo = hi
 	}
 }
 
@@ -99,21 +101,39 @@ func (s *sorter) sortByIndex(index []int32, values []float64) {
 	}
 }
 
-// kthUpper returns a number that is at least, and very near, the k-th least upper bound.
+// kthUpper returns a number that is at least, and near, the k-th least upper bound.
 func (s *sorter) kthUpper(list []candidate, k int) float32 {
-	if len(list) > rankItems {
-		s.long = s.long[:0]
-		for _, c := range list {
-			s.long = append(s.long, neighbor{dist2: float64(c.upper)})
-		}
-		partition(s.long, k-1)
-		return float32(s.long[k-1].dist2)
+	if len(list) > rankItems/4 {
+		return kthBin(list, k)
 	}
 	for i, c := range list {
 		s.keys[i] = int32(math.Float32bits(c.upper))&^(rankItems-1) | int32(i)
 	}
 	key := s.keys[slices.Index(s.rank(len(list)), int32(k-1))] | (rankItems - 1)
 	return math.Float32frombits(min(uint32(key), math.Float32bits(infinity)))
+}
+
+// kthBin is kthUpper by a histogram of the upper bounds' bits, which order as the bounds do. One far
+// below the rest, such as a row's distance from itself, would waste its bins, so they span only the
+// top of the range if they can.
+func kthBin(list []candidate, k int) float32 {
+	const binBits = 9
+	var top uint32
+	for _, c := range list {
+		top = max(top, math.Float32bits(c.upper))
+	}
+	for shift := 23 - binBits; ; shift += 3 { // at first they span a factor of 2
+		var bins [1<<binBits + 1]int32
+		for _, c := range list {
+			bins[min((top-math.Float32bits(c.upper))>>shift, 1<<binBits)]++
+		}
+		above := len(list) - k
+		for bin, n := range bins[:1<<binBits] {
+			if above -= int(n); above < 0 {
+				return math.Float32frombits(top - uint32(bin)<<shift)
+			}
+		}
+	}
 }
 
 // partition moves the item of rank k to list[k], with none greater before it and none less after.

@@ -67,9 +67,9 @@ func (w *walk) within(limit float64) ([]neighbor, float64) {
 
 func (w *walk) chooseFound() ([]neighbor, float64) {
 	if len(w.x) >= simd.SerialColumns {
-		return w.ruler.choose(w.query)
+		return w.choose(w.query)
 	}
-	return w.search.choose(&w.sorter, w.found)
+	return w.pick(&w.sorter, w.found)
 }
 
 // bound returns the squared distance beyond which a child on a level holds nothing of interest.

@@ -1,0 +1,80 @@
+package knn
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// hitBatch is the number of hits worth taking a lock for.
+const hitBatch = 256
+
+// A hit is a candidate on its way to one of the rows of a side.
+type hit struct {
+	to int32
+	candidate
+}
+
+// eligible returns the lanes that may pair with a row.
+func (s *sifter) eligible(first, last int, row int32) uint32 {
+	if s.diagonal() {
+		last = min(last, int(row)+1)
+	}
+	mask := uint32(uint64(1)<<(last-first) - 1)
+	if s.pieces != nil {
+		for lane, label := range s.lanes.labels[first:last] {
+			mask &^= uint32(count(label == s.rows.labels[row])) << lane
+		}
+	}
+	return mask
+}
+
+// bound makes hits of the marked lanes, with the bounds that the sieve holds.
+func (s *sifter) bound(first int, row int32, mask uint32) {
+	sums, base, narrow := &s.sieve.Sums[row], s.rows.bases[row], 1/s.widen
+	other, limit := s.indexed.order[s.rows.lo+int(row)], s.rows.limits[row]
+	forLanes, forRows := slices.Grow(s.hits[0], block), slices.Grow(s.hits[1], block)
+	for ; mask != 0; mask &= mask - 1 {
+		lane := bits.TrailingZeros32(mask) % block
+		at, query := first+lane, s.asking.order[s.lanes.lo+first+lane]
+		least, slack := base-sums[lane], s.rows.slacks[row]+s.lanes.slacks[at]
+		estimate := least + slack
+		lower, upper := least*narrow, estimate+s.caution*((estimate+slack)*s.widen-estimate)
+		if !(upper >= 0) { // a wild row, or a guess below 0
+			lower, upper = 0, 4*slack
+		}
+		// Write both hits, and keep those that are wanted: which ones is too random for a branch.
+		n, m := len(forLanes), len(forRows)
+		forLanes, forRows = forLanes[:n+1], forRows[:m+1]
+		forLanes[n], forRows[m] = hit{int32(at), candidate{lower, upper, other}}, hit{row, candidate{lower, upper, query}}
+		// The pool sorts out those of new rows, which may also be wanted for the other row's reach.
+		forLanes = forLanes[:n+(count(lower <= s.lanes.limits[at])|count(!s.self))]
+		forRows = forRows[:m+count(lower <= limit)&count(s.self)&count(query != other)]
+	}
+	s.hits = [2][]hit{forLanes, forRows}
+}
+
+// store hands the hits to the pool, and learns how far that lowered the limits.
+func (s *sifter) store() {
+	s.hand(s.hits[0], &s.lanes, s.a)
+	s.hand(s.hits[1], &s.rows, s.b)
+	for _, h := range s.hits[1] {
+		s.sieve.Rows[h.to].Limit = s.widen * s.rows.limits[h.to]
+	}
+	s.hits = [2][]hit{s.hits[0][:0], s.hits[1][:0]}
+}
+
+func (s *sifter) hand(hits []hit, to *side, group int) {
+	if len(hits) == 0 {
+		return
+	}
+	s.locks[group].Lock()
+	defer s.locks[group].Unlock()
+	for _, h := range hits {
+		place := to.lo + int(h.to)
+		shelf := &s.shelf[place]
+		if shelf.list = append(shelf.list, h.candidate); len(shelf.list) >= int(shelf.due) {
+			s.settle(s.ruler, place)
+			to.limits[h.to] = s.limits[place]
+		}
+	}
+}

@@ -1,0 +1,115 @@
+package knn
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/simd"
+)
+
+const (
+	probeQueries = 48
+	probeRows    = 512
+	// A query's nearest row in the probe is about as far as a group is wide. Pairs at more than
+	// this many times its squared distance lie in groups that never meet.
+	nearFactor = 6
+)
+
+// A probe follows the pairs between some rows and a few of them through the tests of a scan.
+type probe struct {
+	rows           int          // in the whole table
+	z              dense.Matrix // centred rows, less their parts in the segments so far
+	length2, tail2 []float64    // their squared lengths, in all and beyond the segments so far
+	dist2          [][]float64  // by query, ascending
+	near           float64      // the share of pairs whose groups are too near to be skipped
+	pairs          []probePair  // those not yet ruled out
+}
+
+type probePair struct {
+	query, row int32
+	dist2      float64 // within the segments so far
+}
+
+func (f *frame) newProbe(ctx context.Context, p *Points, threads int) (*probe, error) {
+	z, err := f.loadAll(ctx, p.sample(max(min(p.rows/33, probeRows, 1<<23/p.columns), probeQueries)), threads)
+	if err != nil {
+		return nil, err
+	}
+	pr := &probe{rows: p.rows, z: z}
+	for i := range z.Rows {
+		pr.length2 = append(pr.length2, dense.Dot(z.Row(i), z.Row(i)))
+	}
+	pr.tail2, pr.dist2 = slices.Clone(pr.length2), make([][]float64, probeQueries)
+	pairs, err := parallel.Map(ctx, threads, probeQueries, 1, func(_, query, _ int) (near []probePair) {
+		dist2 := make([]float64, z.Rows)
+		for row := range dist2 {
+			dist2[row] = simd.Distance(z.Row(pr.row(query)), nil, z.Row(row), z.Row(row))
+		}
+		pr.dist2[query] = slices.Sorted(slices.Values(dist2))[1:]
+		for row, d := range dist2 {
+			if row != pr.row(query) && d <= nearFactor*pr.dist2[query][0] {
+				near = append(near, probePair{query: int32(query), row: int32(row)})
+			}
+		}
+		return near
+	})
+	pr.pairs = slices.Concat(pairs...)
+	pr.near = pr.alive()
+	return pr, err
+}
+
+// row returns the row that is a query.
+func (pr *probe) row(query int) int { return query * pr.z.Rows / probeQueries }
+
+// alive returns the share of pairs not yet ruled out. Each query's nearest, which stands for its
+// reach and can never be ruled out, counts for little.
+func (pr *probe) alive() float64 {
+	return max(float64(len(pr.pairs))/probeQueries-0.9, 0.1) / float64(pr.z.Rows)
+}
+
+// advance applies the test of one more segment, whose basis vectors are the columns of vectors. It
+// returns the share of a typical row's squared length that lies in the segments so far.
+func (pr *probe) advance(vectors dense.Matrix) float64 {
+	y := dense.Product(pr.z, vectors)
+	dense.AddMul(pr.z, -1, y, vectors.Transposed())
+	for i := range pr.tail2 {
+		pr.tail2[i] = dense.Dot(pr.z.Row(i), pr.z.Row(i))
+	}
+	kept := pr.pairs[:0]
+	for _, pair := range pr.pairs {
+		i, j := pr.row(int(pair.query)), int(pair.row)
+		pair.dist2 += simd.Distance(y.Row(i), nil, y.Row(j), y.Row(j))
+		if tails := math.Sqrt(pr.tail2[i]) - math.Sqrt(pr.tail2[j]); pair.dist2+tails*tails <= pr.dist2[pair.query][0]*(1+1e-6) {
+			kept = append(kept, pair)
+		}
+	}
+	pr.pairs = kept
+	return 1 - median(pr.tail2)/median(pr.length2)
+}
+
+// tailDominates tells whether rows lie much further from the centre, beyond the segments so far,
+// than from their neighbours.
+func (pr *probe) tailDominates() bool {
+	var nearest []float64
+	for _, dist2 := range pr.dist2 {
+		nearest = append(nearest, dist2[0])
+	}
+	return median(pr.tail2) > 2*median(nearest)
+}
+
+// blurCost returns the cost of measuring the rows that bytes are too coarse to tell from neighbours.
+// It sees how fast their number grows at the 8th nearest of the probe, and assumes faster growth
+// at the reach in the whole table.
+func (pr *probe) blurCost() float64 {
+	const rank, k = 8, 15
+	within := 0
+	for _, dist2 := range pr.dist2 {
+		n, _ := slices.BinarySearch(dist2, dist2[rank-1]*(1+4*slackOf(4)))
+		within += max(n, rank)
+	}
+	growth := math.Pow(float64(within)/(rank*probeQueries), 2)
+	return k * (growth - 1) * measureCost(pr.z.Columns) / (float64(pr.rows) / 2)
+}
