@@ -25,6 +25,11 @@ func (s *solver) multigrid(count int) (*krylov.Pairs, error) {
 			start[0][i*width] = 0
 		}
 	})
+	return s.iterate(top, start, count)
+}
+
+// iterate runs LOBPCG from the given guesses, and lets its block grow as far as memory allows.
+func (s *solver) iterate(top *level, start []krylov.Panel, count int) (*krylov.Pairs, error) {
 	problem := &krylov.Problem{
 		Space: s.Space, Rows: s.graph.walkRows(s.inverse), Known: s.trivial(s.pieces()), KnownCount: s.pieces(), Count: count,
 		Apply:     func(dst, src krylov.Panel) error { s.apply(dst, src); return nil },
