@@ -80,7 +80,10 @@ func (s *Space) WriteShard(ctx context.Context, folder string, n int, shard Shar
 	if _, err := readShard(ctx, folder, header); err == nil || errors.Is(err, errForeign) {
 		return false, err // another search's work is not ours to overwrite
 	}
-	if err := cmp.Or(os.MkdirAll(folder, 0o777), s.buildIndex(ctx)); err != nil {
+	if err := cmp.Or(os.MkdirAll(folder, 0o777), disk.Check(shard.Path(folder))); err != nil {
+		return false, err
+	}
+	if err := s.buildIndex(ctx); err != nil {
 		return false, err
 	}
 	lists, err := s.index.Shard(ctx, knn.Query{K: min(n, len(s.first))}, shard.Part-1, shard.Parts)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,8 +78,12 @@ func (j *job) checkOutputs(inputs ...string) error {
 		return err
 	}
 	outputs := slices.DeleteFunc(j.outputs(), func(path string) bool { return path == "" || disk.IsStream(path) })
+	parts, _ := fs.Glob(os.DirFS(j.neighborsFrom), "part-*.npz") // the pattern is valid
+	for _, part := range parts {
+		inputs = append(slices.Clip(inputs), filepath.Join(j.neighborsFrom, part))
+	}
 	for i, output := range outputs {
-		same := func(other string) bool { return sameFile(output, other) }
+		same := func(other string) bool { return sameFile(disk.Target(output), disk.Target(other)) }
 		switch {
 		case slices.ContainsFunc(inputs, same):
 			return fmt.Errorf("%s is the input; choose another name for the output", output)
@@ -88,6 +93,22 @@ func (j *job) checkOutputs(inputs ...string) error {
 			return fmt.Errorf("cannot write %s: it is a folder", output)
 		case !isFolder(filepath.Dir(output)):
 			return fmt.Errorf("cannot write %s: there is no folder %s", output, filepath.Dir(output))
+		}
+		if err := disk.Check(output); err != nil {
+			return err
+		}
+	}
+	if j.output == "" || disk.IsStream(j.output) {
+		return checkRedirection(slices.Concat(inputs, outputs))
+	}
+	return nil
+}
+
+// checkRedirection refuses a standard output that the shell has pointed at one of the files.
+func checkRedirection(paths []string) error {
+	if out, err := os.Stdout.Stat(); err == nil && out.Mode().IsRegular() {
+		if at := slices.IndexFunc(paths, func(path string) bool { return isFile(out, path) }); at >= 0 {
+			return fmt.Errorf("standard output goes to %s, which this command also reads or writes; send it to another file", paths[at])
 		}
 	}
 	return nil
@@ -112,9 +133,14 @@ func sameFile(output, other string) bool {
 	if err != nil {
 		return output != filepath.Dir(output) && filepath.Base(output) == filepath.Base(other) && sameFile(filepath.Dir(output), filepath.Dir(other))
 	}
-	b, err := os.Stat(other)
-	if other == "-" {
-		b, err = os.Stdin.Stat()
+	return isFile(a, other)
+}
+
+// isFile reports whether path, which may be - for standard input, names the given file.
+func isFile(file fs.FileInfo, path string) bool {
+	other, err := os.Stat(path)
+	if path == "-" {
+		other, err = os.Stdin.Stat()
 	}
-	return err == nil && os.SameFile(a, b)
+	return err == nil && os.SameFile(file, other)
 }

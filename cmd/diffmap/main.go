@@ -9,10 +9,13 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/diffmap/diffmap/internal/disk"
 )
 
 // version is set by the release script.
@@ -29,15 +32,20 @@ func main() {
 		debug.SetGCPercent(15)
 	}
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not lose the other outputs
-	// The process ends with run, so the signals are never released.
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// A read from a silent pipe, or a write to a full one, does not see the context.
-	context.AfterFunc(ctx, func() {
-		time.Sleep(800 * time.Millisecond)
-		fmt.Fprintln(os.Stderr, "diffmap: interrupted")
-		os.Exit(exitFailure)
-	})
+	// Asking for a signal would undo nohup. The process ends with run, so none is ever released.
+	signals := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
+	ctx, _ := signal.NotifyContext(context.Background(), append(signals, syscall.SIGTERM)...)
+	context.AfterFunc(ctx, exitSoon)
 	os.Exit(run(ctx, os.Args[1:]))
+}
+
+// exitSoon ends work that does not see the context, such as a read from a silent pipe or one long write.
+func exitSoon() {
+	time.Sleep(400 * time.Millisecond)
+	disk.Abandon()
+	time.AfterFunc(100*time.Millisecond, func() { os.Exit(exitFailure) }) // standard error may be a full pipe
+	fmt.Fprintln(os.Stderr, "diffmap: interrupted")
+	os.Exit(exitFailure)
 }
 
 // A failure is an error of the work itself. Any other error is a mistake in the command line.

@@ -11,11 +11,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 // WriteAtomic fills a temporary file by calling write, which gets a buffered writer, and renames
 // it to path. After an error path is as it was and nothing is left behind. A file that is
-// replaced keeps its permissions, a symbolic link is followed, and a stream is written directly.
+// replaced keeps its permissions, and must allow writing. A symbolic link is followed, and a
+// stream is written directly.
 func WriteAtomic(path string, write func(io.Writer) error) error {
 	if IsStream(path) {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
@@ -24,11 +26,7 @@ func WriteAtomic(path string, write func(io.Writer) error) error {
 		}
 		return fill(file, write)
 	}
-	err := replace(followLinks(path), write)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok { // it names the temporary file
-		return fmt.Errorf("cannot write %s: %w", path, failure.Err)
-	}
-	return err
+	return explain(path, replace(Target(path), write))
 }
 
 // IsStream reports whether path is a device, a pipe or an open descriptor such as /dev/stdout.
@@ -40,30 +38,89 @@ func IsStream(path string) bool {
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
-func replace(path string, write func(io.Writer) error) error {
-	mode := fs.FileMode(0o666)
-	old, err := os.Stat(path)
-	switch {
-	case err == nil && old.IsDir():
-		return fmt.Errorf("cannot write %s: it is a folder", path)
-	case err == nil:
-		mode = old.Mode().Perm()
-	case !errors.Is(err, fs.ErrNotExist):
-		return err
+// Check returns the error that WriteAtomic would meet before it has written anything.
+func Check(path string) error {
+	if IsStream(path) {
+		return nil
 	}
-	folder, _ := filepath.Split(path)
-	file, err := os.OpenFile(folder+".diffmap-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	file, err := createBeside(Target(path))
+	if err != nil {
+		return explain(path, err)
+	}
+	defer discard(file.Name())
+	return explain(path, file.Close())
+}
+
+// temporary holds the names of the files that are being filled.
+var temporary = struct {
+	sync.Mutex
+	names map[string]bool
+}{names: map[string]bool{}}
+
+// Abandon removes all temporary files, for a process that is about to exit without waiting for
+// its writers. Those never return.
+func Abandon() {
+	temporary.Lock()
+	for name := range temporary.names {
+		_ = os.Remove(name) // it may just have been renamed
+	}
+}
+
+func replace(path string, write func(io.Writer) error) error {
+	file, err := createBeside(path)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name()) //nolint:errcheck // it is gone once renamed
-	if old != nil {
-		_ = file.Chmod(mode) // undoes the umask, where the file system has permissions
-	}
+	defer discard(file.Name())
 	if err := fill(file, write); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// createBeside opens a temporary file that may take the place of path.
+func createBeside(path string) (*os.File, error) {
+	mode := fs.FileMode(0o666)
+	old, err := os.OpenFile(path, os.O_WRONLY, 0) // a rename alone would ignore write protection
+	if err == nil {
+		info, err := old.Stat()
+		if err := errors.Join(err, old.Close()); err != nil {
+			return nil, err
+		}
+		mode = info.Mode().Perm()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	temporary.Lock()
+	defer temporary.Unlock()
+	folder, _ := filepath.Split(path)
+	file, err := os.OpenFile(folder+".diffmap-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return nil, err
+	}
+	temporary.names[file.Name()] = true
+	if old != nil {
+		_ = file.Chmod(mode) // undoes the umask, where the file system has permissions
+	}
+	return file, nil
+}
+
+func discard(name string) {
+	_ = os.Remove(name) // it is gone once renamed
+	temporary.Lock()
+	defer temporary.Unlock()
+	delete(temporary.names, name)
+}
+
+// explain puts path in the place of the temporary file that an error names.
+func explain(path string, err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write %s: %w", path, failure.Err)
+	}
+	if failure, ok := errors.AsType[*os.LinkError](err); ok {
+		return fmt.Errorf("cannot write %s: %w", path, failure.Err)
+	}
+	return err
 }
 
 func fill(file *os.File, write func(io.Writer) error) error {
@@ -75,8 +132,8 @@ func fill(file *os.File, write func(io.Writer) error) error {
 	return errors.Join(err, file.Close())
 }
 
-// followLinks resolves a chain of symbolic links whose target need not exist yet.
-func followLinks(path string) string {
+// Target resolves a chain of symbolic links whose target need not exist yet.
+func Target(path string) string {
 	for range 40 {
 		target, err := os.Readlink(path)
 		if err != nil {

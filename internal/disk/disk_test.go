@@ -39,6 +39,41 @@ func TestWholeOrNotAtAll(t *testing.T) {
 	}
 }
 
+func TestWriteProtection(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root may write anywhere")
+	}
+	folder := t.TempDir()
+	path, closed := filepath.Join(folder, "map.csv"), filepath.Join(folder, "closed")
+	if err := errors.Join(Check(path), os.WriteFile(path, []byte("kept"), 0o444), os.Mkdir(closed, 0o555)); err != nil {
+		t.Fatal(err)
+	}
+	for _, err := range []error{Check(path), WriteAtomic(path, text("new", nil)), Check(filepath.Join(closed, "map.csv"))} {
+		if !errors.Is(err, os.ErrPermission) {
+			t.Errorf("got %v, want a refusal", err)
+		}
+	}
+	content, _ := os.ReadFile(path)
+	if entries, _ := os.ReadDir(folder); string(content) != "kept" || len(entries) != 2 {
+		t.Errorf("got %q among %v", content, entries)
+	}
+}
+
+func TestAbandonRemovesWhatIsBeingWritten(t *testing.T) {
+	folder := t.TempDir()
+	err := WriteAtomic(filepath.Join(folder, "map.csv"), func(io.Writer) error {
+		Abandon()
+		defer temporary.Unlock() // this process goes on
+		if entries, _ := os.ReadDir(folder); len(entries) > 0 {
+			t.Errorf("%v is left", entries)
+		}
+		return nil
+	})
+	if err == nil || strings.Contains(err.Error(), ".diffmap") {
+		t.Errorf("an abandoned write gave %v", err)
+	}
+}
+
 func TestPipeIsWrittenDirectly(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "pipe")
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
