@@ -40,7 +40,7 @@ type Result struct {
 }
 
 // Largest returns the k algebraically largest eigenpairs of a. Its memory is about that of
-// 2k + 70 vectors.
+// 2k + 100 vectors.
 func Largest(ctx context.Context, a Operator, k int, opt Options) (*Result, error) {
 	n := a.Dim()
 	if k < 1 || k > n {

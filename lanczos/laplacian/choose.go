@@ -22,7 +22,7 @@ func firstMethod(nodes, k int) Method {
 func (s *solver) solve(result *Result, count int) (*krylov.Pairs, error) {
 	if s.opt.Method == Auto && result.Method == Lanczos {
 		if !s.nearlyIsolated(count) && !s.graph.extends(farHops, len(s.Mass)/(count+width)) {
-			pairs, err := s.lanczos(count, 400+10*count, true)
+			pairs, err := s.lanczos(count, 1000+10*count, true)
 			if !errors.Is(err, krylov.ErrNotConverged) {
 				return pairs, err
 			}

@@ -111,7 +111,7 @@ func (s *solver) lanczos(count, products int, mayGiveUp bool) (*krylov.Pairs, er
 // gap 0 only about twelve times: a steeper filter needs more products in all.
 func (s *solver) chooseFilter(count int) (filter, error) {
 	perRow := float64(len(s.graph.Index))/float64(len(s.Mass)) + 4
-	worthwhile := min(30*float64(krylov.LanczosPanels(count))/perRow, 31)
+	worthwhile := min(float64(200+7*count)/perRow, 31)
 	if worthwhile < 2 {
 		return unfiltered, nil
 	}

@@ -13,21 +13,26 @@ func lanczosSizes(count int) (keep, full int) {
 	return keep, keep + max(5, 2*keep/3)
 }
 
+// Restarts stall when they cut through a cluster of eigenvalues. So each one after the first keeps
+// a panel more, up to maxExtra.
+const maxExtra = 3
+
 // LanczosPanels returns how many panels Lanczos holds at once, besides those known. An eigenvalue
 // with more than Width copies adds one for each further Width of them.
 func LanczosPanels(count int) int {
 	_, full := lanczosSizes(count)
-	return full + 1
+	return full + maxExtra + 1
 }
 
 // lanczos is the relation A·V = V·H₁ + Q·H₂, in which V, the first done panels of basis, has been
 // multiplied by A, and Q, the rest, is waiting to be.
 type lanczos struct {
 	*Problem
-	basis []Panel      // orthonormal, but for zero columns
-	ranks []int        // of each panel: the columns before its zero ones
-	done  int          // panels
-	h     dense.Matrix // basisᵀ·A·basis, where known
+	basis    []Panel      // orthonormal, but for zero columns
+	ranks    []int        // of each panel: the columns before its zero ones
+	done     int          // panels
+	h        dense.Matrix // basisᵀ·A·basis, where known
+	restarts int
 }
 
 // Lanczos solves the problem by block Lanczos with full reorthogonalisation and thick restarts.
@@ -36,13 +41,12 @@ type lanczos struct {
 func (p *Problem) Lanczos() (*Pairs, error) {
 	l := &lanczos{Problem: p}
 	defer func() { p.Release(l.basis...) }()
-	keep, full := lanczosSizes(p.Count)
 	needed := p.Count
 	for start := p.Random(); ; {
 		if _, err := l.push(start, 0); err != nil {
 			return nil, err
 		}
-		pairs, err := l.converge(needed, keep, full)
+		pairs, err := l.converge(needed)
 		if err != nil {
 			return nil, err
 		}
@@ -63,11 +67,14 @@ func (p *Problem) Lanczos() (*Pairs, error) {
 
 // converge iterates until the first needed Ritz pairs have converged or nothing is waiting, and
 // leaves the Ritz vectors at the front of the basis.
-func (l *lanczos) converge(needed, keep, full int) (*Pairs, error) {
+func (l *lanczos) converge(needed int) (*Pairs, error) {
 	for unseen := len(l.basis) - l.done; ; unseen-- {
 		if err := l.step(); err != nil {
 			return nil, err
 		}
+		keep, full := lanczosSizes(l.Count)
+		extra := min(l.restarts, maxExtra)
+		keep, full = keep+extra, full+extra
 		// The small eigenproblem is cubic: on short vectors it would cost more than the steps.
 		m, exhausted := l.done*Width, l.done == len(l.basis)
 		if l.done < full && !exhausted && (m < needed || m*m > 4*len(l.Mass)) {
@@ -166,6 +173,7 @@ func (l *lanczos) restart(values []float64, coordinates dense.Matrix) {
 	l.Release(l.basis[keep:l.done]...)
 	l.basis, l.ranks = slices.Delete(l.basis, keep, l.done), slices.Delete(l.ranks, keep, l.done)
 	l.done = keep
+	l.restarts++
 	for j := range keep {
 		l.ranks[j] = min(Width, len(values)-j*Width)
 	}
