@@ -54,6 +54,9 @@ func (s *Space) NearestEpsilon(ctx context.Context) (float64, error) {
 		_, dist2 := lists.Row(i)
 		sum += float64(copies) * dist2[1]
 	}
+	if sum < tiny {
+		return 0, errTooSmall
+	}
 	return sum / float64(len(s.group)), nil
 }
 

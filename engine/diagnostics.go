@@ -18,6 +18,15 @@ type Diagnostics struct {
 	Repeated      []Repeated  `json:"repeated,omitempty"`
 }
 
+func (d Diagnostics) clone() Diagnostics {
+	d.Pieces, d.Participation = slices.Clone(d.Pieces), slices.Clone(d.Participation)
+	d.Localized, d.Repeated = slices.Clone(d.Localized), slices.Clone(d.Repeated)
+	for i, l := range d.Localized {
+		d.Localized[i].Rows = slices.Clone(l.Rows)
+	}
+	return d
+}
+
 // Localized is a component that sits on a few rows, and so says little about the others.
 type Localized struct {
 	Component int   `json:"component"`
@@ -84,6 +93,8 @@ func (m *Map) diagnose() {
 	}
 	cuts := 0 // the leading components that only tell pieces apart
 	switch {
+	case 2*d.Bridges > len(m.piece):
+		m.warnf("The graph fell into %s, so the map shows mostly bridges. %s", m.describePieces(), m.remedy())
 	case d.Bridges > 0:
 		m.notes = append(m.notes, fmt.Sprintf("The graph fell into %s. Their closest rows were joined by %s, so distances between pieces mean little.",
 			m.describePieces(), plural(d.Bridges, "bridge")))

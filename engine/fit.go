@@ -79,8 +79,7 @@ func (s *Space) newMap(opt Options) (*Map, error) {
 			return nil, fmt.Errorf("--orient: %w", err)
 		}
 	}
-	opt.Time = new(opt.time()) // the caller keeps its own
-	m := &Map{options: opt, table: s.table, recipe: s.recipe, rule: rule{Radius: opt.Radius, custom: opt.Weight}}
+	m := &Map{options: opt.clone(), table: s.table, recipe: s.recipe, rule: rule{Radius: opt.Radius, custom: opt.Weight}}
 	if opt.Weight == nil {
 		m.rule.Kernel = cmp.Or(opt.Kernel, Gaussian)
 	}

@@ -22,8 +22,7 @@ func FitGraph(ctx context.Context, affinity *sparse.CSR, opt Options) (*Map, err
 	if err := opt.ValidateForGraph(); err != nil {
 		return nil, err
 	}
-	opt.Time = new(opt.time())
-	m := &Map{options: opt}
+	m := &Map{options: opt.clone()}
 	stop := stopwatch(&m.seconds.Graph)
 	kernel, err := copyKernel(affinity)
 	if err != nil {
@@ -37,10 +36,7 @@ func FitGraph(ctx context.Context, affinity *sparse.CSR, opt Options) (*Map, err
 	if err := symmetrize(ctx, &kernel); err != nil {
 		return nil, err
 	}
-	m.walk = &Walk{Kernel: kernel, Node: make([]int32, n), Copies: slices.Repeat([]int32{1}, n), threads: opt.Threads}
-	for row := range m.walk.Node {
-		m.walk.Node[row] = int32(row)
-	}
+	m.walk = &Walk{Kernel: kernel, Node: sequence(0, n), Copies: slices.Repeat([]int32{1}, n), threads: opt.Threads}
 	if err := m.walk.sumDegrees(ctx); err != nil {
 		return nil, err
 	}

@@ -51,11 +51,7 @@ type Map struct {
 func (m *Map) Dims() (rows, components int) { return len(m.walk.Node), len(m.gaps) }
 
 // Options returns the settings that the map was asked for. Summary has those that were chosen.
-func (m *Map) Options() Options {
-	opt := m.options
-	opt.Time = new(opt.time())
-	return opt
-}
+func (m *Map) Options() Options { return m.options.clone() }
 
 // Table returns the rows that the map was fitted on, or nil if it was fitted on a graph.
 func (m *Map) Table() *table.Table { return m.table }
@@ -143,6 +139,9 @@ func (m *Map) fillCopyContrasts(psi *mat.Dense, empty int) {
 	for row, node := range w.Node {
 		if n := float64(len(earlier[node])); n > 0 {
 			unit := math.Sqrt(w.volume * w.count(int(node)) / w.Degree[node] / (n * (n + 1)))
+			if n > 1 {
+				unit = -unit // the largest entry is to be positive
+			}
 			for _, other := range earlier[node] {
 				psi.Set(other, empty+k, unit)
 			}

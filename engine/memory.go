@@ -7,7 +7,10 @@ import (
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/prepare"
+	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
@@ -42,10 +45,10 @@ func inUnits(bytes int64) string {
 	return fmt.Sprintf("%.1f TiB", size)
 }
 
-// availableMemory returns the bytes that the machine has, or its cgroup's limit if that is lower.
+// availableMemory returns the bytes that the machine has, or its cgroup's limit or ulimit -v if lower.
 var availableMemory = sync.OnceValue(func() int64 {
 	limit := uint64(math.MaxInt64)
-	for _, source := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
+	for _, source := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup, addressSpace} {
 		if bytes, err := source(); err == nil {
 			limit = min(limit, bytes)
 		}
@@ -61,20 +64,31 @@ func (r Resources) MemoryLimit() int64 {
 	return availableMemory()
 }
 
-// bytes estimates what the points, their index and the few numbers kept for each take.
-func (c *cloud) bytes() int64 {
-	if c.points == nil {
+func (s *Space) bytes() int64 { return rowBytes(s.table, s.recipe, s.points) }
+
+// rowBytes estimates what the table, its points, their index and the few numbers kept for each take.
+func rowBytes(t *table.Table, recipe *prepare.Recipe, points *knn.Points) int64 {
+	if t == nil {
 		return 0
 	}
-	rows, columns := c.points.Dims()
-	size := 8
-	switch data, _ := c.points.Storage(); data.(type) {
-	case []float32:
-		size = 4
-	case []uint8:
-		size = 1
+	rows, columns := points.Dims()
+	perRow := (numberBytes(points)+1)*columns + 64
+	if recipe.Per != nil || recipe.PCA != nil || recipe.Metric.Angular() { // the points are no view of the table
+		perRow += numberBytes(t.Matrix) * recipe.Columns
 	}
-	return int64(rows) * int64((size+1)*columns+64)
+	return int64(rows) * int64(perRow)
+}
+
+func numberBytes(x mat.Matrix) int {
+	if points, ok := x.(*knn.Points); ok {
+		switch data, _ := points.Storage(); data.(type) {
+		case []float32:
+			return 4
+		case []uint8:
+			return 1
+		}
+	}
+	return 8
 }
 
 // checkMemory refuses a fit whose size is known from N to be too large.
@@ -102,7 +116,7 @@ func (s *Space) listBudget() int64 {
 
 // solverBudget is what the eigensolver may take.
 func (m *Map) solverBudget() int64 {
-	return max(m.options.MemoryLimit()-m.cloud.bytes()-entryBytes*int64(len(m.walk.Kernel.Index)), 1)
+	return max(m.options.MemoryLimit()-rowBytes(m.table, m.recipe, m.cloud.points)-entryBytes*int64(len(m.walk.Kernel.Index)), 1)
 }
 
 // memoryError refuses to allocate so many bytes beside the map.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -125,6 +126,10 @@ func (o Options) Validate() error {
 		return errors.New("--alpha " + addEpsilon)
 	case o.Directed != "" && !o.global():
 		return errors.New("--directed " + addEpsilon)
+	case o.Radius != 0 && (o.Radius < 1e-144 || o.Radius > 1e150):
+		return fmt.Errorf("--radius is %g; float64 can work with 1e-144 to 1e150", o.Radius)
+	case o.Epsilon != 0 && o.Epsilon < 1e-288:
+		return fmt.Errorf("--epsilon is %g; float64 can work with 1e-288 and above", o.Epsilon)
 	case o.Kernel == Similarity && o.Prepare.Metric == prepare.Euclidean:
 		return errors.New("--kernel similarity needs --metric cosine, pearson or spearman")
 	}
@@ -164,6 +169,13 @@ func oneOf[T ~string](option string, value T, choices ...T) error {
 		return fmt.Errorf("%s is %q; the choices are %v", option, value, choices)
 	}
 	return nil
+}
+
+// clone returns a copy that shares nothing that can be changed.
+func (o Options) clone() Options {
+	o.Time = new(o.time())
+	o.Prepare.PerExcept, o.Prepare.Weights = slices.Clone(o.Prepare.PerExcept), maps.Clone(o.Prepare.Weights)
+	return o
 }
 
 func (o Options) time() float64 {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"time"
 
@@ -51,7 +52,7 @@ func NewSpace(ctx context.Context, x mat.Matrix, opt Options) (*Space, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Space{table: t, settings: opt.Prepare, resources: opt.Resources}
+	s := &Space{table: t, settings: opt.clone().Prepare, resources: opt.Resources}
 	if opt.Kernel == Similarity && s.settings.Metric == "" {
 		s.settings.Metric = prepare.Pearson
 	}
@@ -93,12 +94,25 @@ func tally(values []int32, n int) []int32 {
 
 // asTable views x as a table in which the column named label, if any, is not a feature.
 func asTable(x mat.Matrix, label string) (*table.Table, error) {
-	t, ok := x.(*table.Table)
-	if !ok {
-		t = &table.Table{Matrix: x}
+	t := &table.Table{Matrix: x}
+	switch x := x.(type) {
+	case *table.Table:
+		t = x
+	case table.Table:
+		t = &x
 	}
-	if err := checkTable(t); err != nil || label == "" {
-		return t, err
+	if err := checkTable(t); err != nil {
+		return nil, err
+	}
+	// A search measures new rows with the fit's factors, so neither may bring factors of its own.
+	if points, ok := t.Matrix.(*knn.Points); ok {
+		if _, scale := points.Storage(); scale != nil {
+			t = new(*t)
+			t.Matrix = mat.DenseCopyOf(points)
+		}
+	}
+	if label == "" {
+		return t, nil
 	}
 	column, err := t.Label(label)
 	if err != nil {
@@ -116,7 +130,7 @@ func asTable(x mat.Matrix, label string) (*table.Table, error) {
 
 // checkTable reports a table whose parts do not fit together.
 func checkTable(t *table.Table) error {
-	if t == nil || t.Matrix == nil {
+	if isNil(t) {
 		return errors.New("there is no matrix to map")
 	}
 	rows, columns := t.Dims()
@@ -134,6 +148,15 @@ func checkTable(t *table.Table) error {
 		}
 	}
 	return nil
+}
+
+// isNil reports whether x, or the table's matrix in it, is nil or a nil pointer.
+func isNil(x mat.Matrix) bool {
+	if t, ok := x.(*table.Table); ok && t != nil {
+		return isNil(t.Matrix)
+	}
+	value := reflect.ValueOf(x)
+	return x == nil || value.Kind() == reflect.Pointer && value.IsNil()
 }
 
 // nameRow adds the row's labels to an error that is about one row.
@@ -158,7 +181,11 @@ func (s *Space) Principal(ctx context.Context, components int) (*mat.Dense, Summ
 		return nil, summary, errAllEqual
 	}
 	width := cmp.Or(s.settings.PCA, s.recipe.Width())
-	pca, err := prepare.Principal(ctx, s.points, cmp.Or(components, min(defaultComponents, width, len(s.first)-1)), s.resources.Threads)
+	components = cmp.Or(components, min(defaultComponents, width, len(s.first)-1))
+	if needed, limit := s.bytes()+8*int64(len(s.group))*int64(min(components, width)), s.resources.MemoryLimit(); needed > limit {
+		return nil, summary, &MemoryError{needed, limit, "ask for fewer --components, or use fewer rows"}
+	}
+	pca, err := prepare.Principal(ctx, s.points, components, s.resources.Threads)
 	if err != nil {
 		return nil, summary, err
 	}
@@ -169,7 +196,7 @@ func (s *Space) Principal(ctx context.Context, components int) (*mat.Dense, Summ
 
 // Reserve searches for the n nearest neighbours now, so that no fit with fewer has to.
 func (s *Space) Reserve(ctx context.Context, n int) error {
-	_, err := s.search(ctx, knn.Query{K: n})
+	_, err := s.search(ctx, knn.Query{K: max(n, 1)})
 	return err
 }
 
@@ -207,11 +234,16 @@ func (s *Space) searchOptions() knn.Options {
 	return knn.Options{Method: r.Search, Threads: r.Threads, MaxBytes: s.listBudget(), Progress: r.report(StageNeighbors)}
 }
 
+// tiny is the least squared distance or weight that is still far from underflow.
+const tiny = 0x1p-960
+
+var errTooSmall = errors.New("the numbers are too small for their squared distances to fit in float64: " +
+	"change their unit, or use --scale standard")
+
 // remember keeps the lists of the k nearest, unless float64 could not hold their squared distances.
 func (s *Space) remember(lists *knn.Lists, k int) error {
-	if k > 1 && slices.Max(lists.Reach2) < 0x1p-960 {
-		return errors.New("the numbers are too small for their squared distances to fit in float64: " +
-			"change their unit, or use --scale standard")
+	if k > 1 && slices.Max(lists.Reach2) < tiny {
+		return errTooSmall
 	}
 	s.lists, s.widest = lists, k
 	return nil

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/simd"
@@ -61,12 +63,12 @@ func stopwatch(total *float64) func() {
 
 // summarize returns the part of a summary that is about the rows. t may be nil.
 func summarize(t *table.Table, recipe *prepare.Recipe, settings prepare.Options) Summary {
-	s := Summary{Prepare: settings, Notes: []string{}, Warnings: []string{}, SIMD: string(simd.Active())}
+	s := Summary{Prepare: Options{Prepare: settings}.clone().Prepare, Notes: []string{}, Warnings: []string{}, SIMD: string(simd.Active())}
 	if t != nil {
-		s.Columns, s.ColumnNames = recipe.Width(), recipe.Used
+		s.Columns, s.ColumnNames = recipe.Width(), slices.Clone(recipe.Used)
 		s.Notes, s.Warnings = append(s.Notes, slices.Concat(t.Notes, recipe.Notes)...), append(s.Warnings, t.Warnings...)
 		if recipe.PCA != nil {
-			s.Explained = recipe.PCA.Shares
+			s.Explained = slices.Clone(recipe.PCA.Shares)
 		}
 	}
 	return s
@@ -80,11 +82,14 @@ func (s *Space) Summary() Summary {
 }
 
 // Summary returns the settings that were used, the spectrum, and all notes and warnings, those of
-// reading the table included. Its slices are shared with the map and must not be changed.
+// reading the table included.
 func (m *Map) Summary() Summary {
 	opt, w := m.options, m.walk
 	s := summarize(m.table, m.recipe, opt.Prepare)
 	s.Rows, s.DistinctRows, s.Edges = len(w.Node), len(w.Degree), len(w.Kernel.Index)/2
+	if m.rule.Radius > 0 { // the nearest rows that lie beyond it are stored with the weight 0
+		s.Edges = floats.Count(func(weight float64) bool { return weight > 0 }, w.Kernel.Weight) / 2
+	}
 	s.Neighbors, s.Radius, s.Kernel = m.rule.Neighbors, m.rule.Radius, m.rule.Kernel
 	s.Alpha, s.Time, s.Convention, s.Directed = opt.Alpha, opt.time(), opt.convention(), opt.Directed
 	switch {
@@ -93,8 +98,8 @@ func (m *Map) Summary() Summary {
 	case m.rule.Kernel == Gaussian:
 		s.Epsilon = LocalBandwidth
 	}
-	s.Eigenvalues, s.Gaps, s.Residuals, s.Products = m.Eigenvalues(), m.gaps, m.residuals, m.products
-	s.Diagnostics, s.Notes, s.Warnings = m.diagnostics, append(s.Notes, m.notes...), append(s.Warnings, m.warnings...)
+	s.Eigenvalues, s.Gaps, s.Residuals, s.Products = m.Eigenvalues(), m.Gaps(), m.Residuals(), m.products
+	s.Diagnostics, s.Notes, s.Warnings = m.diagnostics.clone(), append(s.Notes, m.notes...), append(s.Warnings, m.warnings...)
 	s.Seconds = m.seconds
 	s.Seconds.Total = s.Seconds.Prepare + s.Seconds.Neighbors + s.Seconds.Graph + s.Seconds.Eigen
 	return s

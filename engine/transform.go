@@ -41,33 +41,57 @@ func (m *Map) Transform(ctx context.Context, x mat.Matrix) (*Placement, error) {
 	if err != nil {
 		return nil, err
 	}
+	rows, _ := points.Dims()
+	placed := &Placement{mat.NewDense(rows, m.extraColumns()+len(m.psi), nil), make([]bool, rows)}
+	if err := m.placeFrom(ctx, placed, 0, points); err != nil {
+		return nil, err
+	}
+	return placed, nil
+}
+
+// placeFrom fills the rows of placed from first on. Points whose edges are too many to hold at
+// once are placed in halves.
+func (m *Map) placeFrom(ctx context.Context, placed *Placement, first int, points *knn.Points) error {
 	index, err := m.searchIndex(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var counts []int32
 	if m.countedRows() > len(m.cloud.first) {
 		counts = m.cloud.copies
 	}
-	edges, err := index.Join(ctx, points, m.rule.query(m.countedRows()), m.reach2, counts)
-	if err != nil {
-		return nil, err
-	}
 	rows, _ := points.Dims()
-	placed := &Placement{mat.NewDense(rows, m.extraColumns()+len(m.psi), nil), make([]bool, rows)}
+	edges, err := index.Join(ctx, points, m.rule.query(m.countedRows()), m.reach2, counts)
+	if _, large := errors.AsType[*knn.TooLargeError](err); large && rows > 1 {
+		if err := m.placeFrom(ctx, placed, first, points.Select(sequence(0, rows/2))); err != nil {
+			return err
+		}
+		return m.placeFrom(ctx, placed, first+rows/2, points.Select(sequence(rows/2, rows)))
+	}
+	if err != nil {
+		return err
+	}
 	gains := m.gains(m.options.power() - 1)
 	for k, gain := range gains {
 		if math.IsInf(gain, 0) {
 			gains[k] = 0 // an eigenvector with λ = 0 has no extension
 		}
 	}
-	err = parallel.For(ctx, m.walk.threads, rows, 64, func(_, lo, hi int) {
+	return parallel.For(ctx, m.walk.threads, rows, 64, func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			near, dist2 := edges.Row(i)
-			placed.Far[i] = m.place(placed.Coordinates.RawRowView(i), gains, near, dist2, edges.Reach2[i])
+			placed.Far[first+i] = m.place(placed.Coordinates.RawRowView(first+i), gains, near, dist2, edges.Reach2[i])
 		}
 	})
-	return placed, err
+}
+
+// sequence returns the numbers from lo up to hi.
+func sequence(lo, hi int) []int32 {
+	numbers := make([]int32, hi-lo)
+	for i := range numbers {
+		numbers[i] = int32(lo + i)
+	}
+	return numbers
 }
 
 // prepareRows returns the points of new rows, or of the fitted ones.
@@ -99,7 +123,7 @@ func (m *Map) searchIndex(ctx context.Context) (_ *knn.Index, err error) {
 	defer m.indexing.Unlock()
 	if m.cloud.index == nil {
 		r := m.options.Resources
-		m.cloud.index, err = knn.NewIndex(ctx, m.cloud.distinct, knn.Options{Method: r.Search, Threads: r.Threads, MaxBytes: r.MemoryLimit()})
+		m.cloud.index, err = knn.NewIndex(ctx, m.cloud.distinct, knn.Options{Method: r.Search, Threads: r.Threads, MaxBytes: 1 + m.solverBudget()/2})
 	}
 	return m.cloud.index, err
 }
@@ -122,7 +146,7 @@ func (m *Map) place(dst, gains []float64, near []int32, dist2 []float64, reach2 
 		}
 	}
 	for e, point := range near {
-		if weight := m.rule.weight(dist2[e], reach2, m.reach2[point]); weight > 0x1p-960 {
+		if weight := m.rule.weight(dist2[e], reach2, m.reach2[point]); weight > tiny {
 			step(point, weight)
 		}
 	}

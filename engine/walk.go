@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"gonum.org/v1/gonum/floats"
@@ -46,6 +47,9 @@ func (w *Walk) Stationary() []float64 {
 // Step sets dst = M·src. Both hold width numbers for each node, one node after another.
 func (w *Walk) Step(ctx context.Context, dst, src []float64, width int) error {
 	k := &w.Kernel
+	if size := len(w.Degree) * width; len(dst) != size || len(src) != size {
+		return fmt.Errorf("a step takes %d numbers for each of %d nodes, not %d and %d in all", width, len(w.Degree), len(dst), len(src))
+	}
 	return parallel.For(ctx, w.threads, len(w.Degree), nodeChunk, func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			sum := floats.ScaleTo(dst[i*width:][:width], k.Loop[i], src[i*width:][:width])
@@ -62,6 +66,9 @@ func (w *Walk) Step(ctx context.Context, dst, src []float64, width int) error {
 
 // Diffuse returns M^steps·signal, where signal has one row for each row of the table.
 func (w *Walk) Diffuse(ctx context.Context, signal mat.Matrix, steps int) (*mat.Dense, error) {
+	if isNil(signal) {
+		return nil, errors.New("there is no signal to diffuse")
+	}
 	rows, width := signal.Dims()
 	switch {
 	case rows != len(w.Node) || width == 0:
