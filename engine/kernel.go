@@ -84,9 +84,11 @@ func (w *Walk) normalize(ctx context.Context, alpha float64) ([]float64, error) 
 	}
 	err := parallel.For(ctx, w.threads, len(factor), nodeChunk, func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
-			k.Loop[i] *= factor[i] * factor[i]
+			k.Loop[i] = k.Loop[i] * factor[i] * factor[i]
 			for e := k.Start[i]; e < k.Start[i+1]; e++ {
-				k.Weight[e] *= factor[i] * factor[k.Index[e]]
+				// The product of two factors alone may leave float64. This order keeps K symmetric.
+				a, b := factor[i], factor[k.Index[e]]
+				k.Weight[e] = k.Weight[e] * min(a, b) * max(a, b)
 			}
 		}
 	})

@@ -92,6 +92,19 @@ func TestScalesBeyondFloat64AreRefused(t *testing.T) {
 	}
 }
 
+func TestAlphaIgnoresTheUnitOfAGraph(t *testing.T) {
+	gaps := func(unit float64) []float64 {
+		path := sparse.NewCSR(3, 3, []int{0, 2, 4, 5}, []int{0, 1, 0, 2, 1}, []float64{unit, unit, unit, 3 * unit, 3 * unit})
+		m, err := FitGraph(t.Context(), path, Options{Alpha: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return m.Gaps()
+	}
+	near(t, "gaps of huge weights", gaps(1e200), gaps(1), 1e-12)
+	near(t, "gaps of tiny weights", gaps(1e-200), gaps(1), 1e-12)
+}
+
 func TestEdgesBeyondTheRadiusAreNotCounted(t *testing.T) {
 	line := tabulate(20, func(i int) []float64 { return []float64{float64(i)} })
 	if edges := mustFit(t, line, Options{Neighbors: 9, Radius: 1}).Summary().Edges; edges != 19 {

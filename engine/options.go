@@ -52,7 +52,8 @@ type Options struct {
 	Resources `json:"-"`
 }
 
-// Resources say how the work is done. They never change what is computed.
+// Resources say how the work is done. They never change what is computed, though another Search
+// orders the sums differently, and so agrees to the solver's accuracy and not to the last bit.
 type Resources struct {
 	Threads   int        // 0 means all cores
 	MaxMemory int64      // in bytes; 0 means what the machine or its cgroup has
