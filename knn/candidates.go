@@ -37,7 +37,8 @@ type shelf struct {
 
 func newPool(s *search, asking *sketch, unit float64) *pool {
 	n, k := len(asking.order), min(s.K, s.points.rows)
-	p := &pool{search: s, order: asking.order, unit2: unit * unit, limits: make([]float32, n), shelf: make([]shelf, n), locks: make([]sync.Mutex, len(asking.groups))}
+	p := &pool{search: s, order: asking.order, unit2: unit * unit}
+	p.limits, p.shelf, p.locks = make([]float32, n), make([]shelf, n), make([]sync.Mutex, len(asking.groups))
 	room, limit := 2*k+16, infinity
 	if s.Radius > 0 {
 		room = min(room, 64)

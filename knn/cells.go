@@ -17,7 +17,7 @@ const (
 
 // groupRows returns the usual size of a group. It balances the work for each pair of groups against
 // that for the pairs of rows in groups too near to be skipped.
-func groupRows(rows int) int { return max(int(3.0*math.Sqrt(float64(rows))), 128) }
+func groupRows(rows int) int { return max(int(3*math.Sqrt(float64(rows))), 128) }
 
 // readAll passes the local coordinates of the rows of p to use, batch by batch.
 func (f *frame) readAll(ctx context.Context, p *Points, threads int, use func(b *batch, lo, hi int)) error {

@@ -41,7 +41,7 @@ func (f *frame) localWidth() int { return f.segments[f.local-1].hi }
 // newFrame chooses a frame for p from samples of its rows.
 func newFrame(ctx context.Context, p *Points, threads int) (*frame, error) {
 	f := &frame{}
-	f.centerOn(p.sample(min(8+p.rows/32, 128)))
+	f.centerOn(p.sample(8 + min(p.rows/32, 120, 1<<20/p.columns)))
 	sample := p.sample(min(p.rows/32, 1<<14, 1<<24/p.columns) + 8)
 	f.unrotated()
 	if p.rows < planRows {

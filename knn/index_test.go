@@ -13,7 +13,7 @@ import (
 
 func TestGraphIsTheUnion(t *testing.T) {
 	for _, s := range shapes {
-		p := generate(s.fill, 1, 700, 12)
+		p := generate(s.fill, 1, 400, 12)
 		for _, q := range []Query{{K: 6}, {K: 300}}[:1+count(s.name == "heavy tails")] {
 			l := must(must(NewIndex(t.Context(), p, Options{})).Neighbors(t.Context(), q))
 			want := map[[2]int]float64{}

@@ -61,16 +61,14 @@ func (ix *Index) foresee(ctx context.Context, s *search) error {
 	if queries <= sampleQueries || ix.afford(s, queries*int64(ix.points.rows)) == nil {
 		return nil
 	}
-	sample := &search{Query: s.Query, queries: s.queries.sample(sampleQueries), reach2: s.reach2, counts: s.counts}
+	sample := s.forRows(s.queries.sample(sampleQueries))
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	// One odd row, such as an outlier to which all others tie, does not speak for the rest.
 	judge := func(entries, oddest int64) error { return ix.afford(s, (entries-oddest)*queries/(sampleQueries-1)) }
 	sample.hold = func(entries int64) {
-		if entries > tieEntries {
-			if err := judge(entries, int64(ix.points.rows)); err != nil {
-				stop(err)
-			}
+		if err := judge(entries/2, int64(ix.points.rows)); err != nil { // not all candidates will stay
+			stop(err)
 		}
 	}
 	var lengths [sampleQueries]int64

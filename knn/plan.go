@@ -18,7 +18,7 @@ const (
 
 // The cost model, in CPU cycles. Only the ratios matter.
 func siftCost(words int) float64      { return float64(words+8) / simd.Block } // for one pair
-func measureCost(columns int) float64 { return 100 + float64(columns) }
+func measureCost(columns int) float64 { return 500 + float64(columns) }        // with its time as a candidate
 func rotateCost(products int) float64 { return float64(products) / 11 }
 
 // unrotated sets the plan that suits any data: precise codes of the centred columns.
@@ -38,7 +38,7 @@ func (f *frame) plan(ctx context.Context, p, sample *Points, threads int) error 
 		return err
 	}
 	cost := pr.near * siftCost(fine.Words(p.columns))
-	if coarse := pr.near*siftCost(fast.Words(p.columns)) + pr.blurCost(); coarse < cost*1.0 {
+	if coarse := pr.near*siftCost(fast.Words(p.columns)) + pr.blurCost(); coarse < cost {
 		f.codec, cost = fast, coarse
 	}
 	if p.columns <= 2*firstSegment {

@@ -60,7 +60,7 @@ func (r *reference) find(ctx context.Context, s *search) error {
 				// The points were scaled before they were subtracted, which rounds differently.
 				rounding := 0x1p-50*(floats.Norm(x.values, 2)+last) + 1e-155
 				wanted := max(s.limit(reachOf(found, s.K, nil, s.points.rows), found[0].dist2), widest)
-				if last > math.Sqrt(wanted*orderSlack)+2*rounding {
+				if last > math.Sqrt(wanted*orderSlack(len(x.values)+4))+2*rounding {
 					return found
 				}
 			}

@@ -42,7 +42,7 @@ type sweep struct {
 // find first takes rounding errors to be no worse than random ones would be, which makes limits
 // tighter. It then sweeps again, with strict bounds, for the queries whose limit proved too low.
 func (t *scan) find(ctx context.Context, s *search) error {
-	caution := min(float32(4.0/math.Sqrt(float64(t.width()))), 1)
+	caution := min(float32(4/math.Sqrt(float64(t.width()))), 1)
 	if s.pieces != nil {
 		caution = 1 // queries share their limits
 	}
@@ -50,7 +50,7 @@ func (t *scan) find(ctx context.Context, s *search) error {
 	if err != nil || len(failed) == 0 {
 		return err
 	}
-	again := &search{Query: s.Query, points: s.points, queries: s.queries.Select(failed), threads: s.threads, reach2: s.reach2, counts: s.counts, hold: s.hold}
+	again := s.forRows(s.queries.Select(failed))
 	again.deliver = func(worker, query int, list []neighbor, reach2 float64) {
 		s.deliver(worker, int(failed[query]), list, reach2)
 	}
@@ -61,8 +61,7 @@ func (t *scan) find(ctx context.Context, s *search) error {
 // sweep delivers the lists of all queries but those that it returns.
 func (t *scan) sweep(ctx context.Context, s *search, caution float32) (failed []int32, err error) {
 	w := &sweep{scan: t, asking: t.indexed, caution: caution}
-	groups := len(t.indexed.groups)
-	if s.self {
+	if groups := len(t.indexed.groups); s.self {
 		w.claimed = make([]atomic.Bool, groups*groups)
 	} else if w.asking, err = t.newSketch(ctx, s.queries, s.threads); err != nil {
 		return nil, err
@@ -72,30 +71,45 @@ func (t *scan) sweep(ctx context.Context, s *search, caution float32) (failed []
 	if w.near, err = parallel.Map(ctx, s.threads, len(w.asking.groups), 1, func(_, a, _ int) []neighbor { return w.rank(a) }); err != nil {
 		return nil, err
 	}
-	// Every group meets its nearest before any meets far ones, so that limits fall early.
-	var rounds []span
-	for lo := 0; lo < groups; lo = rounds[len(rounds)-1].hi {
-		rounds = append(rounds, span{lo, min(lo+max(min(lo, 64), 1), groups)})
-	}
 	sifters := perWorker(s.threads, w.newSifter)
-	steps := len(w.near) * (groups + groups/8 + 1)
-	if err := parallel.For(ctx, s.threads, len(rounds)*len(w.near), 1, func(worker, task, _ int) {
-		round, a := rounds[task/len(w.near)], task%len(w.near)
-		sifters(worker).meet(ctx, a, round)
-		s.advance(round.size(), steps)
-	}); err != nil {
+	if err := w.meetAll(ctx, sifters); err != nil {
 		return nil, err
 	}
-	failures, err := parallel.Map(ctx, s.threads, len(w.near), 1, func(worker, a, _ int) (failed []int32) {
+	return w.deliverAll(ctx, sifters)
+}
+
+// report counts progress in meetings of two groups. To deliver a group counts as an eighth of its meetings.
+func (w *sweep) report(meetings, deliveries int) {
+	groups := len(w.indexed.groups)
+	w.advance(meetings+deliveries*(groups/8+1), len(w.near)*(groups+groups/8+1))
+}
+
+// meetAll compares the groups in rounds. Every group meets its nearest before any meets far ones,
+// so that limits fall early.
+func (w *sweep) meetAll(ctx context.Context, sifters func(worker int) *sifter) error {
+	var rounds []span
+	for lo, groups := 0, len(w.indexed.groups); lo < groups; lo = rounds[len(rounds)-1].hi {
+		rounds = append(rounds, span{lo, min(lo+max(min(lo, 64), 1), groups)})
+	}
+	return parallel.For(ctx, w.threads, len(rounds)*len(w.near), 1, func(worker, task, _ int) {
+		round, a := rounds[task/len(w.near)], task%len(w.near)
+		sifters(worker).meet(ctx, a, round)
+		w.report(round.size(), 0)
+	})
+}
+
+// deliverAll measures the candidates, and returns the queries whose limits were too low.
+func (w *sweep) deliverAll(ctx context.Context, sifters func(worker int) *sifter) ([]int32, error) {
+	failures, err := parallel.Map(ctx, w.threads, len(w.near), 1, func(worker, a, _ int) (failed []int32) {
 		r, g := sifters(worker).ruler, w.asking.groups[a]
 		for place := g.lo; place < g.hi && ctx.Err() == nil; place++ {
-			if list, reach2, ok := w.conclude(r, place); ok || caution == 1 {
-				s.deliver(worker, int(w.asking.order[place]), list, reach2)
+			if list, reach2, ok := w.conclude(r, place); ok || w.caution == 1 {
+				w.deliver(worker, int(w.asking.order[place]), list, reach2)
 			} else {
 				failed = append(failed, w.asking.order[place])
 			}
 		}
-		s.advance(groups/8+1, steps)
+		w.report(0, 1)
 		return failed
 	})
 	return slices.Concat(failures...), err

@@ -35,6 +35,11 @@ type neighbor struct {
 	row   int32
 }
 
+// forRows returns the same question for other queries, with no progress and no deliver.
+func (s *search) forRows(queries *Points) *search {
+	return &search{Query: s.Query, points: s.points, queries: queries, threads: s.threads, reach2: s.reach2, counts: s.counts, hold: s.hold}
+}
+
 // radius2 returns the largest squared distance that counts as within the radius.
 func (s *search) radius2() float64 {
 	if s.Radius == 0 {

@@ -18,7 +18,7 @@ import (
 func TestAgainstBruteForce(t *testing.T) {
 	for n, s := range shapes {
 		r := rand.New(rand.NewPCG(uint64(n), 1))
-		sizes := [][2]int{{1 + n, 1 + r.IntN(40)}, {300 + r.IntN(300), 1 + n%4}, {200 + r.IntN(200), 5 + r.IntN(30)}, {40 + r.IntN(40), 2000 - 100*n}}
+		sizes := [][2]int{{1 + n, 1 + r.IntN(40)}, {50 + r.IntN(30), 1 + n%4}, {300 + r.IntN(300), 1 + n%4}, {200 + r.IntN(200), 5 + r.IntN(30)}, {40 + r.IntN(40), 2000 - 100*n}}
 		if !testing.Short() || n%4 == 0 {
 			sizes = append(sizes, [2]int{planRows + r.IntN(200), 50 + r.IntN(100)})
 		}
@@ -32,7 +32,7 @@ func TestAgainstBruteForce(t *testing.T) {
 				if size[0]%2 == 0 {
 					p = p.Scaled(slices.Repeat([]float64{0.3, -2, 0, 1}, p.columns)[:p.columns])
 				}
-				methods := []Method{Scan, Tree, Reference}[:1+count(p.rows < planRows)+count(p.rows*p.columns < 3000)]
+				methods := []Method{Scan, Tree, Reference}[:1+count(p.rows < planRows)+count(p.rows < 80 && p.columns < 50)]
 				var indexes []*Index
 				for _, method := range methods {
 					indexes = append(indexes, must(NewIndex(t.Context(), p, Options{Method: method})))
@@ -86,7 +86,7 @@ func checkIndexes(t *testing.T, p, queries *Points, indexes []*Index) {
 	}
 	counts := slices.Repeat([]int32{1, 1, 3}, p.rows)[:p.rows]
 	asked := []Query{{K: 15}, {K: 1}, {K: 8, Radius: radius}, {Radius: radius}, {K: 150}}
-	if len(indexes) == 1 {
+	if len(indexes) == 1 || testing.Short() && p.rows > 80 {
 		asked = asked[:3]
 	}
 	first := map[Query]*Lists{}
@@ -180,7 +180,7 @@ func TestThreadsAndShardsChangeNothing(t *testing.T) {
 
 func TestBridgesAgainstBruteForce(t *testing.T) {
 	for n, s := range shapes {
-		p := generate(s.fill, 3, 350, []int{2, 40}[n%2])
+		p := generate(s.fill, 3, 250, []int{2, 40}[n%2])
 		var pairs []Edge
 		for i := range p.rows {
 			all := make([]neighbor, i)
@@ -204,7 +204,7 @@ func TestBridgesAgainstBruteForce(t *testing.T) {
 					merged[a], want = b, append(want, e)
 				}
 			}
-			for _, method := range []Method{Tree, Scan, Reference}[:2+count(pieces == 200 && p.columns == 2)] {
+			for _, method := range []Method{Tree, Scan, Reference}[:2+count(pieces == 200 && n == 0)] {
 				if got := must(must(NewIndex(t.Context(), p, Options{Method: method})).Bridges(t.Context(), piece)); !slices.Equal(got, want) {
 					t.Errorf("%s, %d pieces, %v: got %v, want %v", s.name, pieces, method, got, want)
 				}

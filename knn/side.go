@@ -100,7 +100,8 @@ func (s *side) face(f *frame, delta *offset, sign float64) {
 	}
 	half, shared := float32(delta.length2/2), float32(f.rounding()*delta.length2)
 	apart, inverse, blur := float32(delta.length), float32(1/max(delta.length, 1e-18)), roundUp(delta.error)
-	rows, limits, bases, slacks, fronts, reaches := s.sketch.rows[s.lo:][:n], s.limits[:n], s.bases[:n], s.slacks[:n], s.fronts[:n], s.reaches[:n]
+	rows, limits := s.sketch.rows[s.lo:][:n], s.limits[:n]
+	bases, slacks, fronts, reaches := s.bases[:n], s.slacks[:n], s.fronts[:n], s.reaches[:n]
 	for i, toward := range towards {
 		row := &rows[i]
 		doubt := blur * row.radius

@@ -9,7 +9,7 @@ import (
 )
 
 // orderSlack covers the difference between two orders of summing a squared distance.
-const orderSlack = 1 + 1e-9
+func orderSlack(columns int) float64 { return 1 + 0x1p-50*float64(columns) }
 
 // A walk is one worker's way through a tree.
 type walk struct {
@@ -57,7 +57,7 @@ func (w *walk) answer(query, at int, lastReach2 float64) ([]neighbor, float64) {
 
 // within chooses among the rows within the squared distance.
 func (w *walk) within(limit float64) ([]neighbor, float64) {
-	w.found, w.own, w.due = w.found[:0], min(limit*orderSlack, math.MaxFloat64), 3*w.K+fan
+	w.found, w.own, w.due = w.found[:0], min(limit*orderSlack(len(w.x)), math.MaxFloat64), 3*w.K+fan
 	if math.IsInf(limit, 1) {
 		w.due = w.K
 	}
@@ -75,7 +75,7 @@ func (w *walk) chooseFound() ([]neighbor, float64) {
 // bound returns the squared distance beyond which a child on a level holds nothing of interest.
 func (w *walk) bound(level, child int) float64 {
 	if w.reaches != nil {
-		return max(w.own, min(w.reaches[level][child]*Tie*orderSlack, math.MaxFloat64))
+		return max(w.own, min(w.reaches[level][child]*Tie*orderSlack(len(w.x)), math.MaxFloat64))
 	}
 	return w.own
 }
@@ -127,7 +127,7 @@ func (w *walk) collect(leaf int, gaps *[fan]float64, mask uint32) {
 	if w.found = found; len(found) >= max(w.due, 1) {
 		list, reach2 := w.chooseFound()
 		w.found, w.due = list, 2*len(list)
-		w.own = min(w.own, w.limit(reach2, list[0].dist2)*orderSlack)
+		w.own = min(w.own, w.limit(reach2, list[0].dist2)*orderSlack(len(w.x)))
 	}
 }
 

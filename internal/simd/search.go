@@ -7,7 +7,7 @@ const Fan = 16
 const distanceGroup = 16
 
 // searchKernels are the kernels of one path that serve the neighbour search. The callers below
-// have checked all bounds. Each gives the same bits as its portable twin, but for a Codec's sift.
+// have checked all bounds. Apart from the codecs, each gives the same bits as its portable twin.
 type searchKernels struct {
 	gaps       func(gaps *[Fan]float64, x, scale, low, high []float64, limit float64) uint32
 	ranks      func(ranks, keys []int32)
