@@ -81,9 +81,9 @@ func classify(ctx context.Context, m *engine.Map, column string, steps int) (out
 	}
 	out = oneColumn("confidence", found.Confidence)
 	out.Text = []table.Label{{Name: "class", Text: found.Class}}
-	remarks = []string{fmt.Sprintf("%d classes spread from %d known rows in %d steps.", len(found.Classes), found.Known, found.Steps)}
+	remarks = []string{fmt.Sprintf("Classes: %d, known rows: %d, steps: %d.", len(found.Classes), found.Known, found.Steps)}
 	if found.Unreached > 0 {
-		remarks = append(remarks, fmt.Sprintf("%d rows have no class, because their piece of the graph has no known row.", found.Unreached))
+		remarks = append(remarks, fmt.Sprintf("Rows without a class, because their piece of the graph has no known row: %d.", found.Unreached))
 	}
 	return out, remarks, nil
 }
@@ -120,7 +120,7 @@ func cluster(ctx context.Context, m *engine.Map, k int) (out files.Output, remar
 	}
 	out = oneColumn("cluster", numbers)
 	out.Integers = out.Names
-	return out, []string{fmt.Sprintf("%d clusters (rows: %s).", len(found.Sizes), list("%d", found.Sizes))}, nil
+	return out, []string{fmt.Sprintf("Clusters: %d (rows: %s).", len(found.Sizes), list("%d", found.Sizes))}, nil
 }
 
 func pseudotimeCommand() *cobra.Command {
@@ -138,6 +138,7 @@ func pseudotimeCommand() *cobra.Command {
 			if root == "" {
 				return errors.New("name the first row with --root")
 			}
+			j.carryTested(root)
 			return j.checkMapCommand(args)
 		},
 		run: j.analyze(func(ctx context.Context, m *engine.Map) (files.Output, []string, error) {
@@ -157,10 +158,10 @@ func pseudotime(ctx context.Context, m *engine.Map, root string) (out files.Outp
 	}
 	remarks = []string{fmt.Sprintf("The root is %s.", m.RowName(row))}
 	if found.Unreached > 0 {
-		remarks = append(remarks, fmt.Sprintf("%d rows have no pseudotime, because no walk from the root reaches them.", found.Unreached))
+		remarks = append(remarks, fmt.Sprintf("Rows without a pseudotime, because no walk from the root reaches them: %d.", found.Unreached))
 	}
 	if found.Bridged > 0 {
-		remarks = append(remarks, fmt.Sprintf("%d rows are reached only over a bridge.", found.Bridged))
+		remarks = append(remarks, fmt.Sprintf("Rows that are reached only over a bridge: %d.", found.Bridged))
 	}
 	return oneColumn("pseudotime", found.Time), remarks, nil
 }

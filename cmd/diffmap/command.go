@@ -41,8 +41,11 @@ func (c command) build(j *job) *cobra.Command {
 	built := &cobra.Command{Use: c.use, Short: c.short, Long: c.short + ".\n\n" + c.long, Example: c.example}
 	words := strings.Fields(c.use)
 	built.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) != len(words)-1 {
-			return fmt.Errorf("expected 'diffmap %s', but the arguments are %q", c.use, args)
+		switch wanted := words[1:]; {
+		case len(args) < len(wanted):
+			return fmt.Errorf("%s is missing from 'diffmap %s'", wanted[len(args)], c.use)
+		case len(args) > len(wanted):
+			return fmt.Errorf("%q is one argument too many for 'diffmap %s'; join lists by commas, and quote names with blanks", args[len(wanted)], c.use)
 		}
 		return nil
 	}
@@ -69,6 +72,10 @@ func (c command) build(j *job) *cobra.Command {
 			}
 		})
 	}
+	american := strings.NewReplacer("neighbour", "neighbor", "colour", "color")
+	built.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(american.Replace(name))
+	})
 	built.SetUsageFunc(func(cmd *cobra.Command) error {
 		_, err := fmt.Fprint(cmd.OutOrStderr(), c.usage())
 		return err

@@ -144,7 +144,7 @@ func describeGraph(s engine.Summary) string {
 	add(s.Directed != "", "directed by %s", s.Directed)
 	add(true, "α = %g", s.Alpha)
 	add(true, "t = %g", s.Time)
-	add(true, "%d edges", s.Edges)
+	add(true, "edges: %d", s.Edges)
 	return strings.Join(parts, ", ")
 }
 

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/diffmap/diffmap/engine/explain"
+	"github.com/diffmap/diffmap/engine/table"
 )
 
 func explainCommand() *cobra.Command {
@@ -27,6 +29,7 @@ a function of earlier ones. Also what shapes the distances, and how far the map 
   diffmap explain map.dmap --group 'dc1<-1.7' --against '-1.7<dc1<-1.2'`,
 		groups: append(own, shared(j.fitOptions()...)...),
 		check: func(args []string) error {
+			j.carryTested(slices.Concat(opt.Group, opt.Against)...)
 			return cmp.Or(opt.Validate(), j.checkFit(args[0]), j.checkOutputKind(".json"), j.checkOutputs(args...))
 		},
 		run: func(ctx context.Context, args []string) error {
@@ -36,7 +39,7 @@ a function of earlier ones. Also what shapes the distances, and how far the map 
 			}
 			result, err := explain.Explain(ctx, m, *opt)
 			if err != nil {
-				return err
+				return inFile(args[0], err)
 			}
 			return j.deliver(ctx, m, func() error {
 				if j.output != "" {
@@ -60,10 +63,10 @@ func (p page) explanation(r *explain.Result, differences int) {
 		p.paragraph("  - ", finding)
 	}
 	if c := r.Comparison; c != nil {
-		p.line("\nThe group's %d rows against %d others, in standard deviations", c.GroupRows, c.AgainstRows)
-		p.line("  variable\tdifference\tgroup mean\tother mean")
+		p.line("\nThe group against the others (rows: %d, %d), in standard deviations", c.GroupRows, c.AgainstRows)
+		p.line("  difference\tgroup mean\tother mean\tvariable")
 		for _, d := range c.Differences[:min(differences, len(c.Differences))] {
-			p.line("  %s\t%+.2f\t%.4g\t%.4g", variable(d.Name, d.Label), d.Difference, d.GroupMean, d.AgainstMean)
+			p.line("  %+.2f\t%.6g\t%.6g\t%s", d.Difference, d.GroupMean, d.AgainstMean, variable(d.Name, d.Label))
 		}
 	}
 }
@@ -89,25 +92,19 @@ func direction(d explain.Direction) string {
 	return "function of " + list("%s", d.Of)
 }
 
-// component sets the variables that follow c beside its extreme rows.
+// component lists the variables that follow c, and its extreme rows.
 func (p page) component(c explain.Component) {
 	p.line("\n%s: %s", c.Name, direction(c.Direction))
-	p.line("  variable\tSpearman\tPearson\t  lowest\t\t  highest\t")
-	cells := func(rows []explain.Row, i int) (value, name string) {
-		if i >= len(rows) {
-			return "", ""
-		}
-		return fmt.Sprintf("%+.3g", rows[i].Value), fmt.Sprintf("%.32s", rows[i].Name)
+	if len(c.Variables) > 0 {
+		p.line("  Spearman\tPearson\tvariable")
 	}
-	for i := range max(len(c.Variables), len(c.Lowest)) {
-		var name, spearman, pearson string
-		if i < len(c.Variables) {
-			v := c.Variables[i]
-			name, spearman, pearson = variable(v.Name, v.Label), fmt.Sprintf("%+.2f", v.Spearman), fmt.Sprintf("%+.2f", v.Pearson)
-		}
-		low, lowRow := cells(c.Lowest, i)
-		high, highRow := cells(c.Highest, i)
-		p.line("  %s\t%s\t%s\t  %s\t%s\t  %s\t%s", name, spearman, pearson, low, lowRow, high, highRow)
+	for _, v := range c.Variables {
+		p.line("  %+.2f\t%+.2f\t%s", v.Spearman, v.Pearson, variable(v.Name, v.Label))
+	}
+	p.line("\f  lowest\t\thighest") // a form feed ends the columns above
+	for i, low := range c.Lowest {
+		high := c.Highest[i]
+		p.line("  %+.3g\t%s\t%+.3g\t%s", low.Value, table.Shorten(low.Name, 48), high.Value, table.Shorten(high.Name, 48))
 	}
 }
 

@@ -20,7 +20,7 @@ func generateCommand() *cobra.Command {
 	var seed uint64
 	var kinds []string
 	var long strings.Builder
-	long.WriteString("The columns named true_… hold each row's parameters; give them to embed as --labels 'true_*'. KIND is one of:\n")
+	long.WriteString("The columns named true_… hold each row's parameters, and are read as labels. KIND is one of:\n")
 	for _, kind := range shapes.Kinds() {
 		kinds = append(kinds, kind.Name)
 		fmt.Fprintf(&long, "\n  %-15s %s (%d rows)", kind.Name, kind.Description, kind.Rows)

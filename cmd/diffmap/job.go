@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/explain"
 	"github.com/diffmap/diffmap/engine/files"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/disk"
@@ -55,13 +56,15 @@ func isModel(path string) bool { return strings.EqualFold(filepath.Ext(path), ".
 func isArray(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npy") }
 
 func (j *job) readTable(ctx context.Context, path string) (*table.Table, error) {
+	if isModel(path) {
+		return nil, fmt.Errorf("%s is a saved model, and a table is needed here", path)
+	}
 	opt := j.read
 	if j.fit.Directed != "" {
 		opt.Labels = append(slices.Clip(opt.Labels), j.fit.Directed)
 	}
-	if per := j.fit.Prepare.Per; per != "" && opt.Columns != nil {
-		opt.Columns = append(slices.Clip(opt.Columns), per)
-	}
+	opt.Divisor = j.fit.Prepare.Per
+	opt.Carry = slices.Concat(opt.Carry, j.views.axes, []string{j.views.color, j.fit.Orient})
 	start := time.Now()
 	t, err := files.Read(ctx, path, opt)
 	j.readSeconds += time.Since(start).Seconds()
@@ -69,6 +72,15 @@ func (j *job) readTable(ctx context.Context, path string) (*table.Table, error) 
 		return nil, err
 	}
 	return t, j.views.checkColumns(t, j.fit)
+}
+
+// carryTested keeps the columns that conditions name, even if they are no features.
+func (j *job) carryTested(conditions ...string) {
+	for _, text := range conditions {
+		if condition, err := table.ParseCondition(text); err == nil {
+			j.read.Carry = append(j.read.Carry, condition.Column)
+		}
+	}
 }
 
 // space reads and prepares the table at path, and merges its neighbours if they were searched.
@@ -157,11 +169,12 @@ func (j *job) deliver(ctx context.Context, m *engine.Map, write func() error, re
 			return err
 		}
 	}
-	if err := j.views.write(ctx, m, remarks); err != nil {
+	units, remarks := explain.MixedUnits(m), append(explain.RawCounts(m), remarks...)
+	if err := j.views.write(ctx, m, slices.Concat(units, remarks)); err != nil {
 		return err
 	}
 	summary := m.Summary()
-	summary.Notes = append(summary.Notes, remarks...)
+	summary.Notes, summary.Warnings = append(summary.Notes, remarks...), append(summary.Warnings, units...)
 	return j.conclude(summary, start)
 }
 

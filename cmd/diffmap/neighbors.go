@@ -21,7 +21,7 @@ func neighborsCommand() *cobra.Command {
 		f.Var(shard(&part), "shard", "do only one `PART` of the search, such as 2/8; a finished part is skipped")
 		f.StringVar(&j.neighborsFrom, "neighbors-from", "", "merge the parts that --shard wrote to `DIR`")
 	})
-	return command{
+	built := command{
 		use:   "neighbors FILE",
 		short: "Find the exact nearest neighbours of every row",
 		long: `The output holds the arrays indices (from 0) and distances, both rows × N, nearest first.
@@ -44,6 +44,8 @@ With --shard, several machines share one search, and 'diffmap embed --neighbors-
 		},
 		run: func(ctx context.Context, args []string) error { return j.neighbors(ctx, args[0], cmp.Or(n, 15), part) },
 	}.build(j)
+	built.Aliases = []string{"neighbours"}
+	return built
 }
 
 func (j *job) neighbors(ctx context.Context, path string, n int, part engine.Shard) error {

@@ -21,7 +21,7 @@ func scanCommand() *cobra.Command {
 	j, opt := new(job), new(scan.Options)
 	own := j.ownOptions("write to this `FILE`: .json, or .html for a page of small maps (default: tables on standard output)", func(f *pflag.FlagSet) {
 		f.Var(listOf(&opt.Neighbors, neighbors), "try-neighbors", "the values of `N`,… to try (default: doubling up to 240, fewer in a large table)")
-		f.Var(listOf(&opt.Epsilons, localOrPositive), "try-epsilon", "the values of `ε`,… or local, to try with each N (default: local, then a range with the best N)")
+		f.Var(listOf(&opt.Epsilons, localOrPositive), "try-epsilon", "the `WIDTHS` ε,… or local, to try with each N (default: local, then a range with the best N)")
 		f.StringSliceVar(&opt.Without, "without", nil, "measure how much the map changes without each of these `COLS`")
 	})
 	return command{

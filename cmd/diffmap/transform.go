@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
@@ -22,6 +23,9 @@ and far: 1 for a row that lies outside the fitted data, whose coordinates are a 
   diffmap transform map.dmap 2021.csv -o 2021-map.csv`,
 		groups: append(j.ownOptions(tableOutput, nil), j.fileOptions(), j.resourceOptions()),
 		check: func(args []string) error {
+			if isModel(args[1]) && !isModel(args[0]) {
+				return fmt.Errorf("the model comes first: diffmap transform %s %s", args[1], args[0])
+			}
 			return cmp.Or(j.read.Validate(), j.checkTableOutput(), j.checkOutputs(args...))
 		},
 		run: func(ctx context.Context, args []string) error { return j.transform(ctx, args[0], args[1]) },

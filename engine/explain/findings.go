@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/words"
 )
 
 const (
 	told        = 3    // how many findings of one kind are put in words
 	following   = 0.5  // the least |Spearman| at which a variable is said to follow a component
+	telling     = 0.7  // the same, for a leading component that is not new
 	agreeing    = 0.9  // the least |Pearson| that counts as agreement with PCA
 	weightyCopy = 0.05 // the least share of the distances for which near-copies are named
 )
@@ -32,13 +34,16 @@ func (r *Result) tell(summary engine.Summary) {
 	switch count := len(r.Components); {
 	case len(fresh) < count:
 		r.say("Of %s, only %s new. The others are largely functions of earlier ones, "+
-			"though they may spread out rows that those crowd together.", counted(count, "component"), are(names))
+			"though they may spread out rows that those crowd together.", words.Count(count, "component"), are(names))
 	case count > 1:
 		r.say("All %d components are new directions, and later ones may hold more.", count)
 	}
 	fresh = fresh[:min(told, len(fresh))]
-	for _, k := range fresh {
-		r.tellComponent(k, summary)
+	for k, c := range r.Components {
+		// A function of earlier components may still be the clearer picture of some variable.
+		if slices.Contains(fresh, k) || k < told && len(c.Variables) > 0 && math.Abs(c.Variables[0].Spearman) >= telling {
+			r.tellComponent(k, summary)
+		}
 	}
 	if r.Distances != nil {
 		r.tellDistances(r.Distances)
@@ -65,7 +70,7 @@ func (r *Result) tellComponent(k int, summary engine.Summary) {
 		if -c.Lowest[0].Value > leader.Value {
 			leader = c.Lowest[0]
 		}
-		r.say("%s sits on about %s, led by %s, and says little about the others.", c.Name, counted(int(math.Round(c.Participation)), "row"), leader.Name)
+		r.say("%s sits on about %s, led by %s, and says little about the others.", c.Name, words.Count(int(math.Round(c.Participation)), "row"), leader.Name)
 	case followers != nil:
 		r.say("By rank, %s follows %s.", c.Name, enumerate(followers))
 	case len(c.Variables) > 0:
@@ -73,7 +78,8 @@ func (r *Result) tellComponent(k int, summary engine.Summary) {
 	}
 	// Ranks ignore how far out a tail lies, and it may be the tail that makes the component.
 	for _, j := range largest(len(c.Variables), 1, func(j int) float64 { return math.Abs(c.Variables[j].Pearson) }) {
-		if v := c.Variables[j]; math.Abs(v.Pearson) > max(following, math.Abs(c.Variables[0].Spearman))+clearGain {
+		v, first := c.Variables[j], c.Variables[0]
+		if math.Abs(v.Pearson) > max(following, min(math.Abs(first.Spearman), math.Abs(first.Pearson)+clearGain))+clearGain {
 			r.say("By value, %s follows %s more closely (Pearson %+.2f), so its extreme rows stand out in that.", c.Name, v.Name, v.Pearson)
 		}
 	}
@@ -112,9 +118,11 @@ func (r *Result) tellAgreement(fresh []int) {
 		}
 	}
 	if parts != nil {
-		r.say("PCA, with %s, explains %s.", counted(len(r.PCA.Shares), "component"), enumerate(parts))
+		r.say("PCA, with %s, explains %s.", words.Count(len(r.PCA.Shares), "component"), enumerate(parts))
 	}
 }
+
+func enumerate(items []string) string { return words.List(items, 7) }
 
 // are returns "a is" or "a and b are".
 func are(names []string) string {
@@ -122,23 +130,4 @@ func are(names []string) string {
 		return names[0] + " is"
 	}
 	return enumerate(names) + " are"
-}
-
-// enumerate returns "a, b and c", and cuts a long list short.
-func enumerate(items []string) string {
-	const shown = 6
-	if len(items) > shown+1 {
-		items = append(items[:shown:shown], fmt.Sprintf("%d more", len(items)-shown))
-	}
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/words"
 )
 
 // MostComponents bounds the number of components that FitIndependent computes of its own accord.
@@ -25,7 +26,7 @@ func Independent(ctx context.Context, m *engine.Map, k int) (names []string, coo
 	rows, count := m.Dims()
 	if names = pick(componentNames(m), found); len(names) < k {
 		return nil, nil, fmt.Errorf("--independent is %d, but of %s only %s new: ask for %d, or for more --components",
-			k, counted(count, "component"), are(names), len(names))
+			k, words.Count(count, "component"), are(names), len(names))
 	}
 	coordinates = mat.NewDense(rows, k, nil)
 	all, skipped := m.Coordinates(), len(m.Names())-count // dc0

@@ -45,7 +45,7 @@ func variablesOf(ctx context.Context, m *engine.Map) (*variables, error) {
 		v.factors = slices.Repeat([]float64{1}, v.features)
 	}
 	for _, label := range t.Labels {
-		if label.Values != nil {
+		if label.Values != nil && !slices.Contains(t.Names, label.Name) { // a divisor may be both
 			v.names, v.labels = append(v.names, label.Name), append(v.labels, label.Values)
 		}
 	}

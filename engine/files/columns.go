@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/words"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -17,10 +18,24 @@ type request struct {
 	chosen      bool // by Columns or Features,
 	singled     bool // and on its own rather than by a glob or range
 	tested      bool // by Where
+	divisor     bool
 }
 
-// tagNames are the names of columns that identify rows, also those that pandas and R give an index.
-var tagNames = []string{"id", "year", "#", "unnamed: 0", "__index_level_0__", "row.names"}
+// carry makes a label of a column in Options.Carry.
+func (r *request) carry(opt Options) {
+	if opt.Features != nil {
+		r.label = r.label || !r.drop
+	} else if r.drop || opt.Columns != nil && !r.chosen {
+		r.label, r.drop = true, false
+	}
+}
+
+// tagNames are the names of columns that identify rows, also those that pandas and R give an index,
+// and those of the parameters of a test shape, which would give its map away.
+var tagNames = []string{
+	"id", "year", "#", "unnamed: 0", "__index_level_0__", "row.names",
+	"true_length", "true_width", "true_angle", "true_ring", "true_minutes", "true_well", "true_potential",
+}
 
 // newGrid returns a grid without rows. A name may be empty.
 func newGrid(names []string, named bool, opt Options) (*grid, error) {
@@ -39,7 +54,7 @@ func newGrid(names []string, named bool, opt Options) (*grid, error) {
 // resolve finds the columns that the options name.
 func (g *grid) resolve(names []string, opt Options) (err error) {
 	each := func(option string, patterns []string, mark func(r *request, alone bool)) {
-		for _, pattern := range patterns {
+		for _, pattern := range rejoin(names, patterns) {
 			found, failure := table.Match(names, []string{pattern})
 			if failure != nil && err == nil {
 				err = fmt.Errorf("%s%w", option, failure)
@@ -53,9 +68,12 @@ func (g *grid) resolve(names []string, opt Options) (err error) {
 	each("--labels: ", opt.Labels, func(r *request, _ bool) { r.label = true })
 	each("--drop: ", opt.Drop, func(r *request, _ bool) { r.drop, r.label = true, false })
 	each("", opt.Keep, func(r *request, _ bool) { r.drop, r.label = false, true })
+	if opt.Divisor != "" {
+		each("--per: ", []string{opt.Divisor}, func(r *request, _ bool) { r.divisor, r.chosen, r.singled, r.drop = true, true, true, false })
+	}
 	for _, name := range opt.Carry {
-		if j, absent := table.Find(names, name); absent == nil && g.named {
-			g.columns[j].asked.label = true
+		if j, absent := table.Find(names, name); absent == nil && (g.named || opt.Features == nil) {
+			g.columns[j].asked.carry(opt)
 		}
 	}
 	for _, text := range opt.Where {
@@ -74,6 +92,19 @@ func (g *grid) resolve(names []string, opt Options) (err error) {
 		return err
 	}
 	return g.resolveFeatures(names, opt.Features)
+}
+
+// rejoin puts together the names that a list was split in at their own commas.
+func rejoin(names, parts []string) (patterns []string) {
+	const mostCommas = 8
+	for len(parts) > 0 {
+		n := min(len(parts), 1+mostCommas)
+		for n > 1 && !slices.Contains(names, strings.Join(parts[:n], ",")) {
+			n--
+		}
+		patterns, parts = append(patterns, strings.Join(parts[:n], ",")), parts[n:]
+	}
+	return patterns
 }
 
 func (g *grid) resolveFeatures(names, features []string) (err error) {
@@ -107,7 +138,9 @@ func (g *grid) assignRoles(opt Options) error {
 		wanted := !given && (len(opt.Columns) == 0 || c.asked.chosen)
 		switch {
 		case c.asked.label:
-			c.label = true
+			if c.label = true; c.asked.divisor && !given {
+				g.features = append(g.features, j)
+			}
 		case c.asked.drop, given && c.asked.chosen:
 		case !c.asked.singled && (c.tag || g.holdsCodes(j)):
 			c.label = true
@@ -124,7 +157,7 @@ func (g *grid) assignRoles(opt Options) error {
 		return errors.New("no column of numbers is left to make a map from; check --columns, --labels and --drop, or --delimiter and --decimal")
 	}
 	if len(opt.Features) > 0 && len(g.features) != len(opt.Features) {
-		return fmt.Errorf("it has %s without names, and the map was fitted on %d", count(len(g.features), "column"), len(opt.Features))
+		return fmt.Errorf("it has %s without names, and the map was fitted on %d", words.Count(len(g.features), "column"), len(opt.Features))
 	}
 	return nil
 }
@@ -157,19 +190,19 @@ func (g *grid) holdsCodes(j int) bool {
 // no less varied.
 func (g *grid) holdsText(j int, ignore func(i int32) bool) bool {
 	c := &g.columns[j]
-	numbers, words := g.rows-len(c.holes), 0
+	numbers, texts := g.rows-len(c.holes), 0
 	if !c.verbatim || c.text == nil {
 		return false
 	}
 	for _, i := range c.holes {
 		if !ignore(i) && c.isWord(i) {
-			if words++; words > numbers {
+			if texts++; texts > numbers {
 				break
 			}
 		}
 	}
-	if numbers == 0 || words <= numbers {
-		return words > numbers
+	if numbers == 0 || texts <= numbers {
+		return texts > numbers
 	}
 	distinct := map[bool]map[string]bool{true: {}, false: {}}
 	for i, text := range c.text {
@@ -194,7 +227,7 @@ func (g *grid) skipEmptyColumns(opt Options) error {
 		}
 	}
 	if empty != nil {
-		g.note("Skipped %s with no number: %s.", count(len(empty), "column"), list(quoted(g.names(empty)), 3))
+		g.note("Skipped %s with no number: %s.", words.Count(len(empty), "column"), words.Quoted(g.names(empty), 3))
 		g.removeFeatures(empty)
 	}
 	return nil

@@ -58,7 +58,7 @@ func TestArrays(t *testing.T) {
 		{name: "mean", content: gaps, opt: files.Options{Missing: "mean"}, want: "1[1 4 7] 2[2 5 8] 3[3 6 9]"},
 		{name: "options", content: gaps, opt: files.Options{Labels: []string{"3"}, Drop: []string{"2"}, Where: []string{"1>1"}}, want: "column3{6|9} 1[4 7]"},
 		{name: "features", content: gaps, opt: files.Options{Features: []string{"a", "b", "c"}, Missing: "drop-rows"}, want: "1[1 7] 2[2 8] 3[3 9]"},
-		{name: "several", content: archive.String(), want: `error: "x", "y"; choose one with --sheet`},
+		{name: "several", content: archive.String(), want: `error: "x" and "y"; choose one with --sheet`},
 		{name: "one of several", content: archive.String(), opt: files.Options{Sheet: "X"}, want: "1[-1] 2[2]"},
 		{name: "sparse", content: testdata(t, "csr.npz"), want: "error: --graph"},
 	})
@@ -126,7 +126,7 @@ func TestWorkbooks(t *testing.T) {
 		{name: "German text", content: workbook(t, nil, []any{"a", "b"}, []any{"1,5", 1.234}, []any{"20.282", 2.5}), want: "a[1.5 20282] b[1.234 2.5]"},
 		{name: "ambiguous text", content: workbook(t, nil, []any{"a", "b"}, []any{"20.282", 2.5}), want: "error: --decimal"},
 		{name: "the cover", content: office, opt: files.Options{Sheet: "1"}, want: `error: sheet "Sheet1": found no rows`},
-		{name: "no such sheet", content: office, opt: files.Options{Sheet: "Date"}, want: `error: "Sheet1", "Data"`},
+		{name: "no such sheet", content: office, opt: files.Options{Sheet: "Date"}, want: `error: "Sheet1" and "Data"`},
 		{name: "altered", content: office[:200] + "?" + office[201:], want: "error: damaged"},
 	})
 }

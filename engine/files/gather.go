@@ -40,7 +40,7 @@ func (g *grid) table(ctx context.Context, opt Options) (*table.Table, error) {
 		t.Places = rows
 	}
 	if !g.array {
-		t.Names, t.Warnings = g.names(g.features), g.warnOfTotals(rows)
+		t.Names, t.Warnings = g.names(g.features), g.warnOfTotals()
 	}
 	var err error
 	switch data, _ := g.blocks[0].Storage(); data := data.(type) {

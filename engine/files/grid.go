@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/words"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/knn"
 )
@@ -107,21 +108,23 @@ func (g *grid) cellPlace(i, j int) string {
 	return fmt.Sprintf("%s, column %q", g.place(i), g.columns[j].name)
 }
 
+const namedRows = 3
+
 // listRows names the first rows by place and by their first words.
 func (g *grid) listRows(rows []int) string {
 	names := make([]string, len(rows))
-	for k, i := range rows[:min(len(rows), 3)] {
-		var words []string
+	for k, i := range rows[:min(len(rows), namedRows)] {
+		var parts []string
 		for _, c := range g.columns {
-			if c.text != nil && !number.IsMissing(c.text[i]) && len(words) < 8 {
-				words = append(words, strings.Fields(c.text[i])...)
+			if c.text != nil && !number.IsMissing(c.text[i]) && len(parts) < 8 {
+				parts = append(parts, strings.Fields(c.text[i])...)
 			}
 		}
-		if names[k] = g.place(i); words != nil {
-			names[k] += fmt.Sprintf(" %.40q", strings.Join(words, " "))
+		if names[k] = g.place(i); parts != nil {
+			names[k] += fmt.Sprintf(" %q", table.Shorten(strings.Join(parts, " "), 48))
 		}
 	}
-	return list(names, 3)
+	return words.List(names, namedRows)
 }
 
 func (g *grid) names(columns []int) []string {

@@ -10,6 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/diffmap/diffmap/engine/internal/words"
 )
 
 // handleMissing applies the policy to the features' cells that still have no number.
@@ -34,7 +36,7 @@ func (g *grid) handleMissing(opt Options) error {
 	holes := g.holesByRow(columns)
 	kept := g.kept
 	rows := slices.DeleteFunc(slices.Clone(kept), func(i int) bool { return holes[i] == 0 })
-	names := list(quoted(g.names(columns)), 5)
+	names := words.Quoted(g.names(columns), 5)
 	switch opt.Missing {
 	case dropRows:
 		if len(rows) == len(kept) {
@@ -48,24 +50,24 @@ func (g *grid) handleMissing(opt Options) error {
 			return errors.New("every column has a missing cell; try --missing drop-rows")
 		}
 		g.removeFeatures(columns)
-		g.note("Dropped %s with missing cells: %s.", count(len(columns), "column"), names)
+		g.note("Dropped %s with missing cells: %s.", words.Count(len(columns), "column"), names)
 	case fillMean:
 		if opt.Fitted != nil {
-			g.note("Filled %s with the mean of the fitted rows, in %s.", count(total, "missing cell"), names)
+			g.note("Filled %s with the mean of the fitted rows, in %s.", words.Count(total, "missing cell"), names)
 			return g.setFittedMeans(columns, opt.Fitted)
 		}
-		g.note("Filled %s with the mean of their column, in %s.", count(total, "missing cell"), names)
+		g.note("Filled %s with the mean of their column, in %s.", words.Count(total, "missing cell"), names)
 		return g.setMeans(columns, kept)
 	case fillZero:
-		g.note("Filled %s with zero, in %s.", count(total, "missing cell"), names)
+		g.note("Filled %s with zero, in %s.", words.Count(total, "missing cell"), names)
 	default:
 		slices.SortStableFunc(first, func(a, b cell) int { return cmp.Compare(a.row, b.row) })
 		var places []string
 		for _, c := range first[:min(len(first), 3)] {
 			places = append(places, g.cellPlace(c.row, c.column))
 		}
-		return fmt.Errorf("%s (empty, or a sign such as NA, NaN, Inf or -), first at %s; give --missing drop-rows (loses %d of %d), drop-columns (loses %d of %d), mean or zero",
-			count(total, "missing cell"), strings.Join(places, "; "), len(rows), len(kept), len(columns), len(g.features))
+		return fmt.Errorf("%s (empty, or a sign such as NA, NaN, Inf or -), first at %s; give --missing drop-rows (loses %d of %d rows), drop-columns (%d of %d columns), mean or zero, or choose with --where or --columns",
+			words.Count(total, "missing cell"), strings.Join(places, "; "), len(rows), len(kept), len(columns), len(g.features))
 	}
 	return nil
 }
@@ -73,7 +75,7 @@ func (g *grid) handleMissing(opt Options) error {
 // setFittedMeans keeps the place of a new row from depending on the others in its file.
 func (g *grid) setFittedMeans(columns []int, fitted mat.Matrix) error {
 	if _, width := fitted.Dims(); width != len(g.features) {
-		return fmt.Errorf("there are %s, and the map has %d", count(len(g.features), "feature"), width)
+		return fmt.Errorf("there are %s, and the map has %d", words.Count(len(g.features), "feature"), width)
 	}
 	for _, j := range columns {
 		g.columns[j].fill = stat.Mean(mat.Col(nil, slices.Index(g.features, j), fitted), nil)

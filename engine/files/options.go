@@ -27,7 +27,8 @@ type Options struct {
 	Where   []string // conditions that rows must meet, as for [table.ParseCondition]
 
 	Keep     []string   // names of labels that may be empty or mix words and numbers, and are never dropped
-	Carry    []string   // names of labels that the file may lack
+	Carry    []string   // names that the file may lack: labels if Columns or Drop would leave them out, or Features is given
+	Divisor  string     // a feature whatever Columns and Drop say, and with Labels a label too
 	Features []string   // exactly these features, by name and in this order; an array's are taken by position
 	Fitted   mat.Matrix // the features that a map was fitted on, whose means then fill missing cells
 

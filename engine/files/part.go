@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/words"
 )
 
 // A part collects consecutive rows of cells by a plan. Its lines count from 1.
@@ -111,7 +112,7 @@ func (p *part) endRow(cells int) {
 		return
 	}
 	p.err = lineError{p.currentLine(), fmt.Errorf("it has %s, and the table %s; quote cells that hold the delimiter %q, or check --delimiter, --decimal and --header",
-		count(cells, "cell"), count(width, "column"), string(p.delimiter))}
+		words.Count(cells, "cell"), words.Count(width, "column"), string(p.delimiter))}
 }
 
 // addRecord adds a row, unless it is blank or a comment.

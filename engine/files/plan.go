@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/words"
 )
 
 // A plan says how to read the rows of a text or a sheet. It is made from a sample of them.
@@ -168,10 +169,10 @@ func (p *plan) join(parts []*part) (*grid, error) {
 		return nil, doubt
 	}
 	if blankLines > 0 {
-		g.note("Skipped %s.", count(blankLines, "blank "+g.unit))
+		g.note("Skipped %s.", words.Count(blankLines, "blank "+g.unit))
 	}
 	if comments != nil {
-		g.note("Skipped %s: %s.", count(len(comments), "comment"), list(comments, 3))
+		g.note("Skipped %s: %s.", words.Count(len(comments), "comment"), words.List(comments, 3))
 	}
 	return g, nil
 }

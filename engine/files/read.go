@@ -11,10 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/diffmap/diffmap/engine/internal/words"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/npy"
 )
@@ -85,31 +83,7 @@ func readGrid(ctx context.Context, in *input, opt Options) (*grid, error) {
 func pick(names []string, wanted string) (string, error) {
 	found, err := table.Match(names, []string{wanted})
 	if err != nil || len(found) != 1 {
-		return "", fmt.Errorf("--sheet %q: choose one of %s", wanted, list(quoted(names), 20))
+		return "", fmt.Errorf("--sheet %q: the choices are %s", wanted, words.Quoted(names, 20))
 	}
 	return names[found[0]], nil
-}
-
-// list joins the first of some items.
-func list(items []string, most int) string {
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
-}
-
-func quoted(items []string) []string {
-	items = slices.Clone(items)
-	for i, item := range items {
-		items[i] = strconv.Quote(item)
-	}
-	return items
-}
-
-// count writes "1 row" or "2 rows".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/internal/words"
 	"github.com/diffmap/diffmap/internal/npy"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
@@ -33,7 +34,7 @@ func readNPZ(ctx context.Context, archive *npy.Archive, opt Options) (g *grid, e
 	case slices.Contains(names, "format") && slices.Contains(names, "shape"):
 		return nil, errors.New("this is a sparse matrix; to embed it as a graph, give --graph, or else save it dense")
 	case len(names) > 1:
-		return nil, fmt.Errorf("it holds the arrays %s; choose one with --sheet", list(quoted(names), 20))
+		return nil, fmt.Errorf("it holds the arrays %s; choose one with --sheet", words.Quoted(names, 20))
 	}
 	array, err := archive.Array(name)
 	if err != nil {
@@ -54,6 +55,7 @@ func arrayGrid(ctx context.Context, array npy.Array, opt Options) (*grid, error)
 	if width > maxColumns {
 		return nil, errTooWide
 	}
+	opt.Divisor = "" // in an array it counts the features, not the columns
 	g, err := newGrid(make([]string, width), false, opt)
 	if err != nil {
 		return nil, err

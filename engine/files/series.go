@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/words"
 )
 
 // A series is the numbers of one record.
@@ -88,14 +89,14 @@ func (l *layout) numbersAreNames(i int, underHeading bool) (bool, error) {
 	r := l.records[i]
 	s := newSeries(r)
 	named, _ := l.names(r)
-	words := slices.Contains(r.kinds, word)
+	worded := slices.Contains(r.kinds, word)
 	indexed := r.kinds[0] == blank && l.data[len(l.data)-1].line > r.line &&
 		!slices.ContainsFunc(l.data, func(other record) bool { return other.line > r.line && other.kind(0) == blank })
 	alone := func(has func(series) bool) bool { return has(s) && l.below(i, has) < rare }
 	switch {
 	case underHeading && s.counts(1) && l.numbersText(r):
 		return false, nil
-	case (len(s) > 2 || words || indexed || underHeading) && (alone(series.years) || s.years() && alone(series.consecutive)),
+	case (len(s) > 2 || worded || indexed || underHeading) && (alone(series.years) || s.years() && alone(series.consecutive)),
 		len(s) >= 8 && (alone(series.monotonic) || alone(series.evenlySpaced)):
 		return true, nil
 	case underHeading:
@@ -103,10 +104,10 @@ func (l *layout) numbersAreNames(i int, underHeading bool) (bool, error) {
 	case indexed && s.distinct() && alone(series.whole), indexed && s[0] == 0 && (len(s) == 1 || s.consecutive()),
 		named > 0 && s.monotonic(), len(s) > 2 && s.counts(0) && alone(series.whole):
 		return true, nil
-	case (s.counts(0) || words && s.counts(1)) && alone(series.consecutive), len(s) > 1 && alone(series.years),
-		(len(s) > 3 || words) && alone(series.evenlySpaced), words && len(s) > 1 && s.distinct() && alone(series.whole),
+	case (s.counts(0) || worded && s.counts(1)) && alone(series.consecutive), len(s) > 1 && alone(series.years),
+		(len(s) > 3 || worded) && alone(series.evenlySpaced), worded && len(s) > 1 && s.distinct() && alone(series.whole),
 		indexed && s.distinct():
-		return false, fmt.Errorf("line %d (%s) could be column names or data: give --header %[1]d or --header none", r.line, list(r.cells, 4))
+		return false, fmt.Errorf("line %d (%s) could be column names or data: give --header %[1]d or --header none", r.line, words.List(r.cells, 4))
 	}
 	return false, nil
 }

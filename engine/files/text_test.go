@@ -148,7 +148,7 @@ func TestLabels(t *testing.T) {
 		{name: "asked for", content: clean, opt: files.Options{Labels: []string{"X"}, Drop: []string{"1"}}, want: "x{1.5|-2|3} y[1200 30 4]"},
 		{name: "chosen", content: "n,year,a,b\nA,1990,2,no\nB,1991,3,4\n", opt: files.Options{Columns: []string{"n", "year", "a*"}}, want: "n{A|B} year[1990 1991] a[2 3]"},
 		{name: "a range spares year", content: "year,a\n1990,2\n", opt: files.Options{Columns: []string{"1-2"}}, want: "year{1990} a[2]"},
-		{name: "misspelt", content: clean, opt: files.Options{Drop: []string{"tawn"}}, want: `error: --drop: no column is named "tawn"; the nearest are "town"`},
+		{name: "misspelt", content: clean, opt: files.Options{Drop: []string{"tawn"}}, want: `error: --drop: no column is named "tawn"; the nearest is "town"`},
 		{name: "kept", content: "c,d,a\n1,,5\n,,6\nb,,7\n2,,8\n", opt: files.Options{Keep: []string{"c", "d"}, Drop: []string{"c"}}, want: "c{1||b|2} d{|||} a[5 6 7 8]"},
 		{name: "features", content: "b,n,z,year,a\n1,A,2,1990,03\n", opt: files.Options{Features: []string{"A", "year", "b"}}, want: "n{A} a[3] year[1990] b[1]"},
 		{name: "a feature is absent", content: clean, opt: files.Options{Features: []string{"x", "z"}}, want: `error: "z"`},

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/words"
 )
 
 // Options say which maps to fit. The zero value chooses both ranges from the data.
@@ -165,21 +166,14 @@ func verdict(s engine.Summary) (_ Verdict, problem string) {
 	pieces := len(s.Pieces)
 	switch smallest := s.Pieces[pieces-1]; {
 	case 100*smallest < s.Rows:
-		return Broken, fmt.Sprintf("the smallest of %d pieces has %s", pieces, rows(float64(smallest)))
+		return Broken, fmt.Sprintf("the smallest of %d pieces has %s", pieces, words.Count(smallest, "row"))
 	case len(s.Localized) > 0 && s.Localized[0].Component <= leading:
 		k := s.Localized[0].Component
-		return Broken, fmt.Sprintf("dc%d sits on about %s", k, rows(s.Participation[k-1]))
+		return Broken, fmt.Sprintf("dc%d sits on about %s", k, words.Count(int(s.Participation[k-1]+0.5), "row"))
 	case pieces > 1:
 		return Pieces, fmt.Sprintf("the graph is in %d large pieces", pieces)
 	case s.Gaps[0] < cutGap:
 		return Broken, "the graph is all but in pieces"
 	}
 	return Sound, ""
-}
-
-func rows(count float64) string {
-	if count < 1.5 {
-		return "1 row"
-	}
-	return fmt.Sprintf("%.0f rows", count)
 }

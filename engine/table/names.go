@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/diffmap/diffmap/engine/internal/words"
 )
 
 // Find returns the index of name in names: of an exact match, or else of the only match in any
@@ -129,7 +131,7 @@ func glob(pattern, text string) bool {
 }
 
 // suggest ends a message with the names that need the fewest edits to become name, counting
-// those that contain it as near.
+// those that contain it as near. If none is near, it lists the first columns.
 func suggest(names []string, name string) string {
 	type candidate struct {
 		name  string
@@ -147,12 +149,19 @@ func suggest(names []string, name string) string {
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.edits, b.edits) })
 	var nearest []string
 	for _, c := range candidates[:min(3, len(candidates))] {
-		nearest = append(nearest, strconv.Quote(c.name))
+		if c.edits <= max(1, len(name)/2) {
+			nearest = append(nearest, c.name)
+		}
 	}
-	if nearest == nil {
-		return ""
+	switch {
+	case len(nearest) > 1:
+		return "; the nearest are " + words.Quoted(nearest, len(nearest))
+	case len(nearest) == 1:
+		return fmt.Sprintf("; the nearest is %q", nearest[0])
+	case len(names) > 0:
+		return "; choose from " + words.Quoted(names, 5)
 	}
-	return "; the nearest are " + strings.Join(nearest, ", ")
+	return ""
 }
 
 // editDistance is Levenshtein's distance between the first 64 bytes of a and of b.

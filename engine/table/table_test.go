@@ -18,7 +18,7 @@ func TestMatch(t *testing.T) {
 	for pattern, want := range map[string]string{
 		"AGE": "[1]", "age*": "[1 2]", "*[a/b]": "[2]", "gr??e": "[6]", "2": "[1]", "1990": "[3]", "x-y": "[5]",
 		"2-4": "[1 2 3]", "1990-2000": "[3 4]", "name:age": "[0 1]", "6-": "[5 6]", "2000:x-y": "[4 5]",
-		"agee": `nearest are "Age"`, "8": "from 1 to 7", "4-2": "no column", "z*": "no column",
+		"agee": `nearest is "Age"`, "8": "from 1 to 7", "4-2": "no column", "z*": "no column",
 	} {
 		if got, err := table.Match(names, []string{pattern, pattern}); !strings.Contains(fmt.Sprint(got, err), want) {
 			t.Errorf("%s: got %v, %v; want %s", pattern, got, err, want)

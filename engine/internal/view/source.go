@@ -42,7 +42,8 @@ func NewSource(m *engine.Map, results []table.Label) (*Source, error) {
 	if s.Table == nil {
 		return s, nil
 	}
-	s.Features, s.Labels = s.Table.FeatureNames(), slices.Clone(s.Table.Labels)
+	s.Features = s.Table.FeatureNames()
+	s.Labels = slices.DeleteFunc(slices.Clone(s.Table.Labels), func(l table.Label) bool { return slices.Contains(s.Features, l.Name) }) // a divisor may be both
 	for i, label := range s.Labels {
 		if slices.ContainsFunc(taken, func(name string) bool { return strings.EqualFold(name, label.Name) }) {
 			s.Labels[i].Name += "_input"

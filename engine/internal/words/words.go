@@ -1,0 +1,36 @@
+// Package words puts numbers and lists into the sentences of messages.
+package words
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Count writes "1 row" or "2 rows".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// List writes "a, b and c", or past the most items "a, b and 7 more".
+func List(items []string, most int) string {
+	if len(items) > most {
+		items = append(items[:most:most], fmt.Sprint(len(items)-most, " more"))
+	}
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+
+// Quoted is List with each item in quotes.
+func Quoted(items []string, most int) string {
+	quoted := make([]string, len(items))
+	for i, item := range items[:min(most, len(items))] {
+		quoted[i] = strconv.Quote(item)
+	}
+	return List(quoted, most)
+}
