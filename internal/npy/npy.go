@@ -149,8 +149,13 @@ func Write(w io.Writer, a Array) error {
 	if _, err := w.Write(formatHeader(kind, width, a.Shape)); err != nil {
 		return err
 	}
-	_, err := w.Write(raw)
-	return err
+	// A file cannot be removed during a write, so one long write would hold up an interrupt.
+	for part := range slices.Chunk(raw, 1<<22) {
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // As returns the values of a in the type T. It copies nothing if they have that type already.

@@ -133,3 +133,21 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+type longestWrite struct {
+	bytes.Buffer
+	longest int
+}
+
+func (w *longestWrite) Write(p []byte) (int, error) {
+	w.longest = max(w.longest, len(p))
+	return w.Buffer.Write(p)
+}
+
+func TestLargeArrayIsWrittenInParts(t *testing.T) {
+	data, file := bytes.Repeat([]byte{1, 2, 3}, 3<<20), new(longestWrite)
+	err := Write(file, Array{Shape: []int{len(data)}, Data: data})
+	if err != nil || file.longest > 1<<22 || !bytes.HasSuffix(file.Bytes(), data) {
+		t.Errorf("the longest write had %d bytes, of %d in all: %v", file.longest, file.Len(), err)
+	}
+}
