@@ -145,6 +145,9 @@ func (g *grid) assignRoles(opt Options) error {
 		case !c.asked.singled && (c.tag || g.holdsCodes(j)):
 			c.label = true
 		case g.holdsText(j, wordy):
+			if c.asked.divisor {
+				return fmt.Errorf("--per: column %q holds text, not numbers", c.name)
+			}
 			if err := g.checkText(j, wordy); err != nil && wanted {
 				return err
 			}

@@ -41,6 +41,9 @@ func (g *grid) table(ctx context.Context, opt Options) (*table.Table, error) {
 	}
 	if !g.array {
 		t.Names, t.Warnings = g.names(g.features), g.warnOfTotals()
+		if !g.named && len(opt.Features) > 0 {
+			t.Names = slices.Clone(opt.Features)
+		}
 	}
 	var err error
 	switch data, _ := g.blocks[0].Storage(); data := data.(type) {

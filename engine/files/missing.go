@@ -66,8 +66,15 @@ func (g *grid) handleMissing(opt Options) error {
 		for _, c := range first[:min(len(first), 3)] {
 			places = append(places, g.cellPlace(c.row, c.column))
 		}
-		return fmt.Errorf("%s (empty, or a sign such as NA, NaN, Inf or -), first at %s; give --missing drop-rows (loses %d of %d rows), drop-columns (%d of %d columns), mean or zero, or choose with --where or --columns",
-			words.Count(total, "missing cell"), strings.Join(places, "; "), len(rows), len(kept), len(columns), len(g.features))
+		choices := ""
+		if len(rows) < len(kept) {
+			choices += fmt.Sprintf("drop-rows (loses %d of %d), ", len(rows), len(kept))
+		}
+		if len(columns) < len(g.features) && len(opt.Features) == 0 {
+			choices += fmt.Sprintf("drop-columns (loses %d of %d), ", len(columns), len(g.features))
+		}
+		return fmt.Errorf("%s (empty, or a sign such as NA, NaN, Inf or -), first at %s; give --missing %smean or zero, or choose with --where or --columns",
+			words.Count(total, "missing cell"), strings.Join(places, "; "), choices)
 	}
 	return nil
 }

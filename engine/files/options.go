@@ -29,7 +29,7 @@ type Options struct {
 	Keep     []string   // names of labels that may be empty or mix words and numbers, and are never dropped
 	Carry    []string   // names that the file may lack: labels if Columns or Drop would leave them out, or Features is given
 	Divisor  string     // a feature whatever Columns and Drop say, and with Labels a label too
-	Features []string   // exactly these features, by name and in this order; an array's are taken by position
+	Features []string   // exactly these features, by name and in this order; without a header, by position
 	Fitted   mat.Matrix // the features that a map was fitted on, whose means then fill missing cells
 
 	Missing  string                  // drop-rows, drop-columns, mean or zero; by default missing cells are an error

@@ -153,6 +153,8 @@ func TestLabels(t *testing.T) {
 		{name: "features", content: "b,n,z,year,a\n1,A,2,1990,03\n", opt: files.Options{Features: []string{"A", "year", "b"}}, want: "n{A} a[3] year[1990] b[1]"},
 		{name: "a feature is absent", content: clean, opt: files.Options{Features: []string{"x", "z"}}, want: `error: "z"`},
 		{name: "features without names", content: "4,2\n", opt: files.Options{Features: []string{"a", "b", "c"}}, want: "error: fitted on 3"},
+		{name: "features by position", content: "A,4,2.5\nB,3,1\n", opt: files.Options{Features: []string{"a", "b"}}, want: "column1{A|B} a[4 3] b[2.5 1]"},
+		{name: "text as divisor", content: clean, opt: files.Options{Divisor: "town"}, want: `error: --per: column "town" holds text`},
 		{name: "nothing left", content: clean, opt: files.Options{Labels: []string{"x", "y"}}, want: "error: no column of numbers"},
 	})
 }
@@ -162,6 +164,7 @@ func TestMissingAndSelectedRows(t *testing.T) {
 	totals := "n,a,b\nAll,5000,9000\n" + strings.Repeat("A,5,9\nB,6,7\n", 5)
 	check(t, []readCase{
 		{name: "default", content: gaps, want: `error: 2 missing cells (empty, or a sign such as NA, NaN, Inf or -), first at line 2, column "c"; line 4, column "b"; give --missing`},
+		{name: "only choices that work", content: "a,b\n1,\n,2\n", want: "error: give --missing mean or zero"},
 		{name: "rows", content: gaps, opt: files.Options{Missing: "drop-rows"}, want: "n{D} a[5] b[6] c[8]", note: "Dropped 2 rows"},
 		{name: "columns", content: gaps, opt: files.Options{Missing: "drop-columns"}, want: "n{A|C|D} a[1 3 5]", note: `line 3 "B"`},
 		{name: "mean", content: gaps, opt: files.Options{Missing: "mean"}, want: "n{A|C|D} a[1 3 5] b[2 4 6] c[6 4 8]", note: `no number: "d"`},

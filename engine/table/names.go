@@ -149,7 +149,7 @@ func suggest(names []string, name string) string {
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.edits, b.edits) })
 	var nearest []string
 	for _, c := range candidates[:min(3, len(candidates))] {
-		if c.edits <= max(1, len(name)/2) {
+		if c.edits <= max(1, len(name)/3) {
 			nearest = append(nearest, c.name)
 		}
 	}
