@@ -132,8 +132,11 @@ func readSciPy(in *input) (*entries, error) {
 	case "csr", "csc":
 		e.columns = npy.As[int64](member("indices"))
 		starts := npy.As[int64](member("indptr"))
-		if err == nil && (len(starts) == 0 || int64(len(starts)-1) != shape[0] && shape[0] == shape[1] ||
-			starts[0] != 0 || !slices.IsSorted(starts) || starts[len(starts)-1] != int64(len(e.columns))) {
+		if err != nil {
+			return nil, err
+		}
+		if len(starts) == 0 || int64(len(starts)-1) != shape[0] && shape[0] == shape[1] ||
+			starts[0] != 0 || !slices.IsSorted(starts) || starts[len(starts)-1] != int64(len(e.columns)) {
 			return nil, errors.New("the matrix's indptr does not fit its shape and indices")
 		}
 		e.rows = make([]int64, len(e.columns))
