@@ -162,11 +162,12 @@ func (s *Space) connect(ctx context.Context, m *Map, n, components int) error {
 	if err != nil {
 		return err
 	}
+	tooLong := counts != nil || lists == s.lists && s.widest > m.rule.Neighbors
 	if s.oneFit && s.widest <= n {
 		s.lists, s.widest = nil, 0
 	}
 	defer stopwatch(&m.seconds.Graph)()
-	if n > 0 {
+	if n > 0 && tooLong {
 		lists = lists.Nearest(m.rule.Neighbors, counts)
 	}
 	m.reach2 = slices.Clip(lists.Reach2)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
 )
@@ -113,18 +114,37 @@ func (m *Map) Phi() *mat.Dense {
 // gather returns ψ by input row after so many empty columns, with adjust applied to each row.
 func (m *Map) gather(empty int, adjust func(dst []float64, node int32)) *mat.Dense {
 	rows, components := m.Dims()
-	result := mat.NewDense(rows, empty+components, nil)
-	m.fillCopyContrasts(result, empty)
-	// The background context never ends, so the loop cannot fail.
-	_ = parallel.For(context.Background(), m.walk.threads, rows, nodeChunk, func(_, lo, hi int) {
-		for row := lo; row < hi; row++ {
-			dst, node := result.RawRowView(row), m.walk.Node[row]
-			for k, psi := range m.psi {
-				dst[empty+k] += psi[node]
+	width, nodes := empty+components, m.walk.Node
+	result := mat.NewDense(rows, width, pages.Huge(pages.Make[float64](rows*width)))
+	each := func(n int, body func(i int)) {
+		// The background context never ends, so the loop cannot fail.
+		_ = parallel.For(context.Background(), m.walk.threads, n, nodeChunk, func(_, lo, hi int) {
+			for i := lo; i < hi; i++ {
+				body(i)
 			}
-			adjust(dst, node)
+		})
+	}
+	// Going by nodes reads every component in order, and misses the cache once a row.
+	rowOf := make([]int32, len(m.walk.Degree))
+	for row, node := range nodes {
+		rowOf[node] = int32(row)
+	}
+	each(len(rowOf), func(node int) {
+		dst := result.RawRowView(int(rowOf[node]))
+		clear(dst[:empty])
+		for k, psi := range m.psi {
+			dst[empty+k] = psi[node]
 		}
 	})
+	if len(rowOf) < rows {
+		each(rows, func(row int) {
+			if original := int(rowOf[nodes[row]]); original != row {
+				result.SetRow(row, result.RawRowView(original))
+			}
+		})
+	}
+	m.fillCopyContrasts(result, empty)
+	each(rows, func(row int) { adjust(result.RawRowView(row), nodes[row]) })
 	return result
 }
 
