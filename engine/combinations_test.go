@@ -122,7 +122,7 @@ func saveAndLoad(t *testing.T, m *Map) *Map {
 	if err := m.Write(t.Context(), &file); err != nil {
 		t.Fatal(err)
 	}
-	loaded, err := Read(t.Context(), bytes.NewReader(file.Bytes()), int64(file.Len()), Resources{})
+	loaded, err := Read(t.Context(), bytes.NewReader(file.Bytes()), int64(file.Len()), Resources{DeferIndex: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -62,6 +62,11 @@ func Read(ctx context.Context, r io.ReaderAt, size int64, resources Resources) (
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), modelFormat.Damaged(err))
 	}
+	if m.table != nil && !resources.DeferIndex {
+		if _, err := m.searchIndex(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return m, nil
 }
 

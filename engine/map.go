@@ -28,7 +28,7 @@ type Map struct {
 	recipe   *prepare.Recipe
 	cloud    cloud
 	reach2   []float64  // by distinct point
-	indexing sync.Mutex // guards cloud.index, which a loaded map builds on first use
+	indexing sync.Mutex // guards cloud.index, which a loaded map may build on first use
 
 	walk    *Walk
 	piece   []int32 // by node, before bridging

@@ -58,6 +58,8 @@ type Resources struct {
 	Threads   int        // 0 means all cores
 	MaxMemory int64      // in bytes; 0 means what the machine or its cgroup has
 	Search    knn.Method // the zero value chooses from the data
+	// DeferIndex makes Load leave the search index to the first Transform, which may never come.
+	DeferIndex bool
 	// Progress, if not nil, is told how far a stage has come. Calls never overlap, and a stage
 	// may start more than once.
 	Progress func(stage Stage, done, total int64)

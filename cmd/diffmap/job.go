@@ -40,7 +40,7 @@ type job struct {
 
 func (j *job) start() {
 	j.began = time.Now()
-	j.read.Threads = j.fit.Threads
+	j.read.Threads, j.fit.DeferIndex = j.fit.Threads, true
 	if j.fit.Threads > 0 {
 		runtime.GOMAXPROCS(min(j.fit.Threads, runtime.GOMAXPROCS(0)))
 	}
