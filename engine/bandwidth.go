@@ -6,9 +6,9 @@ import (
 	"errors"
 	"maps"
 	"math"
-	"math/rand/v2"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
@@ -113,7 +113,7 @@ func (s *Space) distantPairs(ctx context.Context, lists *knn.Lists) (histogram, 
 	if n*n <= 4*sampledPairs {
 		partners = n
 	}
-	shuffled := rand.New(rand.NewPCG(1, 1)).Perm(n)
+	shuffled := vec.Sample(n, n)
 	parts, err := parallel.Map(ctx, s.resources.Threads, n, max(block, n/256), func(_, lo, hi int) histogram {
 		pairs, x, y := histogram{}, make([]float64, columns), make([]float64, columns)
 		for i := lo; i < hi && ctx.Err() == nil; i++ {

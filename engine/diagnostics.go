@@ -6,6 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/diffmap/diffmap/engine/internal/cutoff"
+	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // Diagnostics are the signs that a map may not show what it seems to. Components count from 1.
@@ -40,10 +44,7 @@ type Repeated struct {
 	Split bool `json:"split"` // the next component, which was left out, has that eigenvalue too
 }
 
-const (
-	namedRows = 5     // how many rows or sizes a message lists
-	cutGap    = 1e-12 // a gap below this is a cut in all but name
-)
+const namedRows = 5 // how many rows a message names
 
 // participation returns (Σψ²)²/Σψ⁴ over the rows as the kernel counts them.
 func (m *Map) participation(k int) float64 {
@@ -78,7 +79,7 @@ func (m *Map) fewRows() float64 {
 func (m *Map) narrowComponent() string {
 	for k := range min(leadingComponents, len(m.psi)) {
 		if rows := m.participation(k); rows < m.fewRows() {
-			return fmt.Sprintf("dc%d sat on about %s", k+1, plural(int(math.Round(rows)), "row"))
+			return fmt.Sprintf("dc%d sat on about %s", k+1, words.Count(int(math.Round(rows)), "row"))
 		}
 	}
 	return ""
@@ -97,7 +98,7 @@ func (m *Map) diagnose() {
 		m.warnf("The graph fell into %s, so the map shows mostly bridges. %s", m.describePieces(), m.remedy())
 	case d.Bridges > 0:
 		m.notes = append(m.notes, fmt.Sprintf("The graph fell into %s. Their closest rows were joined by %s, so distances between pieces mean little.",
-			m.describePieces(), plural(d.Bridges, "bridge")))
+			m.describePieces(), words.Count(d.Bridges, "bridge")))
 	case len(d.Pieces) > 1:
 		cuts = min(len(d.Pieces)-1, len(m.gaps))
 		small := m.topRows(func(node int) float64 { return float64(m.piece[node]) })
@@ -107,11 +108,11 @@ func (m *Map) diagnose() {
 	}
 	m.findLocalized(cuts)
 	weak := cuts
-	for weak < len(m.gaps) && m.gaps[weak] < cutGap {
+	for weak < len(m.gaps) && m.gaps[weak] < cutoff.Gap {
 		weak++
 	}
 	if weak > cuts {
-		m.warnf("The graph is all but in pieces: 1 − λ is below %g for %s, which can only tell those apart. %s", cutGap, span(cuts+1, weak), m.remedy())
+		m.warnf("The graph is all but in pieces: 1 − λ is below %g for %s, which can only tell those apart. %s", cutoff.Gap, span(cuts+1, weak), m.remedy())
 	}
 	m.findRepeated(weak)
 }
@@ -132,9 +133,9 @@ func (m *Map) findLocalized(from int) {
 		return
 	}
 	first := d.Localized[0]
-	text := fmt.Sprintf("%s sits on about %s, led by %s.", names[0], plural(int(math.Round(d.Participation[first.Component-1])), "row"), m.nameRows(first.Rows))
+	text := fmt.Sprintf("%s sits on about %s, led by %s.", names[0], words.Count(int(math.Round(d.Participation[first.Component-1])), "row"), m.nameRows(first.Rows))
 	if len(names) > 1 {
-		text += fmt.Sprintf(" Also on few rows: %s.", abridge(names[1:]))
+		text += fmt.Sprintf(" Also on few rows: %s.", words.Abridged(names[1:]))
 	}
 	// Far down any spectrum, components settle on small groups. That spoils no leading one.
 	if first.Component > from+leadingComponents {
@@ -164,7 +165,7 @@ func (m *Map) findRepeated(from int) {
 		first = last + 1
 	}
 	if len(runs) > 0 {
-		m.warnf("An eigenvalue repeats in %s, so the axes there are arbitrary: read such components together.", abridge(runs))
+		m.warnf("An eigenvalue repeats in %s, so the axes there are arbitrary: read such components together.", words.Abridged(runs))
 	}
 	if n := len(d.Repeated); n > 0 && d.Repeated[n-1].Split {
 		m.warnf("The eigenvalue of dc%d repeats in the next component, which is left out, so dc%[1]d is an arbitrary choice: ask for more --components.", len(m.gaps))
@@ -195,23 +196,12 @@ func (m *Map) describePieces() string {
 	for _, rows := range m.diagnostics.Pieces {
 		sizes = append(sizes, strconv.Itoa(rows))
 	}
-	return fmt.Sprintf("%d pieces (rows: %s)", len(sizes), abridge(sizes))
+	return fmt.Sprintf("%d pieces (rows: %s)", len(sizes), words.Abridged(sizes))
 }
 
 // topRows returns the few rows whose nodes score highest, and of equal ones the earliest.
 func (m *Map) topRows(score func(node int) float64) []int {
-	var rows []int
-	of := func(row int) float64 { return score(int(m.walk.Node[row])) }
-	for row := range m.walk.Node {
-		at := len(rows)
-		for at > 0 && of(row) > of(rows[at-1]) {
-			at--
-		}
-		if at < namedRows {
-			rows = slices.Insert(rows[:min(len(rows), namedRows-1)], at, row)
-		}
-	}
-	return rows
+	return vec.Largest(len(m.walk.Node), namedRows, func(row int) float64 { return score(int(m.walk.Node[row])) })
 }
 
 func (m *Map) nameRows(rows []int) string {
@@ -235,18 +225,4 @@ func span(first, last int) string {
 		return fmt.Sprintf("dc%d", first)
 	}
 	return fmt.Sprintf("dc%d–dc%d", first, last)
-}
-
-func abridge(items []string) string {
-	if len(items) > namedRows+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:namedRows], ", "), len(items)-namedRows)
-	}
-	return strings.Join(items, ", ")
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

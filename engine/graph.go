@@ -11,6 +11,7 @@ import (
 
 	"github.com/james-bowman/sparse"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
@@ -36,7 +37,7 @@ func FitGraph(ctx context.Context, affinity *sparse.CSR, opt Options) (*Map, err
 	if err := symmetrize(ctx, &kernel); err != nil {
 		return nil, err
 	}
-	m.walk = &Walk{Kernel: kernel, Node: sequence(0, n), Copies: slices.Repeat([]int32{1}, n), threads: opt.Threads}
+	m.walk = &Walk{Kernel: kernel, Node: vec.Sequence[int32](0, n), Copies: slices.Repeat([]int32{1}, n), threads: opt.Threads}
 	if err := m.walk.sumDegrees(ctx); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,10 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
@@ -65,6 +69,11 @@ func (w *Walk) sumDegrees(ctx context.Context) (err error) {
 	if w.Degree, err = k.Degrees(ctx, w.threads); err != nil {
 		return err
 	}
+	w.inverseDegree = sync.OnceValue(func() []float64 {
+		inverse := slices.Repeat([]float64{1}, len(w.Degree))
+		floats.Div(inverse, w.Degree)
+		return inverse
+	})
 	w.volume, w.laziness = 0, 1
 	for i, degree := range w.Degree {
 		w.volume += degree

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/bundle"
 	"github.com/diffmap/diffmap/internal/npy"
@@ -104,7 +104,7 @@ func (m *Map) restoreSpectrum(arrays bundle.Arrays) error {
 		return errors.New("the eigenvectors do not match the eigenvalues")
 	case from < 0 || from > to || to > components:
 		return errors.New("the contrasts do not match the components")
-	case !all(psi, isFinite) || !all(m.gaps, isFinite) || !all(m.residuals, isFinite):
+	case !all(psi, vec.Finite) || !all(m.gaps, vec.Finite) || !all(m.residuals, vec.Finite):
 		return errors.New("the spectrum is not finite")
 	}
 	m.psi = slices.Collect(slices.Chunk(psi, nodes))
@@ -174,6 +174,4 @@ func allBelow(limit int, indices ...int32) bool {
 	return all(indices, func(i int32) bool { return i >= 0 && int(i) < limit })
 }
 
-func isFinite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
-
-func isWeight(value float64) bool { return value >= 0 && isFinite(value) }
+func isWeight(value float64) bool { return value >= 0 && vec.Finite(value) }

@@ -1,10 +1,12 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // A bridge joins two pieces of the graph at their closest pair of distinct points.
@@ -21,20 +23,9 @@ func (w *Walk) partition() []int32 {
 	if count == 1 {
 		return piece
 	}
-	rows, order := make([]int, count), make([]int32, 0, count)
-	for _, node := range w.Node {
-		p := piece[node]
-		if rows[p]++; rows[p] == 1 {
-			order = append(order, p)
-		}
-	}
-	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(rows[b], rows[a]) })
-	rank := make([]int32, count)
-	for place, p := range order {
-		rank[p] = int32(place)
-	}
+	number, _ := vec.BySize(len(w.Node), count, func(row int) int { return int(piece[w.Node[row]]) })
 	for node, p := range piece {
-		piece[node] = rank[p]
+		piece[node] = int32(number[p])
 	}
 	return piece
 }
@@ -56,7 +47,7 @@ func (m *Map) smallPiece() string {
 		rows[p] += m.walk.count(node)
 	}
 	if smallest := slices.Min(rows); 100*smallest < float64(m.countedRows()) {
-		return fmt.Sprintf("a piece of %s was cut off", plural(int(smallest), "row"))
+		return fmt.Sprintf("a piece of %s was cut off", words.Count(int(smallest), "row"))
 	}
 	return ""
 }

@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/knn"
@@ -170,9 +171,6 @@ func nameRow(err error, t *table.Table) error {
 // Table returns the rows that the space was made from.
 func (s *Space) Table() *table.Table { return s.table }
 
-// Points returns the prepared rows.
-func (s *Space) Points() *knn.Points { return s.points }
-
 // Principal returns the plain PCA of the prepared rows, the linear baseline for a map, with each
 // component's share of the variance in the summary. 0 components means 10, or all there are.
 func (s *Space) Principal(ctx context.Context, components int) (*mat.Dense, Summary, error) {
@@ -259,7 +257,7 @@ func withField(points *knn.Points, t *table.Table, column string, epsilon float6
 	rows, columns := points.Dims()
 	wider := mat.NewDense(rows, columns+1, nil)
 	for i, f := range field {
-		if !isFinite(f) {
+		if !vec.Finite(f) {
 			return nil, fmt.Errorf("--directed: column %q has no number in %s", column, t.RowName(i))
 		}
 		points.Row(wider.RawRowView(i), i)[columns] = f / math.Sqrt(epsilon)

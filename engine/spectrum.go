@@ -10,13 +10,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/diffmap/diffmap/engine/internal/cutoff"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/lanczos"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
-
-// zeroEigenvalue is the size below which an eigenvalue is 0 but for rounding.
-const zeroEigenvalue = 1e-13
 
 // solve applies α to the kernel, and gives m its leading eigenpairs: so many, or all there are.
 func (m *Map) solve(ctx context.Context, components int) (err error) {
@@ -120,7 +118,7 @@ func (m *Map) gain(k int, power float64) float64 {
 	switch gap := m.gaps[k]; {
 	case gap < 0.5 && power != 1:
 		return math.Exp(power * math.Log1p(-gap)) // keeps the digits of a tiny gap
-	case math.Abs(1-gap) < zeroEigenvalue:
+	case math.Abs(1-gap) < cutoff.Eigenvalue:
 		return math.Pow(0, power)
 	default:
 		return math.Pow(1-gap, power)
@@ -160,7 +158,7 @@ func (m *Map) leadingEntry(value func(node int32) float64) float64 {
 		}
 	}
 	for _, node := range m.walk.Node {
-		if math.Abs(value(node)) >= largest*(1-1e-4) {
+		if math.Abs(value(node)) >= largest*cutoff.Leading {
 			return value(node)
 		}
 	}

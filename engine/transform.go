@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
@@ -63,10 +64,10 @@ func (m *Map) placeFrom(ctx context.Context, placed *Placement, first int, point
 	rows, _ := points.Dims()
 	edges, err := index.Join(ctx, points, m.rule.query(m.countedRows()), m.reach2, counts)
 	if _, large := errors.AsType[*knn.TooLargeError](err); large && rows > 1 {
-		if err := m.placeFrom(ctx, placed, first, points.Select(sequence(0, rows/2))); err != nil {
+		if err := m.placeFrom(ctx, placed, first, points.Select(vec.Sequence[int32](0, rows/2))); err != nil {
 			return err
 		}
-		return m.placeFrom(ctx, placed, first+rows/2, points.Select(sequence(rows/2, rows)))
+		return m.placeFrom(ctx, placed, first+rows/2, points.Select(vec.Sequence[int32](rows/2, rows)))
 	}
 	if err != nil {
 		return err
@@ -83,15 +84,6 @@ func (m *Map) placeFrom(ctx context.Context, placed *Placement, first int, point
 			placed.Far[first+i] = m.place(placed.Coordinates.RawRowView(first+i), gains, near, dist2, edges.Reach2[i])
 		}
 	})
-}
-
-// sequence returns the numbers from lo up to hi.
-func sequence(lo, hi int) []int32 {
-	numbers := make([]int32, hi-lo)
-	for i := range numbers {
-		numbers[i] = int32(lo + i)
-	}
-	return numbers
 }
 
 // prepareRows returns the points of new rows, or of the fitted ones.

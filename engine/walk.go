@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
@@ -25,6 +26,8 @@ type Walk struct {
 	volume   float64 // tr D
 	laziness float64 // the smallest chance of staying on a node
 	threads  int
+
+	inverseDegree func() []float64 // made on first use, since a fit takes no step
 }
 
 // count returns how many rows the kernel takes a node for.
@@ -44,24 +47,54 @@ func (w *Walk) Stationary() []float64 {
 	return shares
 }
 
-// Step sets dst = M·src. Both hold width numbers for each node, one node after another.
+// Step sets dst = M·src. Both hold width numbers for each node, one node after another. A width
+// of 8 is fastest.
 func (w *Walk) Step(ctx context.Context, dst, src []float64, width int) error {
-	k := &w.Kernel
 	if size := len(w.Degree) * width; len(dst) != size || len(src) != size {
 		return fmt.Errorf("a step takes %d numbers for each of %d nodes, not %d and %d in all", width, len(w.Degree), len(dst), len(src))
 	}
+	if width == simd.Lanes {
+		return w.stepStrip(ctx, dst, src)
+	}
+	return w.advance(ctx, dst, src, width, 1)
+}
+
+var zeroStrip [nodeChunk * simd.Lanes]float64
+
+// stepStrip is Step for the width that the SIMD kernels take. For a signal of one sign it adds only
+// terms of one sign, so that the faintest trace keeps its digits.
+func (w *Walk) stepStrip(ctx context.Context, dst, src []float64) error {
+	if w.inverseDegree == nil { // the kernels trust the indices
+		return errors.New("only the walk of a Map can take steps")
+	}
+	k, inverseDegree := &w.Kernel, w.inverseDegree()
 	return parallel.For(ctx, w.threads, len(w.Degree), nodeChunk, func(_, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			sum := floats.ScaleTo(dst[i*width:][:width], k.Loop[i], src[i*width:][:width])
-			for e := k.Start[i]; e < k.Start[i+1]; e++ {
-				weight := k.Weight[e]
-				for c, value := range src[int(k.Index[e])*width:][:len(sum)] {
-					sum[c] += weight * value
-				}
-			}
-			floats.Scale(1/w.Degree[i], sum)
-		}
+		sums, own := dst[lo*simd.Lanes:hi*simd.Lanes], src[lo*simd.Lanes:hi*simd.Lanes]
+		simd.Differences(sums, zeroStrip[:], k.Start[lo:hi+1], k.Index, k.Weight, src) // −Σ K_ij x_j
+		simd.Blend(sums, -1, sums, 1, k.Loop[lo:hi], own)
+		simd.Blend(sums, 0, sums, 1, inverseDegree[lo:hi], sums)
 	})
+}
+
+// advance sets dst, which may be src, to M^steps·src, one strip of columns after another.
+func (w *Walk) advance(ctx context.Context, dst, src []float64, width, steps int) error {
+	now, next := make([]float64, len(w.Degree)*simd.Lanes), make([]float64, len(w.Degree)*simd.Lanes)
+	for first := 0; first < width; first += simd.Lanes {
+		columns := min(simd.Lanes, width-first)
+		for node := range w.Degree {
+			copy(now[node*simd.Lanes:], src[node*width+first:][:columns])
+		}
+		for range steps {
+			if err := w.stepStrip(ctx, next, now); err != nil {
+				return err
+			}
+			now, next = next, now
+		}
+		for node := range w.Degree {
+			copy(dst[node*width+first:][:columns], now[node*simd.Lanes:])
+		}
+	}
+	return nil
 }
 
 // Diffuse returns M^steps·signal, where signal has one row for each row of the table.
@@ -78,17 +111,14 @@ func (w *Walk) Diffuse(ctx context.Context, signal mat.Matrix, steps int) (*mat.
 	case steps == 0:
 		return mat.DenseCopyOf(signal), nil
 	}
-	now, next := make([]float64, len(w.Degree)*width), make([]float64, len(w.Degree)*width)
+	now := make([]float64, len(w.Degree)*width)
 	for row, node := range w.Node {
 		for c := range width {
 			now[int(node)*width+c] += signal.At(row, c) / float64(w.Copies[node])
 		}
 	}
-	for range steps {
-		if err := w.Step(ctx, next, now, width); err != nil {
-			return nil, err
-		}
-		now, next = next, now
+	if err := w.advance(ctx, now, now, width, steps); err != nil {
+		return nil, err
 	}
 	result := mat.NewDense(rows, width, nil)
 	for row, node := range w.Node {

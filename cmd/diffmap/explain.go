@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/diffmap/diffmap/engine/explain"
-	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 func explainCommand() *cobra.Command {
@@ -104,7 +104,7 @@ func (p page) component(c explain.Component) {
 	p.line("\f  lowest\t\thighest") // a form feed ends the columns above
 	for i, low := range c.Lowest {
 		high := c.Highest[i]
-		p.line("  %+.3g\t%s\t%+.3g\t%s", low.Value, table.Shorten(low.Name, 48), high.Value, table.Shorten(high.Name, 48))
+		p.line("  %+.3g\t%s\t%+.3g\t%s", low.Value, words.Shorten(low.Name, 48), high.Value, words.Shorten(high.Name, 48))
 	}
 }
 

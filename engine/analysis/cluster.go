@@ -1,13 +1,13 @@
 package analysis
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 )
 
@@ -67,19 +67,9 @@ func steepestRise(gaps []float64) (k int) {
 
 // bySize renumbers clusters in place: the largest first, and of equal ones that with the earliest row.
 func bySize(cluster []int, k int) *Clustering {
-	sizes, order := make([]int, k), make([]int, 0, k)
-	for _, c := range cluster {
-		if sizes[c]++; sizes[c] == 1 {
-			order = append(order, c)
-		}
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(sizes[b], sizes[a]) })
-	result, number := &Clustering{Cluster: cluster}, make([]int, k)
-	for place, c := range order {
-		number[c], result.Sizes = place, append(result.Sizes, sizes[c])
-	}
+	number, sizes := vec.BySize(len(cluster), k, func(row int) int { return cluster[row] })
 	for row, c := range cluster {
 		cluster[row] = number[c]
 	}
-	return result
+	return &Clustering{cluster, sizes}
 }

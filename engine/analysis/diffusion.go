@@ -9,10 +9,8 @@ import (
 	"github.com/diffmap/diffmap/internal/simd"
 )
 
-// width is how many classes diffuse at once.
+// width is how many classes diffuse at once: that at which Walk.Step is fastest.
 const width = simd.Lanes
-
-var zeros [chunk * width]float64
 
 // A poll keeps the leading class at one node, so that memory does not grow with the classes.
 type poll struct {
@@ -37,16 +35,10 @@ type diffusion struct {
 	threads int
 	sources [][]int32 // by class: the node of each known row
 	polls   []poll    // by node
-
-	inverseDegree []float64
 }
 
 func newDiffusion(w *engine.Walk, sources [][]int32, threads int) *diffusion {
-	d := &diffusion{Walk: w, threads: threads, sources: sources, polls: make([]poll, len(w.Degree))}
-	for _, degree := range w.Degree {
-		d.inverseDegree = append(d.inverseDegree, 1/degree)
-	}
-	return d
+	return &diffusion{Walk: w, threads: threads, sources: sources, polls: make([]poll, len(w.Degree))}
 }
 
 // pollSources returns, for each node, the poll among its own known rows.
@@ -79,7 +71,7 @@ func (d *diffusion) spread(ctx context.Context, steps int) error {
 			}
 		}
 		for range steps {
-			if err := d.step(ctx, next, now); err != nil {
+			if err := d.Step(ctx, next, now, width); err != nil {
 				return err
 			}
 			now, next = next, now
@@ -96,18 +88,6 @@ func (d *diffusion) spread(ctx context.Context, steps int) error {
 		}
 	}
 	return nil
-}
-
-// step is Walk.Step for the width that the SIMD kernels take. It adds only terms of one sign, so
-// that the faintest trace of a class keeps its digits.
-func (d *diffusion) step(ctx context.Context, dst, src []float64) error {
-	k := &d.Kernel
-	return parallel.For(ctx, d.threads, len(d.Degree), chunk, func(_, lo, hi int) {
-		sums, own := dst[lo*width:hi*width], src[lo*width:hi*width]
-		simd.Differences(sums, zeros[:len(sums)], k.Start[lo:hi+1], k.Index, k.Weight, src) // −Σ K_ij x_j
-		simd.Blend(sums, -1, sums, 1, k.Loop[lo:hi], own)
-		simd.Blend(sums, 0, sums, 1, d.inverseDegree[lo:hi], sums)
-	})
 }
 
 // layers yields the nodes that lie 1, 2, … edges from the nearest node that polls has reached,

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
@@ -66,7 +67,7 @@ func (c cloud) sample(size int) cloud {
 	for i := range odds {
 		odds[i] = dense.Dot(c.Row(i), c.Row(i))
 	}
-	floats.AddConst(total(odds)/float64(c.Rows), odds)
+	floats.AddConst(vec.Sum(odds)/float64(c.Rows), odds)
 	cumulative, random := floats.CumSum(make([]float64, c.Rows), odds), rand.New(rand.NewPCG(0, 0))
 	sample := cloud{dense.New(size, c.Columns), make([]float64, size)}
 	for s := range size {
@@ -109,7 +110,7 @@ func (c cloud) lloyd(ctx context.Context, centers dense.Matrix, threads int) (pa
 			floats.Add(parts[0].Data, part.Data)
 		}
 		before := p.cost
-		p.cost = total(p.distance2)
+		p.cost = vec.Sum(p.distance2)
 		if refilled := c.recenter(&p, parts[0]); !refilled && p.cost >= before*(1-settled) {
 			break
 		}
@@ -177,14 +178,6 @@ func draw(cumulative []float64, random *rand.Rand) int {
 func squaredDistance(x, y []float64) (sum float64) {
 	for d, value := range x {
 		sum += (value - y[d]) * (value - y[d])
-	}
-	return sum
-}
-
-// total adds in order. Gonum's sum rounds by the slice's alignment, which may differ between runs.
-func total(values []float64) (sum float64) {
-	for _, x := range values {
-		sum += x
 	}
 	return sum
 }

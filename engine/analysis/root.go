@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -41,11 +42,7 @@ func inputPlaces(m *engine.Map) []int {
 		return t.Places
 	}
 	rows, _ := m.Dims()
-	places := make([]int, rows)
-	for row := range places {
-		places[row] = row
-	}
-	return places
+	return vec.Sequence[int](0, rows)
 }
 
 // rowsNamed returns the rows of t that have text as a label or as their whole name.

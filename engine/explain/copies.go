@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/simd"
@@ -38,7 +38,7 @@ func (v *variables) copies(ctx context.Context, shares []float64) ([]Copies, err
 		return nil, err
 	}
 	for {
-		leader := largest(len(partners), 1, func(a int) float64 { return float64(len(partners[a])) })
+		leader := vec.Largest(len(partners), 1, func(a int) float64 { return float64(len(partners[a])) })
 		if len(leader) == 0 || len(partners[leader[0]]) == 0 {
 			break
 		}
@@ -102,7 +102,7 @@ func (v *variables) partners(ctx context.Context, columns []int) ([][]int, error
 // sampleRows returns a fixed sample of so many of n rows, or all of them, in order.
 func sampleRows(n, count int) []int32 {
 	rows := make([]int32, min(n, count))
-	for i, row := range rand.New(rand.NewPCG(1, 1)).Perm(n)[:len(rows)] {
+	for i, row := range vec.Sample(n, count) {
 		rows[i] = int32(row)
 	}
 	slices.Sort(rows)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
@@ -88,11 +89,11 @@ func (v *variables) partialProfile(ctx context.Context, values []float64, compon
 	}
 	part := make([][]float64, len(components))
 	for k := range part {
-		part[k] = pick(components[k], rows)
+		part[k] = vec.Pick(components[k], rows)
 	}
 	t, err := newTargets(ctx, part, v.threads)
 	profiles := make([]profile, 1)
-	t.measure(profiles, dense.View(1, len(rows), pick(values, rows)), &scratch{})
+	t.measure(profiles, dense.View(1, len(rows), vec.Pick(values, rows)), &scratch{})
 	return profiles[0], err
 }
 
@@ -104,13 +105,13 @@ func (v *variables) strongest(profiles []profile, k, top int) []Correlation {
 			all = append(all, Correlation{v.names[j], v.isLabel(j), unit(p.spearman[k]), unit(p.pearson[k])})
 		}
 	}
-	best := largest(len(all), top, func(j int) float64 { return math.Abs(all[j].Spearman) })
-	for _, j := range largest(len(all), 1, func(j int) float64 { return math.Abs(all[j].Pearson) }) {
+	best := vec.Largest(len(all), top, func(j int) float64 { return math.Abs(all[j].Spearman) })
+	for _, j := range vec.Largest(len(all), 1, func(j int) float64 { return math.Abs(all[j].Pearson) }) {
 		if !slices.Contains(best, j) {
 			best = append(best, j)
 		}
 	}
-	return pick(all, best)
+	return vec.Pick(all, best)
 }
 
 // unit keeps rounding from taking a correlation past ±1.

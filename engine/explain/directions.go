@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/cutoff"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
@@ -32,7 +34,6 @@ const (
 	localRows      = 60  // in each local fit, at most
 	mostPredictors = 15  // more would leave a local fit under four rows for each
 	newResidual    = 0.7 // half of the variance
-	zeroEigenvalue = 1e-13
 	clearGain      = 0.1 // by which one more predictor must lower a residual to be named
 )
 
@@ -43,7 +44,7 @@ func Directions(ctx context.Context, m *engine.Map) ([]Direction, error) {
 	known, tested := samples(m)
 	directions := make([]Direction, len(names))
 	for k, value := range m.Eigenvalues() {
-		if math.Abs(value) > zeroEigenvalue {
+		if math.Abs(value) > cutoff.Eigenvalue {
 			directions[k] = Direction{New: true, Residual: 1}
 		}
 	}
@@ -58,7 +59,7 @@ func Directions(ctx context.Context, m *engine.Map) ([]Direction, error) {
 			return nil, err
 		}
 		for later, residual := range residuals {
-			directions[k+1+later].improve(residual, pick(names, predictors))
+			directions[k+1+later].improve(residual, vec.Pick(names, predictors))
 		}
 	}
 	return directions, nil
@@ -85,7 +86,7 @@ func window(n, k, predictors int) int {
 // its deviation, of predicting the tested rows from the known ones nearest to them in the predictors.
 func localResiduals(ctx context.Context, known, tested sample, predictors []int, threads int) ([]float64, error) {
 	n, first := len(known.rows), predictors[len(predictors)-1]+1
-	x, targets := pick(known.psi, predictors), known.psi[first:]
+	x, targets := vec.Pick(known.psi, predictors), known.psi[first:]
 	parts, err := parallel.Map(ctx, threads, n, 64, func(_, lo, hi int) []float64 {
 		squares, closeness, at := make([]float64, len(targets)), make([]float64, n), make([]float64, len(x))
 		for i := lo; i < hi; i++ {
@@ -100,7 +101,7 @@ func localResiduals(ctx context.Context, known, tested sample, predictors []int,
 			if self := slices.Index(known.rows, tested.rows[i]); self >= 0 {
 				closeness[self] = math.Inf(-1)
 			}
-			near := largest(n, window(n, first, len(x)), func(j int) float64 { return closeness[j] })
+			near := vec.Largest(n, window(n, first, len(x)), func(j int) float64 { return closeness[j] })
 			var weights []float64
 			for k, y := range targets {
 				if count := window(n, first+k, len(x)); count != len(weights) {
@@ -137,7 +138,7 @@ func linearWeights(predictors [][]float64, near []int, point []float64) []float6
 	x, at := make([][]float64, d), mat.NewVecDense(d, nil)
 	scatter := mat.NewSymDense(d, nil)
 	for a, values := range predictors {
-		x[a] = pick(values, near)
+		x[a] = vec.Pick(values, near)
 		mean := floats.Sum(x[a]) / n
 		floats.AddConst(-mean, x[a])
 		at.SetVec(a, point[a]-mean)

@@ -72,7 +72,7 @@ func TestIndependentComputesMoreComponents(t *testing.T) {
 }
 
 func TestIndependentStopsAtItsBound(t *testing.T) {
-	for rows, want := range map[int]int{12: 11, 1000: MostComponents} {
+	for rows, want := range map[int]int{12: 11, 1000: mostComponents} {
 		space := must(engine.NewSpace(t.Context(), must(shapes.Generate("curve", rows, 1)), engine.Options{}))
 		m := must(FitIndependent(t.Context(), space.Fit, engine.Options{}, 12))
 		if _, count := m.Dims(); count != want {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // Distances says which variables weigh more in the distances than their number suggests.
@@ -61,7 +62,7 @@ func (v *variables) distances(ctx context.Context, m *engine.Map, profiles []pro
 	}
 	used := floats.Count(func(share float64) bool { return share > 0 }, shares)
 	d := &Distances{Heaviest: []Share{}, EdgeLength: edgeLength(m)}
-	for _, j := range largest(len(shares), min(top, used), func(j int) float64 { return shares[j] }) {
+	for _, j := range vec.Largest(len(shares), min(top, used), func(j int) float64 { return shares[j] }) {
 		d.Heaviest = append(d.Heaviest, Share{v.names[j], shares[j]})
 	}
 	// A quarter of all and three times an even share, or among very few variables nearly all.

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -172,25 +173,8 @@ func columnsOf(x *mat.Dense) [][]float64 {
 // extremes returns the rows with the largest sign·value.
 func extremes(name func(int) string, values []float64, count int, sign float64) []Row {
 	var rows []Row
-	for _, i := range largest(len(values), count, func(i int) float64 { return sign * values[i] }) {
+	for _, i := range vec.Largest(len(values), count, func(i int) float64 { return sign * values[i] }) {
 		rows = append(rows, Row{i, name(i), values[i]})
 	}
 	return rows
-}
-
-// largest returns those count of 0 … n−1 that score highest, best first, and of equals the earliest.
-func largest(n, count int, score func(int) float64) []int {
-	count = min(count, n)
-	best, scores := make([]int, 0, count+1), make([]float64, 0, count+1)
-	for i := range n {
-		s, at := score(i), len(best)
-		for at > 0 && s > scores[at-1] {
-			at--
-		}
-		if at < count {
-			best, scores = slices.Insert(best, at, i), slices.Insert(scores, at, s)
-			best, scores = best[:min(len(best), count)], scores[:min(len(best), count)]
-		}
-	}
-	return best
 }

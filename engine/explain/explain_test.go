@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/shapes"
 	"github.com/diffmap/diffmap/engine/table"
@@ -108,7 +109,7 @@ func TestCorrelationsMatchDefinitions(t *testing.T) {
 				if !v.Label {
 					floats.Div(values, must(x.Column("v0")))
 				}
-				a, b := pick(values, present(values)), pick(component, present(values))
+				a, b := vec.Pick(values, present(values)), vec.Pick(component, present(values))
 				got, want := []float64{v.Pearson, v.Spearman}, []float64{stat.Correlation(a, b, nil), stat.Correlation(ranksByCounting(a), ranksByCounting(b), nil)}
 				if !floats.EqualApprox(got, want, 1e-12) || v.Label != (v.Name == "v0" || v.Name == "patchy") {
 					t.Errorf("%+v, %s: got %+v, want %v", p, c.Name, v, want)

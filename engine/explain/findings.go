@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/engine/internal/words"
+	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 const (
@@ -77,7 +78,7 @@ func (r *Result) tellComponent(k int, summary engine.Summary) {
 		r.say("No single variable follows %s; the closest by rank is %s (%+.2f).", c.Name, c.Variables[0].Name, c.Variables[0].Spearman)
 	}
 	// Ranks ignore how far out a tail lies, and it may be the tail that makes the component.
-	for _, j := range largest(len(c.Variables), 1, func(j int) float64 { return math.Abs(c.Variables[j].Pearson) }) {
+	for _, j := range vec.Largest(len(c.Variables), 1, func(j int) float64 { return math.Abs(c.Variables[j].Pearson) }) {
 		v, first := c.Variables[j], c.Variables[0]
 		if math.Abs(v.Pearson) > max(following, min(math.Abs(first.Spearman), math.Abs(first.Pearson)+clearGain))+clearGain {
 			r.say("By value, %s follows %s more closely (Pearson %+.2f), so its extreme rows stand out in that.", c.Name, v.Name, v.Pearson)

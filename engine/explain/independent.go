@@ -7,11 +7,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/engine/internal/words"
+	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
-// MostComponents bounds the number of components that FitIndependent computes of its own accord.
-const MostComponents = 80
+// mostComponents bounds the number of components that FitIndependent computes of its own accord.
+const mostComponents = 80
 
 // Independent returns the names and the coordinates of the first k components of m that are new
 // directions. It is an error if m has fewer.
@@ -24,7 +25,7 @@ func Independent(ctx context.Context, m *engine.Map, k int) (names []string, coo
 		return nil, nil, err
 	}
 	rows, count := m.Dims()
-	if names = pick(componentNames(m), found); len(names) < k {
+	if names = vec.Pick(componentNames(m), found); len(names) < k {
 		return nil, nil, fmt.Errorf("--independent is %d, but of %s only %s new: ask for %d, or for more --components",
 			k, words.Count(count, "component"), are(names), len(names))
 	}
@@ -37,7 +38,7 @@ func Independent(ctx context.Context, m *engine.Map, k int) (names []string, coo
 }
 
 // FitIndependent calls fit, such as the method of an engine.Space, with opt. If opt leaves the number
-// of components open, it doubles that, up to MostComponents, until k of them are new directions.
+// of components open, it doubles that, up to 80, until k of them are new directions.
 // It returns the last map, whether or not that has so many.
 func FitIndependent(ctx context.Context, fit func(context.Context, engine.Options) (*engine.Map, error), opt engine.Options, k int) (*engine.Map, error) {
 	open := opt.Components == 0
@@ -47,7 +48,7 @@ func FitIndependent(ctx context.Context, fit func(context.Context, engine.Option
 			return nil, err
 		}
 		_, count := m.Dims()
-		more := min(2*count, MostComponents, m.Summary().DistinctRows-1)
+		more := min(2*count, mostComponents, m.Summary().DistinctRows-1)
 		if !open || more <= max(count, opt.Components) {
 			return m, nil
 		}

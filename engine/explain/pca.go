@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/cutoff"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/internal/dense"
 )
@@ -31,7 +32,6 @@ const (
 	principalComponents = 10
 	mostPCAWork         = 3e10 // rows × columns², beyond which the axes come from a sample of the rows
 	fewestPCARows       = 5000
-	nullShare           = 1e-13 // of the variance: lost in rounding
 )
 
 func principal(ctx context.Context, m *engine.Map, components [][]float64) (*PCA, error) {
@@ -49,7 +49,7 @@ func principal(ctx context.Context, m *engine.Map, components [][]float64) (*PCA
 	if err != nil {
 		return nil, err
 	}
-	count := slices.IndexFunc(append(slices.Clip(axes.Shares), 0), func(share float64) bool { return share < nullShare })
+	count := slices.IndexFunc(append(slices.Clip(axes.Shares), 0), func(share float64) bool { return share < cutoff.Share })
 	pca := &PCA{Shares: axes.Shares[:count], Scores: scores.Slice(0, rows, 0, count).(*mat.Dense)}
 	basis := columnsOf(pca.Scores)
 	for _, values := range basis {

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 )
 
@@ -36,7 +37,7 @@ func draw(psi *mat.Dense, walk *engine.Walk, size func(row int) float64) sample 
 			seen[node], priority[row] = true, size(row)/(1-random.Float64())
 		}
 	}
-	rows, cut := largest(len(priority), min(len(seen), sampledRows+1), func(row int) float64 { return priority[row] }), 0.0
+	rows, cut := vec.Largest(len(priority), min(len(seen), sampledRows+1), func(row int) float64 { return priority[row] }), 0.0
 	if len(rows) > sampledRows {
 		rows, cut = rows[:sampledRows], priority[rows[sampledRows]]
 	}

@@ -10,7 +10,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/engine/internal/words"
+	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // MixedUnits returns a warning if a few columns in large units decide the map of a table for which
@@ -32,7 +33,7 @@ func MixedUnits(m *engine.Map) []string {
 	}
 	var names []string
 	share, total := 0.0, floats.Sum(varying)
-	for _, j := range largest(len(variances), min(told, len(varying)/2), func(j int) float64 { return variances[j] }) {
+	for _, j := range vec.Largest(len(variances), min(told, len(varying)/2), func(j int) float64 { return variances[j] }) {
 		if share < 0.9 {
 			names, share = append(names, t.Names[j]), share+variances[j]/total
 		}

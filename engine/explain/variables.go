@@ -112,14 +112,6 @@ func present(values []float64) []int {
 	return rows
 }
 
-func pick[T any](values []T, rows []int) []T {
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
-}
-
 // standardize centres values and scales them to length 1, or to 0 if they are all equal. It returns
 // their population deviation.
 func standardize(values []float64) (deviation float64) {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/table"
 )
@@ -41,7 +42,7 @@ func newLegend(column table.Label) ([]view.Color, key) {
 		}
 		l.names, l.colors = append(l.names, name), append(l.colors, view.Gray)
 	}
-	return view.Pick(byCode, categories.Codes), l
+	return vec.Pick(byCode, categories.Codes), l
 }
 
 func (l *legend) width() vg.Length {

@@ -15,8 +15,10 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 const (
@@ -33,7 +35,7 @@ type scatter struct {
 }
 
 func newScatter(source *view.Source, choice view.Choice) *scatter {
-	order := view.Order(source.Rows, source.Rows)
+	order := vec.Sample(source.Rows, source.Rows) // so that no group of a sorted table is painted over all others
 	s := &scatter{x: source.Axis(choice.X, order), y: source.Axis(choice.Y, order)}
 	switch column := source.Column(choice.Color, order); {
 	case choice.Color == "":
@@ -87,7 +89,7 @@ func (s *scatter) eachPoint(ctx context.Context, at func(int) vg.Point, paint fu
 		if i%4096 == 0 && ctx.Err() != nil {
 			return
 		}
-		if view.Finite(s.x.Values[i]) && view.Finite(s.y.Values[i]) {
+		if vec.Finite(s.x.Values[i]) && vec.Finite(s.y.Values[i]) {
 			paint(at(i), radius, ink.NRGBA(opacity))
 		}
 	}
@@ -150,9 +152,6 @@ func titleStyle() text.Style {
 
 // caption makes a user's text one line of at most so many characters, all of which XML allows.
 func caption(name string, limit int) string {
-	runes := []rune(strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == ' ' || !unicode.IsGraphic(r) }), " "))
-	if len(runes) > limit {
-		runes = append(runes[:limit-1], '…')
-	}
-	return string(runes)
+	parts := strings.FieldsFunc(strings.ToValidUTF8(name, "\ufffd"), func(r rune) bool { return r == ' ' || !unicode.IsGraphic(r) })
+	return words.Shorten(strings.Join(parts, " "), limit)
 }

@@ -8,8 +8,9 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
-	"github.com/diffmap/diffmap/engine/internal/words"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // A request is what the options say about one column.
@@ -130,7 +131,7 @@ func (c *column) needsText() bool { return c.asked.label || c.asked.tested || c.
 
 // assignRoles makes each column a label, a feature or neither.
 func (g *grid) assignRoles(opt Options) error {
-	holes := g.holesByRow(sequence(len(g.columns)))
+	holes := g.holesByRow(vec.Sequence[int](0, len(g.columns)))
 	wordy := func(i int32) bool { return int(holes[i]) == len(g.columns) } // such as a footnote
 	given := g.features != nil
 	for j := range g.columns {

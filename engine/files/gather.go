@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
@@ -20,7 +21,7 @@ func (g *grid) table(ctx context.Context, opt Options) (*table.Table, error) {
 	if g.rows == 0 {
 		return nil, errNoNumbers
 	}
-	g.out, g.kept = make([]bool, g.rows), sequence(g.rows)
+	g.out, g.kept = make([]bool, g.rows), vec.Sequence[int](0, g.rows)
 	for _, step := range []func(Options) error{g.assignRoles, g.selectRows, g.skipEmptyColumns, g.checkFeatures, g.handleMissing} {
 		if err := step(opt); err != nil {
 			return nil, err
@@ -82,7 +83,7 @@ func (g *grid) label(j int, rows []int) table.Label {
 // numbers twice.
 func gather[T knn.Element](ctx context.Context, g *grid, data []T, threads int) (matrix mat.Matrix, err error) {
 	rows, width, ordered := g.kept, len(g.features), slices.IsSorted(g.features)
-	gappy := slices.DeleteFunc(sequence(width), func(k int) bool { return len(g.columns[g.features[k]].holes) == 0 })
+	gappy := slices.DeleteFunc(vec.Sequence[int](0, width), func(k int) bool { return len(g.columns[g.features[k]].holes) == 0 })
 	switch slab, _ := any(g.slab.memory).([]T); {
 	case len(g.blocks) == 1 && len(rows) == g.rows && width == len(g.columns) && ordered && len(gappy) == 0:
 	case len(slab) > 0 && !g.slab.spilled && ordered: // numbers only move forwards, so one by one is safe
@@ -145,13 +146,4 @@ func copyRows[T knn.Element](g *grid, dst, src []T, rows []int, first int, gappy
 			}
 		}
 	}
-}
-
-// sequence returns 0, 1, … n − 1.
-func sequence(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }

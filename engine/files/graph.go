@@ -7,13 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 
 	"github.com/james-bowman/sparse"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/bundle"
 	"github.com/diffmap/diffmap/internal/npy"
 )
 
@@ -61,7 +62,7 @@ func (e *entries) check() error {
 	for k, value := range e.values {
 		if i, j := e.rows[k], e.columns[k]; min(i, j) < 0 || max(i, j) >= size {
 			return fmt.Errorf("the entry in row %d, column %d lies outside 1 to %d", i+1, j+1, size)
-		} else if math.IsNaN(value) || math.IsInf(value, 0) {
+		} else if !vec.Finite(value) {
 			return fmt.Errorf("the entry in row %d, column %d is %v", i+1, j+1, value)
 		}
 	}
@@ -157,11 +158,18 @@ func readSciPy(in *input) (*entries, error) {
 // WriteGraph writes a matrix, whole or not at all, as Matrix Market (.mtx, also with .gz or .zst)
 // or for SciPy's load_npz (.npz).
 func WriteGraph(ctx context.Context, path string, graph *sparse.CSR) error {
-	if err := CheckGraphOutput(path); err != nil {
+	format, compression := extensions(path)
+	switch {
+	case graph == nil:
+		return errors.New("there is no graph to write")
+	case format != ".mtx" && format+compression != ".npz":
+		return fmt.Errorf("cannot tell the format of %s: end it in .mtx, .mtx.gz or .npz", path)
+	}
+	if err := checkFolder(path); err != nil {
 		return err
 	}
 	return writeFile(ctx, path, func(w io.Writer) error {
-		if format, _ := extensions(path); format == ".npz" {
+		if format == ".npz" {
 			return writeSciPy(w, graph)
 		}
 		raw := graph.RawMatrix()
@@ -179,30 +187,15 @@ func WriteGraph(ctx context.Context, path string, graph *sparse.CSR) error {
 	})
 }
 
-// CheckGraphOutput reports whether WriteGraph knows the format of path, and its folder exists.
-func CheckGraphOutput(path string) error {
-	if format, compression := extensions(path); format != ".mtx" && format+compression != ".npz" {
-		return fmt.Errorf("cannot tell the format of %s: end it in .mtx, .mtx.gz or .npz", path)
-	}
-	return checkFolder(path)
-}
-
 func writeSciPy(w io.Writer, graph *sparse.CSR) error {
 	raw := graph.RawMatrix()
-	integers := func(values ...int) npy.Array {
-		data := make([]int64, len(values))
-		for k, value := range values {
-			data[k] = int64(value)
-		}
-		return npy.Array{Shape: []int{len(data)}, Data: data}
-	}
 	archive := zip.NewWriter(w)
 	return cmp.Or(
 		npy.WriteMember(archive, "format", npy.Array{Data: "csr"}),
-		npy.WriteMember(archive, "shape", integers(raw.I, raw.J)),
-		npy.WriteMember(archive, "indptr", integers(raw.Indptr...)),
-		npy.WriteMember(archive, "indices", integers(raw.Ind...)),
-		npy.WriteMember(archive, "data", npy.Array{Shape: []int{len(raw.Data)}, Data: raw.Data}),
+		npy.WriteMember(archive, "shape", bundle.Offsets([]int{raw.I, raw.J})),
+		npy.WriteMember(archive, "indptr", bundle.Offsets(raw.Indptr)),
+		npy.WriteMember(archive, "indices", bundle.Offsets(raw.Ind)),
+		npy.WriteMember(archive, "data", bundle.Vector(raw.Data)),
 		archive.Close(),
 	)
 }

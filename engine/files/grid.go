@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
-	"github.com/diffmap/diffmap/engine/internal/words"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn"
 )
 
@@ -121,7 +121,7 @@ func (g *grid) listRows(rows []int) string {
 			}
 		}
 		if names[k] = g.place(i); parts != nil {
-			names[k] += fmt.Sprintf(" %q", table.Shorten(strings.Join(parts, " "), 48))
+			names[k] += fmt.Sprintf(" %q", words.Shorten(strings.Join(parts, " "), 48))
 		}
 	}
 	return words.List(names, namedRows)

@@ -11,7 +11,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/diffmap/diffmap/engine/internal/words"
+	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // handleMissing applies the policy to the features' cells that still have no number.
@@ -96,7 +97,7 @@ func (g *grid) setMeans(columns, rows []int) error {
 		b := g.blocks[g.blockOf(i)]
 		b.Row(row, i-b.first)
 		for k, j := range columns {
-			if !math.IsNaN(row[j]) && !math.IsInf(row[j], 0) {
+			if vec.Finite(row[j]) {
 				sums[k] += row[j]
 				counts[k]++
 			}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
-	"github.com/diffmap/diffmap/engine/internal/words"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // A part collects consecutive rows of cells by a plan. Its lines count from 1.

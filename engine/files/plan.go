@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
-	"github.com/diffmap/diffmap/engine/internal/words"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // A plan says how to read the rows of a text or a sheet. It is made from a sample of them.

@@ -12,9 +12,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/diffmap/diffmap/engine/internal/words"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/npy"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // Limits on the input.

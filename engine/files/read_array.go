@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/diffmap/diffmap/engine/internal/words"
 	"github.com/diffmap/diffmap/internal/npy"
 	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 func readNPY(ctx context.Context, in *input, opt Options) (*grid, error) {

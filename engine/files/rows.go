@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/diffmap/diffmap/engine/internal/words"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // A test is a condition of Options.Where.

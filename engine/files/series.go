@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
-	"github.com/diffmap/diffmap/engine/internal/words"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // A series is the numbers of one record.

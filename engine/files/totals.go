@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
-	"github.com/diffmap/diffmap/engine/internal/words"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // Offices mix totals in among their districts, and such rows ruin a map.

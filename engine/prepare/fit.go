@@ -4,11 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn"
 )
 
@@ -110,7 +111,7 @@ func (r *Recipe) learnScale(stats []summary, opt Options, quotientError float64)
 		default:
 			r.Factors[j], origins[j] = r.Factors[j]/(s.high-s.low), s.low
 		}
-		if !finite(r.Factors[j]) || !finite(s.high-s.low) {
+		if !vec.Finite(r.Factors[j]) || !vec.Finite(s.high-s.low) {
 			return fmt.Errorf("column %s runs from %g to %g, which float64 cannot scale; change its unit", title(r.Names, j), s.low, s.high)
 		}
 	}
@@ -148,12 +149,8 @@ func (r *Recipe) learnAxes(ctx context.Context, p *knn.Points, stats []summary, 
 
 // listColumns names the first few of the columns.
 func listColumns(titles []string) string {
-	const few = 5
-	switch {
-	case len(titles) == 1:
+	if len(titles) == 1 {
 		return "column " + titles[0]
-	case len(titles) > few:
-		return fmt.Sprintf("columns %s and %d more", strings.Join(titles[:few], ", "), len(titles)-few)
 	}
-	return "columns " + strings.Join(titles, ", ")
+	return "columns " + words.Abridged(titles)
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // direct turns row into the unit vector whose products with others are the metric's similarities.
@@ -23,7 +25,7 @@ func (m Metric) direct(row []float64, noise float64) error {
 		return fmt.Errorf("its prepared features are all equal, so --metric %s finds no correlation; leave the row out, or use --metric euclidean", m)
 	case m == Pearson:
 		snap(row, span.low, span.high-span.low)
-		floats.AddConst(-sum(row)/float64(len(row)), row)
+		floats.AddConst(-vec.Sum(row)/float64(len(row)), row)
 	default:
 		rank(row)
 	}
@@ -50,14 +52,6 @@ func snap(row []float64, origin, unit float64) {
 	for j, x := range row {
 		row[j] = float64((x-origin)/unit+grid) - grid
 	}
-}
-
-// sum adds in order. Gonum's sums round by the slice's alignment, and so by the row's place in a batch.
-func sum(values []float64) (total float64) {
-	for _, x := range values {
-		total += x
-	}
-	return total
 }
 
 // rank replaces each value by its rank, counted from the middle. Values that are equal up to

@@ -9,8 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
+
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // Scale says how columns are brought to a common unit.
@@ -69,11 +70,9 @@ func (o Options) Validate() error {
 		return errors.New("--whiten needs --pca, the number of principal components to keep")
 	}
 	for _, column := range slices.Sorted(maps.Keys(o.Weights)) {
-		if weight := o.Weights[column]; weight < 0 || !finite(weight) {
+		if weight := o.Weights[column]; weight < 0 || !vec.Finite(weight) {
 			return fmt.Errorf("--weights gives %q the weight %g; use a finite number, 0 or more", column, weight)
 		}
 	}
 	return nil
 }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

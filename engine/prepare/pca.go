@@ -9,13 +9,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/cutoff"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
 )
-
-// nullShare is the share of the variance below which a component is lost in rounding.
-const nullShare = 1e-13
 
 // A PCA holds leading principal components. The scores of a row x are (x − Mean)·Axes.
 type PCA struct {
@@ -54,7 +53,7 @@ func principal(ctx context.Context, p *knn.Points, stats []summary, factors []fl
 	for j, s := range stats {
 		x.mean[j], x.factors[j] = s.mean, factors[j]/total
 	}
-	if !finite(total) || firstNonFinite(x.factors) >= 0 {
+	if !vec.Finite(total) || firstNonFinite(x.factors) >= 0 {
 		return nil, fmt.Errorf("the rows deviate by %g, which is beyond a PCA in float64; change their unit", total)
 	}
 	shares, axes, err := x.eigenpairs(ctx, k, threads)
@@ -87,7 +86,7 @@ func (c *PCA) orient(ctx context.Context, p *knn.Points, threads int) error {
 	}
 	for row := range slices.Chunk(all, k) {
 		for j, score := range row {
-			if signs[j] == 0 && math.Abs(score) >= largest[j]*(1-1e-4) {
+			if signs[j] == 0 && math.Abs(score) >= largest[j]*cutoff.Leading {
 				signs[j] = math.Copysign(1, score)
 			}
 		}
@@ -118,7 +117,7 @@ func (c *PCA) Scores(ctx context.Context, p *knn.Points, threads int) (*mat.Dens
 
 // whitened returns the components that vary, each scaled to the variance 1.
 func (c *PCA) whitened() *PCA {
-	k := floats.Count(func(share float64) bool { return share > nullShare }, c.Shares)
+	k := floats.Count(func(share float64) bool { return share > cutoff.Share }, c.Shares)
 	white := &PCA{Mean: c.Mean, Shares: c.Shares[:k], Deviations: slices.Repeat([]float64{1}, k)}
 	for row := range slices.Chunk(c.Axes, len(c.Shares)) {
 		white.Axes = append(white.Axes, floats.DivTo(make([]float64, k), row[:k], c.Deviations[:k])...)

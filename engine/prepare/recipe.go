@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/knn"
 )
 
@@ -50,7 +51,7 @@ func (r *Recipe) Check() error {
 		return errors.New("the preparation has no columns")
 	case r.Names != nil && len(r.Names) != r.Columns:
 		return fmt.Errorf("the preparation has %d names for %d columns", len(r.Names), r.Columns)
-	case !perColumn(r.Factors) || r.Origins != nil && !perColumn(r.Origins) || !finite(r.Noise) || r.Noise < 0 || r.Width() == 0:
+	case !perColumn(r.Factors) || r.Origins != nil && !perColumn(r.Origins) || !vec.Finite(r.Noise) || r.Noise < 0 || r.Width() == 0:
 		return fmt.Errorf("the preparation's scale does not fit its %d columns", r.Columns)
 	case r.Per != nil && (outside(r.Per.Divisor) || slices.ContainsFunc(r.Per.Divided, outside)):
 		return fmt.Errorf("the preparation divides columns outside its %d", r.Columns)
@@ -86,7 +87,7 @@ func (r *Recipe) divide(ctx context.Context, p *knn.Points, threads int) (*knn.P
 		copy(dst, row)
 		divisor := row[r.Per.Divisor]
 		for _, j := range r.Per.Divided {
-			if dst[j] /= divisor; !finite(dst[j]) {
+			if dst[j] /= divisor; !vec.Finite(dst[j]) {
 				return fmt.Errorf("column %s is %g, so --per cannot divide by it; leave such rows out with --where",
 					title(r.Names, r.Per.Divisor), divisor)
 			}

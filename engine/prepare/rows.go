@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
@@ -80,7 +81,7 @@ func surelyFinite(ctx context.Context, p *knn.Points, threads int) (bool, error)
 }
 
 func firstNonFinite(values []float64) int {
-	return slices.IndexFunc(values, func(x float64) bool { return !finite(x) })
+	return slices.IndexFunc(values, func(x float64) bool { return !vec.Finite(x) })
 }
 
 // title is how messages call column j: by its name, or else by its position from 1.

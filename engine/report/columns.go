@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/table"
 )
@@ -114,7 +115,7 @@ func encodeNumbers(values []float64, width int) *numbers {
 		c.Step = (c.position(s.Max) - c.Start) / steps(width)
 	}
 	n.block = newBlock(len(values), width, func(i int) uint64 {
-		switch c, finite := n.Coding, view.Finite(values[i]); {
+		switch c, finite := n.Coding, vec.Finite(values[i]); {
 		case c == nil && finite:
 			return math.Float64bits(values[i])
 		case c == nil:

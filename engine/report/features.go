@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/diffmap/diffmap/engine/internal/view"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
@@ -63,7 +63,7 @@ func (p *packer) rankFeatures(opening []string) []int {
 		ranked = append(ranked, slices.Index(all, name))
 	}
 	taken := map[int]bool{-1: true} // which stands for a label
-	ranked = slices.DeleteFunc(append(ranked, view.Order(len(all), min(len(all), mostFeatures))...), func(j int) bool {
+	ranked = slices.DeleteFunc(append(ranked, vec.Sample(len(all), mostFeatures)...), func(j int) bool {
 		again := taken[j]
 		taken[j] = true
 		return again

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/explain"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/parallel"
@@ -57,7 +58,7 @@ func newPacker(source *view.Source, found *explain.Result, threads int) *packer 
 	p := &packer{source: source, found: found, threads: threads, width: 2}
 	fixed := len(source.Axes) + 3 + len(source.Results) + len(source.Labels) // with two of the PCA, and the row number
 	p.Rows = min(source.Rows, mostRows, budget*2/3/(2*fixed))
-	p.rows = view.Order(source.Rows, p.Rows)
+	p.rows = vec.Sample(source.Rows, p.Rows)
 	if p.Rows < source.Rows {
 		p.sayf("It holds a random sample of %s; the findings rest on the whole table.", counted(p.Rows, "row"))
 	}
@@ -142,7 +143,7 @@ func (p *packer) addCoordinatesAndLabels(ctx context.Context) error {
 		for k, share := range pca.Shares[:2] {
 			name := fmt.Sprintf("pc%d (%.0f%%)", k+1, 100*share)
 			add(pcaRole, func() table.Label {
-				return table.Label{Name: name, Values: view.Pick(mat.Col(nil, k, pca.Scores), p.rows)}
+				return table.Label{Name: name, Values: vec.Pick(mat.Col(nil, k, pca.Scores), p.rows)}
 			})
 		}
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/explain"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/scan"
 	"github.com/diffmap/diffmap/engine/table"
@@ -166,7 +167,7 @@ func TestRoundingKeepsBulkAndTail(t *testing.T) {
 		n := encodeNumbers(values, width)
 		for i, want := range values {
 			got := decode(n, i)
-			if view.Finite(want) && !(math.Abs(got-want) <= tolerance*max(n.High, want)) || view.Finite(want) == math.IsNaN(got) {
+			if vec.Finite(want) && !(math.Abs(got-want) <= tolerance*max(n.High, want)) || vec.Finite(want) == math.IsNaN(got) {
 				t.Fatalf("width %d: got %g, want %g", width, got, want)
 			}
 		}

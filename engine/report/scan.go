@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/scan"
 )
@@ -130,7 +131,7 @@ func newSmallMap(name string, outcome scan.Outcome, shades []int) smallMap {
 	for i, shade := range shades {
 		paths[shade] = fmt.Appendf(paths[shade], "M%.0f %.0fh0", x(across[i]), y(up[i]))
 	}
-	for _, shade := range view.Order(shadeCount, shadeCount) {
+	for _, shade := range vec.Sample(shadeCount, shadeCount) {
 		small.Dots = append(small.Dots, dots{view.Ramp(float64(shade) / (shadeCount - 1)), string(paths[shade])})
 	}
 	return small

@@ -1,13 +1,13 @@
 package scan
 
 import (
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 )
 
@@ -23,7 +23,7 @@ func (s *scanner) takeSamples() {
 	for i := range s.Without {
 		outcomes = append(outcomes, &s.Without[i].Outcome)
 	}
-	rows := rand.New(rand.NewPCG(1, 1)).Perm(s.Rows)[:min(s.Rows, sampledRows)]
+	rows := vec.Sample(s.Rows, sampledRows)
 	for _, o := range outcomes {
 		for _, values := range o.leading {
 			rows = append(rows, floats.MinIdx(values), floats.MaxIdx(values))

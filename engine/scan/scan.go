@@ -13,7 +13,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/engine/internal/words"
+	"github.com/diffmap/diffmap/engine/internal/cutoff"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // Options say which maps to fit. The zero value chooses both ranges from the data.
@@ -162,7 +163,6 @@ func (s *scanner) judge(m *engine.Map, err error) Outcome {
 
 // verdict applies the tests by which the engine chooses N.
 func verdict(s engine.Summary) (_ Verdict, problem string) {
-	const cutGap = 1e-12 // a gap below this is a cut in all but name
 	pieces := len(s.Pieces)
 	switch smallest := s.Pieces[pieces-1]; {
 	case 100*smallest < s.Rows:
@@ -172,7 +172,7 @@ func verdict(s engine.Summary) (_ Verdict, problem string) {
 		return Broken, fmt.Sprintf("dc%d sits on about %s", k, words.Count(int(s.Participation[k-1]+0.5), "row"))
 	case pieces > 1:
 		return Pieces, fmt.Sprintf("the graph is in %d large pieces", pieces)
-	case s.Gaps[0] < cutGap:
+	case s.Gaps[0] < cutoff.Gap:
 		return Broken, "the graph is all but in pieces"
 	}
 	return Sound, ""

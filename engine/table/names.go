@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/diffmap/diffmap/engine/internal/words"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // Find returns the index of name in names: of an exact match, or else of the only match in any
@@ -130,56 +129,10 @@ func glob(pattern, text string) bool {
 	return strings.Trim(pattern, "*") == ""
 }
 
-// suggest ends a message with the names that need the fewest edits to become name, counting
-// those that contain it as near. If none is near, it lists the first columns.
+// suggest ends a message with the nearest names, or if none is near with the first columns.
 func suggest(names []string, name string) string {
-	type candidate struct {
-		name  string
-		edits int
+	if nearest := words.Nearest(names, name); nearest != "" || len(names) == 0 {
+		return nearest
 	}
-	name = strings.ToLower(name)
-	candidates := make([]candidate, len(names))
-	for j, other := range names {
-		lower := strings.ToLower(other)
-		candidates[j] = candidate{other, editDistance(lower, name)}
-		if strings.Contains(lower, name) {
-			candidates[j].edits = 1
-		}
-	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.edits, b.edits) })
-	var nearest []string
-	for _, c := range candidates[:min(3, len(candidates))] {
-		if c.edits <= max(1, len(name)/3) {
-			nearest = append(nearest, c.name)
-		}
-	}
-	switch {
-	case len(nearest) > 1:
-		return "; the nearest are " + words.Quoted(nearest, len(nearest))
-	case len(nearest) == 1:
-		return fmt.Sprintf("; the nearest is %q", nearest[0])
-	case len(names) > 0:
-		return "; choose from " + words.Quoted(names, 5)
-	}
-	return ""
-}
-
-// editDistance is Levenshtein's distance between the first 64 bytes of a and of b.
-func editDistance(a, b string) int {
-	var row [65]int
-	a, b = a[:min(len(a), 64)], b[:min(len(b), 64)]
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	return "; choose from " + words.Quoted(names, 5)
 }

@@ -120,14 +120,6 @@ func (t *Table) RowName(i int) string {
 	return fmt.Sprintf("row %d", i+1)
 }
 
-// Shorten returns text, or if it has more than the given number of characters its start and "…".
-func Shorten(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return text
-}
-
 // measures reports whether the label has fractions, and so is no name.
 func (l *Label) measures() bool {
 	return slices.ContainsFunc(l.Values, func(value float64) bool { return value > math.Floor(value) })

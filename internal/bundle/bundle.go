@@ -43,7 +43,7 @@ func Vector[T npy.Number](values []T) npy.Array {
 	return npy.Array{Shape: []int{len(values)}, Data: values}
 }
 
-// Offsets returns row pointers as an int64 array.
+// Offsets returns row pointers or indices as an int64 array.
 func Offsets(start []int) npy.Array { return Vector(convert[int64](start)) }
 
 // Offsets returns the named int64 array as row pointers, or nil.

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -45,7 +46,7 @@ func Ramp(t float64) Color {
 // Color returns the colour of a value on the ramp from Low to High.
 func (s Spread) Color(value float64) Color {
 	switch {
-	case !Finite(value):
+	case !vec.Finite(value):
 		return Gray
 	case s.Low == s.High:
 		return Ramp(0.5)
@@ -130,7 +131,7 @@ func compareNaturally(a, b string) int {
 
 // Whole reports whether a column holds whole numbers only, missing ones aside.
 func Whole(values []float64) bool {
-	return !slices.ContainsFunc(values, func(value float64) bool { return Finite(value) && value != math.Trunc(value) })
+	return !slices.ContainsFunc(values, func(value float64) bool { return vec.Finite(value) && value != math.Trunc(value) })
 }
 
 // IsCategorical reports whether a label is coloured by category: it is text, or up to a dozen

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -92,13 +93,13 @@ func (s *Source) ReadFeatures(features, rows []int) [][]float64 {
 
 // ReadAxis returns coordinate k.
 func (s *Source) ReadAxis(k int, rows []int) table.Label {
-	return table.Label{Name: s.Axes[k], Values: Pick(mat.Col(nil, k, s.Coordinates), rows)}
+	return table.Label{Name: s.Axes[k], Values: vec.Pick(mat.Col(nil, k, s.Coordinates), rows)}
 }
 
 // RowNumbers returns the rows' places in the input, from 1.
 func (s *Source) RowNumbers(rows []int) table.Label {
 	if s.Table != nil && s.Table.Places != nil {
-		rows = Pick(s.Table.Places, rows)
+		rows = vec.Pick(s.Table.Places, rows)
 	}
 	numbers := table.Label{Name: rowAxis, Values: make([]float64, len(rows)), Text: make([]string, len(rows))}
 	for i, row := range rows {
@@ -110,10 +111,10 @@ func (s *Source) RowNumbers(rows []int) table.Label {
 // PickLabel returns the given rows of a label.
 func PickLabel(label table.Label, rows []int) table.Label {
 	if label.Text != nil {
-		label.Text = Pick(label.Text, rows)
+		label.Text = vec.Pick(label.Text, rows)
 	}
 	if label.Values != nil {
-		label.Values = Pick(label.Values, rows)
+		label.Values = vec.Pick(label.Values, rows)
 	}
 	return label
 }

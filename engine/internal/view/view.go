@@ -1,32 +1,14 @@
-// Package view holds what the report and the figures agree on: colours, scales, and the order in
-// which rows are drawn.
+// Package view holds what the report and the figures agree on: columns, colours and scales.
 package view
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
-
-// Order returns the first count of the rows 0…total−1 in a fixed random order. Every prefix is a
-// sample, and no group of a sorted table is painted over all others.
-func Order(total, count int) []int {
-	return rand.New(rand.NewPCG(1, 1)).Perm(total)[:count]
-}
-
-// Pick returns the given rows of a column.
-func Pick[T any](column []T, rows []int) []T {
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = column[row]
-	}
-	return picked
-}
-
-// Finite reports whether value is a number that can be drawn.
-func Finite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
 
 // A Spread says where the finite values of a column lie. It is zero if there are none.
 type Spread struct {
@@ -38,13 +20,13 @@ type Spread struct {
 	High float64 `json:"high"`
 }
 
-// SpreadOf returns the spread of values, which are in [Order].
+// SpreadOf returns the spread of values, which are in the order of [vec.Sample].
 func SpreadOf(values []float64) Spread {
 	const sampleSize, tail = 2000, 0.02
 	s := Spread{Min: math.Inf(1), Max: math.Inf(-1)}
 	var sample []float64
 	for _, value := range values {
-		if !Finite(value) {
+		if !vec.Finite(value) {
 			continue
 		}
 		s.Min, s.Max = min(s.Min, value), max(s.Max, value)
@@ -91,7 +73,7 @@ type Tick struct {
 // Ticks returns about five round values from low to high.
 func Ticks(low, high float64) []Tick {
 	rough := (high - low) / 7
-	if !(rough > 1e-15*math.Abs(high)) || !Finite(rough) {
+	if !(rough > 1e-15*math.Abs(high)) || !vec.Finite(rough) {
 		return []Tick{{low, Number(low, 6)}}
 	}
 	unit := math.Pow(10, math.Floor(math.Log10(rough)))

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 )
@@ -53,7 +54,7 @@ func TestLargestCategoriesGetColorsInNaturalOrder(t *testing.T) {
 		label.Text = append(label.Text, "wave "+strconv.Itoa(i+1))
 	}
 	c := Categorize(label)
-	if !slices.Equal(Pick(c.Names, c.Codes), label.Text) || c.Names[10] != "wave 10" {
+	if !slices.Equal(vec.Pick(c.Names, c.Codes), label.Text) || c.Names[10] != "wave 10" {
 		t.Errorf("got %q", c.Names)
 	}
 	if first, last := c.Names[c.Legend[0].Code], c.Names[c.Legend[len(palette)-1].Code]; first != "wave 1" || last != "wave 30" {

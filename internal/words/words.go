@@ -34,3 +34,20 @@ func Quoted(items []string, most int) string {
 	}
 	return List(quoted, most)
 }
+
+// Abridged writes "a, b, c", or of a long list the first five "and 7 more".
+func Abridged(items []string) string {
+	const few = 5
+	if len(items) > few+1 {
+		return List(items, few)
+	}
+	return strings.Join(items, ", ")
+}
+
+// Shorten returns text, or if it has more than the given number of characters its start and "…".
+func Shorten(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return text
+}

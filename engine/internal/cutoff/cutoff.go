@@ -1,0 +1,13 @@
+// Package cutoff holds the thresholds on which several of the engine's packages must agree.
+package cutoff
+
+const (
+	// Gap is the 1 − λ below which a graph is cut in all but name.
+	Gap = 1e-12
+	// Eigenvalue is the size below which λ is 0 but for rounding.
+	Eigenvalue = 1e-13
+	// Share is the part of the variance below which a principal component is lost in rounding.
+	Share = 1e-13
+	// Leading is the part of a component's largest entry from which the first row decides its sign.
+	Leading = 1 - 1e-4
+)

@@ -1,0 +1,78 @@
+// Package vec holds the small routines on numbers and lists of rows that the engine's packages share.
+package vec
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// Finite reports whether x is neither infinite nor NaN.
+func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// Sum adds in order. Gonum's sum rounds by the slice's alignment, which may differ between runs.
+func Sum(values []float64) (sum float64) {
+	for _, x := range values {
+		sum += x
+	}
+	return sum
+}
+
+// Sequence returns the numbers from lo up to hi.
+func Sequence[T int | int32](lo, hi int) []T {
+	numbers := make([]T, hi-lo)
+	for i := range numbers {
+		numbers[i] = T(lo + i)
+	}
+	return numbers
+}
+
+// Sample returns up to count of the rows 0 … n−1, in a fixed random order. Every prefix is a sample too.
+func Sample(n, count int) []int {
+	return rand.New(rand.NewPCG(1, 1)).Perm(n)[:min(n, count)]
+}
+
+// Pick returns the given rows of a column.
+func Pick[T any](column []T, rows []int) []T {
+	picked := make([]T, len(rows))
+	for i, row := range rows {
+		picked[i] = column[row]
+	}
+	return picked
+}
+
+// Largest returns those count of 0 … n−1 that score highest, best first, and of equals the earliest.
+func Largest(n, count int, score func(int) float64) []int {
+	count = min(count, n)
+	best, scores := make([]int, 0, count+1), make([]float64, 0, count+1)
+	for i := range n {
+		s, at := score(i), len(best)
+		for at > 0 && s > scores[at-1] {
+			at--
+		}
+		if at < count {
+			best, scores = slices.Insert(best, at, i), slices.Insert(scores, at, s)
+			best, scores = best[:min(len(best), count)], scores[:min(len(best), count)]
+		}
+	}
+	return best
+}
+
+// BySize numbers groups from 0: the largest first, and of equal ones that with the earliest row.
+// It returns the number of each group, and the sizes in that order, without those of empty groups.
+func BySize(rows, groups int, groupOf func(row int) int) (number, sizes []int) {
+	counts, order := make([]int, groups), make([]int, 0, groups)
+	for row := range rows {
+		g := groupOf(row)
+		if counts[g]++; counts[g] == 1 {
+			order = append(order, g)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
+	number = make([]int, groups)
+	for place, g := range order {
+		number[g] = place
+	}
+	return number, Pick(counts, order)
+}
