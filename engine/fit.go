@@ -97,19 +97,34 @@ func (s *Space) directed(ctx context.Context, column string, epsilon float64) (*
 	return &wider, wider.setPoints(ctx, points)
 }
 
+// A ComponentsError refuses more components than the rows have, which is one fewer than their number.
+type ComponentsError struct {
+	Components int  // as asked for
+	Rows       int  // as the kernel counts them
+	Distinct   bool // whether copies were left out of Rows
+}
+
+func (e *ComponentsError) Error() string {
+	what := "rows"
+	if e.Distinct {
+		what = "distinct rows"
+	}
+	return fmt.Sprintf("--components is %d, but %d %s have at most %d", e.Components, e.Rows, what, e.Rows-1)
+}
+
 // componentCount returns how many components to compute for a table with so many distinct rows.
 func componentCount(opt Options, rows, distinct int) (int, error) {
-	limit, what := distinct-1, "distinct rows"
-	if opt.countsCopies() || rows == distinct {
-		limit, what = rows-1, "rows"
+	counted := distinct
+	if opt.countsCopies() {
+		counted = rows
 	}
 	switch {
 	case rows < 2:
 		return 0, fmt.Errorf("a map needs at least 2 rows, and there is only %d", rows)
 	case distinct < 2:
 		return 0, errAllEqual
-	case opt.Components > limit:
-		return 0, fmt.Errorf("--components is %d, but %d %s have at most %d", opt.Components, limit+1, what, limit)
+	case opt.Components >= counted:
+		return 0, &ComponentsError{opt.Components, counted, counted < rows}
 	}
 	return cmp.Or(opt.Components, min(defaultComponents, distinct-1)), nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,7 +88,7 @@ func classify(ctx context.Context, m *engine.Map, column string, steps int) (out
 }
 
 func clusterCommand() *cobra.Command {
-	j, k := new(job), analysis.Auto
+	j, k, raised := new(job), analysis.Auto, false
 	own := j.ownOptions(tableOutput, func(f *pflag.FlagSet) {
 		f.Var(count(&k, map[string]int{"auto": analysis.Auto}), "clusters", "find `K` clusters, or as many as the spectrum shows with auto (default)")
 	})
@@ -100,12 +99,18 @@ func clusterCommand() *cobra.Command {
 		example: "  diffmap cluster districts.csv --scale standard --clusters 4 -o clusters.csv",
 		groups:  append(own, shared(j.fitOptions()...)...),
 		check: func(args []string) error {
-			if k > 11 { // more than the default components serve
-				j.fit.Components = cmp.Or(j.fit.Components, k-1)
+			if raised = k > 11 && j.fit.Components == 0; raised { // more than the default components serve
+				j.fit.Components = k - 1
 			}
 			return j.checkMapCommand(args)
 		},
-		run: j.analyze(func(ctx context.Context, m *engine.Map) (files.Output, []string, error) { return cluster(ctx, m, k) }),
+		run: func(ctx context.Context, args []string) error {
+			err := j.analyze(func(ctx context.Context, m *engine.Map) (files.Output, []string, error) { return cluster(ctx, m, k) })(ctx, args)
+			if few, ok := errors.AsType[*engine.ComponentsError](err); ok && raised {
+				return inFile(args[0], fmt.Errorf("--clusters is %d, but there are at most %d distinct rows to divide; ask for fewer", k, few.Rows))
+			}
+			return err
+		},
 	}.build(j)
 }
 

@@ -28,7 +28,7 @@ func (j *job) checkMapCommand(args []string) error {
 func (j *job) checkFit(input string) error {
 	switch {
 	case isModel(input):
-		return refuseGiven("a saved model keeps the settings of its fit", j.fitting...)
+		return refuseGiven("a saved model keeps the settings of its fit; to change them, give the table instead", j.fitting...)
 	case j.neighborsFrom != "" && (j.graph || j.fit.Directed != ""):
 		return errors.New("--neighbors-from goes with neither --graph nor --directed")
 	case j.graph:
@@ -57,7 +57,7 @@ func refuseGiven(reason string, groups ...group) (err error) {
 }
 
 func (j *job) checkTableOutput() error {
-	if j.output == "-" {
+	if j.output == "-" || disk.IsStandardOutput(j.output) {
 		j.output = ""
 	}
 	if j.output == "" {
@@ -73,7 +73,7 @@ func (j *job) outputs() []string {
 
 // checkOutputs refuses outputs that cannot be written, or would replace an input or each other.
 func (j *job) checkOutputs(inputs ...string) error {
-	err := cmp.Or(checkExtension("--model", j.model, ".dmap"), checkExtension("--save-kernel", j.kernel, ".mtx", ".mtx.gz", ".npz"), j.views.check())
+	err := cmp.Or(checkExtension("--model", j.model, ".dmap"), checkExtension("--save-kernel", j.kernel, ".mtx", ".mtx.gz", ".mtx.zst", ".npz"), j.views.check())
 	if err != nil {
 		return err
 	}

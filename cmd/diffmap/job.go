@@ -217,10 +217,14 @@ func unlessPipeClosed(err error) error {
 }
 
 func writeJSON(path string, value any) error {
-	return disk.WriteAtomic(path, func(w io.Writer) error {
+	write := func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(value)
-	})
+	}
+	if disk.IsStandardOutput(path) {
+		return unlessPipeClosed(write(os.Stdout))
+	}
+	return disk.WriteAtomic(path, write)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // FindRow returns the row of m, counted from 0, that text names: by its number from 1 among the
@@ -27,7 +28,8 @@ func FindRow(m *engine.Map, text string) (int, error) {
 	}
 	switch found := rowsNamed(m.Table(), text); len(found) {
 	case 0:
-		return 0, fmt.Errorf("--root %q is neither a label of a row nor a row number from %d to %d", text, slices.Min(places)+1, last)
+		return 0, fmt.Errorf("--root %q is neither a label of a row nor a row number from %d to %d%s",
+			text, slices.Min(places)+1, last, words.Nearest(labelTexts(m.Table(), text), text))
 	case 1:
 		return found[0], nil
 	default:
@@ -59,4 +61,26 @@ func rowsNamed(t *table.Table, text string) (rows []int) {
 		}
 	}
 	return rows
+}
+
+// labelTexts returns the distinct texts that may have been meant, written as column=label if text is.
+func labelTexts(t *table.Table, text string) (texts []string) {
+	if t == nil {
+		return nil
+	}
+	seen := map[string]bool{"": true}
+	for _, label := range t.Labels {
+		if label.Values != nil { // a number that looks like another is not near it
+			continue
+		}
+		for _, cell := range label.Text {
+			if cell = strings.TrimSpace(cell); cell != "" && strings.HasPrefix(text, label.Name+"=") {
+				cell = label.Name + "=" + cell
+			}
+			if !seen[cell] {
+				seen[cell], texts = true, append(texts, cell)
+			}
+		}
+	}
+	return texts
 }

@@ -21,7 +21,7 @@ type Options struct {
 	Header    string // the line of the column names (5), several (5-7), or none
 
 	// Columns are given as for [table.Match], by their names or positions in the file.
-	Labels  []string // carried along, besides text, codes and columns named id or year
+	Labels  []string // carried along, besides text, codes, an index and columns such as id and year
 	Columns []string // the only features; labels stay
 	Drop    []string // neither features nor labels
 	Where   []string // conditions that rows must meet, as for [table.ParseCondition]

@@ -31,11 +31,16 @@ func WriteAtomic(path string, write func(io.Writer) error) error {
 
 // IsStream reports whether path is a device, a pipe or an open descriptor such as /dev/stdout.
 func IsStream(path string) bool {
-	if path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/") {
+	if IsStandardOutput(path) || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/") {
 		return true
 	}
 	info, err := os.Stat(path)
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// IsStandardOutput reports whether path is one of the names of descriptor 1.
+func IsStandardOutput(path string) bool {
+	return path == "/dev/stdout" || path == "/dev/fd/1" || path == "/proc/self/fd/1"
 }
 
 // Check returns the error that WriteAtomic would meet before it has written anything.
