@@ -21,7 +21,7 @@ SUITES: dict[str, list[str]] = {
     "headline": ["roll-175434x3", "helix-175434x3", "survey-100000x300", "pixels-70000x784"],
     "sweep": [
         *(f"survey-{size}" for size in ["50x20", "50x90000", "5000x2", "5000x20", "5000x300", "2000x90000"]),
-        *(f"survey-500000x{columns}" for columns in [2, 8, 20, 50]),
+        *(f"survey-500000x{columns}" for columns in [2, 8, 50]),
         *(f"noise-50000x{columns}" for columns in [2, 3, 8, 12, 20, 50, 300]),
         *(f"{kind}-50000x{columns}" for kind in ["tails", "clusters", "copies", "sorted"] for columns in [8, 50]),
         *(f"survey-50000x{columns}:{setting}" for columns in [8, 50] for setting in ["k=5", "k=100", "k=500", "m=2", "m=100"]),

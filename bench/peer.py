@@ -28,8 +28,8 @@ from sksparse.cholmod import cho_factor
 Floats = NDArray[np.floating]
 Solver = Callable[[sparse.csr_array, int], Floats]
 
-SAMPLE_SECONDS = 2.0  # a search is scaled up from the first batch that takes this long
-SOLVER_SECONDS = 120.0
+SAMPLE_SECONDS = 1.0  # a search is scaled up from the first batch that takes this long
+SOLVER_SECONDS = 90.0
 
 
 def time_queries(query: Callable[[slice], object], rows: int, batch: int) -> float:

@@ -115,7 +115,7 @@ func (m *Map) Phi() *mat.Dense {
 func (m *Map) gather(empty int, adjust func(dst []float64, node int32)) *mat.Dense {
 	rows, components := m.Dims()
 	width, nodes := empty+components, m.walk.Node
-	result := mat.NewDense(rows, width, pages.Huge(pages.Make[float64](rows*width)))
+	result := mat.NewDense(rows, width, pages.Make[float64](rows*width))
 	each := func(n int, body func(i int)) {
 		// The background context never ends, so the loop cannot fail.
 		_ = parallel.For(context.Background(), m.walk.threads, n, nodeChunk, func(_, lo, hi int) {

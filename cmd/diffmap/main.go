@@ -26,10 +26,14 @@ const (
 	exitUsage   = 2
 )
 
+// ballast is never touched, so it takes no memory. It keeps a small heap from being collected at every step.
+var ballast []byte //nolint:unused // the collector counts it
+
 func main() {
 	// The heap is a few large arrays without pointers, so collecting often costs little.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(15)
+		debug.SetGCPercent(8)
+		ballast = make([]byte, 64<<20)
 	}
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not lose the other outputs
 	// Asking for a signal would undo nohup. The process ends with run, so none is ever released.

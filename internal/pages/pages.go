@@ -24,7 +24,7 @@ func Make[T Number](length int) []T {
 	var memory strings.Builder // the standard library's one way to memory that is not cleared
 	memory.Grow(size)
 	memory.WriteByte(0)
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.StringData(memory.String()))), length)
+	return Huge(unsafe.Slice((*T)(unsafe.Pointer(unsafe.StringData(memory.String()))), length))
 }
 
 // Release gives back the memory of a slice that will not be read again, without waiting for the

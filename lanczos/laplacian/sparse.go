@@ -12,7 +12,7 @@ import (
 
 // allocate gives the matrix room for entries, which the caller must fill.
 func (g *Graph) allocate(entries int) {
-	g.Index, g.Weight = pages.Huge(pages.Make[int32](entries)), pages.Huge(pages.Make[float64](entries))
+	g.Index, g.Weight = pages.Make[int32](entries), pages.Make[float64](entries)
 }
 
 // discard gives back the memory of a matrix that will not be read again.
