@@ -109,7 +109,7 @@ def time_eigen(walk: sparse.csr_array, expected: Floats) -> tuple[float, str, Fl
 
 
 def judge(gaps: Floats | None, summary: dict) -> tuple[bool, str]:
-    """The peer ignores ties and copies, and may miss repeats of λ = 1."""
+    """The peer ignores ties and copies, and may miss repeats of λ = 1, so those gaps cannot be compared."""
     if gaps is None or len(summary["pieces"]) > 1 or summary["distinct_rows"] < summary["rows"]:
         return True, "same neighbours"
     error = np.max(np.abs(gaps / summary["gaps"] - 1))

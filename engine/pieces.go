@@ -69,7 +69,7 @@ func (s *Space) bridge(ctx context.Context, m *Map) error {
 	}
 	edges, err := s.index.Bridges(ctx, piece)
 	if err != nil {
-		return err
+		return s.explainSize(err)
 	}
 	var entries []entry
 	for _, edge := range edges {

@@ -42,13 +42,7 @@ func (ix *Index) Bridges(ctx context.Context, piece []int32) ([]Edge, error) {
 			slices.SortFunc(bridges, Edge.compare)
 			return bridges, nil
 		}
-		s := &search{Query: Query{K: 1}, queries: ix.points.Select(p.asking), pieces: p}
-		s.deliver = func(_, query int, list []neighbor, _ float64) {
-			for _, n := range list {
-				p.offer(query, n)
-			}
-		}
-		if err := ix.run(ctx, s, ix.finder); err != nil {
+		if err := ix.findExits(ctx, p); err != nil {
 			return nil, err
 		}
 		for _, e := range p.best {
@@ -61,6 +55,31 @@ func (ix *Index) Bridges(ctx context.Context, piece []int32) ([]Edge, error) {
 			label[row] = joined.root(label[row])
 		}
 	}
+}
+
+// findExits sets p.best. Like any search, it gives up on endless ties.
+func (ix *Index) findExits(ctx context.Context, p *pieces) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s := &search{Query: Query{K: 1}, queries: ix.points.Select(p.asking), pieces: p}
+	s.hold = func(entries int64) {
+		if entries > tieFactor*int64(len(p.asking))+tieEntries {
+			stop(&TooLargeError{Bytes: entries * spillBytes, Ties: true})
+		}
+	}
+	var tied atomic.Int64
+	s.deliver = func(_, query int, list []neighbor, _ float64) {
+		if len(list) > 1 {
+			s.hold(tied.Add(int64(len(list))))
+		}
+		for _, n := range list {
+			p.offer(query, n)
+		}
+	}
+	if err := ix.run(ctx, s, ix.finder); err != nil {
+		return context.Cause(ctx)
+	}
+	return nil
 }
 
 // pieces is the state of one round.

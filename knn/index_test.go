@@ -144,6 +144,20 @@ func TestTooLarge(t *testing.T) {
 	}
 }
 
+// Every point of one circle is equally far from every point of the other.
+func TestBridgesRefuseEndlessTies(t *testing.T) {
+	const rows = 50_000
+	data, piece := make([]float64, 4*rows), make([]int32, rows)
+	for i := range rows {
+		piece[i] = int32(i % 2)
+		data[4*i+i%2*2], data[4*i+i%2*2+1] = math.Sincos(float64(i))
+	}
+	_, err := must(NewIndex(t.Context(), must(NewPoints(rows, 4, data)), Options{})).Bridges(t.Context(), piece)
+	if large, ok := errors.AsType[*TooLargeError](err); !ok || !large.Ties {
+		t.Errorf("got %v", err)
+	}
+}
+
 // A sample misses these copies, so the search itself must notice them.
 func TestTooLargeUnforeseen(t *testing.T) {
 	p, sampled := generate(noise, 1, 6400, 2), generate(noise, 1, 6400, 2).sample(sampleQueries).selected

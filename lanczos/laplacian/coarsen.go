@@ -13,7 +13,7 @@ const (
 	// Interpolation leaves out aggregates with less than this share.
 	leastShare = 0.08
 	// A root needs this share of its strong edges to lead to nodes without a group.
-	freeShare = 0.05
+	freeShare = 0.1
 )
 
 // aggregate groups the nodes about roots, and returns each node's group, or −1 for a node without

@@ -60,7 +60,7 @@ func (l *level) guess(count int) ([]krylov.Panel, error) {
 		return nil, err
 	}
 	problem := &krylov.Problem{Space: c.Space, Rows: c.graph.walkRows(reciprocals(c.Mass)), MaxProducts: math.MaxInt}
-	coarse, err := problem.Improve(start, c.preconditioner(), 1)
+	coarse, err := problem.Improve(start, c.preconditioner(), 2)
 	if err != nil {
 		return nil, err
 	}

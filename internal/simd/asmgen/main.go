@@ -2,7 +2,7 @@
 // users of the library do not depend on avo.
 //
 // Each family of kernels has one file here, which adds itself to families and holds its own
-// go:generate line. Run "go generate" in this folder after changing one.
+// generate directive. Run "go generate" in this folder after changing one.
 package main
 
 import (
