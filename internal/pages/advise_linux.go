@@ -10,11 +10,11 @@ import (
 const populate, discard, huge = unix.MADV_POPULATE_WRITE, unix.MADV_DONTNEED, unix.MADV_HUGEPAGE
 
 // advise applies advice, which may be ignored, to the pages that lie wholly within memory.
-func advise(memory []byte, advice int) {
+func advise(memory []byte, advice int) (taken bool) {
 	if len(memory) < small {
-		return
+		return false
 	}
 	size := os.Getpagesize()
 	memory = memory[-uintptr(unsafe.Pointer(&memory[0]))%uintptr(size):]
-	_ = unix.Madvise(memory[:len(memory)/size*size], advice)
+	return unix.Madvise(memory[:len(memory)/size*size], advice) == nil
 }

@@ -4,4 +4,4 @@ package pages
 
 const populate, discard, huge = 0, 0, 0
 
-func advise([]byte, int) {}
+func advise([]byte, int) bool { return false }

@@ -2,6 +2,7 @@
 package pages
 
 import (
+	"os"
 	"strings"
 	"unsafe"
 )
@@ -11,8 +12,11 @@ type Number interface {
 	float64 | float32 | int64 | int32 | int16 | int8 | uint64 | uint32 | uint16 | uint8
 }
 
-// small is the size in bytes below which none of this pays.
-const small = 1 << 18
+// Sizes in bytes.
+const (
+	small = 1 << 18 // below this, none of this pays
+	large = 1 << 22 // from here on, huge pages do
+)
 
 // Make returns a slice that the caller must fill before reading it. The built-in make may clear
 // all of it on one core, and so take its memory at once rather than as it is filled.
@@ -24,7 +28,11 @@ func Make[T Number](length int) []T {
 	var memory strings.Builder // the standard library's one way to memory that is not cleared
 	memory.Grow(size)
 	memory.WriteByte(0)
-	return Huge(unsafe.Slice((*T)(unsafe.Pointer(unsafe.StringData(memory.String()))), length))
+	slice := unsafe.Slice((*T)(unsafe.Pointer(unsafe.StringData(memory.String()))), length)
+	if size >= large {
+		advise(Bytes(slice), huge) // far fewer faults to fill, and fewer TLB misses to gather from
+	}
+	return slice
 }
 
 // Release gives back the memory of a slice that will not be read again, without waiting for the
@@ -35,11 +43,16 @@ func Release[T Number](slice []T) { advise(Bytes(slice), discard) }
 // for each page, on systems that allow it.
 func Take[T Number](slice []T) { advise(Bytes(slice), populate) }
 
-// Huge asks for huge pages under a slice that has yet to be filled, on systems that allow it, and
-// returns the slice. They take far fewer faults to fill, and fewer TLB misses to gather from.
-func Huge[T Number](slice []T) []T {
-	if memory := Bytes(slice); len(memory) >= 4<<20 {
-		advise(memory, huge)
+// Zeros is the built-in make, for a large slice that will be read out of order. Memory that the
+// heap has used before stays in small pages, so Zeros swaps it for new ones, where the system
+// allows that. Those are cleared by whichever core first touches them.
+func Zeros[T Number](length int) []T {
+	slice := Make[T](length)
+	if memory, page := Bytes(slice), os.Getpagesize(); len(memory) >= large && advise(memory, discard) {
+		clear(memory[:page])
+		clear(memory[len(memory)-page:])
+	} else {
+		clear(slice)
 	}
 	return slice
 }

@@ -1,6 +1,9 @@
 package pages
 
-import "testing"
+import (
+	"runtime"
+	"testing"
+)
 
 func TestReleaseSparesItsNeighbours(t *testing.T) {
 	const length, margin = 1 << 18, 100
@@ -12,6 +15,20 @@ func TestReleaseSparesItsNeighbours(t *testing.T) {
 	for i := range margin {
 		if slice[i] != 1 || slice[length-1-i] != 1 {
 			t.Fatalf("a number %d from an end was lost", i)
+		}
+	}
+}
+
+func TestZerosClearsMemoryThatWasUsed(t *testing.T) {
+	for _, length := range []int{100, small/8 + 3, large/8 + 3} {
+		for range 4 {
+			slice := Zeros[float64](length)
+			for i, value := range slice {
+				if slice[i] = 1; value != 0 {
+					t.Fatalf("number %d of %d is %g", i, length, value)
+				}
+			}
+			runtime.GC()
 		}
 	}
 }

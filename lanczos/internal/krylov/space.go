@@ -54,7 +54,7 @@ func (s *Space) Take() Panel {
 		s.free = s.free[:last]
 		return panel
 	}
-	return pages.Huge(make([]float64, len(s.Mass)*Width))
+	return pages.Zeros[float64](len(s.Mass) * Width)
 }
 
 // Release hands panels back for Take to use again.
