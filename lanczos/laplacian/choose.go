@@ -23,6 +23,9 @@ func (s *solver) solve(result *Result, count int) (*krylov.Pairs, error) {
 	if s.opt.Method == Auto && result.Method == Lanczos {
 		if !s.nearlyIsolated(count) && !s.graph.extends(farHops, len(s.Mass)/(count+width)) {
 			pairs, err := s.lanczos(count, 1000+10*count, true)
+			if err == nil {
+				err = s.checkRounding(pairs, count)
+			}
 			if !errors.Is(err, krylov.ErrNotConverged) {
 				return pairs, err
 			}
@@ -40,28 +43,45 @@ func (s *solver) solve(result *Result, count int) (*krylov.Pairs, error) {
 	return nil, fmt.Errorf("unknown method %q", result.Method)
 }
 
+// checkRounding gives Lanczos's pairs up if rounding errors, which its own estimates of the residuals
+// do not see, have taken one past the tolerance.
+func (s *solver) checkRounding(pairs *krylov.Pairs, count int) error {
+	for first := 0; first < count && pairs.Values[first] < delicateGap; first += width {
+		gaps, residuals := s.measure(pairs.Vectors[first/width])
+		for j := range min(width, count-first) {
+			if !(residuals[j] <= tolerance(gaps[j])) {
+				s.Release(pairs.Vectors...)
+				return krylov.ErrNotConverged
+			}
+		}
+	}
+	return nil
+}
+
 // The bounds between the two iterative methods. BenchmarkSmallest times both on either side.
 const (
 	// Lanczos takes about 25/√gap products, which below this gap is more than multigrid costs.
 	smallGap = 4e-3
-	// Below this gap the tolerance nears the rounding error that Lanczos's restarts pile up.
-	tinyGap = 1e-6
+	// Lanczos still finds fewer than this many such gaps quickly, when the next ones are ordinary.
+	fewGaps = 12
+	// Below the first of these gaps the tolerance nears the rounding error that Lanczos's restarts
+	// pile up, and below the second it is seldom met.
+	delicateGap, tinyGap = 1e-6, 1e-8
 	// Where regions are this many edges in radius, their gaps are small.
 	farHops = 9
 )
 
-// crowded reports whether these upper bounds on the first gaps rule Lanczos out. A few small gaps
-// do not: one block finds them together.
+// crowded reports whether these upper bounds on the first gaps rule Lanczos out.
 func crowded(gap func(j int) float64, count int) bool {
-	return gap(0) < tinyGap || gap(min(count, width)-1) < smallGap
+	return gap(0) < tinyGap || gap(min(count, fewGaps)-1) < smallGap
 }
 
 // nearlyIsolated reports whether single nodes, which the walk seldom leaves, crowd the spectrum.
 func (s *solver) nearlyIsolated(count int) bool {
-	bounds := slices.Repeat([]float64{1}, width)
+	bounds := slices.Repeat([]float64{1}, fewGaps)
 	for i, loop := range s.graph.Loop {
-		if leaves := 1 - loop*s.inverse[i]; leaves < bounds[width-1] && s.volumes[s.piece[i]] > 2*s.Mass[i] {
-			bounds[width-1] = leaves
+		if leaves := 1 - loop*s.inverse[i]; leaves < bounds[fewGaps-1] && s.volumes[s.piece[i]] > 2*s.Mass[i] {
+			bounds[fewGaps-1] = leaves
 			slices.Sort(bounds)
 		}
 	}

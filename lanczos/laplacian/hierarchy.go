@@ -11,11 +11,18 @@ import (
 // errors past the signal.
 const leastGap = 1e-15
 
+// usualRoom keeps P̃ and its transpose up to 400 MB. Doing without them takes twice the steps.
+const usualRoom = 1 << 24
+
 // A level is one graph of a smoothed-aggregation multigrid hierarchy.
 //
 // With the Jacobi step J and the interpolation P, the cycle that smooths once on either side of
 // a coarse correction C is 2J − JLJ + P̃·C·P̃ᵀ, where P̃ = (I − JL)·P. Storing P̃ leaves one product
 // with the graph in place of two, and a third of the passes over memory.
+//
+// On a graph of many dimensions, grouping nodes hardly thins the edges, and P̃ is twice the size of
+// the graph, counting its transpose. If that is too much, the cycle is additive from there down:
+// P stands for P̃.
 type level struct {
 	*krylov.Space
 	graph  *Graph
@@ -24,10 +31,14 @@ type level struct {
 	up     *Graph    // P̃
 	down   *Graph    // P̃ᵀ·J⁻¹, times the coarse level's J
 	cycles int       // run so far, counting each panel
+
+	additive   bool
+	overshoots bool // this level or one below is additive, so the cycle may exceed the inverse
 }
 
-// newLevel builds the hierarchy from g down.
-func newLevel(ctx context.Context, threads int, space *krylov.Space, g *Graph) (*level, error) {
+// newLevel builds the hierarchy from g down. room is the number of entries that P̃ may have
+// on a graph of many dimensions.
+func newLevel(ctx context.Context, threads int, space *krylov.Space, g *Graph, room int) (*level, error) {
 	l := &level{Space: space, graph: g}
 	sums, heaviest := l.survey()
 	group, groups := aggregate(g, heaviest)
@@ -49,26 +60,39 @@ func newLevel(ctx context.Context, threads int, space *krylov.Space, g *Graph) (
 	if err != nil {
 		return nil, err
 	}
+	l.additive = room == 0 || 2*len(coarse.Index) > len(g.Index) && len(l.down.Index) > room
+	if l.additive {
+		room = 0
+		l.down.discard()
+		l.down = pt
+	}
 	mass := make([]float64, groups)
 	coarseSpace := krylov.NewSpace(ctx, threads, mass)
-	eachRow(coarseSpace, l.down, func(c int, index []int32, weight []float64) { // (L·P)ᵀ becomes P̃ᵀ
+	eachRow(coarseSpace, pt, func(c int, members []int32, shares []float64) {
+		for e, i := range members {
+			mass[c] += shares[e] * space.Mass[i]
+		}
+		if l.additive {
+			return
+		}
+		index, weight := l.down.row(c) // (L·P)ᵀ becomes P̃ᵀ
 		for e, i := range index {
 			weight[e] *= -l.step[i]
 		}
-		members, shares := pt.row(c)
-		for e, i := range members {
-			weight[e] += shares[e]
-			mass[c] += shares[e] * space.Mass[i]
+		for e, share := range shares {
+			weight[e] += share
 		}
 	})
-	p.discard()
-	pt.discard()
+	if p.discard(); !l.additive {
+		pt.discard()
+	}
 	if l.up, err = transpose(ctx, threads, l.down, g.nodes()); err != nil {
 		return nil, err
 	}
-	if l.coarse, err = newLevel(ctx, threads, coarseSpace, coarse); err != nil {
+	if l.coarse, err = newLevel(ctx, threads, coarseSpace, coarse, room); err != nil {
 		return nil, err
 	}
+	l.overshoots = l.additive || l.coarse.overshoots
 	eachRow(coarseSpace, l.down, func(c int, index []int32, weight []float64) {
 		for e, i := range index {
 			weight[e] *= l.coarse.step[c] / l.step[i]

@@ -12,7 +12,8 @@ import (
 
 // multigrid runs LOBPCG, with a multigrid cycle as its preconditioner.
 func (s *solver) multigrid(count int) (*krylov.Pairs, error) {
-	top, err := newLevel(s.ctx, s.opt.Threads, s.Space, s.graph)
+	s.Shrink() // building the levels needs the room
+	top, err := newLevel(s.ctx, s.opt.Threads, s.Space, s.graph, usualRoom)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +105,7 @@ func (l *level) cycle(x []krylov.Panel) []krylov.Panel {
 			}
 		})
 		corrections = c.cycle(restricted)
-		if 3*len(c.graph.Index) < len(l.graph.Index) && c.coarse != nil { // a W-cycle, where that is cheap
+		if 3*len(c.graph.Index) < len(l.graph.Index) && c.coarse != nil && !c.overshoots { // a W-cycle, where that is cheap
 			c.refine(corrections, restricted)
 		}
 		c.Release(restricted...)

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/diffmap/diffmap/lanczos/internal/krylov"
 )
 
 // Guesses that are exact eigenvectors have converged at once, so only the fresh start can notice
@@ -21,7 +23,7 @@ func TestFreshStartFindsWhatGuessesLeaveOut(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			top, err := newLevel(t.Context(), 0, s.Space, g)
+			top, err := newLevel(t.Context(), 0, s.Space, g, usualRoom)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -40,6 +42,38 @@ func TestFreshStartFindsWhatGuessesLeaveOut(t *testing.T) {
 					t.Errorf("%s without vector %d: gap %d is %g, want %g", name, left, j, pairs.Values[j], want)
 				}
 			}
+		}
+	}
+}
+
+func TestAdditiveCycleMatchesDenseSolver(t *testing.T) {
+	for name, g := range map[string]*Graph{"beads": cliques(40, 12, 1e-7), "noise": kernel(noise(400, 20), 15, 20)} {
+		s, err := newSolver(t.Context(), g, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		top, err := newLevel(t.Context(), 0, s.Space, g, 0)
+		if err != nil || !top.additive {
+			t.Fatalf("%s: no additive level: %v", name, err)
+		}
+		pairs, err := s.iterate(top, []krylov.Panel{s.Random(), s.Random()}, 10)
+		if err != nil {
+			t.Fatal(err)
+		}
+		result := &Result{NextGap: pairs.Values[10]}
+		s.collect(result, pairs.Vectors, pairs.First, 10, false)
+		matchDense(t, result, allGaps(t, g))
+	}
+}
+
+// A few tiny gaps before ordinary ones are Lanczos's work, unless rounding keeps it from the tolerance.
+func TestFewWeakCuts(t *testing.T) {
+	for _, bridge := range []float64{1e-2, 1e-3, 3e-4, 1e-6} {
+		g := cliques(5, 60, bridge)
+		result := solve(t, g, 10, Options{})
+		matchDense(t, result, allGaps(t, g))
+		if bridge == 1e-2 && result.Method != Lanczos || bridge == 1e-6 && result.Method != Multigrid {
+			t.Errorf("bridges of %g took %s", bridge, result.Method)
 		}
 	}
 }
