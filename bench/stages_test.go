@@ -63,7 +63,7 @@ func BenchmarkSearch(b *testing.B) {
 
 // BenchmarkSearchMethods sets the tree and the scan beside their baseline, kyroy/kdtree.
 func BenchmarkSearchMethods(b *testing.B) {
-	for _, name := range []string{"roll-20000x3", "survey-5000x8", "survey-5000x50"} {
+	for _, name := range []string{"roll-20000x3", "survey-5000x8", "survey-2000x50"} {
 		x := must(Input(name))
 		for _, method := range []knn.Method{knn.Reference, knn.Tree, knn.Scan} {
 			b.Run("input="+name+"/method="+method.String(), func(b *testing.B) {
