@@ -3,18 +3,16 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"math"
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
 )
-
-var errAllEqual = errors.New("all rows are equal, so there is nothing to map")
 
 // epsilon returns the global ε that opt asks for, or 0 if it asks for none.
 func (s *Space) epsilon(ctx context.Context, opt Options) (float64, error) {
@@ -43,7 +41,7 @@ func (s *Space) epsilon(ctx context.Context, opt Options) (float64, error) {
 // to the nearest row that is not a copy.
 func (s *Space) NearestEpsilon(ctx context.Context) (float64, error) {
 	if len(s.first) < 2 {
-		return 0, errAllEqual
+		return 0, prepare.ErrAllEqual
 	}
 	lists, err := s.search(ctx, knn.Query{K: 2})
 	if err != nil {
@@ -84,7 +82,7 @@ const (
 // sees all. Pairs of near neighbours count exactly; in a large table the others are sampled.
 func (s *Space) KernelSums(ctx context.Context) (KernelSums, error) {
 	if len(s.first) < 2 {
-		return nil, errAllEqual
+		return nil, prepare.ErrAllEqual
 	}
 	lists, err := s.search(ctx, knn.Query{K: firstNeighbors})
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/knn"
 )
 
@@ -122,11 +123,11 @@ func componentCount(opt Options, rows, distinct int) (int, error) {
 	case rows < 2:
 		return 0, fmt.Errorf("a map needs at least 2 rows, and there is only %d", rows)
 	case distinct < 2:
-		return 0, errAllEqual
+		return 0, prepare.ErrAllEqual
 	case opt.Components >= counted:
 		return 0, &ComponentsError{opt.Components, counted, counted < rows}
 	}
-	return cmp.Or(opt.Components, min(defaultComponents, distinct-1)), nil
+	return cmp.Or(opt.Components, min(DefaultComponents, distinct-1)), nil
 }
 
 func (s *Space) fitAsAsked(ctx context.Context, m *Map, components int) error {

@@ -99,14 +99,18 @@ func (s *Space) checkMemory(q knn.Query, components int) error {
 	}
 	graph := int64(min(graphFactor*entryBytes*float64(entries), math.MaxInt64/2))
 	spectrum := laplacian.Bytes(nodes, entries, min(components, nodes-1)) + 8*int64(len(s.group))*int64(components)
-	needed, limit := s.bytes()+graph+spectrum, s.resources.MemoryLimit()
-	switch {
-	case needed <= limit:
-		return nil
-	case q.K > firstNeighbors && graph > spectrum/2:
-		return &MemoryError{needed, limit, fewerEdges}
+	if q.K > firstNeighbors && graph > spectrum/2 {
+		return s.afford(graph+spectrum, fewerEdges)
 	}
-	return &MemoryError{needed, limit, fewerComponents}
+	return s.afford(graph+spectrum, fewerComponents)
+}
+
+// afford returns a MemoryError unless so many bytes fit beside the space.
+func (s *Space) afford(bytes int64, remedy string) error {
+	if needed, limit := s.bytes()+bytes, s.resources.MemoryLimit(); needed > limit {
+		return &MemoryError{needed, limit, remedy}
+	}
+	return nil
 }
 
 // listBudget is what neighbour lists may take.

@@ -29,8 +29,8 @@ func (s *Space) Neighbors(ctx context.Context, n int) (*Neighbors, error) {
 	}
 	rows := len(s.group)
 	n = min(n, rows)
-	if needed, limit := s.bytes()+(16+entryBytes)*int64(rows)*int64(n), s.resources.MemoryLimit(); needed > limit {
-		return nil, &MemoryError{needed, limit, "use a smaller --neighbors"}
+	if err := s.afford((16+entryBytes)*int64(rows)*int64(n), "use a smaller --neighbors"); err != nil {
+		return nil, err
 	}
 	lists, err := s.search(ctx, knn.Query{K: n})
 	if err != nil {

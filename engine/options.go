@@ -109,7 +109,8 @@ const (
 	StageEigen     Stage = "eigenpairs"
 )
 
-const defaultComponents = 10
+// DefaultComponents is the number of components when Options.Components is 0 and the table has as many.
+const DefaultComponents = 10
 
 // Validate reports settings that are wrong whatever the data. Fit calls it.
 func (o Options) Validate() error {

@@ -176,12 +176,12 @@ func (s *Space) Table() *table.Table { return s.table }
 func (s *Space) Principal(ctx context.Context, components int) (*mat.Dense, Summary, error) {
 	summary := s.Summary()
 	if len(s.first) < 2 {
-		return nil, summary, errAllEqual
+		return nil, summary, prepare.ErrAllEqual
 	}
 	width := cmp.Or(s.settings.PCA, s.recipe.Width())
-	components = cmp.Or(components, min(defaultComponents, width, len(s.first)-1))
-	if needed, limit := s.bytes()+8*int64(len(s.group))*int64(min(components, width)), s.resources.MemoryLimit(); needed > limit {
-		return nil, summary, &MemoryError{needed, limit, "ask for fewer --components, or use fewer rows"}
+	components = cmp.Or(components, min(DefaultComponents, width, len(s.first)-1))
+	if err := s.afford(8*int64(len(s.group))*int64(min(components, width)), "ask for fewer --components, or use fewer rows"); err != nil {
+		return nil, summary, err
 	}
 	pca, err := prepare.Principal(ctx, s.points, components, s.resources.Threads)
 	if err != nil {

@@ -99,7 +99,7 @@ func clusterCommand() *cobra.Command {
 		example: "  diffmap cluster districts.csv --scale standard --clusters 4 -o clusters.csv",
 		groups:  append(own, shared(j.fitOptions()...)...),
 		check: func(args []string) error {
-			if raised = k > 11 && j.fit.Components == 0; raised { // more than the default components serve
+			if raised = k-1 > engine.DefaultComponents && j.fit.Components == 0; raised {
 				j.fit.Components = k - 1
 			}
 			return j.checkMapCommand(args)

@@ -51,9 +51,13 @@ func (j *job) start() {
 	}
 }
 
-func isModel(path string) bool { return strings.EqualFold(filepath.Ext(path), ".dmap") }
+func hasExtension(path, extension string) bool {
+	return strings.EqualFold(filepath.Ext(path), extension)
+}
 
-func isArray(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npy") }
+func isModel(path string) bool { return hasExtension(path, ".dmap") }
+
+func isArray(path string) bool { return hasExtension(path, ".npy") }
 
 func (j *job) readTable(ctx context.Context, path string) (*table.Table, error) {
 	if isModel(path) {

@@ -73,7 +73,7 @@ func (v *views) checkColumns(t *table.Table, opt engine.Options) error {
 		names = append(names, label.Name, label.Name+"_input")
 	}
 	rows, _ := t.Dims()
-	for k := range min(rows, cmp.Or(opt.Components, 10)) {
+	for k := range min(rows, cmp.Or(opt.Components, engine.DefaultComponents)) {
 		names = append(names, fmt.Sprintf("dc%d", k+1))
 	}
 	for _, axis := range v.axes {
@@ -112,7 +112,7 @@ func (v *views) write(ctx context.Context, m *engine.Map, remarks []string) erro
 	return disk.WriteAtomic(v.report, func(w io.Writer) error { return report.Write(ctx, w, m, opt) })
 }
 
-func isPage(path string) bool { return strings.EqualFold(filepath.Ext(path), ".html") }
+func isPage(path string) bool { return hasExtension(path, ".html") }
 
 // writeScan writes the page of small maps, unless path is "".
 func (v *views) writeScan(ctx context.Context, path string, result *scan.Result) error {

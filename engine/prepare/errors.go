@@ -5,7 +5,8 @@ import (
 	"fmt"
 )
 
-var errAllEqual = errors.New("all rows are equal, so there is nothing to map")
+// ErrAllEqual refuses rows that are all the same point.
+var ErrAllEqual = errors.New("all rows are equal, so there is nothing to map")
 
 // A RowError is a fault in one row: a number that is not finite, a divisor of 0, or no direction
 // for the metric to compare. Of several such rows it names the first.

@@ -116,7 +116,7 @@ func (r *Recipe) learnScale(stats []summary, opt Options, quotientError float64)
 		}
 	}
 	if r.Width() == 0 {
-		return errAllEqual
+		return ErrAllEqual
 	}
 	if constant != nil {
 		r.Notes = append(r.Notes, "Left out as constant: "+listColumns(constant)+".")

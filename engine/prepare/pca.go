@@ -46,7 +46,7 @@ func Principal(ctx context.Context, p *knn.Points, k, threads int) (*PCA, error)
 func principal(ctx context.Context, p *knn.Points, stats []summary, factors []float64, k, threads int) (*PCA, error) {
 	total := length(spread(stats, factors))
 	if total == 0 {
-		return nil, errAllEqual
+		return nil, ErrAllEqual
 	}
 	// In units of the total deviation, the eigenvalues of the covariance are the shares.
 	x := centered{p, make([]float64, len(stats)), make([]float64, len(stats))}
