@@ -1,11 +1,9 @@
 package prepare
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -38,11 +36,15 @@ func (m Metric) direct(row []float64, noise float64) error {
 }
 
 func spanOf(row []float64) summary {
-	span := summary{low: row[0], high: row[0]}
+	low, high := row[0], row[0]
 	for _, x := range row {
-		span.add(x, x, 0)
+		if x < low {
+			low = x
+		} else if x > high {
+			high = x
+		}
 	}
-	return span
+	return summary{low: low, high: high}
 }
 
 // snap maps row into [−1, 1], and rounds it to multiples of 2⁻⁴², so that rows which differ only
@@ -51,27 +53,5 @@ func snap(row []float64, origin, unit float64) {
 	const grid = 0x1.8p10 // sums with this have no bits below 2⁻⁴²
 	for j, x := range row {
 		row[j] = float64((x-origin)/unit+grid) - grid
-	}
-}
-
-// rank replaces each value by its rank, counted from the middle. Values that are equal up to
-// rounding share their mean rank.
-func rank(row []float64) {
-	type entry struct {
-		value  float64
-		column int
-	}
-	sorted := make([]entry, len(row))
-	for j, x := range row {
-		sorted[j] = entry{x, j}
-	}
-	slices.SortFunc(sorted, func(a, b entry) int { return cmp.Compare(a.value, b.value) })
-	for lo, hi := 0, 1; lo < len(sorted); lo, hi = hi, hi+1 {
-		for hi < len(sorted) && (summary{low: sorted[lo].value, high: sorted[hi].value}).constant(lastBits) {
-			hi++
-		}
-		for _, tied := range sorted[lo:hi] {
-			row[tied.column] = float64(lo+hi-len(row)) / 2
-		}
 	}
 }
