@@ -44,10 +44,13 @@ func newGrid(names []string, named bool, opt Options) (*grid, error) {
 		return nil, errTooWide
 	}
 	g := &grid{columns: make([]column, len(names)), named: named, unit: "row", mark: number.Point}
-	complete, leading := completeNames(names), named
+	complete, leading := fillNames(names), true
+	if named {
+		numberRepeats(complete)
+	}
 	for j, name := range complete {
 		leading = leading && names[j] == ""
-		g.columns[j] = column{name: name, tag: leading || slices.Contains(tagNames, strings.ToLower(name))}
+		g.columns[j] = column{name: name, tag: named && (leading || slices.Contains(tagNames, strings.ToLower(name)))}
 	}
 	return g, g.resolve(complete, opt)
 }

@@ -84,17 +84,24 @@ func (l *layout) hasRowNames(header record, delimiter byte) bool {
 	return len(seen) > 0 && (header.quoted || delimiter != ',' && len(header.cells) > 1)
 }
 
-// completeNames gives a name to the columns that have none, and numbers those that share one.
-func completeNames(names []string) []string {
-	complete, uses := make([]string, len(names)), make(map[string]int, len(names))
+// fillNames returns the names, with one made up for each column that has none.
+func fillNames(names []string) []string {
+	filled := slices.Clone(names)
 	for j, name := range names {
 		if name == "" {
-			name = "column" + strconv.Itoa(j+1)
+			filled[j] = "column" + strconv.Itoa(j+1)
 		}
+	}
+	return filled
+}
+
+// numberRepeats tells apart the columns that share a name.
+func numberRepeats(names []string) {
+	uses := make(map[string]int, len(names))
+	for j, name := range names {
 		for uses[name]++; uses[name] > 1; uses[name]++ {
 			name += "_" + strconv.Itoa(uses[name])
 		}
-		complete[j] = name
+		names[j] = name
 	}
-	return complete
 }
