@@ -17,7 +17,7 @@ import (
 type grid struct {
 	columns []column
 	blocks  []block
-	slab    slab // where the blocks lie, if they come from text
+	slab    slab // where the blocks lie, if they come from text or Parquet
 	rows    int
 	unit    string // what places are counted in: line or row
 	mark    byte   // the decimal mark

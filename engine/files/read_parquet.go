@@ -3,18 +3,13 @@ package files
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/diffmap/diffmap/engine/files/internal/number"
-	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
@@ -54,8 +49,9 @@ func readParquet(ctx context.Context, in *input, opt Options) (g *grid, err erro
 		if converted := leaf.Node.Type().LogicalType(); logical == nil && converted != nil { // from an old writer
 			logical = converted.Value
 		}
-		sources[j] = newParquetSource(c, leaf.Node.Type().Kind(), logical)
+		sources[j] = newParquetSource(c, leaf, logical)
 	}
+	g.slab = newSlab(float64(file.NumRows()) * float64(len(names)))
 	for _, group := range file.RowGroups() {
 		if err := readRowGroup(ctx, g, group, sources, opt.Threads); err != nil {
 			return nil, err
@@ -72,31 +68,34 @@ func recoverDamage(err *error) {
 }
 
 func readRowGroup(ctx context.Context, g *grid, group parquet.RowGroup, sources []parquetSource, threads int) error {
-	const (
-		strip = 8   // columns for one worker: a cache line of each row
-		batch = 256 // rows that it reads from one column before it turns to the next
-	)
+	const strip = 8 // columns for one worker: a cache line of each row
 	width := len(sources)
 	for j, chunk := range group.ColumnChunks() {
-		sources[j].values = parquet.NewColumnChunkValueReader(chunk)
-		defer sources[j].values.Close() //nolint:errcheck // only read
+		sources[j].pages = chunk.Pages()
+		defer sources[j].close()
 	}
 	for left := group.NumRows(); left > 0; {
 		rows := int(min(left, int64(max(64, 1<<21/width))))
 		if int64(g.rows+rows)*int64(width) > maxExpanded/8 {
 			return fmt.Errorf("it expands to more than the limit of %d GiB", maxExpanded>>30)
 		}
-		values := pages.Make[float64](rows * width)
-		pages.Take(values)
+		values := g.slab.take(rows * width)[:rows*width]
+		if err := parallel.For(ctx, threads, len(values), 1<<19, func(_, lo, hi int) { pages.Take(values[lo:hi]) }); err != nil {
+			return err
+		}
 		failures, err := parallel.Map(ctx, threads, width, strip, func(_, lo, hi int) (err error) {
 			defer recoverDamage(&err)
-			var buffer [batch]parquet.Value
-			for i := 0; i < rows; i += batch {
-				for j := lo; j < hi && err == nil; j++ {
-					err = sources[j].read(buffer[:min(batch, rows-i)], values[i*width+j:], width, g.rows+i)
+			var buffer [parquetBatch]float64
+			for i := 0; i < rows; i += parquetBatch {
+				numbers := buffer[:min(parquetBatch, rows-i)]
+				for j := lo; j < hi; j++ {
+					if err := sources[j].read(numbers); err != nil {
+						return errDamaged(fmt.Errorf("column %q: %w", sources[j].name, err))
+					}
+					sources[j].scatter(values[i*width+j:], numbers, width, g.rows+i)
 				}
 			}
-			return err
+			return nil
 		})
 		if err = cmp.Or(err, cmp.Or(failures...), addRows(g, values, block{})); err != nil {
 			return err
@@ -106,74 +105,17 @@ func readRowGroup(ctx context.Context, g *grid, group parquet.RowGroup, sources 
 	return nil
 }
 
-// A parquetSource fills a column of the grid.
-type parquetSource struct {
-	*column
-	values parquet.ColumnChunkValueReader
-	format func(parquet.Value) string // nil for plain numbers that are not needed as text
-}
-
-func newParquetSource(c *column, kind parquet.Kind, logical format.LogicalTypeValue) parquetSource {
-	format, numeric := parquetFormat(kind, logical)
-	c.tag = c.tag || !numeric
-	if format == nil && c.needsText() {
-		format = parquet.Value.String // exact even for 64-bit identifiers
-		if kind == parquet.Double {
-			format = func(v parquet.Value) string { return string(table.AppendNumber(nil, v.Double())) }
+// scatter puts the numbers of the rows from first on stride apart in dst, and lists the holes.
+func (c *column) scatter(dst, numbers []float64, stride, first int) {
+	for i, value := range numbers {
+		dst[i*stride] = value
+	}
+	if allFinite(numbers) {
+		return
+	}
+	for i, value := range numbers {
+		if value*0 != 0 {
+			c.holes = append(c.holes, int32(first+i))
 		}
 	}
-	c.verbatim = format != nil
-	return parquetSource{column: c, format: format}
-}
-
-// read takes len(buffer) values for the rows from first on, and puts their numbers stride apart in dst.
-func (s *parquetSource) read(buffer []parquet.Value, dst []float64, stride, first int) error {
-	if s.asked.drop && !s.asked.tested {
-		for i := range buffer {
-			dst[i*stride], s.holes = math.NaN(), append(s.holes, int32(first+i))
-		}
-		return nil
-	}
-	for done := 0; done < len(buffer); {
-		n, err := s.values.ReadValues(buffer[done:])
-		if n == 0 || err != nil && !errors.Is(err, io.EOF) {
-			return errDamaged(fmt.Errorf("column %q: %w", s.name, cmp.Or(err, io.ErrNoProgress)))
-		}
-		for i := done; i < done+n; i++ {
-			value := s.number(&buffer[i])
-			if dst[i*stride] = value; value*0 != 0 {
-				s.holes = append(s.holes, int32(first+i))
-			}
-		}
-		done += n
-	}
-	return nil
-}
-
-// number returns v as a number, or NaN, and keeps its text if that is needed.
-func (s *parquetSource) number(v *parquet.Value) float64 {
-	if s.format != nil {
-		text := ""
-		if !v.IsNull() {
-			text = s.format(*v)
-		}
-		s.text = append(s.text, text)
-		if v.Kind() != parquet.Float { // whose shortest text reads as another float64
-			if value, ok := number.Parse(text, number.Point); ok {
-				return value
-			}
-			return math.NaN()
-		}
-	}
-	switch v.Kind() {
-	case parquet.Double:
-		return v.Double()
-	case parquet.Float:
-		return float64(v.Float())
-	case parquet.Int32:
-		return float64(v.Int32())
-	case parquet.Int64:
-		return float64(v.Int64())
-	}
-	return math.NaN() // null
 }

@@ -46,7 +46,8 @@ func readText(ctx context.Context, in *input, opt Options) (*grid, error) {
 		chunk, err = c.next(p.delimiter)
 		rows := countLines(chunk) + 1
 		if parts == nil && !c.ended {
-			p.grid.slab = newSlab(float64(p.room(rows, len(chunk))) * float64(in.meter.total) / float64(in.meter.done))
+			estimate := float64(p.room(rows, len(chunk))) * float64(in.meter.total) / float64(in.meter.done) // 0 for a stream
+			p.grid.slab = newSlab(1.5 * estimate)
 		}
 		next := p.newPart(rows, len(chunk))
 		parts = append(parts, next)

@@ -10,10 +10,10 @@ type slab struct {
 	spilled bool // whether some block lies elsewhere
 }
 
-// newSlab allows half as much again as the estimate; what is never touched costs nothing. It
-// stakes no more than 4 GiB on an estimate, which is 0 if there is none.
-func newSlab(estimate float64) slab {
-	if cells := 1.5 * estimate; cells < 1<<29 {
+// newSlab makes room for the cells that are expected; what is never touched costs nothing. It
+// stakes no more than 4 GiB on that.
+func newSlab(cells float64) slab {
+	if 0 < cells && cells < 1<<29 {
 		return slab{memory: pages.Make[float64](int(cells))}
 	}
 	return slab{}
