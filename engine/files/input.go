@@ -3,10 +3,12 @@ package files
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"sync"
 
@@ -39,13 +41,14 @@ func fromPath[T any](ctx context.Context, path string, read func(io.Reader) (*T,
 // An input is the decompressed content of a file or stream.
 type input struct {
 	*bufio.Reader
-	content *io.SectionReader // the same for random access; nil until a stream is read whole
-	meter   *meter
-	closers []func()
+	content   *io.SectionReader // the same for random access; nil until a stream is read whole
+	meter     *meter
+	maxMemory int64
+	closers   []func()
 }
 
 func openInput(ctx context.Context, r io.Reader, opt Options) (*input, error) {
-	in := &input{meter: &meter{ctx: ctx, threads: opt.Threads, progress: opt.Progress}}
+	in := &input{meter: &meter{ctx: ctx, threads: opt.Threads, progress: opt.Progress}, maxMemory: cmp.Or(max(opt.MaxMemory, 0), math.MaxInt64)}
 	if file, ok := r.(*os.File); ok {
 		info, err := file.Stat()
 		switch {
@@ -122,11 +125,19 @@ func (in *input) startsWith(magic string) bool {
 	return string(start) == magic
 }
 
+// afford refuses to hold so many bytes if they pass Options.MaxMemory.
+func (in *input) afford(bytes float64) error {
+	if bytes > float64(in.maxMemory) {
+		return fmt.Errorf("reading it needs more memory than the limit (--max-memory) of %.0f MiB: save fewer rows or columns", float64(in.maxMemory)/(1<<20))
+	}
+	return nil
+}
+
 // whole gives random access to the content, for which a stream is held in memory.
 func (in *input) whole() (*io.SectionReader, error) {
 	if in.content == nil {
-		data, err := io.ReadAll(in.Reader)
-		if err != nil {
+		data, err := io.ReadAll(io.LimitReader(in.Reader, in.maxMemory/2+1)) // what is made of it takes as much again
+		if err = cmp.Or(err, in.afford(2*float64(len(data)))); err != nil {
 			return nil, err
 		}
 		in.content = io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
@@ -210,3 +221,10 @@ func (e *expansion) Read(p []byte) (n int, err error) {
 }
 
 func errDamaged(cause error) error { return fmt.Errorf("the file is damaged or cut short: %w", cause) }
+
+// recoverDamage turns a library's panics on damaged files into errors.
+func recoverDamage(err *error) {
+	if cause := recover(); cause != nil {
+		*err = errDamaged(fmt.Errorf("%v", cause))
+	}
+}

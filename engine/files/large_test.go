@@ -1,6 +1,7 @@
 package files_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"context"
 	"errors"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/files"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/npy"
 )
 
 // randomOutput has counts, long floats, and labels with everything that needs quotes.
@@ -123,6 +125,32 @@ func TestLimits(t *testing.T) {
 	} {
 		if _, err := files.ReadFrom(t.Context(), content, files.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestMaxMemory(t *testing.T) {
+	const rows, columns = 20_000, 10
+	out, folder := randomOutput(rows, columns), t.TempDir()
+	values := npy.Array{Shape: []int{rows, columns}, Data: out.Values.(*mat.Dense).RawMatrix().Data}
+	var archive bytes.Buffer
+	w := zip.NewWriter(&archive)
+	must(t, npy.WriteMember(w, "x", values), w.Close(), os.WriteFile(filepath.Join(folder, "t.npz"), archive.Bytes(), 0o666))
+	for _, name := range []string{"t.csv", "t.csv.gz", "t.parquet", "t.npy", "t.npz"} {
+		path := filepath.Join(folder, name)
+		if name != "t.npz" {
+			must(t, files.Write(t.Context(), path, out))
+		}
+		if got, err := files.Read(t.Context(), path, files.Options{MaxMemory: 12 * rows * columns}); err != nil || !mat.Equal(got, out.Values) {
+			t.Errorf("%s within the limit: other numbers, or %v", name, err)
+		}
+		if _, err := files.Read(t.Context(), path, files.Options{MaxMemory: 7 * rows * columns}); !strings.Contains(fmt.Sprint(err), "--max-memory") {
+			t.Errorf("%s past the limit: got %v", name, err)
+		}
+	}
+	for _, stream := range []endless{"7,2\n", npy.Magic + "\x01\x00"} {
+		if _, err := files.ReadFrom(t.Context(), stream, files.Options{MaxMemory: 1 << 22}); !strings.Contains(fmt.Sprint(err), "--max-memory") {
+			t.Errorf("endless %q: got %v", stream, err)
 		}
 	}
 }

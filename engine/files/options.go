@@ -32,9 +32,10 @@ type Options struct {
 	Features []string   // exactly these features, by name and in this order; without a header, by position
 	Fitted   mat.Matrix // the features that a map was fitted on, whose means then fill missing cells
 
-	Missing  string                  // drop-rows, drop-columns, mean or zero; by default missing cells are an error
-	Threads  int                     // 0 means all cores
-	Progress func(done, total int64) // bytes read; total is 0 for a stream. Calls do not overlap.
+	Missing   string                  // drop-rows, drop-columns, mean or zero; by default missing cells are an error
+	MaxMemory int64                   // bytes that the numbers of text, Parquet or an array may take; 0 means no limit
+	Threads   int                     // 0 means all cores
+	Progress  func(done, total int64) // bytes read; total is 0 for a stream. Calls do not overlap.
 }
 
 // The policies for missing cells.

@@ -66,7 +66,7 @@ func readGrid(ctx context.Context, in *input, opt Options) (*grid, error) {
 			return nil, err
 		}
 		if archive.Names() != nil {
-			return readNPZ(ctx, archive, opt)
+			return readNPZ(ctx, in, archive, opt)
 		}
 		return readWorkbook(ctx, in.content, archive, opt)
 	case in.startsWith("\xd0\xcf\x11\xe0"):

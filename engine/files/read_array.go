@@ -16,6 +16,9 @@ func readNPY(ctx context.Context, in *input, opt Options) (*grid, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := in.afford(float64(content.Size())); err != nil {
+		return nil, err
+	}
 	array, err := npy.Read(content, content.Size())
 	if err != nil {
 		return nil, err
@@ -23,7 +26,7 @@ func readNPY(ctx context.Context, in *input, opt Options) (*grid, error) {
 	return arrayGrid(ctx, array, opt)
 }
 
-func readNPZ(ctx context.Context, archive *npy.Archive, opt Options) (g *grid, err error) {
+func readNPZ(ctx context.Context, in *input, archive *npy.Archive, opt Options) (g *grid, err error) {
 	names := archive.Names()
 	name := names[0]
 	switch {
@@ -35,6 +38,9 @@ func readNPZ(ctx context.Context, archive *npy.Archive, opt Options) (g *grid, e
 		return nil, errors.New("this is a sparse matrix; to embed it as a graph, give --graph, or else save it dense")
 	case len(names) > 1:
 		return nil, fmt.Errorf("it holds the arrays %s; choose one with --sheet", words.Quoted(names, 20))
+	}
+	if err := in.afford(float64(archive.Size(name))); err != nil {
+		return nil, err
 	}
 	array, err := archive.Array(name)
 	if err != nil {

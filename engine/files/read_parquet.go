@@ -36,7 +36,32 @@ func readParquet(ctx context.Context, in *input, opt Options) (g *grid, err erro
 	if g, err = newGrid(names, true, opt); err != nil {
 		return nil, err
 	}
-	sources := make([]parquetSource, len(names))
+	sources, err := parquetSources(g, file)
+	if err != nil {
+		return nil, err
+	}
+	cells := 0.0
+	for _, group := range file.RowGroups() {
+		cells += float64(max(group.NumRows(), 0)) * float64(len(names))
+	}
+	if cells > maxExpanded/8 {
+		return nil, fmt.Errorf("it expands to more than the limit of %d GiB", maxExpanded>>30)
+	}
+	if err := in.afford(8 * cells); err != nil {
+		return nil, err
+	}
+	g.slab = newSlab(cells)
+	for _, group := range file.RowGroups() {
+		if err := readRowGroup(ctx, g, group, sources, opt.Threads); err != nil {
+			return nil, err
+		}
+	}
+	return g, nil
+}
+
+// parquetSources returns a source for each column of g.
+func parquetSources(g *grid, file *parquet.File) ([]parquetSource, error) {
+	sources := make([]parquetSource, len(g.columns))
 	// The file's own list of leaves, unlike the library's schema, has all logical types.
 	elements := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
 	for j, path := range file.Schema().Columns() {
@@ -51,20 +76,7 @@ func readParquet(ctx context.Context, in *input, opt Options) (g *grid, err erro
 		}
 		sources[j] = newParquetSource(c, leaf, logical)
 	}
-	g.slab = newSlab(float64(file.NumRows()) * float64(len(names)))
-	for _, group := range file.RowGroups() {
-		if err := readRowGroup(ctx, g, group, sources, opt.Threads); err != nil {
-			return nil, err
-		}
-	}
-	return g, nil
-}
-
-// recoverDamage turns the library's panics on damaged files into errors.
-func recoverDamage(err *error) {
-	if cause := recover(); cause != nil {
-		*err = errDamaged(fmt.Errorf("%v", cause))
-	}
+	return sources, nil
 }
 
 func readRowGroup(ctx context.Context, g *grid, group parquet.RowGroup, sources []parquetSource, threads int) error {
@@ -76,9 +88,6 @@ func readRowGroup(ctx context.Context, g *grid, group parquet.RowGroup, sources 
 	}
 	for left := group.NumRows(); left > 0; {
 		rows := int(min(left, int64(max(64, 1<<21/width))))
-		if int64(g.rows+rows)*int64(width) > maxExpanded/8 {
-			return fmt.Errorf("it expands to more than the limit of %d GiB", maxExpanded>>30)
-		}
 		values := g.slab.take(rows * width)[:rows*width]
 		if err := parallel.For(ctx, threads, len(values), 1<<19, func(_, lo, hi int) { pages.Take(values[lo:hi]) }); err != nil {
 			return err

@@ -2,12 +2,14 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
@@ -39,6 +41,7 @@ func readText(ctx context.Context, in *input, opt Options) (*grid, error) {
 		return nil, err
 	}
 	var parts []*part
+	var cells atomic.Int64
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(parallel.Threads(opt.Threads))
 	for running.Err() == nil && err == nil && (len(c.pending) > 0 || !c.ended) {
@@ -47,21 +50,21 @@ func readText(ctx context.Context, in *input, opt Options) (*grid, error) {
 		rows := countLines(chunk) + 1
 		if parts == nil && !c.ended {
 			estimate := float64(p.room(rows, len(chunk))) * float64(in.meter.total) / float64(in.meter.done) // 0 for a stream
-			p.grid.slab = newSlab(1.5 * estimate)
+			p.grid.slab = newSlab(min(1.5*estimate, float64(in.maxMemory/8)))
 		}
 		next := p.newPart(rows, len(chunk))
 		parts = append(parts, next)
 		group.Go(func() error {
 			defer c.spare.Put(&chunk)
-			return next.parse(chunk)
+			if err := next.parse(chunk); err != nil {
+				return err
+			}
+			return in.afford(8 * float64(cells.Add(int64(len(next.values)))))
 		})
 	}
-	_ = group.Wait() // join returns the failure that comes first in the file
-	g, failure := p.join(parts)
-	if failure != nil {
-		return nil, failure
-	}
-	return g, err
+	stopped := group.Wait()
+	g, failure := p.join(parts) // the failure that comes first in the file
+	return g, cmp.Or(failure, err, stopped)
 }
 
 // A chunker hands out text in chunks of whole records.

@@ -41,6 +41,21 @@ func (a *Archive) Names() []string {
 	return names
 }
 
+// Size returns the bytes that an array claims to take, or 0 if there is none of that name.
+func (a *Archive) Size(name string) uint64 {
+	if member := a.find(name + ".npy"); member != nil {
+		return member.UncompressedSize64
+	}
+	return 0
+}
+
+func (a *Archive) find(name string) *zip.File {
+	if at := slices.IndexFunc(a.File, func(member *zip.File) bool { return member.Name == name }); at >= 0 {
+		return a.File[at]
+	}
+	return nil
+}
+
 // Array reads the member name + ".npy" and verifies its checksum. If there is none, the error
 // wraps fs.ErrNotExist.
 func (a *Archive) Array(name string) (array Array, err error) {
@@ -83,17 +98,17 @@ func errExpands(limit uint64) error {
 // read hands a member to use, which may allocate size bytes: a size that the archive's own does
 // not vouch for is first proved by a pass that keeps nothing.
 func (a *Archive) read(name string, use func(r io.Reader, size int64) error) (err error) {
-	at := slices.IndexFunc(a.File, func(member *zip.File) bool { return member.Name == name })
+	member := a.find(name)
 	switch {
-	case at < 0:
+	case member == nil:
 		err = fs.ErrNotExist
-	case a.File[at].UncompressedSize64 > uint64(max(MaxMember, a.size)):
+	case member.UncompressedSize64 > uint64(max(MaxMember, a.size)):
 		err = errExpands(MaxMember)
-	case a.File[at].UncompressedSize64 > uint64(trustedRatio*a.size):
-		err = readMember(a.File[at], nil)
+	case member.UncompressedSize64 > uint64(trustedRatio*a.size):
+		err = readMember(member, nil)
 	}
 	if err == nil {
-		err = readMember(a.File[at], use)
+		err = readMember(member, use)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
