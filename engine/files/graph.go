@@ -165,9 +165,6 @@ func WriteGraph(ctx context.Context, path string, graph *sparse.CSR) error {
 	case format != ".mtx" && format+compression != ".npz":
 		return fmt.Errorf("cannot tell the format of %s: end it in .mtx, .mtx.gz or .npz", path)
 	}
-	if err := checkFolder(path); err != nil {
-		return err
-	}
 	return writeFile(ctx, path, func(w io.Writer) error {
 		if format == ".npz" {
 			return writeSciPy(w, graph)

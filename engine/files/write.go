@@ -1,11 +1,11 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,7 +32,7 @@ type Output struct {
 // Write writes out to path, whole or not at all, in the format that its extension names: .csv or
 // .tsv, either also with .gz or .zst, .parquet, or .npy, which holds Values alone.
 func Write(ctx context.Context, path string, out Output) error {
-	if err := CheckOutput(path); err != nil {
+	if err := checkFormat(path); err != nil {
 		return err
 	}
 	return writeFile(ctx, path, func(w io.Writer) error {
@@ -48,19 +48,14 @@ func Write(ctx context.Context, path string, out Output) error {
 	})
 }
 
-// CheckOutput reports whether Write knows the format of path, and its folder exists.
-func CheckOutput(path string) error {
+// CheckOutput reports whether Write knows the format of path, and may write there.
+func CheckOutput(path string) error { return cmp.Or(checkFormat(path), disk.Check(path)) }
+
+func checkFormat(path string) error {
 	format, compression := extensions(path)
 	known := format == ".csv" || format == ".tsv" || compression == "" && (format == ".npy" || format == ".parquet")
 	if !known && !disk.IsStream(path) {
 		return fmt.Errorf("cannot tell the format of %s: end it in .csv, .tsv (either also with .gz or .zst), .npy or .parquet", path)
-	}
-	return checkFolder(path)
-}
-
-func checkFolder(path string) error {
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
 	}
 	return nil
 }

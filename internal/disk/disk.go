@@ -31,12 +31,14 @@ func WriteAtomic(path string, write func(io.Writer) error) error {
 
 // IsStream reports whether path is a device, a pipe or an open descriptor such as /dev/stdout.
 func IsStream(path string) bool {
-	if IsStandardOutput(path) || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/") {
+	if isStandardStream(Target(path)) || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/") {
 		return true
 	}
 	info, err := os.Stat(path)
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
+
+func isStandardStream(path string) bool { return IsStandardOutput(path) || path == "/dev/stderr" }
 
 // IsStandardOutput reports whether path is one of the names of descriptor 1.
 func IsStandardOutput(path string) bool {
@@ -100,7 +102,9 @@ func createBeside(path string) (*os.File, error) {
 	defer temporary.Unlock()
 	folder, _ := filepath.Split(path)
 	file, err := os.OpenFile(folder+".diffmap-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, &fs.PathError{Path: path, Err: fmt.Errorf("there is no folder %s", filepath.Clean(folder))}
+	} else if err != nil {
 		return nil, err
 	}
 	temporary.names[file.Name()] = true
@@ -137,11 +141,12 @@ func fill(file *os.File, write func(io.Writer) error) error {
 	return errors.Join(err, file.Close())
 }
 
-// Target resolves a chain of symbolic links whose target need not exist yet.
+// Target resolves a chain of symbolic links whose target need not exist yet. It stops at standard
+// output and error, since a file that the shell has opened for them is not ours to replace.
 func Target(path string) string {
 	for range 40 {
 		target, err := os.Readlink(path)
-		if err != nil {
+		if err != nil || isStandardStream(path) {
 			break
 		}
 		if !filepath.IsAbs(target) {

@@ -4,6 +4,7 @@ package disk
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -34,7 +35,7 @@ func TestWholeOrNotAtAll(t *testing.T) {
 	if string(content) != "second" || info.Mode().Perm() != 0o660 || len(entries) != 2 || entries[0].Type() != os.ModeSymlink {
 		t.Errorf("got %.10q with mode %v among %v", content, info.Mode(), entries)
 	}
-	if err := WriteAtomic(filepath.Join(folder, "absent", "map.csv"), text("", nil)); err == nil || strings.Contains(err.Error(), ".diffmap") {
+	if err := WriteAtomic(filepath.Join(folder, "absent", "map.csv"), text("", nil)); !strings.HasSuffix(fmt.Sprint(err), "no folder "+filepath.Join(folder, "absent")) {
 		t.Errorf("an absent folder gave %v", err)
 	}
 }
@@ -84,5 +85,16 @@ func TestPipeIsWrittenDirectly(t *testing.T) {
 	content, _ := os.ReadFile(path)
 	if err := <-done; err != nil || string(content) != "through" || !IsStream(path) {
 		t.Errorf("got %q, %v", content, err)
+	}
+}
+
+// Such a link picks a format for standard output, which the shell may be appending to a file.
+func TestLinkToStandardOutputIsAStream(t *testing.T) {
+	link := filepath.Join(t.TempDir(), "map.tsv")
+	if err := os.Symlink("/dev/stdout", link); err != nil {
+		t.Fatal(err)
+	}
+	if target := Target(link); target != "/dev/stdout" || !IsStream(link) {
+		t.Errorf("the link leads to %s", target)
 	}
 }
