@@ -139,23 +139,22 @@ func (t *Table) Select(columns []int) (*Table, error) {
 			selected.Names = append(selected.Names, t.Names[j])
 		}
 	}
-	var err error
+	var stored any
 	if points, ok := t.Matrix.(*knn.Points); ok {
-		switch data, scale := points.Storage(); data.(type) {
-		case []float32:
-			if scale == nil {
-				selected.Matrix, err = knn.NewPoints(rows, len(columns), gather[float32](points, columns))
-				return &selected, err
-			}
-		case []uint8:
-			if scale == nil {
-				selected.Matrix, err = knn.NewPoints(rows, len(columns), gather[uint8](points, columns))
-				return &selected, err
-			}
+		if data, scale := points.Storage(); scale == nil {
+			stored = data
 		}
 	}
-	selected.Matrix = mat.NewDense(rows, len(columns), gather[float64](t.Matrix, columns))
-	return &selected, nil
+	var err error
+	switch stored.(type) {
+	case []float32:
+		selected.Matrix, err = knn.NewPoints(rows, len(columns), gather[float32](t.Matrix, columns))
+	case []uint8:
+		selected.Matrix, err = knn.NewPoints(rows, len(columns), gather[uint8](t.Matrix, columns))
+	default:
+		selected.Matrix = mat.NewDense(rows, len(columns), gather[float64](t.Matrix, columns))
+	}
+	return &selected, err
 }
 
 // Without is Select of all features but those that the patterns of [Match] name.
