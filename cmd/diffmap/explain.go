@@ -78,23 +78,13 @@ func (p page) overview(r *explain.Result) {
 		if r.PCA != nil {
 			closest = fmt.Sprintf("%s %+.2f", r.PCA.Agreements[k].Closest, r.PCA.Agreements[k].Pearson)
 		}
-		p.line("%s\t%.6f\t%.0f\t%.2f\t%s\t%s", c.Name, c.Eigenvalue, c.Participation, c.Residual, direction(c.Direction), closest)
+		p.line("%s\t%.6f\t%.0f\t%.2f\t%s\t%s", c.Name, c.Eigenvalue, c.Participation, c.Residual, c.Verdict(), closest)
 	}
-}
-
-func direction(d explain.Direction) string {
-	switch {
-	case d.New:
-		return "new"
-	case d.Of == nil:
-		return "none"
-	}
-	return "function of " + list("%s", d.Of)
 }
 
 // component lists the variables that follow c, and its extreme rows.
 func (p page) component(c explain.Component) {
-	p.line("\n%s: %s", c.Name, direction(c.Direction))
+	p.line("\n%s: %s", c.Name, c.Verdict())
 	if len(c.Variables) > 0 {
 		p.line("  Spearman\tPearson\tvariable")
 	}

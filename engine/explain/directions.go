@@ -21,6 +21,9 @@ import (
 // are all functions of the first, however large their eigenvalues.
 type Direction struct {
 	New bool `json:"new"`
+	// Crowded says that it is new only in effect: the earlier new components predict it, but they
+	// leave half of the rows in one spot, so a picture of them hides what this one shows.
+	Crowded bool `json:"crowded,omitempty"`
 	// Residual is the share of the component's deviation that the earlier new components cannot
 	// predict: near 1 for a new direction, and near 0 for a function of them.
 	Residual float64 `json:"residual"`
@@ -29,12 +32,31 @@ type Direction struct {
 	Of []string `json:"of,omitempty"`
 }
 
+// Verdict returns the direction in a few words, such as "partly a function of dc1".
+func (d Direction) Verdict() string {
+	switch {
+	case d.Crowded:
+		return "new in effect"
+	case d.New:
+		return "new"
+	case d.Of == nil:
+		return "tells copies apart"
+	case d.partial():
+		return "partly a function of " + enumerate(d.Of)
+	}
+	return "function of " + enumerate(d.Of)
+}
+
+func (d Direction) partial() bool { return d.Of != nil && d.Residual >= partialResidual }
+
 const (
-	sampledRows    = 2000
-	localRows      = 60  // in each local fit, at most
-	mostPredictors = 15  // more would leave a local fit under four rows for each
-	newResidual    = 0.7 // half of the variance
-	clearGain      = 0.1 // by which one more predictor must lower a residual to be named
+	sampledRows     = 2000
+	localRows       = 60   // in each local fit, at most
+	mostPredictors  = 15   // more would leave a local fit under four rows for each
+	newResidual     = 0.7  // half of the variance
+	partialResidual = 0.5  // a quarter of it
+	exactResidual   = 0.02 // the rows then do lie on a curve, however unevenly
+	clearGain       = 0.1  // by which one more predictor must lower a residual to be named
 )
 
 // Directions tells for each component whether it is new, by leave-one-out local linear regression
@@ -58,11 +80,54 @@ func Directions(ctx context.Context, m *engine.Map) ([]Direction, error) {
 		if err != nil {
 			return nil, err
 		}
+		if next := &directions[k+1]; next.New && residuals[0] > exactResidual && crowds(vec.Pick(known.psi, predictors)) {
+			next.Residual = min(next.Residual, residuals[0])
+			next.Crowded = next.Residual < newResidual
+			continue
+		}
 		for later, residual := range residuals {
 			directions[k+1+later].improve(residual, vec.Pick(names, predictors))
 		}
 	}
 	return directions, nil
+}
+
+// crowds reports whether half of the rows lie close to one of them in the given components, as when
+// those only set a few groups apart. Tiny differences then predict the next component, though
+// nobody could read it off them.
+func crowds(psi [][]float64) bool {
+	const (
+		centers = 64
+		radius  = 1.0 / 3 // in deviations; on an even curve it takes 0.7 to hold half of the rows
+	)
+	n := len(psi[0])
+	closeness := make([]float64, n)
+	for i := range min(n, centers) {
+		closenessTo(closeness, psi, pointOf(psi, i))
+		if 2*floats.Count(func(c float64) bool { return -c < radius*radius }, closeness) >= n {
+			return true
+		}
+	}
+	return false
+}
+
+// pointOf returns one row of values that are held by component.
+func pointOf(psi [][]float64, i int) []float64 {
+	row := make([]float64, len(psi))
+	for a, values := range psi {
+		row[a] = values[i]
+	}
+	return row
+}
+
+// closenessTo fills dst with minus the squared distance of each row from a point.
+func closenessTo(dst []float64, psi [][]float64, point []float64) {
+	clear(dst)
+	for a, values := range psi {
+		for j, value := range values {
+			dst[j] -= (value - point[a]) * (value - point[a])
+		}
+	}
 }
 
 // improve takes in the residual of a fit on the named components.
@@ -86,18 +151,12 @@ func window(n, k, predictors int) int {
 // its deviation, of predicting the tested rows from the known ones nearest to them in the predictors.
 func localResiduals(ctx context.Context, known, tested sample, predictors []int, threads int) ([]float64, error) {
 	n, first := len(known.rows), predictors[len(predictors)-1]+1
-	x, targets := vec.Pick(known.psi, predictors), known.psi[first:]
+	x, places, targets := vec.Pick(known.psi, predictors), vec.Pick(tested.psi, predictors), known.psi[first:]
 	parts, err := parallel.Map(ctx, threads, n, 64, func(_, lo, hi int) []float64 {
-		squares, closeness, at := make([]float64, len(targets)), make([]float64, n), make([]float64, len(x))
+		squares, closeness := make([]float64, len(targets)), make([]float64, n)
 		for i := lo; i < hi; i++ {
-			clear(closeness)
-			for a, values := range x {
-				here := tested.psi[predictors[a]][i]
-				for j, value := range values {
-					closeness[j] -= (value - here) * (value - here)
-				}
-				at[a] = here
-			}
+			at := pointOf(places, i)
+			closenessTo(closeness, x, at)
 			if self := slices.Index(known.rows, tested.rows[i]); self >= 0 {
 				closeness[self] = math.Inf(-1)
 			}
@@ -124,7 +183,7 @@ func localResiduals(ctx context.Context, known, tested sample, predictors []int,
 		floats.Add(residuals, squares)
 	}
 	for k, squares := range residuals {
-		residuals[k] = math.Sqrt(squares/floats.Sum(tested.weights)) / stat.PopStdDev(tested.psi[first+k], tested.weights)
+		residuals[k] = math.Sqrt(squares/vec.Sum(tested.weights)) / stat.PopStdDev(tested.psi[first+k], tested.weights)
 	}
 	return residuals, nil
 }
@@ -139,7 +198,7 @@ func linearWeights(predictors [][]float64, near []int, point []float64) []float6
 	scatter := mat.NewSymDense(d, nil)
 	for a, values := range predictors {
 		x[a] = vec.Pick(values, near)
-		mean := floats.Sum(x[a]) / n
+		mean := vec.Sum(x[a]) / n
 		floats.AddConst(-mean, x[a])
 		at.SetVec(a, point[a]-mean)
 		for b := range a + 1 {

@@ -104,3 +104,43 @@ func TestSampleReachesLocalizedComponents(t *testing.T) {
 		}
 	}
 }
+
+// Three overlapping groups take three values in dc1, so dc2 is a function of it, yet no harmonic.
+func TestGroupsAreNoHarmonics(t *testing.T) {
+	for _, rows := range []int{400, 3000} {
+		x := tableOf(rows, 6, func(row []float64, random *rand.Rand) {
+			if u := random.Float64(); u < 0.15 {
+				row[0] += 5
+			} else if u < 0.45 {
+				row[1] += 4
+			}
+		})
+		m := must(engine.Fit(t.Context(), x, engine.Options{Components: 3}))
+		if d := must(Directions(t.Context(), m))[1]; !d.New || d.Residual > 0.5 || d.Of != nil || d.Verdict() != "new in effect" {
+			t.Errorf("%d rows, dc2: %+v", rows, d)
+		}
+	}
+}
+
+func TestHarmonicsOfSmallNoisyAndUnevenShapesAreFunctions(t *testing.T) {
+	for name, cell := range map[string]func([]float64, *rand.Rand){
+		"strip": func(row []float64, random *rand.Rand) {
+			row[0], row[1], row[2] = 6*random.Float64(), random.Float64(), 0
+		},
+		"noisy arc": func(row []float64, random *rand.Rand) {
+			sin, cos := math.Sincos(4 * random.Float64())
+			row[0], row[1], row[2] = sin+0.15*row[0], cos+0.15*row[1], 0.15*row[2]
+		},
+		"bell":   func(row []float64, _ *rand.Rand) { row[0] *= 8 },
+		"skewed": func(row []float64, random *rand.Rand) { row[0] = 30 * random.ExpFloat64() },
+	} {
+		for _, rows := range []int{100, 400, 2000} {
+			m := must(engine.Fit(t.Context(), tableOf(rows, 3, cell), engine.Options{Components: 3}))
+			for k, d := range must(Directions(t.Context(), m))[1:] {
+				if d.Verdict() != "function of dc1" {
+					t.Errorf("%s of %d rows, dc%d: %+v", name, rows, k+2, d)
+				}
+			}
+		}
+	}
+}

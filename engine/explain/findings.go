@@ -25,20 +25,7 @@ func (r *Result) say(format string, args ...any) {
 
 // tell puts the findings in words.
 func (r *Result) tell(summary engine.Summary) {
-	var names []string
-	var fresh []int
-	for k, c := range r.Components {
-		if c.New {
-			names, fresh = append(names, c.Name), append(fresh, k)
-		}
-	}
-	switch count := len(r.Components); {
-	case len(fresh) < count:
-		r.say("Of %s, only %s new. The others are largely functions of earlier ones, "+
-			"though they may spread out rows that those crowd together.", words.Count(count, "component"), are(names))
-	case count > 1:
-		r.say("All %d components are new directions, and later ones may hold more.", count)
-	}
+	fresh := r.tellDirections()
 	fresh = fresh[:min(told, len(fresh))]
 	for k, c := range r.Components {
 		// A function of earlier components may still be the clearer picture of some variable.
@@ -52,6 +39,36 @@ func (r *Result) tell(summary engine.Summary) {
 	if r.PCA != nil {
 		r.tellAgreement(fresh)
 	}
+}
+
+// tellDirections says which components are new, and returns them.
+func (r *Result) tellDirections() (fresh []int) {
+	var names, crowded, partial []string
+	for k, c := range r.Components {
+		if c.New {
+			names, fresh = append(names, c.Name), append(fresh, k)
+		}
+		if c.Crowded {
+			crowded = append(crowded, c.Name)
+		}
+		if c.partial() {
+			partial = append(partial, c.Name)
+		}
+	}
+	switch count := len(r.Components); {
+	case len(fresh) < count:
+		r.say("Of %s, only %s new. The others are mostly functions of earlier ones.", words.Count(count, "component"), are(names))
+	case count > 1:
+		r.say("All %d components are new directions, and later ones may hold more.", count)
+	}
+	if crowded != nil {
+		r.say("%s new in effect: earlier components give a good prediction, but they leave half of the rows in one spot, "+
+			"and so do not show the same.", are(crowded))
+	}
+	if partial != nil {
+		r.say("%s only partly predicted, with over a quarter of the variance left, and may be worth a look.", are(partial))
+	}
+	return fresh
 }
 
 func (r *Result) tellComponent(k int, summary engine.Summary) {

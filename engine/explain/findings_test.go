@@ -21,3 +21,19 @@ func TestFindingsTellTailsAndLeadingComponents(t *testing.T) {
 		}
 	}
 }
+
+func TestFindingsQualifyDirections(t *testing.T) {
+	r := Result{Components: []Component{
+		{Name: "dc1", Direction: Direction{New: true, Residual: 1}},
+		{Name: "dc2", Direction: Direction{New: true, Crowded: true, Residual: 0.1}},
+		{Name: "dc3", Direction: Direction{Residual: 0.6, Of: []string{"dc1", "dc2"}}},
+		{Name: "dc4", Direction: Direction{Residual: 0.4, Of: []string{"dc1", "dc2"}}},
+	}}
+	r.tell(engine.Summary{})
+	found := strings.Join(r.Findings, " ") + r.Components[2].Verdict()
+	for _, part := range []string{"dc1 and dc2 are new.", "dc2 is new in effect", ". dc3 is only partly", "partly a function of dc1 and dc2"} {
+		if !strings.Contains(found, part) {
+			t.Errorf("%q lacks %q", found, part)
+		}
+	}
+}

@@ -32,7 +32,7 @@ func MixedUnits(m *engine.Map) []string {
 		return nil
 	}
 	var names []string
-	share, total := 0.0, floats.Sum(varying)
+	share, total := 0.0, vec.Sum(varying)
 	for _, j := range vec.Largest(len(variances), min(told, len(varying)/2), func(j int) float64 { return variances[j] }) {
 		if share < 0.9 {
 			names, share = append(names, t.Names[j]), share+variances[j]/total

@@ -32,7 +32,6 @@ func render(w io.Writer, name string, page any) error {
 		"number":     view.Number,
 		"counted":    counted,
 		"eigenvalue": eigenvalue,
-		"join":       strings.Join,
 		"round":      func(value float64) int { return int(math.Round(value)) },
 		"percent":    percent,
 		"signed":     signed,

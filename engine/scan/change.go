@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 )
 
@@ -35,7 +36,7 @@ func basis(columns [][]float64) [][]float64 {
 			continue
 		}
 		floats.Scale(1/size, v)
-		floats.AddConst(-floats.Sum(v)/float64(len(v)), v)
+		floats.AddConst(-vec.Sum(v)/float64(len(v)), v)
 		for _, u := range vectors {
 			dense.Axpy(-dense.Dot(u, v), u, v)
 		}
