@@ -9,6 +9,7 @@ import (
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/simd"
+	"github.com/diffmap/diffmap/knn"
 )
 
 // A Summary says how a map was made and how far to trust it. It is meant to be written as JSON.
@@ -62,11 +63,12 @@ func stopwatch(total *float64) func() {
 }
 
 // summarize returns the part of a summary that is about the rows. t may be nil.
-func summarize(t *table.Table, recipe *prepare.Recipe, settings prepare.Options) Summary {
+func summarize(t *table.Table, recipe *prepare.Recipe, points *knn.Points, settings prepare.Options) Summary {
 	s := Summary{Prepare: Options{Prepare: settings}.clone().Prepare, Notes: []string{}, Warnings: []string{}, SIMD: string(simd.Active())}
 	if t != nil {
 		s.Columns, s.ColumnNames = recipe.Width(), slices.Clone(recipe.Used)
-		s.Notes, s.Warnings = append(s.Notes, slices.Concat(t.Notes, recipe.Notes)...), append(s.Warnings, t.Warnings...)
+		s.Notes = append(s.Notes, slices.Concat(t.Notes, recipe.Notes, rawCounts(t, points, settings))...)
+		s.Warnings = append(s.Warnings, slices.Concat(t.Warnings, mixedUnits(t, points, settings))...)
 		if recipe.PCA != nil {
 			s.Explained = slices.Clone(recipe.PCA.Shares)
 		}
@@ -76,7 +78,7 @@ func summarize(t *table.Table, recipe *prepare.Recipe, settings prepare.Options)
 
 // Summary returns what is known of the rows before any fit.
 func (s *Space) Summary() Summary {
-	summary := summarize(s.table, s.recipe, s.settings)
+	summary := summarize(s.table, s.recipe, s.points, s.settings)
 	summary.Rows, summary.DistinctRows, summary.Seconds = len(s.group), len(s.first), s.seconds
 	return summary
 }
@@ -85,7 +87,7 @@ func (s *Space) Summary() Summary {
 // reading the table included.
 func (m *Map) Summary() Summary {
 	opt, w := m.options, m.walk
-	s := summarize(m.table, m.recipe, opt.Prepare)
+	s := summarize(m.table, m.recipe, m.cloud.points, opt.Prepare)
 	s.Rows, s.DistinctRows, s.Edges = len(w.Node), len(w.Degree), len(w.Kernel.Index)/2
 	if m.rule.Radius > 0 { // the nearest rows that lie beyond it are stored with the weight 0
 		s.Edges = floats.Count(func(weight float64) bool { return weight > 0 }, w.Kernel.Weight) / 2

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/engine/explain"
 	"github.com/diffmap/diffmap/engine/files"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/disk"
@@ -173,12 +172,11 @@ func (j *job) deliver(ctx context.Context, m *engine.Map, write func() error, re
 			return err
 		}
 	}
-	units, remarks := explain.MixedUnits(m), append(explain.RawCounts(m), remarks...)
-	if err := j.views.write(ctx, m, slices.Concat(units, remarks)); err != nil {
+	if err := j.views.write(ctx, m, remarks); err != nil {
 		return err
 	}
 	summary := m.Summary()
-	summary.Notes, summary.Warnings = append(summary.Notes, remarks...), append(summary.Warnings, units...)
+	summary.Notes = append(summary.Notes, remarks...)
 	return j.conclude(summary, start)
 }
 
