@@ -152,8 +152,8 @@ func (m *Map) Kernel(ctx context.Context) (*sparse.CSR, error) {
 		start[row+1] = start[row]
 		visit(node, func(other int32, _ float64) { start[row+1] += int(w.Copies[other]) })
 	}
-	if needed := 16 * int64(start[rows]); needed > m.solverBudget() {
-		return nil, m.memoryError(needed, "the kernel has an entry for every pair of copies; remove copies of rows first")
+	if limit, lacking := m.options.MemoryLimit(), 16*int64(start[rows])-m.spareBytes(); lacking > 0 {
+		return nil, &MemoryError{limit + lacking, limit, "the kernel has an entry for every pair of copies; remove copies of rows first"}
 	}
 	columns, weights := make([]int, start[rows]), make([]float64, start[rows])
 	err := parallel.For(ctx, w.threads, rows, 64, func(_, lo, hi int) {

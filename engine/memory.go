@@ -30,8 +30,9 @@ const (
 	fewerComponents = "ask for fewer --components or --neighbors, or use fewer rows"
 
 	entryBytes = 12 // an int32 index and a float64
-	// graphFactor is the size of the lists and their graph together, in sizes of the lists.
-	graphFactor = 2.5
+	labelBytes = 32 // a short text and a number
+	// searchFactor is the peak of a search and the making of its graph, over the bytes that knn counts.
+	searchFactor = 1.3
 )
 
 func inUnits(bytes int64) string {
@@ -72,7 +73,7 @@ func rowBytes(t *table.Table, recipe *prepare.Recipe, points *knn.Points) int64 
 		return 0
 	}
 	rows, columns := points.Dims()
-	perRow := (numberBytes(points)+1)*columns + 64
+	perRow := (numberBytes(points)+1)*columns + labelBytes*len(t.Labels) + 64
 	if recipe.Per != nil || recipe.PCA != nil || recipe.Metric.Angular() { // the points are no view of the table
 		perRow += numberBytes(t.Matrix) * recipe.Columns
 	}
@@ -91,18 +92,46 @@ func numberBytes(x mat.Matrix) int {
 	return 8
 }
 
-// checkMemory refuses a fit whose size is known from N to be too large.
+// checkMemory refuses a fit whose size is known from N to be too large. The peak is either the lists
+// with their graph, or the graph with the solver.
 func (s *Space) checkMemory(q knn.Query, components int) error {
-	nodes, entries := len(s.first), 0
+	nodes, listed := len(s.first), 0.0
 	if q.Radius == 0 {
-		entries = nodes * min(q.K, nodes)
+		listed = float64(nodes) * float64(min(q.K, nodes))
 	}
-	graph := int64(min(graphFactor*entryBytes*float64(entries), math.MaxInt64/2))
-	spectrum := laplacian.Bytes(nodes, entries, min(components, nodes-1)) + 8*int64(len(s.group))*int64(components)
-	if q.K > firstNeighbors && graph > spectrum/2 {
-		return s.afford(graph+spectrum, fewerEdges)
+	// The graph adds the edges that only one end lists, of which many dimensions have many.
+	edges := 1.5 * listed
+	if s.inFewDimensions() {
+		edges = 1.1 * listed
 	}
-	return s.afford(graph+spectrum, fewerComponents)
+	edges = min(edges, float64(nodes)*float64(nodes), 1<<56)
+	lists, graph := entryBytes*int64(min(listed, edges)), entryBytes*int64(edges)
+	solver := laplacian.Bytes(nodes, s.hierarchyEntries(int(edges)), min(components, nodes-1)) + 8*int64(len(s.group)-nodes)*int64(components)
+	remedy := fewerComponents
+	if q.K > firstNeighbors && lists+graph > solver/2 {
+		remedy = fewerEdges
+	}
+	if !s.oneFit { // the lists are kept
+		solver += lists
+	}
+	return s.afford(max(int64(searchFactor*float64(lists+graph)), graph+solver), remedy)
+}
+
+func (c *cloud) inFewDimensions() bool {
+	if c.points == nil {
+		return false
+	}
+	_, columns := c.points.Dims()
+	return columns <= 3
+}
+
+// hierarchyEntries returns how many of a graph's entries the solver needs room for. In few
+// dimensions, longer rows only make multigrid's groups larger.
+func (c *cloud) hierarchyEntries(entries int) int {
+	if c.inFewDimensions() {
+		return min(entries, 10*len(c.first))
+	}
+	return entries
 }
 
 // afford returns a MemoryError unless so many bytes fit beside the space.
@@ -115,15 +144,23 @@ func (s *Space) afford(bytes int64, remedy string) error {
 
 // listBudget is what neighbour lists may take.
 func (s *Space) listBudget() int64 {
-	return max(int64(float64(s.resources.MemoryLimit()-s.bytes())/graphFactor), 1)
+	return max(int64(float64(s.resources.MemoryLimit()-s.bytes())/searchFactor), 1)
 }
 
-// solverBudget is what the eigensolver may take.
+// spareBytes is what the limit leaves beside the map's rows and kernel.
+func (m *Map) spareBytes() int64 {
+	return m.options.MemoryLimit() - rowBytes(m.table, m.recipe, m.cloud.points) - entryBytes*int64(len(m.walk.Kernel.Index))
+}
+
+// solverBudget is the limit for the eigensolver, which cannot see dimensions and so reckons with
+// the largest hierarchy.
 func (m *Map) solverBudget() int64 {
-	return max(m.options.MemoryLimit()-rowBytes(m.table, m.recipe, m.cloud.points)-entryBytes*int64(len(m.walk.Kernel.Index)), 1)
+	nodes, entries := len(m.walk.Degree), len(m.walk.Kernel.Index)
+	unneeded := laplacian.Bytes(nodes, entries, 1) - laplacian.Bytes(nodes, m.cloud.hierarchyEntries(entries), 1)
+	return max(min(m.spareBytes(), math.MaxInt64/2)+unneeded, 1)
 }
 
-// memoryError refuses to allocate so many bytes beside the map.
+// memoryError refuses a solve for which the eigensolver reckons with so many bytes.
 func (m *Map) memoryError(bytes int64, remedy string) error {
 	limit := m.options.MemoryLimit()
 	return &MemoryError{limit - m.solverBudget() + bytes, limit, remedy}
@@ -139,5 +176,5 @@ func (s *Space) explainSize(err error) error {
 		return fmt.Errorf("too many ties: so many rows are equally far apart that their neighbours would take about %s. "+
 			"Add a column that tells them apart, or try --pca or another --metric", inUnits(large.Bytes))
 	}
-	return &MemoryError{s.bytes() + int64(graphFactor*float64(large.Bytes)), s.resources.MemoryLimit(), fewerEdges}
+	return &MemoryError{s.bytes() + int64(searchFactor*float64(large.Bytes)), s.resources.MemoryLimit(), fewerEdges}
 }

@@ -141,6 +141,14 @@ func TestTransformWorksInPartsUnderAMemoryLimit(t *testing.T) {
 	near(t, "coordinates", values(got.Coordinates), values(want.Coordinates), 0)
 }
 
+// The lists take 24 MB, and the peak is about 2.4 times that.
+func TestMemoryLimitIsNearThePeak(t *testing.T) {
+	x := rectangle(20_000)
+	mustFit(t, x, Options{Neighbors: 100, Resources: Resources{MaxMemory: 72e6}})
+	_, err := Fit(t.Context(), x, Options{Neighbors: 100, Resources: Resources{MaxMemory: 50e6}})
+	wantError(t, err, "--max-memory", "--neighbors")
+}
+
 func TestMemoryLimitCoversPCA(t *testing.T) {
 	random := seeded(1)
 	x := mat.NewDense(500, 400, nil) // 1.6 MB

@@ -115,7 +115,7 @@ func (m *Map) searchIndex(ctx context.Context) (_ *knn.Index, err error) {
 	defer m.indexing.Unlock()
 	if m.cloud.index == nil {
 		r := m.options.Resources
-		m.cloud.index, err = knn.NewIndex(ctx, m.cloud.distinct, knn.Options{Method: r.Search, Threads: r.Threads, MaxBytes: 1 + m.solverBudget()/2})
+		m.cloud.index, err = knn.NewIndex(ctx, m.cloud.distinct, knn.Options{Method: r.Search, Threads: r.Threads, MaxBytes: max(m.spareBytes()/2, 1)})
 	}
 	return m.cloud.index, err
 }

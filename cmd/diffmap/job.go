@@ -69,7 +69,7 @@ func (j *job) readTable(ctx context.Context, path string) (*table.Table, error) 
 	opt.Divisor = j.fit.Prepare.Per
 	opt.Carry = slices.Concat(opt.Carry, j.views.axes, []string{j.views.color, j.fit.Orient})
 	start := time.Now()
-	t, err := files.Read(ctx, path, opt)
+	t, err := readWithin(ctx, path, opt, j.fit.MaxMemory)
 	j.readSeconds += time.Since(start).Seconds()
 	if err != nil {
 		return nil, err
