@@ -51,36 +51,43 @@ func mixedUnits(t *table.Table, points mat.Matrix, p prepare.Options) []string {
 		"Use --scale standard, or --scale none if that is meant.", 100*share, words.Quoted(names, named))}
 }
 
-// rawCounts notes if the features are counts, one of them holds all the others, and that one
-// explains much of the variance of the points.
+// rawCounts notes if the features are counts, and the size of rows explains much of the variance of the points.
 func rawCounts(t *table.Table, points mat.Matrix, p prepare.Options) []string {
 	if t.Names == nil || p.Per != "" || p.Metric.Angular() {
 		return nil
 	}
 	rows := evenRows(t)
-	total := totalColumn(t, rows)
-	if total < 0 {
+	sizes, total := largestCounts(t, rows)
+	if sizes == nil || total < 0 && slices.Max(sizes) < 1000 { // as with ratings and pixels
 		return nil
 	}
-	size := centered(sampleColumn(t, rows, total))
-	var along, squares float64
-	_, columns := points.Dims()
-	for j := range columns {
-		values := centered(sampleColumn(points, rows, j))
-		product := dense.Dot(values, size)
-		along, squares = along+product*product, squares+dense.Dot(values, values)
+	const lead = "The columns look like counts, and size makes up %.0f%% of their variance. "
+	switch share := explainedBy(centered(sizes), points, rows); {
+	case total >= 0 && share >= 0.5:
+		return []string{fmt.Sprintf(lead+"To compare shares, give --per %q.", 100*share, t.Names[total])}
+	case share >= 0.9: // as with one column for each year
+		return []string{fmt.Sprintf(lead+"To compare profiles, divide by one column with --per, or give --metric cosine without --scale.", 100*share)}
 	}
-	share := along / dense.Dot(size, size) / squares
-	if !(share >= 0.5) {
-		return nil
-	}
-	return []string{fmt.Sprintf("The columns look like counts, and size makes up %.0f%% of their variance. To compare shares, give --per %q.", 100*share, t.Names[total])}
+	return nil
 }
 
-// totalColumn returns the column of counts that no other count exceeds in the given rows. It is −1
-// if there is none, or if counts are under four or under half of the columns.
-func totalColumn(t *table.Table, rows []int) int {
-	total, counts, largest := -1, 0, make([]float64, len(rows))
+// explainedBy returns the share of the variance in some rows of x that a centred variable explains linearly.
+func explainedBy(variable []float64, x mat.Matrix, rows []int) float64 {
+	var along, squares float64
+	_, columns := x.Dims()
+	for j := range columns {
+		values := centered(sampleColumn(x, rows, j))
+		product := dense.Dot(values, variable)
+		along, squares = along+product*product, squares+dense.Dot(values, values)
+	}
+	return along / dense.Dot(variable, variable) / squares
+}
+
+// largestCounts returns the largest count in each of the given rows, and the column that holds them
+// all, or −1. It returns nil if counts are under four or under half of the columns.
+func largestCounts(t *table.Table, rows []int) (largest []float64, total int) {
+	counts := 0
+	largest, total = make([]float64, len(rows)), -1
 	for j := range t.Names {
 		values := sampleColumn(t, rows, j)
 		if slices.ContainsFunc(values, func(v float64) bool { return v < 0 || v != math.Trunc(v) }) {
@@ -97,9 +104,9 @@ func totalColumn(t *table.Table, rows []int) int {
 		}
 	}
 	if counts < 4 || 2*counts < len(t.Names) {
-		return -1
+		return nil, -1
 	}
-	return total
+	return largest, total
 }
 
 // evenRows returns rows that are spread evenly over x, and fewer if it is wide. Unlike a shuffle, it costs nothing.

@@ -36,3 +36,17 @@ func TestCountsAreNotedWhereSizeDecides(t *testing.T) {
 		}
 	}
 }
+
+func TestSeriesOfCountsAreNotedButNotRatings(t *testing.T) {
+	for largest, want := range map[float64]bool{1e6: true, 100: false} {
+		random := seeded(1)
+		x := &table.Table{Names: []string{"1990", "2000", "2010", "2020"}, Matrix: tabulate(200, func(int) []float64 {
+			size := largest * random.Float64()
+			some := func() float64 { return math.Round(size * (0.9 + 0.1*random.Float64())) }
+			return []float64{some(), some(), some(), some()}
+		})}
+		if notes := strings.Join(mustFit(t, x, Options{}).Summary().Notes, " "); strings.Contains(notes, "look like counts") != want {
+			t.Errorf("values up to %g: %q", largest, notes)
+		}
+	}
+}

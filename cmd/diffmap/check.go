@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +15,9 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/files"
+	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/disk"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // The checks here run before any work, so that a mistake costs no time and no file.
@@ -35,6 +38,26 @@ func (j *job) checkFit(input string) error {
 		return cmp.Or(refuseGiven("a graph has no columns", j.fitting[:2]...), j.fit.ValidateForGraph())
 	}
 	return cmp.Or(j.read.Validate(), j.fit.Validate(), checkShards(j.neighborsFrom != "", j.fit.Neighbors))
+}
+
+// checkFeatures explains a name in --per-except or --weights that other options keep from being a feature.
+func (j *job) checkFeatures(t *table.Table) error {
+	check := func(option string, patterns []string) error {
+		for _, pattern := range patterns {
+			_, err := table.Match(t.FeatureNames(), []string{pattern})
+			switch {
+			case err == nil || t.Names == nil:
+			case slices.ContainsFunc(t.Labels, func(l table.Label) bool { return strings.EqualFold(l.Name, pattern) }):
+				return fmt.Errorf("%s: %q is a label, and this option is for features; take it out of %[1]s", option, pattern)
+			case j.read.Columns != nil || j.read.Drop != nil:
+				return fmt.Errorf("%s: %q is not among the features that --columns and --drop leave (%s); keep it as a feature, or take it out of %[1]s",
+					option, pattern, words.Quoted(t.Names, 5))
+			}
+		}
+		return nil
+	}
+	p := j.fit.Prepare
+	return cmp.Or(check("--per-except", p.PerExcept), check("--weights", slices.Sorted(maps.Keys(p.Weights))))
 }
 
 func checkShards(sharded bool, neighbors int) error {

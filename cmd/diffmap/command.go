@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,6 +29,7 @@ type command struct {
 	use     string // the verb, and a word in capitals for each argument
 	short   string
 	long    string
+	listing string // lines that follow long as they are
 	example string
 	groups  []group
 
@@ -38,7 +40,7 @@ type command struct {
 
 // build returns the command with j's checks and console around it.
 func (c command) build(j *job) *cobra.Command {
-	built := &cobra.Command{Use: c.use, Short: c.short, Long: c.short + ".\n\n" + c.long, Example: c.example}
+	built := &cobra.Command{Use: c.use, Short: c.short, Long: wrap("", c.short+". "+c.long) + c.listing, Example: c.example}
 	words := strings.Fields(c.use)
 	built.Args = func(_ *cobra.Command, args []string) error {
 		switch wanted := words[1:]; {
@@ -77,25 +79,44 @@ func (c command) build(j *job) *cobra.Command {
 		return pflag.NormalizedName(american.Replace(name))
 	})
 	built.SetUsageFunc(func(cmd *cobra.Command) error {
-		_, err := fmt.Fprint(cmd.OutOrStderr(), c.usage())
+		_, err := fmt.Fprint(cmd.OutOrStderr(), c.usage(cmd.Flags().Changed("help")))
 		return err
 	})
 	return built
 }
 
-func (c command) usage() string {
+// rareOptions are only named by --help, so that it fits two screens. 'diffmap help' describes them.
+var rareOptions = []string{
+	"header", "delimiter", "decimal", "encoding", "sheet", "weights", "whiten", "metric", "radius", "kernel",
+	"directed", "graph", "neighbors-from", "accuracy", "convention", "axes", "save-kernel",
+}
+
+func (c command) usage(brief bool) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Usage:\n  diffmap %s [options]\n\nExample:\n%s\n", c.use, c.example)
-	var shared []string
-	for _, g := range c.groups {
+	fmt.Fprintf(&text, "Usage: diffmap %s [options]\nExample:\n%s\n", c.use, c.example)
+	var shared, rare []string
+	for i, g := range c.groups {
 		if g.shared {
 			shared = append(shared, g.title)
-		} else {
-			fmt.Fprintf(&text, "\n%s:\n%s", g.title, g.FlagUsagesWrapped(110))
+			continue
 		}
+		listed := newGroup(g.title, func(f *pflag.FlagSet) {
+			g.VisitAll(func(flag *pflag.Flag) {
+				if brief && i > 0 && slices.Contains(rareOptions, flag.Name) { // the first group is the command's own
+					rare = append(rare, "--"+flag.Name)
+				} else {
+					f.AddFlag(flag)
+				}
+			})
+		})
+		fmt.Fprintf(&text, "\n%s:\n%s", g.title, listed.FlagUsagesWrapped(pageWidth))
+	}
+	if rare != nil {
+		verb, _, _ := strings.Cut(c.use, " ")
+		fmt.Fprintf(&text, "\n%s\n", wrap("", fmt.Sprintf("'diffmap help %s' also describes %s.", verb, strings.Join(rare, ", "))))
 	}
 	if shared != nil {
-		fmt.Fprintf(&text, "\nThese groups of options in 'diffmap embed --help' apply too: %s.\n", strings.Join(shared, ", "))
+		fmt.Fprintf(&text, "\n%s\n", wrap("", "These groups of options in 'diffmap help embed' apply too: "+strings.Join(shared, ", ")+"."))
 	}
 	return text.String()
 }

@@ -5,8 +5,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 )
@@ -110,5 +112,35 @@ func TestReferenceNamesEveryOption(t *testing.T) {
 				t.Errorf("docs/commands.md lacks %s --%s", command.Name(), flag.Name)
 			}
 		})
+	}
+}
+
+func TestHelpFitsTwoScreens(t *testing.T) {
+	help := func(args ...string) string {
+		var text strings.Builder
+		root := newRoot()
+		root.SetOut(&text)
+		root.SetArgs(args)
+		if err := root.Execute(); err != nil {
+			t.Fatal(err)
+		}
+		return text.String()
+	}
+	for _, command := range newRoot().Commands() {
+		lines := slices.Collect(strings.Lines(help(command.Name(), "--help")))
+		if len(lines) > 50 {
+			t.Errorf("the help of %s has %d lines", command.Name(), len(lines))
+		}
+		for _, line := range lines {
+			if utf8.RuneCountInString(line) > pageWidth+1 {
+				t.Errorf("%s: too long: %s", command.Name(), line)
+			}
+		}
+	}
+	brief, full := help("embed", "--help"), help("help", "embed")
+	for _, name := range rareOptions {
+		if !strings.Contains(brief, "--"+name) || !strings.Contains(full, "  --"+name+" ") {
+			t.Errorf("the help of embed lacks --%s", name)
+		}
 	}
 }

@@ -17,13 +17,13 @@ func embedCommand() *cobra.Command {
 	j, method, independent := new(job), "diffusion", 0
 	own := j.ownOptions(tableOutput, func(f *pflag.FlagSet) {
 		f.Var(oneOf(&method, "diffusion", "pca"), "method", "the map's `KIND`: diffusion (default), or pca for plain principal components")
-		f.Var(count(&independent, nil), "independent", "write only the first `K` components that are new directions, not functions of earlier ones")
+		f.Var(count(&independent, nil), "independent", "keep only the first `K` new directions, as 'diffmap explain' finds them")
 	})
 	return command{
 		use:   "embed FILE",
 		short: "Compute the diffusion map of a table",
-		long: `FILE is CSV or TSV (also .gz or .zst), .xlsx, Parquet, .npy, .npz, a saved .dmap, or - for standard input.
-The output has the label columns, then dc1, dc2, …, in the order of the input.`,
+		long: `FILE is CSV or TSV (also .gz or .zst), .xlsx, Parquet, .npy, .npz, a saved .dmap, or - for standard
+input. The output has its labels, then dc1, dc2, ….`,
 		example: "  diffmap embed census.csv --per residents --scale standard -o map.csv --report map.html",
 		groups:  append(own, j.fitOptions()...),
 		check: func(args []string) error {

@@ -19,16 +19,16 @@ func generateCommand() *cobra.Command {
 	var rows int
 	var seed uint64
 	var kinds []string
-	var long strings.Builder
-	long.WriteString("The columns named true_… hold each row's parameters, and are read as labels. KIND is one of:\n")
+	var listing strings.Builder
 	for _, kind := range shapes.Kinds() {
 		kinds = append(kinds, kind.Name)
-		fmt.Fprintf(&long, "\n  %-15s %s (%d rows)", kind.Name, kind.Description, kind.Rows)
+		fmt.Fprintf(&listing, "\n  %-15s %s (%d rows)", kind.Name, kind.Description, kind.Rows)
 	}
 	built := command{
 		use:     "generate KIND",
 		short:   "Write a test shape whose map is known",
-		long:    long.String(),
+		long:    "The columns named true_… hold each row's parameters, and are read as labels. KIND is one of:",
+		listing: listing.String(),
 		example: "  diffmap generate roll -n 20000 -o roll.csv",
 		groups: j.ownOptions(tableOutput, func(f *pflag.FlagSet) {
 			f.VarP(count(&rows, nil), "rows", "n", "write `N` rows")

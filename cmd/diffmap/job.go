@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -74,7 +75,7 @@ func (j *job) readTable(ctx context.Context, path string) (*table.Table, error) 
 	if err != nil {
 		return nil, err
 	}
-	return t, j.views.checkColumns(t, j.fit)
+	return t, cmp.Or(j.checkFeatures(t), j.views.checkColumns(t, j.fit))
 }
 
 // carryTested keeps the columns that conditions name, even if they are no features.

@@ -18,7 +18,7 @@ func (j *job) fileOptions() group {
 		f.StringSliceVar(&r.Columns, "columns", nil, "use only these `COLS`: names, globs ('age_*'), positions or ranges (3-7)")
 		f.StringSliceVar(&r.Drop, "drop", nil, "leave these `COLS` out")
 		f.StringSliceVar(&r.Labels, "labels", nil, "`COLS` to carry along and not use, besides text, codes, id and year")
-		f.StringArrayVar(&r.Where, "where", nil, "keep the rows that meet a `TEST`, such as 'year>=1990' or 'name!=*total*'")
+		f.StringArrayVar(&r.Where, "where", nil, "keep rows that meet a `TEST`, such as 'year>=1990' or 'name!=*total*'")
 		f.Var(oneOf(&r.Missing, "drop-rows", "drop-columns", "mean", "zero"), "missing", "`WHAT` to do with missing cells: drop-rows, drop-columns, mean or zero")
 		f.StringVar(&r.Header, "header", "", "the `LINE` of the column names, several (5-7), or none")
 		f.StringVar(&r.Delimiter, "delimiter", "", "the `CHAR` between cells, or tab or space")
@@ -48,11 +48,11 @@ func neighbors(target *int) parsed {
 func (j *job) graphOptions() group {
 	return newGroup("Graph", func(f *pflag.FlagSet) {
 		o := &j.fit
-		f.VarP(neighbors(&o.Neighbors), "neighbors", "k", "join each row to its `N` nearest, itself included, or all (default: automatic)")
+		f.VarP(neighbors(&o.Neighbors), "neighbors", "k", "join rows to their `N` nearest, self included, or all (default: automatic)")
 		f.Var(positive(&o.Radius), "radius", "join only rows within the distance `R`")
 		f.Var(epsilon(o), "epsilon", "the `WIDTH` ε in exp(−d²/ε): local (default), a number, nearest or scan")
 		f.Var(oneOf(&o.Kernel, engine.Gaussian, engine.Binary, engine.Inverse, engine.Similarity), "kernel", "weigh edges by `NAME`: gaussian (default), binary, inverse or similarity")
-		f.Float64Var(&o.Alpha, "alpha", 0, "divide out the density: α is a `NUMBER` from 0 (default) to 1; needs a global ε")
+		f.Float64Var(&o.Alpha, "alpha", 0, "divide out the density by this `POWER`, 0 (default) to 1; needs a global ε")
 		f.StringVar(&o.Directed, "directed", "", "diffuse along the level sets of this `COL`; needs a global ε")
 		f.BoolVar(&j.graph, "graph", false, "FILE is no table but a symmetric affinity matrix (.mtx, or SciPy's .npz)")
 		f.StringVar(&j.neighborsFrom, "neighbors-from", "", "merge the parts that 'diffmap neighbors --shard' wrote to `DIR`")
@@ -78,7 +78,7 @@ func (j *job) sideOutputOptions() group {
 	return newGroup("Further outputs", func(f *pflag.FlagSet) {
 		j.views.define(f)
 		f.StringVar(&j.summary, "summary", "", "write the settings, spectrum, warnings and times to `X.json`")
-		f.StringVar(&j.model, "model", "", "save the map, with all rows, to `X.dmap`; commands take it in place of FILE")
+		f.StringVar(&j.model, "model", "", "save the map, with all rows, to `X.dmap`, to use in place of FILE")
 		f.StringVar(&j.kernel, "save-kernel", "", "write the kernel to `X.mtx` or X.npz")
 	})
 }
@@ -86,12 +86,12 @@ func (j *job) sideOutputOptions() group {
 func (j *job) resourceOptions() group {
 	return newGroup("Running", func(f *pflag.FlagSet) {
 		f.Var(count(&j.fit.Threads, nil), "threads", "use `N` threads (default: all cores)")
-		f.Var(size(&j.fit.MaxMemory), "max-memory", "refuse work that needs more than `SIZE`, such as 8G (default: all there is)")
+		f.Var(size(&j.fit.MaxMemory), "max-memory", "refuse work that needs over `SIZE`, such as 8G (default: all there is)")
 		f.BoolVarP(&j.quiet, "quiet", "q", false, "print only warnings and errors")
 	})
 }
 
-const tableOutput = "write to this `FILE`: .csv, .tsv, .parquet or .npy (default: CSV on standard output)"
+const tableOutput = "write `FILE`.csv, .tsv, .parquet or .npy (default: CSV on standard output)"
 
 // ownOptions returns the command's first group: -o, and those that define adds.
 func (j *job) ownOptions(output string, define func(*pflag.FlagSet)) []group {

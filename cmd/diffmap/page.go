@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+	"unicode/utf8"
 
 	"github.com/diffmap/diffmap/internal/disk"
 )
@@ -40,16 +41,24 @@ func (p page) line(format string, args ...any) {
 
 // paragraph adds text that is wrapped, with its first line marked by lead.
 func (p page) paragraph(lead, text string) {
-	const width = 100
-	line := lead
-	for word := range strings.FieldsSeq(text) {
-		if len(line) > len(lead) && len(line)+len(word) > width {
-			p.line("%s", line)
-			line = strings.Repeat(" ", len(lead))
-		}
-		line += word + " "
+	for line := range strings.SplitSeq(wrap(lead, text), "\n") {
+		p.line("%s", line)
 	}
-	p.line("%s", line)
+}
+
+const pageWidth = 100
+
+// wrap breaks text into lines that fit the page. The first starts with lead, and the others are indented as far.
+func wrap(lead, text string) string {
+	var lines []string
+	line := ""
+	for word := range strings.FieldsSeq(text) {
+		if line != "" && utf8.RuneCountInString(lead+line+word) >= pageWidth {
+			lines, line = append(lines, line), ""
+		}
+		line = strings.TrimPrefix(line+" "+word, " ")
+	}
+	return lead + strings.Join(append(lines, line), "\n"+strings.Repeat(" ", len(lead)))
 }
 
 // checkOutputKind checks -o for a command that prints a page by default.
