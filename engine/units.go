@@ -58,7 +58,7 @@ func rawCounts(t *table.Table, points mat.Matrix, p prepare.Options) []string {
 	}
 	rows := evenRows(t)
 	sizes, total := largestCounts(t, rows)
-	if sizes == nil || total < 0 && slices.Max(sizes) < 1000 { // as with ratings and pixels
+	if sizes == nil || total < 0 && slices.Max(sizes) < max(1000, 10*slices.Min(sizes)) { // as with ratings, pixels and spectra
 		return nil
 	}
 	const lead = "The columns look like counts, and size makes up %.0f%% of their variance. "
