@@ -6,7 +6,6 @@ package parallel
 import (
 	"context"
 	"runtime"
-	"sync"
 	"sync/atomic"
 )
 
@@ -35,12 +34,20 @@ func For(ctx context.Context, threads, n, size int, body func(worker, lo, hi int
 			body(worker, lo, min(lo+size, n))
 		}
 	}
-	var group sync.WaitGroup
-	for worker := 1; worker < min(Threads(threads), Chunks(n, size)); worker++ {
-		group.Go(func() { work(worker) })
+	helpers := min(Threads(threads), Chunks(n, size)) - 1
+	if helpers < 1 {
+		work(0)
+		return ctx.Err()
+	}
+	done := make(chan struct{}, helpers)
+	for helper := range helpers {
+		start(func() { work(1 + helper); done <- struct{}{} })
 	}
 	work(0)
-	group.Wait()
+	watch(func() bool { return len(done) == helpers })
+	for range helpers {
+		<-done
+	}
 	return ctx.Err()
 }
 

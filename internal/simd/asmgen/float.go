@@ -102,6 +102,9 @@ func (floatUnit) repeat(label string, count reg.Register, body func()) {
 // matrices in short strips, and this overlaps the wait for later strips with work on the present one.
 func prefetchStrip(pointer reg.Register) { b.PREFETCHT1(operand.Mem{Base: pointer, Disp: 256 * 8 * 8}) }
 
+// prefetchNumbers does the same for an array with one number to a row.
+func prefetchNumbers(pointer reg.Register) { b.PREFETCHT1(operand.Mem{Base: pointer, Disp: 256 * 8}) }
+
 // dot sums x·y over groups of 8 numbers, four groups at a time while they last.
 func (u floatUnit) dot() {
 	u.begin("dot", "func(x, y *float64, groups int) float64")
@@ -179,6 +182,7 @@ func (u floatUnit) blend() {
 	u.repeat("row", u.word("rows"), func() {
 		prefetchStrip(x)
 		prefetchStrip(dst)
+		prefetchNumbers(scale)
 		factor := u.broadcast(operand.Mem{Base: scale})
 		b.VMULPD(beta, factor, factor)
 		for i := range 8 / u.lanes {
@@ -253,6 +257,7 @@ func (u floatUnit) differences() {
 		b.MOVQ(operand.Mem{Base: start}, end)
 		center := u.loadRow(own)
 		prefetchStrip(own)
+		prefetchNumbers(start)
 		sums := [][]reg.VecVirtual{u.zeros(len(center)), u.zeros(len(center))}
 		b.Label("entries")
 		// The matrix is read once, and must not push x out of the caches.
