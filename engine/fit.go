@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/prepare"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/knn"
 )
 
@@ -190,6 +191,10 @@ func (s *Space) connect(ctx context.Context, m *Map, n, components int) error {
 	var graph *knn.Graph
 	if graph, err = lists.Graph(ctx, s.searchOptions()); err != nil {
 		return s.explainSize(err)
+	}
+	if lists != s.lists { // nothing keeps them
+		pages.Release(lists.Index)
+		pages.Release(lists.Dist2)
 	}
 	if m.walk, err = m.weigh(ctx, graph, s.group); err != nil {
 		return err

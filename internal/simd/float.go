@@ -12,10 +12,12 @@ type floatKernels struct {
 	blend       func(dst []float64, alpha float64, x []float64, beta float64, scale, y []float64)
 	tiles       func(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, b []float64, bRow, depth, count int)
 	differences func(dst, own []float64, start []int, index []int32, weight, x []float64)
+	forward     func(t *Triangle, x []float64)
+	backward    func(t *Triangle, x, scale []float64)
 }
 
 var (
-	portableFloats = floatKernels{dotGo, axpyGo, rotateGo, blendGo, tilesGo, differencesGo}
+	portableFloats = floatKernels{dotGo, axpyGo, rotateGo, blendGo, tilesGo, differencesGo, forwardGo, backwardGo}
 	floats         = floatKernelsOf(Active())
 )
 

@@ -309,6 +309,105 @@ done:
 	VZEROUPPER
 	RET
 
+// func forwardAVX2(x *float64, order *int32, start *int, index *int32, share *float64, last int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·forwardAVX2(SB), NOSPLIT, $0-48
+	MOVQ x+0(FP), AX
+	MOVQ order+8(FP), CX
+	MOVQ start+16(FP), DX
+	MOVQ index+24(FP), BX
+	MOVQ share+32(FP), SI
+	MOVQ last+40(FP), DI
+	XORQ R8, R8
+	MOVQ (DX), R9
+
+step:
+	LEAQ       64(R8), R10
+	CMPQ       R10, DI
+	CMOVQHI    DI, R10
+	MOVL       (CX)(R10*4), R10
+	SHLQ       $0x06, R10
+	ADDQ       AX, R10
+	PREFETCHT0 (R10)
+	MOVL       (CX)(R8*4), R10
+	SHLQ       $0x06, R10
+	ADDQ       AX, R10
+	VMOVUPD    (R10), Y0
+	VMOVUPD    32(R10), Y1
+	INCQ       R8
+	JMP        test
+
+entry:
+	MOVL         (BX)(R9*4), R10
+	SHLQ         $0x06, R10
+	ADDQ         AX, R10
+	VBROADCASTSD (SI)(R9*8), Y2
+	VMOVUPD      (R10), Y3
+	VMOVUPD      32(R10), Y4
+	VFMADD231PD  Y2, Y0, Y3
+	VMOVUPD      Y3, (R10)
+	VFMADD231PD  Y2, Y1, Y4
+	VMOVUPD      Y4, 32(R10)
+	INCQ         R9
+
+test:
+	CMPQ R9, (DX)(R8*8)
+	JLT  entry
+	CMPQ R8, DI
+	JLE  step
+	VZEROUPPER
+	RET
+
+// func backwardAVX2(x *float64, order *int32, start *int, index *int32, share *float64, scale *float64, last int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·backwardAVX2(SB), NOSPLIT, $0-56
+	MOVQ x+0(FP), AX
+	MOVQ order+8(FP), CX
+	MOVQ start+16(FP), DX
+	MOVQ index+24(FP), BX
+	MOVQ share+32(FP), SI
+	MOVQ scale+40(FP), DI
+	MOVQ last+48(FP), R8
+	MOVQ last+48(FP), R9
+	MOVQ 8(DX)(R8*8), R10
+
+step:
+	LEAQ         -64(R8), R11
+	CMPQ         R11, R9
+	CMOVQHI      R9, R11
+	MOVL         (CX)(R11*4), R11
+	SHLQ         $0x06, R11
+	ADDQ         AX, R11
+	PREFETCHT0   (R11)
+	MOVL         (CX)(R8*4), R11
+	SHLQ         $0x06, R11
+	ADDQ         AX, R11
+	VBROADCASTSD (DI)(R8*8), Y0
+	VMOVUPD      (R11), Y1
+	VMOVUPD      32(R11), Y2
+	VMULPD       Y0, Y1, Y1
+	VMULPD       Y0, Y2, Y2
+	JMP          test
+
+entry:
+	DECQ         R10
+	MOVL         (BX)(R10*4), R12
+	SHLQ         $0x06, R12
+	ADDQ         AX, R12
+	VBROADCASTSD (SI)(R10*8), Y0
+	VFMADD231PD  (R12), Y0, Y1
+	VFMADD231PD  32(R12), Y0, Y2
+
+test:
+	CMPQ    R10, (DX)(R8*8)
+	JGT     entry
+	VMOVUPD Y1, (R11)
+	VMOVUPD Y2, 32(R11)
+	DECQ    R8
+	JGE     step
+	VZEROUPPER
+	RET
+
 // func dotAVX512(x *float64, y *float64, groups int) float64
 // Requires: AVX, AVX512DQ, AVX512F, SSE2
 TEXT ·dotAVX512(SB), NOSPLIT, $0-32
@@ -584,5 +683,96 @@ done:
 	ADDQ    $0x40, CX
 	DECQ    R11
 	JNZ     row
+	VZEROUPPER
+	RET
+
+// func forwardAVX512(x *float64, order *int32, start *int, index *int32, share *float64, last int)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·forwardAVX512(SB), NOSPLIT, $0-48
+	MOVQ x+0(FP), AX
+	MOVQ order+8(FP), CX
+	MOVQ start+16(FP), DX
+	MOVQ index+24(FP), BX
+	MOVQ share+32(FP), SI
+	MOVQ last+40(FP), DI
+	XORQ R8, R8
+	MOVQ (DX), R9
+
+step:
+	LEAQ       64(R8), R10
+	CMPQ       R10, DI
+	CMOVQHI    DI, R10
+	MOVL       (CX)(R10*4), R10
+	SHLQ       $0x06, R10
+	ADDQ       AX, R10
+	PREFETCHT0 (R10)
+	MOVL       (CX)(R8*4), R10
+	SHLQ       $0x06, R10
+	ADDQ       AX, R10
+	VMOVUPD    (R10), Z0
+	INCQ       R8
+	JMP        test
+
+entry:
+	MOVL         (BX)(R9*4), R10
+	SHLQ         $0x06, R10
+	ADDQ         AX, R10
+	VBROADCASTSD (SI)(R9*8), Z1
+	VMOVUPD      (R10), Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (R10)
+	INCQ         R9
+
+test:
+	CMPQ R9, (DX)(R8*8)
+	JLT  entry
+	CMPQ R8, DI
+	JLE  step
+	VZEROUPPER
+	RET
+
+// func backwardAVX512(x *float64, order *int32, start *int, index *int32, share *float64, scale *float64, last int)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·backwardAVX512(SB), NOSPLIT, $0-56
+	MOVQ x+0(FP), AX
+	MOVQ order+8(FP), CX
+	MOVQ start+16(FP), DX
+	MOVQ index+24(FP), BX
+	MOVQ share+32(FP), SI
+	MOVQ scale+40(FP), DI
+	MOVQ last+48(FP), R8
+	MOVQ last+48(FP), R9
+	MOVQ 8(DX)(R8*8), R10
+
+step:
+	LEAQ         -64(R8), R11
+	CMPQ         R11, R9
+	CMOVQHI      R9, R11
+	MOVL         (CX)(R11*4), R11
+	SHLQ         $0x06, R11
+	ADDQ         AX, R11
+	PREFETCHT0   (R11)
+	MOVL         (CX)(R8*4), R11
+	SHLQ         $0x06, R11
+	ADDQ         AX, R11
+	VBROADCASTSD (DI)(R8*8), Z0
+	VMOVUPD      (R11), Z1
+	VMULPD       Z0, Z1, Z1
+	JMP          test
+
+entry:
+	DECQ         R10
+	MOVL         (BX)(R10*4), R12
+	SHLQ         $0x06, R12
+	ADDQ         AX, R12
+	VBROADCASTSD (SI)(R10*8), Z0
+	VFMADD231PD  (R12), Z0, Z1
+
+test:
+	CMPQ    R10, (DX)(R8*8)
+	JGT     entry
+	VMOVUPD Z1, (R11)
+	DECQ    R8
+	JGE     step
 	VZEROUPPER
 	RET

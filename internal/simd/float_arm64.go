@@ -4,7 +4,7 @@ func floatKernelsOf(path Path) floatKernels {
 	if path == Portable {
 		return portableFloats
 	}
-	return floatAssembly{dotNEON, axpyNEON, rotateNEON, blendNEON, tileNEON, differencesNEON}.kernels()
+	return floatAssembly{dotNEON, axpyNEON, rotateNEON, blendNEON, tileNEON, differencesNEON, forwardNEON, backwardNEON}.kernels()
 }
 
 //go:noescape
@@ -24,3 +24,9 @@ func tileNEON(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, 
 
 //go:noescape
 func differencesNEON(dst, own *float64, start *int, index, ahead *int32, weight, x *float64, rows int)
+
+//go:noescape
+func forwardNEON(x *float64, order *int32, start *int, index *int32, share *float64, last int)
+
+//go:noescape
+func backwardNEON(x *float64, order *int32, start *int, index *int32, share, scale *float64, last int)

@@ -164,3 +164,72 @@ test:
 	SUBS   $1, R7
 	BNE    row
 	RET
+
+// ROW_AT sets a register to the address of the row of x, in R0, whose number is stored at from.
+#define ROW_AT(from, to) MOVWU from, to; ADD to<<6, R0, to
+
+TEXT ·forwardNEON(SB), NOSPLIT, $0-48
+	MOVD x+0(FP), R0
+	MOVD order+8(FP), R1
+	MOVD start+16(FP), R2
+	MOVD index+24(FP), R3
+	MOVD share+32(FP), R4
+	MOVD last+40(FP), R5
+	MOVD $0, R6           // the step
+	MOVD (R2), R7         // the entry
+
+step:
+	ROW_AT((R1)(R6<<2), R9)
+	VLD1 (R9), ROW4
+	ADD  $1, R6
+	MOVD (R2)(R6<<3), R8
+	B    test
+
+entry:
+	ROW_AT((R3)(R7<<2), R10)
+	SPREAD((R4)(R7<<3), V8)
+	VLD1 (R10), ROW0
+	SCALED(FMLA_D, 8, 4, 0)
+	VST1 ROW0, (R10)
+	ADD  $1, R7
+
+test:
+	CMP R8, R7
+	BLT entry
+	CMP R5, R6
+	BLE step
+	RET
+
+TEXT ·backwardNEON(SB), NOSPLIT, $0-56
+	MOVD x+0(FP), R0
+	MOVD order+8(FP), R1
+	MOVD start+16(FP), R2
+	MOVD index+24(FP), R3
+	MOVD share+32(FP), R4
+	MOVD scale+40(FP), R5
+	MOVD last+48(FP), R6  // the step
+	ADD  $1, R6, R7
+	MOVD (R2)(R7<<3), R7  // the entry
+
+step:
+	ROW_AT((R1)(R6<<2), R9)
+	SPREAD((R5)(R6<<3), V8)
+	VLD1 (R9), ROW4
+	SCALED(FMUL_D, 8, 4, 4)
+	MOVD (R2)(R6<<3), R8
+	B    test
+
+entry:
+	SUB  $1, R7
+	ROW_AT((R3)(R7<<2), R10)
+	SPREAD((R4)(R7<<3), V8)
+	VLD1 (R10), ROW0
+	SCALED(FMLA_D, 8, 0, 4)
+
+test:
+	CMP  R8, R7
+	BGT  entry
+	VST1 ROW4, (R9)
+	SUBS $1, R6
+	BGE  step
+	RET

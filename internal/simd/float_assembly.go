@@ -15,6 +15,8 @@ type floatAssembly struct {
 	blend       func(dst *float64, alpha float64, x *float64, beta float64, scale, y *float64, rows int)
 	tile        func(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, b *float64, bRow, depth, tiles int)
 	differences func(dst, own *float64, start *int, index, ahead *int32, weight, x *float64, rows int)
+	forward     func(x *float64, order *int32, start *int, index *int32, share *float64, last int)
+	backward    func(x *float64, order *int32, start *int, index *int32, share, scale *float64, last int)
 }
 
 // kernels wraps the assembly, leaving tails to the portable code.
@@ -58,6 +60,12 @@ func (f floatAssembly) kernels() floatKernels {
 			if len(start) > 1 {
 				f.differences(&dst[0], &own[0], &start[0], unsafe.SliceData(index), unsafe.SliceData(ahead), unsafe.SliceData(weight), &x[0], len(start)-1)
 			}
+		},
+		forward: func(t *Triangle, x []float64) {
+			f.forward(&x[0], &t.Order[0], &t.Start[0], unsafe.SliceData(t.Index), unsafe.SliceData(t.Share), len(t.Order)-1)
+		},
+		backward: func(t *Triangle, x, scale []float64) {
+			f.backward(&x[0], &t.Order[0], &t.Start[0], unsafe.SliceData(t.Index), unsafe.SliceData(t.Share), &scale[0], len(t.Order)-1)
 		},
 	}
 }

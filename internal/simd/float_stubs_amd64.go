@@ -21,6 +21,12 @@ func tileAVX2(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep i
 func differencesAVX2(dst *float64, own *float64, start *int, index *int32, ahead *int32, weight *float64, x *float64, rows int)
 
 //go:noescape
+func forwardAVX2(x *float64, order *int32, start *int, index *int32, share *float64, last int)
+
+//go:noescape
+func backwardAVX2(x *float64, order *int32, start *int, index *int32, share *float64, scale *float64, last int)
+
+//go:noescape
 func dotAVX512(x *float64, y *float64, groups int) float64
 
 //go:noescape
@@ -37,3 +43,9 @@ func tileAVX512(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep
 
 //go:noescape
 func differencesAVX512(dst *float64, own *float64, start *int, index *int32, ahead *int32, weight *float64, x *float64, rows int)
+
+//go:noescape
+func forwardAVX512(x *float64, order *int32, start *int, index *int32, share *float64, last int)
+
+//go:noescape
+func backwardAVX512(x *float64, order *int32, start *int, index *int32, share *float64, scale *float64, last int)

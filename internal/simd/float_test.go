@@ -92,3 +92,29 @@ func TestRowKernelsMatchPortable(t *testing.T) {
 		}
 	}
 }
+
+func TestSubstitutionsMatchPortable(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 3))
+	for _, path := range Supported() {
+		for steps := 1; steps < 140; steps++ {
+			m := &Triangle{Start: []int{0}}
+			for _, row := range random.Perm(steps) {
+				m.Order = append(m.Order, int32(row))
+			}
+			for v := range steps {
+				for range min(random.IntN(4), steps-1-v) {
+					m.Index = append(m.Index, m.Order[v+1+random.IntN(steps-1-v)])
+					m.Share = append(m.Share, random.Float64()/3)
+				}
+				m.Start = append(m.Start, len(m.Index))
+			}
+			got, want, scale := fenced(steps*Lanes, 1), fenced(steps*Lanes, 1), fenced(steps, 2)
+			floatKernelsOf(path).forward(m, got)
+			forwardGo(m, want)
+			checkSums(t, path, steps, got, want)
+			floatKernelsOf(path).backward(m, got, scale)
+			backwardGo(m, want, scale)
+			checkSums(t, path, steps, got, want)
+		}
+	}
+}

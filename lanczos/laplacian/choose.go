@@ -20,6 +20,7 @@ func firstMethod(nodes, k int) Method {
 // it takes Lanczos unless the graph's shape, the first Ritz values or the work spent show that
 // the gaps are too small for it.
 func (s *solver) solve(result *Result, count int) (*krylov.Pairs, error) {
+	limit := unlimited
 	if s.opt.Method == Auto && result.Method == Lanczos {
 		if !s.nearlyIsolated(count) && !s.graph.extends(farHops, len(s.Mass)/(count+width)) {
 			pairs, err := s.lanczos(count, 1000+10*count, true)
@@ -29,6 +30,13 @@ func (s *solver) solve(result *Result, count int) (*krylov.Pairs, error) {
 			if !errors.Is(err, krylov.ErrNotConverged) {
 				return pairs, err
 			}
+		}
+		result.Method, limit = Cholesky, thin
+	}
+	if result.Method == Cholesky {
+		s.Shrink() // the factor needs the room
+		if f := newFactor(s.ctx, s.graph, s.Mass, limit); f != nil {
+			return s.cholesky(f, count)
 		}
 		result.Method = Multigrid
 	}
@@ -95,13 +103,7 @@ func (g *Graph) extends(hops, size int) bool {
 	seen[queue[0]] = true
 	for next := 0; hops > 0; hops-- {
 		for end := len(queue); next < end; next++ {
-			index, _ := g.row(int(queue[next]))
-			for _, j := range index {
-				if !seen[j] {
-					seen[j], queue = true, append(queue, j)
-				}
-			}
-			if len(queue) >= size {
+			if queue = g.visit(queue[next], seen, queue); len(queue) >= size {
 				return false
 			}
 		}

@@ -40,7 +40,7 @@ func TestToriInBoundedWork(t *testing.T) {
 		method   Method
 		products int
 	}{
-		{[]int{20_000}, Multigrid, 1200},
+		{[]int{20_000}, Cholesky, 400},
 		{[]int{150, 150}, Multigrid, 1200},
 		{[]int{5, 5, 5, 5, 5, 5}, Lanczos, 1600},
 	} {
@@ -134,7 +134,7 @@ func TestAnyUnitOfWeight(t *testing.T) {
 
 func TestSameBytesOnAnyThreads(t *testing.T) {
 	g := lattice(false, 25, 20, 20)
-	for _, method := range []Method{Lanczos, Multigrid} {
+	for _, method := range []Method{Lanczos, Cholesky, Multigrid} {
 		if !reflect.DeepEqual(solve(t, g, 4, Options{Method: method, Threads: 1}), solve(t, g, 4, Options{Method: method, Threads: 8})) {
 			t.Errorf("%s: 1 and 8 threads differ", method)
 		}
@@ -143,7 +143,7 @@ func TestSameBytesOnAnyThreads(t *testing.T) {
 
 func TestProgressAndCancellation(t *testing.T) {
 	g := lattice(false, 16, 16)
-	for _, method := range []Method{Lanczos, Multigrid} {
+	for _, method := range []Method{Lanczos, Cholesky, Multigrid} {
 		var seen []int64
 		solve(t, g, 4, Options{Method: method, Progress: func(done, total int64) { seen = append(seen, done-total) }})
 		if len(seen) < 3 || !slices.IsSorted(seen) || seen[len(seen)-1] != 0 {
@@ -211,7 +211,7 @@ func TestBadInput(t *testing.T) {
 func BenchmarkSmallest(b *testing.B) {
 	for _, sides := range [][]int{{200, 160}, {35, 32, 29}, {15, 14, 13, 12}, {8, 7, 6, 5, 5, 4}} {
 		g := lattice(false, sides...)
-		for _, method := range []Method{Auto, Lanczos, Multigrid} {
+		for _, method := range []Method{Auto, Lanczos, Cholesky, Multigrid} {
 			b.Run(fmt.Sprintf("dimensions=%d/method=%s", len(sides), method), func(b *testing.B) {
 				for b.Loop() {
 					result, err := Smallest(b.Context(), g, 10, Options{Method: method})

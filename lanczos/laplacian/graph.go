@@ -35,6 +35,17 @@ func (g *Graph) loop(i int) float64 {
 	return g.Loop[i]
 }
 
+// visit appends the neighbours of a node that a search has not seen to its queue.
+func (g *Graph) visit(node int32, seen []bool, queue []int32) []int32 {
+	index, _ := g.row(int(node))
+	for _, j := range index {
+		if !seen[j] {
+			seen[j], queue = true, append(queue, j)
+		}
+	}
+	return queue
+}
+
 // rowsPerChunk is the share of a graph that a worker takes at once.
 const rowsPerChunk = 1024
 

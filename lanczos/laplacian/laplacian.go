@@ -22,7 +22,8 @@ const (
 	Auto      Method = ""
 	Dense     Method = "dense"     // for tiny graphs, or most of a spectrum
 	Lanczos   Method = "lanczos"   // for ordinary gaps
-	Multigrid Method = "multigrid" // for tiny gaps
+	Cholesky  Method = "cholesky"  // for tiny gaps, on curves and other thin graphs
+	Multigrid Method = "multigrid" // for tiny gaps, on any graph
 )
 
 // Options tunes Smallest. The zero value is ready to use.
@@ -75,8 +76,10 @@ func bytesFor(method Method, nodes, entries, k int) int64 {
 
 func panelBytes(nodes int) int64 { return 8 * width * int64(nodes) }
 
+const relativeTolerance = 1e-6
+
 // tolerance is the promise on the residual of a pair.
-func tolerance(gap float64) float64 { return 1e-6*max(gap, 0) + 1e-14 }
+func tolerance(gap float64) float64 { return relativeTolerance*max(gap, 0) + 1e-14 }
 
 // Smallest returns the k smallest gaps and their eigenvectors, leaving out the trivial pair
 // v ∝ √degree. Every pair meets ‖Sv − λv‖ ≤ 1e-6·gap + 1e-14, and a fresh random start has

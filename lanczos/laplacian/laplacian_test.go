@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-var methods = []Method{Auto, Dense, Lanczos, Multigrid}
+var methods = []Method{Auto, Dense, Lanczos, Cholesky, Multigrid}
 
 func rootDegrees(g *Graph) []float64 {
 	root := make([]float64, g.nodes())
@@ -131,7 +131,7 @@ func TestWildWeightsMatchDenseSolver(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		g := wild(random, 2+random.IntN(400))
 		k, want := 1+random.IntN(min(g.nodes()-1, 24)), allGaps(t, g)
-		for _, method := range []Method{Auto, Dense, Multigrid} {
+		for _, method := range []Method{Auto, Dense, Cholesky, Multigrid} {
 			t.Run(fmt.Sprintf("seed=%d/%s", seed, method), func(t *testing.T) {
 				matchDense(t, solve(t, g, k, Options{Method: method}), want)
 			})

@@ -26,11 +26,12 @@ func (s *solver) multigrid(count int) (*krylov.Pairs, error) {
 			start[0][i*width] = 0
 		}
 	})
-	return s.iterate(top, start, count)
+	defer func() { s.products += top.cycles }()
+	return s.iterate(top.preconditioner(), start, count)
 }
 
 // iterate runs LOBPCG from the given guesses, and lets its block grow as far as memory allows.
-func (s *solver) iterate(top *level, start []krylov.Panel, count int) (*krylov.Pairs, error) {
+func (s *solver) iterate(precondition *krylov.Preconditioner, start []krylov.Panel, count int) (*krylov.Pairs, error) {
 	problem := &krylov.Problem{
 		Space: s.Space, Rows: s.graph.walkRows(s.inverse), Known: s.trivial(s.pieces()), KnownCount: s.pieces(), Count: count,
 		Apply:     func(dst, src krylov.Panel) error { s.apply(dst, src); return nil },
@@ -42,8 +43,8 @@ func (s *solver) iterate(top *level, start []krylov.Panel, count int) (*krylov.P
 		spare := s.opt.MaxBytes - bytesFor(Multigrid, len(s.Mass), len(s.graph.Index), count+s.pieces()-1)
 		growth = min(growth, spare/(4*panelBytes(len(s.Mass))))
 	}
-	pairs, err := problem.LOBPCG(start, top.preconditioner(), len(start)+int(growth))
-	s.products += problem.Products + top.cycles
+	pairs, err := problem.LOBPCG(start, precondition, len(start)+int(growth))
+	s.products += problem.Products
 	return pairs, err
 }
 

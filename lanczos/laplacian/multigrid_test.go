@@ -33,7 +33,7 @@ func TestFreshStartFindsWhatGuessesLeaveOut(t *testing.T) {
 					start[j/width][i*width+j%width] = v[i] / root[i]
 				}
 			}
-			pairs, err := s.iterate(top, start, k)
+			pairs, err := s.iterate(top.preconditioner(), start, k)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -56,7 +56,7 @@ func TestAdditiveCycleMatchesDenseSolver(t *testing.T) {
 		if err != nil || !top.additive {
 			t.Fatalf("%s: no additive level: %v", name, err)
 		}
-		pairs, err := s.iterate(top, []krylov.Panel{s.Random(), s.Random()}, 10)
+		pairs, err := s.iterate(top.preconditioner(), []krylov.Panel{s.Random(), s.Random()}, 10)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -72,7 +72,7 @@ func TestFewWeakCuts(t *testing.T) {
 		g := cliques(5, 60, bridge)
 		result := solve(t, g, 10, Options{})
 		matchDense(t, result, allGaps(t, g))
-		if bridge == 1e-2 && result.Method != Lanczos || bridge == 1e-6 && result.Method != Multigrid {
+		if bridge == 1e-2 && result.Method != Lanczos || bridge == 1e-6 && result.Method != Cholesky {
 			t.Errorf("bridges of %g took %s", bridge, result.Method)
 		}
 	}

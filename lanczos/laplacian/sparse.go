@@ -111,9 +111,14 @@ func (a *accumulator) add(at int32, value float64) {
 	a.values[at] += value
 }
 
-// addRow adds scale times row i of m. It has no branch on the data, which would be mispredicted.
+// addRow adds scale times row i of m.
 func (a *accumulator) addRow(scale float64, m *Graph, i int) {
 	index, weight := m.row(i)
+	a.addEntries(scale, index, weight)
+}
+
+// addEntries adds scale times a sparse vector. It has no branch on the data, which would be mispredicted.
+func (a *accumulator) addEntries(scale float64, index []int32, weight []float64) {
 	a.touched = slices.Grow(a.touched, len(index))
 	values, touched, count := a.values, a.touched[:cap(a.touched)], len(a.touched)
 	for e, at := range index {

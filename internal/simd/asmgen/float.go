@@ -20,6 +20,8 @@ func init() {
 			unit.blend()
 			unit.tile()
 			unit.differences()
+			unit.forward()
+			unit.backward()
 		}
 	}
 }

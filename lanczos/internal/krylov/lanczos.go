@@ -33,13 +33,21 @@ type lanczos struct {
 	done     int          // panels
 	h        dense.Matrix // basisᵀ·A·basis, where known
 	restarts int
+	// sizes returns how many panels a restart keeps, and how many call for one.
+	sizes func() (keep, full int)
+	// patience is the number of products after which the pairs are returned as they are.
+	patience int
 }
 
 // Lanczos solves the problem by block Lanczos with full reorthogonalisation and thick restarts.
 // A block finds up to Width copies of an eigenvalue. When the closing check comes upon more, its
 // evidence joins the waiting panels, which widens the block.
 func (p *Problem) Lanczos() (*Pairs, error) {
-	l := &lanczos{Problem: p}
+	l := &lanczos{Problem: p, patience: math.MaxInt}
+	l.sizes = func() (keep, full int) {
+		keep, full = lanczosSizes(p.Count)
+		return keep + min(l.restarts, maxExtra), full + min(l.restarts, maxExtra)
+	}
 	defer func() { p.Release(l.basis...) }()
 	needed := p.Count
 	for start := p.Random(); ; {
@@ -65,6 +73,25 @@ func (p *Problem) Lanczos() (*Pairs, error) {
 	}
 }
 
+// Approach returns so many panels of Ritz vectors from Lanczos, as soon as the wanted ones seem to
+// have converged or about so many products are spent. Nothing checks them. It holds twice as many
+// panels meanwhile, and one more.
+func (p *Problem) Approach(panels, products int) ([]Panel, error) {
+	l := &lanczos{Problem: p, patience: products, sizes: func() (keep, full int) { return panels, 2 * panels }}
+	if _, err := l.push(p.Random(), 0); err != nil {
+		return nil, err
+	}
+	pairs, err := l.converge(p.Count)
+	if err != nil {
+		return nil, err
+	}
+	p.Release(l.basis[l.done:]...)
+	for len(pairs.Vectors) < panels {
+		pairs.Vectors = append(pairs.Vectors, p.Random())
+	}
+	return pairs.Vectors, nil
+}
+
 // converge iterates until the first needed Ritz pairs have converged or nothing is waiting, and
 // leaves the Ritz vectors at the front of the basis.
 func (l *lanczos) converge(needed int) (*Pairs, error) {
@@ -72,9 +99,7 @@ func (l *lanczos) converge(needed int) (*Pairs, error) {
 		if err := l.step(); err != nil {
 			return nil, err
 		}
-		keep, full := lanczosSizes(l.Count)
-		extra := min(l.restarts, maxExtra)
-		keep, full = keep+extra, full+extra
+		keep, full := l.sizes()
 		// The small eigenproblem is cubic: on short vectors it would cost more than the steps.
 		m, exhausted := l.done*Width, l.done == len(l.basis)
 		if l.done < full && !exhausted && (m < needed || m*m > 4*len(l.Mass)) {
@@ -88,7 +113,7 @@ func (l *lanczos) converge(needed int) (*Pairs, error) {
 		if err != nil {
 			return nil, err
 		}
-		finished = finished && unseen <= 1 || exhausted
+		finished = finished && unseen <= 1 || exhausted || l.Products >= l.patience
 		if finished || l.done >= full {
 			l.restart(pairs.Values, coordinates)
 		}
