@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/cutoff"
 	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/words"
 )
 
@@ -86,8 +88,11 @@ func (m *Map) narrowComponent() string {
 }
 
 // diagnose fills in the diagnostics, and the notes and warnings that put them in words.
-func (m *Map) diagnose() {
+func (m *Map) diagnose(ctx context.Context) (err error) {
 	d := &m.diagnostics
+	if d.Participation, err = parallel.Map(ctx, m.walk.threads, len(m.psi), 1, func(_, k, _ int) float64 { return m.participation(k) }); err != nil {
+		return err
+	}
 	d.Pieces, d.Bridges = make([]int, m.pieceCount()), len(m.bridges)
 	for node, p := range m.piece {
 		d.Pieces[p] += int(m.walk.Copies[node])
@@ -115,14 +120,14 @@ func (m *Map) diagnose() {
 		m.warnf("The graph is all but in pieces: 1 − λ is below %g for %s, which can only tell those apart. %s", cutoff.Gap, span(cuts+1, weak), m.remedy())
 	}
 	m.findRepeated(weak)
+	return nil
 }
 
 func (m *Map) findLocalized(from int) {
 	d := &m.diagnostics
 	var names []string
 	for k, psi := range m.psi {
-		rows := m.participation(k)
-		d.Participation = append(d.Participation, rows)
+		rows := d.Participation[k]
 		if k >= from && rows > 0 && rows < m.fewRows() {
 			top := m.topRows(func(node int) float64 { return math.Abs(psi[node]) })
 			d.Localized = append(d.Localized, Localized{k + 1, top[:min(len(top), int(math.Round(rows)))]})

@@ -36,26 +36,35 @@ func (m *Map) weigh(ctx context.Context, graph *knn.Graph, group []int32) (*Walk
 	}
 	w.Copies, w.separate = tally(w.Node, n), m.options.countsCopies()
 
-	faults, err := parallel.Map(ctx, w.threads, n, nodeChunk, func(_, lo, hi int) (fault error) {
-		weight := func(d2 float64, i, j int) float64 {
-			value := m.rule.weight(d2, reach2[i], reach2[j])
-			if !isWeight(value) && fault == nil {
-				fault = fmt.Errorf("the weight at distance %g is %g; it must be finite and not negative", math.Sqrt(d2), value)
-			}
-			return value * (w.count(i) * w.count(j))
-		}
+	faults, err := parallel.Map(ctx, w.threads, n, nodeChunk, func(_, lo, hi int) error {
 		for i := lo; i < hi; i++ {
-			w.Kernel.Loop[i] = weight(0, i, i)
-			for e := graph.Start[i]; e < graph.Start[i+1]; e++ {
-				w.Kernel.Weight[e] = weight(graph.Dist2[e], i, int(graph.Index[e]))
+			if err := cmp.Or(
+				w.weighEdges(&m.rule, reach2, i, []int32{int32(i)}, w.Kernel.Loop[i:i+1]),
+				w.weighEdges(&m.rule, reach2, i, graph.Index[graph.Start[i]:graph.Start[i+1]], graph.Dist2[graph.Start[i]:]),
+			); err != nil {
+				return err
 			}
 		}
-		return fault
+		return nil
 	})
 	if err = cmp.Or(err, cmp.Or(faults...)); err != nil {
 		return nil, err
 	}
 	return w, w.sumDegrees(ctx)
+}
+
+// weighEdges replaces the squared lengths of the edges from node i to some others by their weights.
+func (w *Walk) weighEdges(r *rule, reach2 []float64, i int, others []int32, values []float64) error {
+	for e, j := range others {
+		weight := r.weight(values[e], reach2[i], reach2[j])
+		if !isWeight(weight) {
+			return fmt.Errorf("the weight at distance %g is %g; it must be finite and not negative", math.Sqrt(values[e]), weight)
+		}
+		if values[e] = weight; w.separate {
+			values[e] *= w.count(i) * w.count(int(j))
+		}
+	}
+	return nil
 }
 
 // sumDegrees sets Degree. A node with no weight at all gets a loop, so that the walk stays there.

@@ -33,9 +33,9 @@ func (r *rule) weight(d2, a, b float64) float64 {
 	case r.Kernel == Binary || d2 == 0:
 		return 1
 	case r.Epsilon > 0:
-		return math.Exp(-d2 / r.Epsilon)
+		return decay(d2 / r.Epsilon)
 	}
-	return math.Exp(-2 * d2 / (a + b))
+	return decay(2 * d2 / (a + b))
 }
 
 // similarity is the cosine between unit vectors at squared distance d2. Values that rounding

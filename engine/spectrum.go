@@ -86,8 +86,7 @@ func (m *Map) finish(ctx context.Context, components int) error {
 	if err := m.turn(ctx); err != nil {
 		return err
 	}
-	m.diagnose()
-	return nil
+	return m.diagnose(ctx)
 }
 
 // addCopyContrasts inserts the eigenvalue 0, which the walk on rows has once for each copy and the

@@ -3,6 +3,7 @@ package laplacian
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/diffmap/diffmap/lanczos/internal/krylov"
@@ -20,7 +21,7 @@ func firstMethod(nodes, k int) Method {
 // it takes Lanczos unless the graph's shape, the first Ritz values or the work spent show that
 // the gaps are too small for it.
 func (s *solver) solve(result *Result, count int) (*krylov.Pairs, error) {
-	limit := unlimited
+	budget := math.Inf(1)
 	if s.opt.Method == Auto && result.Method == Lanczos {
 		if !s.nearlyIsolated(count) && !s.graph.extends(farHops, len(s.Mass)/(count+width)) {
 			pairs, err := s.lanczos(count, 1000+10*count, true)
@@ -31,11 +32,11 @@ func (s *solver) solve(result *Result, count int) (*krylov.Pairs, error) {
 				return pairs, err
 			}
 		}
-		result.Method, limit = Cholesky, thin
+		result.Method, budget = Cholesky, thin
 	}
 	if result.Method == Cholesky {
 		s.Shrink() // the factor needs the room
-		if f := newFactor(s.ctx, s.graph, s.Mass, limit); f != nil {
+		if f := newFactor(s.ctx, s.graph, s.Mass, budget); f != nil {
 			return s.cholesky(f, count)
 		}
 		result.Method = Multigrid

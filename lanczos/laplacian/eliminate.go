@@ -1,30 +1,16 @@
 package laplacian
 
 import (
-	"math"
 	"slices"
 
 	"github.com/diffmap/diffmap/internal/simd"
 )
 
-// A budget says when a graph is too thick to eliminate.
-type budget struct {
-	front float64 // nodes waiting in the breadth-first search, for each entry of a mean row
-	size  float64 // entries of the factor, for each of the graph
-	work  float64 // additions, for each entry of the rows eliminated so far
-}
-
-var (
-	// Beyond thin, multigrid is faster or smaller. BenchmarkSmallest times both on either side.
-	thin      = budget{front: 32, size: 2, work: 40}
-	unlimited = budget{math.Inf(1), math.Inf(1), math.Inf(1)}
-)
-
 // endsFirst returns the nodes in the reverse of breadth-first order, which takes curves and their
-// branches from the ends inwards. It returns nil if the search is beyond the budget.
-func (g *Graph) endsFirst(limit budget) []int32 {
+// branches from the ends inwards. It returns nil if more than front nodes have to wait at once.
+func (g *Graph) endsFirst(front float64) []int32 {
 	n := g.nodes()
-	seen, queue, front := make([]bool, n), make([]int32, 0, n), limit.front*(1+float64(len(g.Index))/float64(n))
+	seen, queue := make([]bool, n), make([]int32, 0, n)
 	for next, root := 0, 0; next < n; next++ {
 		if next == len(queue) {
 			root += slices.Index(seen[root:], false)
@@ -55,7 +41,7 @@ type elimination struct {
 	first, next []int32 // the first row that waits for a step, and the row after another; or −1
 	used        []int32 // how many shares of a row have been used
 
-	work, entries int // additions, and the entries of the graph in the rows so far
+	additions int
 }
 
 func newElimination(g *Graph, mass []float64, order []int32) *elimination {
@@ -82,14 +68,13 @@ func (e *elimination) take(step int) {
 			e.row.add(later, weight[at])
 		}
 	}
-	e.entries += len(index)
 	ground := e.ground[step]
 	for k := e.first[step]; k >= 0; {
 		steps, shares := e.shares.row(int(k))
 		at, next := e.used[k], e.next[k]
 		e.row.addEntries(shares[at]*e.pivot[k], steps[at+1:], shares[at+1:])
 		ground += shares[at] * e.ground[k]
-		e.work += len(steps[at:])
+		e.additions += len(steps[at:])
 		e.wait(k, steps, at+1)
 		k = next
 	}
@@ -115,12 +100,7 @@ func (e *elimination) wait(k int32, steps []int32, used int32) {
 	}
 }
 
-// exceeds tells whether the budget is spent. The first steps may borrow from later ones.
-func (e *elimination) exceeds(limit budget) bool {
-	entries := float64(len(e.graph.Index))
-	return float64(e.work) > limit.work*(float64(e.entries)+entries/64) || float64(len(e.shares.Index)) > limit.size*entries
-}
-
+// finish returns the factor, with nodes for columns.
 func (e *elimination) finish() *factor {
 	for at, step := range e.shares.Index {
 		e.shares.Index[at] = e.order[step]

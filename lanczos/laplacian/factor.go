@@ -14,15 +14,24 @@ type factor struct {
 	solves  int
 }
 
-// newFactor returns nil if the graph is beyond the budget, or if ctx ends.
-func newFactor(ctx context.Context, g *Graph, mass []float64, limit budget) *factor {
-	order := g.endsFirst(limit)
+// thin is the budget beyond which multigrid is faster. BenchmarkSmallest times both on either side.
+const thin = 200
+
+// newFactor returns nil if it would take more than a budget of additions for each node, or if ctx ends.
+func newFactor(ctx context.Context, g *Graph, mass []float64, budget float64) *factor {
+	// A row of the factor has at least half of a node's edges, and costs half their square.
+	if half := float64(len(g.Index)) / float64(2*g.nodes()); half*half/2 > budget {
+		return nil
+	}
+	order := g.endsFirst(2 * budget)
 	if order == nil {
 		return nil
 	}
 	e := newElimination(g, mass, order)
 	for step := range order {
-		if e.take(step); e.exceeds(limit) || step%rowsPerChunk == 0 && ctx.Err() != nil {
+		e.take(step)
+		credit := step + len(order)/32 // so that a thick end does not decide for the whole
+		if float64(e.additions) > budget*float64(credit) || step%64 == 0 && ctx.Err() != nil {
 			e.shares.discard()
 			return nil
 		}

@@ -72,7 +72,7 @@ func TestFewWeakCuts(t *testing.T) {
 		g := cliques(5, 60, bridge)
 		result := solve(t, g, 10, Options{})
 		matchDense(t, result, allGaps(t, g))
-		if bridge == 1e-2 && result.Method != Lanczos || bridge == 1e-6 && result.Method != Cholesky {
+		if bridge == 1e-2 && result.Method != Lanczos || bridge == 1e-6 && result.Method != Multigrid {
 			t.Errorf("bridges of %g took %s", bridge, result.Method)
 		}
 	}
