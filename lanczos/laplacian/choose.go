@@ -23,7 +23,7 @@ func firstMethod(nodes, k int) Method {
 func (s *solver) solve(result *Result, count int) (*krylov.Pairs, error) {
 	budget := math.Inf(1)
 	if s.opt.Method == Auto && result.Method == Lanczos {
-		if !s.nearlyIsolated(count) && !s.graph.extends(farHops, len(s.Mass)/(count+width)) {
+		if !s.nearlyIsolated(count) && !s.graph.extends(int(farHops/math.Sqrt(lenience(count))), len(s.Mass)/(count+width)) {
 			pairs, err := s.lanczos(count, 1000+10*count, true)
 			if err == nil {
 				err = s.checkRounding(pairs, count)
@@ -80,9 +80,14 @@ const (
 	farHops = 9
 )
 
+// lenience scales the least gap that Lanczos is given. LOBPCG's work grows with the square of the
+// pairs, and Lanczos's more slowly.
+func lenience(count int) float64 { return min(1, 16/float64(count)) }
+
 // crowded reports whether these upper bounds on the first gaps rule Lanczos out.
 func crowded(gap func(j int) float64, count int) bool {
-	return gap(0) < tinyGap || gap(min(count, fewGaps)-1) < smallGap
+	few := min(count, fewGaps)
+	return gap(0) < tinyGap || gap(few-1) < smallGap*lenience(count)*float64(few)/float64(count)
 }
 
 // nearlyIsolated reports whether single nodes, which the walk seldom leaves, crowd the spectrum.

@@ -115,58 +115,26 @@ func (s *solver) chooseFilter(count int) (filter, error) {
 	if worthwhile < 2 {
 		return unfiltered, nil
 	}
-	nodes, counts, err := s.density(12)
-	if err != nil || len(nodes) < 3 {
-		return unfiltered, err
-	}
-	j, last := 0, len(nodes)-1
-	for below := 0.0; j < last && below < float64(s.pieces()+count+count/16+width); j++ {
-		below += counts[j]
-	}
-	f := filter{cut: nodes[j], top: nodes[last] + (nodes[last]-nodes[last-1])/2}
-	f.degree = int(min(worthwhile, 3.2/math.Acosh(f.center()/f.radius())))/2*2 + 1
-	if j == last || f.degree == 1 {
-		return unfiltered, nil
-	}
-	return f, nil
-}
-
-// density sketches the spectrum by Gauss quadrature, from a few plain Lanczos steps on a random
-// panel taken as one vector. About counts[j] gaps lie around nodes[j], and the counts before j add
-// up to no more than there are below it (the Chebyshev–Markov–Stieltjes inequality).
-func (s *solver) density(steps int) (nodes, counts []float64, err error) {
-	current, previous := s.Random(), s.Take()
-	defer s.Release(current, previous)
-	tridiagonal, size := dense.New(steps, steps), 0
-	// The vectors are not normalised: square is ⟨current, current⟩, and before that of previous.
-	alpha, square, before := 0.0, 0.0, math.Inf(1)
-	for ; size < steps; size++ {
-		square = s.Sum(1, 1, func(t *krylov.Strip) {
-			rows := t.Of(current)
-			dense.Axpy(-alpha, t.Of(previous), rows)
-			t.Sum.Data[0] += dense.Dot(rows, t.Weigh(0, rows))
-		}).Data[0]
-		if size > 0 {
-			if !(square > 1e-12*before) {
-				break
-			}
-			beta := math.Sqrt(square / before)
-			tridiagonal.Row(size)[size-1], tridiagonal.Row(size - 1)[size] = beta, beta
+	d := s.newDensity()
+	defer func() { s.Release(d.current, d.previous) }()
+	for steps := 12; ; steps += steps / 2 {
+		nodes, counts, err := d.sketch(steps)
+		if err != nil || len(nodes) < 3 {
+			return unfiltered, err
 		}
-		alpha = s.Sum(1, 1, func(t *krylov.Strip) {
-			rows := t.Temp(0)
-			s.graph.laplace(t, rows, current)
-			t.Sum.Data[0] += dense.Dot(rows, t.Of(current))
-			simd.Blend(t.Of(previous), -square/before, t.Of(previous), 1, s.inverse[t.Lo:], rows)
-		}).Data[0] / square
-		tridiagonal.Row(size)[size] = alpha
-		current, previous, before = previous, current, square
+		j, last := 0, len(nodes)-1
+		for below := 0.0; j < last && below < float64(s.pieces()+count+count/16+width); j++ {
+			below += counts[j]
+		}
+		f := filter{cut: nodes[j], top: nodes[last] + (nodes[last]-nodes[last-1])/2}
+		steepest := 3.2 / math.Acosh(f.center()/f.radius())
+		// While at most one node lies below the cut, a finer sketch may lower it a good deal.
+		if j < 2 && steepest < worthwhile && len(nodes) == steps && steps < 100 {
+			continue
+		}
+		if f.degree = int(min(worthwhile, steepest))/2*2 + 1; j == last || f.degree == 1 {
+			f = unfiltered
+		}
+		return f, nil
 	}
-	s.products += size
-	nodes, vectors, err := dense.Eigen(s.ctx, tridiagonal.RowRange(0, size).ColumnRange(0, size))
-	for j := range nodes {
-		first := vectors.Row(j)[0]
-		counts = append(counts, float64(len(s.Mass))*first*first)
-	}
-	return nodes, counts, err
 }
