@@ -1,12 +1,14 @@
 package knn
 
 import (
+	"context"
 	"math"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/diffmap/diffmap/internal/pages"
+	"github.com/diffmap/diffmap/internal/parallel"
 )
 
 // A candidate is a row that may be a neighbour, with bounds on its squared distance in the frame's units.
@@ -27,6 +29,8 @@ type pool struct {
 	memory []uint32 // holds the shelves at first
 	locks  []sync.Mutex
 	extra  atomic.Int64 // candidates beyond the usual room
+
+	measured [][]neighbor // by place, once measureAll has run
 }
 
 // A shelf holds one query's candidates.
@@ -125,19 +129,55 @@ func (p *pool) measure(r *ruler, place int) {
 	}
 }
 
-// conclude returns a query's list and reach, and whether they lie within its limit.
-func (p *pool) conclude(r *ruler, place int) (list []neighbor, reach2 float64, ok bool) {
+// shortlist drops all that it can of a query's candidates.
+func (p *pool) shortlist(r *ruler, place int) {
 	p.refresh(r, place)
 	p.drop(place)
-	list, reach2 = p.choose(r, place)
+}
+
+// measureAll measures all shortlists, one stretch of columns at a time. A long row is a candidate
+// of many queries, and this way it is fetched from memory only once.
+func (p *pool) measureAll(ctx context.Context, rulers func(worker int) *ruler) error {
+	p.measured = make([][]neighbor, len(p.shelf))
+	for lo := 0; lo < p.points.columns; lo += stretch {
+		if err := parallel.For(ctx, p.threads, len(p.shelf), block, func(worker, first, last int) {
+			r := rulers(worker)
+			x := r.x[:min(stretch, len(r.x)-lo)]
+			for place := first; place < last; place++ {
+				if lo == 0 {
+					p.shortlist(r, place)
+					p.measured[place] = p.appendRows(nil, place)
+				}
+				p.queries.Scaled(nil).read(x, int(p.order[place]), lo)
+				p.points.measureStretch(x, lo, p.measured[place])
+			}
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// conclude returns a query's list and reach, and whether they lie within its limit.
+func (p *pool) conclude(r *ruler, place int) (list []neighbor, reach2 float64, ok bool) {
+	if p.measured != nil {
+		list, reach2 = p.pick(&r.sorter, p.measured[place])
+	} else {
+		p.shortlist(r, place)
+		list, reach2 = p.choose(r, place)
+	}
 	return list, reach2, len(list) > 0 && p.limit(reach2, list[0].dist2)/p.unit2 <= float64(p.limits[place])
 }
 
 // choose measures a query's candidates and chooses among them.
 func (p *pool) choose(r *ruler, place int) ([]neighbor, float64) {
-	r.found = r.found[:0]
-	for _, c := range p.shelf[place].list {
-		r.found = append(r.found, neighbor{row: c.row})
-	}
+	r.found = p.appendRows(r.found[:0], place)
 	return r.choose(int(p.order[place]))
+}
+
+func (p *pool) appendRows(list []neighbor, place int) []neighbor {
+	for _, c := range p.shelf[place].list {
+		list = append(list, neighbor{row: c.row})
+	}
+	return list
 }

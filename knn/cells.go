@@ -95,8 +95,10 @@ func (f *frame) assign(cell []int32, y dense.Matrix, room *[]float64) {
 func (f *frame) arrange(ctx context.Context, p *Points, threads int) (order []int32, groups []span, err error) {
 	order = identity(p.rows)
 	cells, most := []span{{0, p.rows}}, groupRows(p.rows)
-	if f.seeds.Columns > 0 {
+	if f.seeds.Columns > 0 || p.columns > longRow { // cells vary in size, and long rows repay larger groups
 		most *= 2
+	}
+	if f.seeds.Columns > 0 {
 		if cells, err = f.sortIntoCells(ctx, p, order, threads); err != nil {
 			return nil, nil, err
 		}

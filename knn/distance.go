@@ -25,8 +25,9 @@ func (p *Points) check(ctx context.Context, threads int) error {
 	if err := p.checkScale(); err != nil {
 		return err
 	}
+	origin := make([]float64, p.columns)
 	faults, err := parallel.Map(ctx, threads, p.rows, p.chunk(), func(_, lo, hi int) error {
-		origin, rows := make([]float64, p.columns), make([]neighbor, hi-lo)
+		rows := make([]neighbor, hi-lo)
 		for i := range rows {
 			rows[i].row = int32(lo + i)
 		}
@@ -57,22 +58,37 @@ func (p *Points) checkRow(i int) error {
 	return nil
 }
 
+// A distance is summed in stretches of this many columns, so that many can be taken stretch by stretch.
+const stretch = 1024
+
 // measure sets the squared distance of each listed row from x, which is not scaled.
 func (p *Points) measure(x []float64, list []neighbor) {
-	switch data := p.data.(type) {
-	case []float64:
-		measure(p, data, x, list)
-	case []float32:
-		measure(p, data, x, list)
-	case []uint8:
-		measure(p, data, x, list)
+	for lo := 0; lo < len(x); lo += stretch {
+		p.measureStretch(x[lo:min(lo+stretch, len(x))], lo, list)
 	}
 }
 
-func measure[T Element](p *Points, data []T, x []float64, list []neighbor) {
-	row := func(i int) []T { return data[p.stored(int(list[i].row))*p.columns:] }
+// measureStretch continues the distances with the columns from lo on, for which x has the numbers.
+func (p *Points) measureStretch(x []float64, lo int, list []neighbor) {
+	switch data := p.data.(type) {
+	case []float64:
+		measure(p, data, x, lo, list)
+	case []float32:
+		measure(p, data, x, lo, list)
+	case []uint8:
+		measure(p, data, x, lo, list)
+	}
+}
+
+func measure[T Element](p *Points, data []T, x []float64, lo int, list []neighbor) {
+	scale := p.scale[min(lo, len(p.scale)):]
+	row := func(i int) []T { return data[p.stored(int(list[i].row))*p.columns+lo:] }
 	for i := range list {
-		list[i].dist2 = simd.Distance(x, p.scale, row(i), row(min(i+1, len(list)-1)))
+		part := simd.Distance(x, scale, row(i), row(min(i+1, len(list)-1)))
+		if lo > 0 {
+			part += list[i].dist2
+		}
+		list[i].dist2 = part
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/diffmap/diffmap/internal/parallel"
@@ -15,15 +16,7 @@ func Distinct(ctx context.Context, p *Points, threads int) (first, group []int32
 	if err := p.checkScale(); err != nil {
 		return nil, nil, err
 	}
-	switch data := p.data.(type) {
-	case []float32:
-		group, err = firstCopies(ctx, p, data, threads)
-	case []uint8:
-		group, err = firstCopies(ctx, p, data, threads)
-	case []float64:
-		group, err = firstCopies(ctx, p, data, threads)
-	}
-	if err != nil {
+	if group, err = p.firstCopies(ctx, threads); err != nil {
 		return nil, nil, err
 	}
 	first = make([]int32, 0, p.rows)
@@ -38,17 +31,59 @@ func Distinct(ctx context.Context, p *Points, threads int) (first, group []int32
 	return first, group, nil
 }
 
-// firstCopies returns for each row the first that equals it. The goroutines share one hash
-// table, whose slots hold half of a hash above one more than the least row seen with it.
-func firstCopies[T Element](ctx context.Context, p *Points, data []T, threads int) ([]int32, error) {
+// firstCopies returns for each row the first that equals it. A glance at a few columns tells most
+// long rows apart, and only the others are read in full.
+func (p *Points) firstCopies(ctx context.Context, threads int) ([]int32, error) {
+	const glance = 32
+	if p.columns < 4*glance {
+		return p.firstAlike(ctx, span{0, p.columns}, threads)
+	}
+	earliest, err := p.firstAlike(ctx, span{p.columns / 2, p.columns/2 + glance}, threads)
+	if err != nil {
+		return nil, err
+	}
+	var alike []int32
+	for row, other := range earliest {
+		if int(other) != row {
+			alike = append(alike, other, int32(row))
+		}
+	}
+	slices.Sort(alike)
+	alike = slices.Compact(alike)
+	copies, err := p.Select(alike).firstAlike(ctx, span{0, p.columns}, threads)
+	if err != nil {
+		return nil, err
+	}
+	for i, row := range alike {
+		earliest[row] = alike[copies[i]]
+	}
+	return earliest, nil
+}
+
+// firstAlike returns for each row the first that equals it in some columns.
+func (p *Points) firstAlike(ctx context.Context, columns span, threads int) ([]int32, error) {
+	switch data := p.data.(type) {
+	case []float32:
+		return firstAlike(ctx, p, data, columns, threads)
+	case []uint8:
+		return firstAlike(ctx, p, data, columns, threads)
+	}
+	data, _ := p.data.([]float64)
+	return firstAlike(ctx, p, data, columns, threads)
+}
+
+// firstAlike lets the goroutines share one hash table, whose slots hold half of a hash above one
+// more than the least row seen with it.
+func firstAlike[T Element](ctx context.Context, p *Points, data []T, columns span, threads int) ([]int32, error) {
 	table := make([]atomic.Uint64, 1<<bits.Len(uint(p.rows+p.rows/3)))
 	mask := uint64(len(table) - 1)
-	row := func(i int) []T { return data[p.stored(i)*p.columns:][:p.columns] }
+	row := func(i int) []T { return data[p.stored(i)*p.columns:][columns.lo:columns.hi] }
+	scale := p.factors()[columns.lo:]
 	insert := func(i int, hash uint64) uint64 {
 		entry := hash&^math.MaxUint32 | uint64(i+1)
 		for slot := hash & mask; ; {
 			old := table[slot].Load()
-			if old != 0 && (old>>32 != hash>>32 || !equal(row(i), row(int(uint32(old))-1), p.scale)) {
+			if old != 0 && (old>>32 != hash>>32 || !equal(row(i), row(int(uint32(old))-1), scale)) {
 				slot = (slot + 1) & mask
 			} else if old != 0 && old < entry || table[slot].CompareAndSwap(old, entry) {
 				return slot
@@ -56,9 +91,9 @@ func firstCopies[T Element](ctx context.Context, p *Points, data []T, threads in
 		}
 	}
 	slots := make([]int32, p.rows)
-	if err := parallel.For(ctx, threads, p.rows, p.chunk(), func(_, lo, hi int) {
+	if err := parallel.For(ctx, threads, p.rows, max(1, 1<<16/columns.size()), func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
-			slots[i] = int32(insert(i, hashRow(row(i), p.scale)))
+			slots[i] = int32(insert(i, hashRow(row(i), scale)))
 		}
 	}); err != nil {
 		return nil, err
@@ -75,7 +110,7 @@ func hashRow[T Element](row []T, scale []float64) uint64 {
 	var hash, salt uint64
 	for c, value := range row {
 		salt += odd
-		if scale == nil || scale[c] != 0 {
+		if scale[c] != 0 {
 			hi, lo := bits.Mul64(math.Float64bits(float64(value)+0)^salt, odd) // −0 + 0 is +0
 			hash += hi ^ lo
 		}
@@ -87,7 +122,7 @@ func hashRow[T Element](row []T, scale []float64) uint64 {
 // equal takes NaN to equal NaN, so that such rows do not pile up in the table.
 func equal[T Element](a, b []T, scale []float64) bool {
 	for c, x := range a {
-		if y := b[c]; x != y && (scale == nil || scale[c] != 0) && (!math.IsNaN(float64(x)) || !math.IsNaN(float64(y))) {
+		if y := b[c]; x != y && scale[c] != 0 && (!math.IsNaN(float64(x)) || !math.IsNaN(float64(y))) {
 			return false
 		}
 	}

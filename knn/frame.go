@@ -44,11 +44,19 @@ func newFrame(ctx context.Context, p *Points, threads int) (*frame, error) {
 	f.centerOn(p.sample(8 + min(p.rows/32, 120, 1<<20/p.columns)))
 	sample := p.sample(min(p.rows/32, 1<<14, 1<<24/p.columns) + 8)
 	f.unrotated()
-	if p.rows < planRows {
+	if p.rows < planRows && (p.rows < planRows/4 || p.columns < planRows) {
 		return f, nil
 	}
-	if err := f.plan(ctx, p, sample, threads); err != nil {
+	pr, err := f.newProbe(ctx, p, threads)
+	if err != nil {
 		return nil, err
+	}
+	if err := f.plan(ctx, pr, sample, threads); err != nil {
+		return nil, err
+	}
+	if !f.cellsPay(pr) {
+		f.local = 1
+		return f, nil
 	}
 	return f, f.placeSeeds(ctx, sample, p.rows/groupRows(p.rows), threads)
 }
@@ -141,7 +149,7 @@ type batch struct {
 // batchRows returns how many rows make a batch: enough to repay reading the basis, and few enough
 // to stay in the cache.
 func (f *frame) batchRows() int {
-	return min(max(1<<16/len(f.center)/8*8, 8, f.basis.Columns/32*8), 128)
+	return min(max(1<<16/len(f.center)/8*8, 1, f.basis.Columns/32*8, 8*count(f.basis.Columns > 0)), 128)
 }
 
 // read fills b with the first coordinates of the given rows of p.

@@ -15,7 +15,8 @@ type hit struct {
 }
 
 // eligible returns the lanes that may pair with a row.
-func (s *sifter) eligible(first, last int, row int32) uint32 {
+func (s *sifter) eligible(lanes span, row int32) uint32 {
+	first, last := lanes.lo, lanes.hi
 	if s.diagonal() {
 		last = min(last, int(row)+1)
 	}
@@ -29,8 +30,8 @@ func (s *sifter) eligible(first, last int, row int32) uint32 {
 }
 
 // bound makes hits of the marked lanes, with the bounds that the sieve holds.
-func (s *sifter) bound(first int, row int32, mask uint32) {
-	sums, base, narrow := &s.sieve.Sums[row], s.rows.bases[row], 1/s.widen
+func (s *sifter) bound(t *trial, row int32, mask uint32) {
+	first, sums, base, narrow := t.lo, &t.Sums[row], s.rows.bases[row], 1/s.widen
 	other, limit := s.indexed.order[s.rows.lo+int(row)], s.rows.limits[row]
 	forLanes, forRows := slices.Grow(s.hits[0], block), slices.Grow(s.hits[1], block)
 	for ; mask != 0; mask &= mask - 1 {
@@ -58,7 +59,7 @@ func (s *sifter) store() {
 	s.hand(s.hits[0], &s.lanes, s.a)
 	s.hand(s.hits[1], &s.rows, s.b)
 	for _, h := range s.hits[1] {
-		s.sieve.Rows[h.to].Limit = s.widen * s.rows.limits[h.to]
+		s.sides[h.to].Limit = s.widen * s.rows.limits[h.to]
 	}
 	s.hits = [2][]hit{s.hits[0][:0], s.hits[1][:0]}
 }

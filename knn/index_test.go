@@ -84,6 +84,18 @@ func TestDistinct(t *testing.T) {
 	}
 }
 
+func TestDistinctReadsAllOfLongRows(t *testing.T) {
+	const columns = 200
+	data := make([]uint8, 2*columns*columns)
+	for i := range 2 * columns { // each row has one 1, and a copy
+		data[i*columns+i%columns] = 1
+	}
+	first, group, err := Distinct(t.Context(), must(NewPoints(2*columns, columns, data)), 0)
+	if err != nil || !slices.Equal(first, identity(columns)) || !slices.Equal(group, slices.Repeat(first, 2)) {
+		t.Errorf("got the groups %v and the error %v", group, err)
+	}
+}
+
 func TestBadInput(t *testing.T) {
 	for _, bad := range []float64{math.NaN(), math.Inf(-1), 1e200} {
 		p := generate(noise, 1, 50, 40)

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	planRows      = 2048 // fewer rows do not repay planning
+	planRows      = 2048 // fewer rows do not repay planning, unless they are long
+	longRow       = 8192 // columns
 	firstSegment  = 32
 	widestSegment = 256
 )
@@ -19,7 +20,21 @@ const (
 // The cost model, in CPU cycles. Only the ratios matter.
 func siftCost(words int) float64      { return float64(words+8) / simd.Block } // for one pair
 func measureCost(columns int) float64 { return 500 + float64(columns) }        // with its time as a candidate
-func rotateCost(products int) float64 { return float64(products) / 11 }
+
+// rotateCost is for the product of a row with one vector. Long rows do not stay in the cache.
+func rotateCost(columns int) float64 {
+	if columns > longRow {
+		return float64(columns) / 2
+	}
+	return float64(columns) / 11
+}
+
+// cellsPay tells whether sorting rows into cells saves more than it costs, as it does for all but long rows.
+func (f *frame) cellsPay(pr *probe) bool {
+	width := f.localWidth()
+	saved := (1 - pr.near) * siftCost(f.codec.Words(width)) * float64(pr.rows) / 2
+	return width <= longRow || pr.near < 0.5 || saved > rotateCost(width)*float64(16+pr.rows/groupRows(pr.rows))
+}
 
 // unrotated sets the plan that suits any data: precise codes of the centred columns.
 func (f *frame) unrotated() {
@@ -31,17 +46,13 @@ func (f *frame) unrotated() {
 }
 
 // plan changes to coarser codes, and to principal components, if they should make less work.
-func (f *frame) plan(ctx context.Context, p, sample *Points, threads int) error {
+func (f *frame) plan(ctx context.Context, pr *probe, sample *Points, threads int) error {
 	fast, fine := simd.Codecs()
-	pr, err := f.newProbe(ctx, p, threads)
-	if err != nil {
-		return err
-	}
-	cost := pr.near * siftCost(fine.Words(p.columns))
-	if coarse := pr.near*siftCost(fast.Words(p.columns)) + pr.blurCost(); coarse < cost {
+	cost := pr.near * siftCost(fine.Words(sample.columns))
+	if coarse := pr.near*siftCost(fast.Words(sample.columns)) + pr.blurCost(); coarse < cost {
 		f.codec, cost = fast, coarse
 	}
-	if p.columns <= 2*firstSegment {
+	if sample.columns <= 2*firstSegment || pr.rows < planRows {
 		return nil
 	}
 	z, err := f.loadAll(ctx, sample, threads)

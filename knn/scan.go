@@ -42,7 +42,11 @@ type sweep struct {
 // find first takes rounding errors to be no worse than random ones would be, which makes limits
 // tighter. It then sweeps again, with strict bounds, for the queries whose limit proved too low.
 func (t *scan) find(ctx context.Context, s *search) error {
-	caution := min(float32(4/math.Sqrt(float64(t.width()))), 1)
+	errors := t.width() // that add up in a distance
+	if t.basis.Columns > 0 {
+		errors = min(errors, 10*t.basis.Columns) // those in the components outweigh the rest
+	}
+	caution := min(float32(4/math.Sqrt(float64(errors))), 1)
 	if s.pieces != nil {
 		caution = 1 // queries share their limits
 	}
@@ -100,6 +104,11 @@ func (w *sweep) meetAll(ctx context.Context, sifters func(worker int) *sifter) e
 
 // deliverAll measures the candidates, and returns the queries whose limits were too low.
 func (w *sweep) deliverAll(ctx context.Context, sifters func(worker int) *sifter) ([]int32, error) {
+	if w.points.columns > longRow {
+		if err := w.measureAll(ctx, func(worker int) *ruler { return sifters(worker).ruler }); err != nil {
+			return nil, err
+		}
+	}
 	failures, err := parallel.Map(ctx, w.threads, len(w.near), 1, func(worker, a, _ int) (failed []int32) {
 		r, g := sifters(worker).ruler, w.asking.groups[a]
 		for place := g.lo; place < g.hi && ctx.Err() == nil; place++ {

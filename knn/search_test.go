@@ -43,6 +43,35 @@ func TestAgainstBruteForce(t *testing.T) {
 	}
 }
 
+// TestLongRows reaches the ways in which a scan treats rows that do not fit the cache.
+func TestLongRows(t *testing.T) {
+	for n, s := range shapes[:len(shapes)/(1+3*count(testing.Short()))] {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			rows, columns := 70+n, longRow+1+97*n
+			if n < 2 {
+				rows = planRows / 4
+			}
+			p, queries := generate(s.fill, 1, rows, columns), generate(s.fill, 2, 2, columns)
+			if n%2 == 0 {
+				p = p.Scaled(slices.Repeat([]float64{0.3, -2, 0, 1, 5}, columns)[:columns])
+			}
+			ix := must(NewIndex(t.Context(), p, Options{Method: Scan}))
+			own := must(ix.Neighbors(t.Context(), Query{K: 6}))
+			for i := n; i < rows; i += rows / 3 {
+				want, reach2 := bruteList(allFrom(p, p, i), Query{K: 6}, nil, nil)
+				checkList(t, own, i, want, reach2)
+			}
+			joined := must(ix.Join(t.Context(), queries, Query{K: 6}, own.Reach2, nil))
+			want, reach2 := bruteList(allFrom(p, queries, 1), Query{K: 6}, own.Reach2, nil)
+			checkList(t, joined, 1, want, reach2)
+			if merged := must(ix.Merge(t.Context(), Query{K: 6}, []*Lists{own})); !sameLists(merged, own) {
+				t.Error("distances taken row by row differ from those taken stretch by stretch")
+			}
+		})
+	}
+}
+
 // TestRotatedScan searches a few rows in frames that were planned for many.
 func TestRotatedScan(t *testing.T) {
 	var square, partial int

@@ -22,15 +22,27 @@ type sifter struct {
 	widen       float32    // 1 + α
 	panels      [][]uint32 // by segment, block after block
 	packed      bool
-	sieve       simd.Sieve
-	list        []int32  // the rows still in the running for a block
+	sides       []simd.Side // of the rows, and a spare one
+	trials      []trial
 	hits        [2][]hit // for the lanes, and for the rows
 }
 
+// A trial tests a block of queries against some rows.
+type trial struct {
+	span // of the queries in their group
+	simd.Sieve
+	list []int32 // the rows still in the running
+}
+
 func (w *sweep) newSifter() *sifter {
+	// Long rows leave the cache before the next block needs them, so several blocks share each reading.
+	trials := make([]trial, min(1+w.width()/1024, 16))
+	for i := range trials {
+		trials[i].Lanes = new(simd.Sides)
+	}
 	return &sifter{
 		sweep: w, ruler: w.newRuler(), delta: w.newOffset(), panels: make([][]uint32, len(w.segments)),
-		sieve: simd.Sieve{Lanes: new(simd.Sides)}, widen: roundUp(1 + slackOf(w.codec.PerWord)),
+		trials: trials, widen: roundUp(1 + slackOf(w.codec.PerWord)),
 	}
 }
 
@@ -97,11 +109,8 @@ func (s *sifter) prepare() float32 {
 	s.lanes.face(s.frame, &s.delta, 1)
 	s.rows.face(s.frame, &s.delta, -1)
 	n := s.rows.size()
-	resize(&s.list, n+simd.SiftSlack)
-	resize(&s.sieve.Sums, n+1)
-	resize(&s.sieve.Masks, n+simd.SiftSlack)
-	for i := range resize(&s.sieve.Rows, n+1)[:n] {
-		s.sieve.Rows[i] = simd.Side{Limit: s.widen * s.rows.limits[i], Base: s.rows.bases[i]}
+	for i := range resize(&s.sides, n+1)[:n] {
+		s.sides[i] = simd.Side{Limit: s.widen * s.rows.limits[i], Base: s.rows.bases[i]}
 	}
 	if s.delta.length < 1e-17 {
 		return -infinity // the groups have no direction
@@ -109,8 +118,7 @@ func (s *sifter) prepare() float32 {
 	return float32(3 * s.delta.length * (1 - 0x1p-18))
 }
 
-// compare finds the candidates between the two groups. Each block meets only the rows that come
-// near enough to it along the line between the centres.
+// compare finds the candidates between the two groups.
 func (s *sifter) compare(ctx context.Context) {
 	apart, n := s.prepare(), s.rows.size()
 	// While limits are infinite, take few rows at a time, so that they fall before most are tested.
@@ -119,11 +127,12 @@ func (s *sifter) compare(ctx context.Context) {
 		step = block
 	}
 	for lo := 0; lo < n; lo, step = lo+step, lo+step {
-		for first := 0; first < s.lanes.size() && ctx.Err() == nil; first += block {
-			last, from := min(first+block, s.lanes.size()), lo+first*count(s.diagonal())
-			front, reach := greatest(s.lanes.fronts[first:last]), greatest(s.lanes.reaches[first:last])
-			if rows := simd.Either(s.list, from, s.rows.fronts[:min(from+step, n)], s.rows.reaches, apart-reach, apart-front); len(rows) > 0 {
-				s.sift(first, last, rows)
+		for first, open := 0, 0; first < s.lanes.size() && ctx.Err() == nil; first += block {
+			from := lo + first*count(s.diagonal())
+			s.admit(&s.trials[open], first, span{from, from + step}, apart)
+			if open += count(len(s.trials[open].list) > 0); open == len(s.trials) || open > 0 && first+block >= s.lanes.size() {
+				s.sift(s.trials[:open])
+				open = 0
 			}
 		}
 		s.store()
@@ -147,32 +156,52 @@ func (s *sifter) pack() {
 	s.packed = true
 }
 
-// sift passes rows through the panel of the queries from first up to last, segment by segment.
-func (s *sifter) sift(first, last int, list []int32) {
-	if !s.packed {
-		s.pack()
+// admit starts a trial of the block of queries from first on, against those rows from one place up
+// to another that come near enough to it along the line between the centres.
+func (s *sifter) admit(t *trial, first int, rows span, apart float32) {
+	n, last := s.rows.size(), min(first+block, s.lanes.size())
+	front, reach := greatest(s.lanes.fronts[first:last]), greatest(s.lanes.reaches[first:last])
+	t.list = simd.Either(resize(&t.list, n+simd.SiftSlack), rows.lo, s.rows.fronts[:min(rows.hi, n)], s.rows.reaches, apart-reach, apart-front)
+	if len(t.list) == 0 {
+		return
 	}
+	if s.pieces != nil {
+		if labels := s.lanes.labels[first:last]; slices.Min(labels) == slices.Max(labels) {
+			t.list = slices.DeleteFunc(t.list, func(row int32) bool { return s.rows.labels[row] == labels[0] })
+		}
+	}
+	t.span, t.Rows = span{first, last}, s.sides
+	resize(&t.Sums, n+1)
+	resize(&t.Masks, n+simd.SiftSlack)
 	for lane := range block {
 		limit, base := float32(0), infinity
 		if first+lane < last {
 			limit, base = s.widen*s.lanes.limits[first+lane], s.lanes.bases[first+lane]
 		}
-		s.sieve.Lanes.Limit[lane], s.sieve.Lanes.MinusBase[lane] = limit, -base
+		t.Lanes.Limit[lane], t.Lanes.MinusBase[lane] = limit, -base
 	}
-	if s.pieces != nil {
-		if labels := s.lanes.labels[first:last]; slices.Min(labels) == slices.Max(labels) {
-			list = slices.DeleteFunc(list, func(row int32) bool { return s.rows.labels[row] == labels[0] })
+}
+
+// sift passes the rows of some trials through their panels, segment by segment.
+func (s *sifter) sift(trials []trial) {
+	if !s.packed {
+		s.pack()
+	}
+	for segment, left := 0, true; segment < len(s.segments) && left; segment++ {
+		words, records := s.words(segment), s.indexed.from(s.frame, segment, s.rows.lo)
+		left = false
+		for i := range trials {
+			t := &trials[i]
+			t.list = s.codec.Sift(&t.Sieve, t.list, records, s.panels[segment][t.lo/block*simd.PanelWords(words):], words, segment == 0)
+			left = left || len(t.list) > 0
 		}
 	}
-	for segment := 0; segment < len(s.segments) && len(list) > 0; segment++ {
-		words := s.words(segment)
-		panel := s.panels[segment][first/block*simd.PanelWords(words):]
-		list = s.codec.Sift(&s.sieve, list, s.indexed.from(s.frame, segment, s.rows.lo), panel, words, segment == 0)
-	}
-	for i, row := range list {
-		s.bound(first, row, s.sieve.Masks[i]&s.eligible(first, last, row))
-	}
-	if len(s.hits[0])+len(s.hits[1]) > hitBatch {
-		s.store()
+	for i := range trials {
+		for at, row := range trials[i].list {
+			s.bound(&trials[i], row, trials[i].Masks[at]&s.eligible(trials[i].span, row))
+		}
+		if len(s.hits[0])+len(s.hits[1]) > hitBatch {
+			s.store()
+		}
 	}
 }

@@ -46,15 +46,25 @@ func (k *sketch) from(f *frame, segment, place int) []uint32 {
 	return k.records[segment][place*(simd.Header+f.words(segment)):]
 }
 
+// allocate makes room for so many records in each segment, in one piece so that it gets huge pages.
+func (k *sketch) allocate(f *frame, records int) {
+	starts := []int{0}
+	for segment := range f.segments {
+		starts = append(starts, starts[segment]+records*(simd.Header+f.words(segment)))
+	}
+	memory := pages.Make[uint32](starts[len(f.segments)] + simd.Vector)
+	for _, start := range starts[:len(f.segments)] {
+		k.records = append(k.records, memory[start:])
+	}
+}
+
 func (f *frame) newSketch(ctx context.Context, p *Points, threads int) (*sketch, error) {
 	order, spans, err := f.arrange(ctx, p, threads)
 	if err != nil {
 		return nil, err
 	}
 	k := &sketch{order: order, groups: make([]group, len(spans)), rows: make([]rounded, p.rows)}
-	for segment := range f.segments {
-		k.records = append(k.records, pages.Make[uint32]((p.rows+1)*(simd.Header+f.words(segment))+simd.Vector))
-	}
+	k.allocate(f, p.rows+1)
 	batches := perWorker(threads, func() *batch { return new(batch) })
 	return k, parallel.For(ctx, threads, len(spans), 1, func(worker, i, _ int) {
 		g, b := &k.groups[i], batches(worker)

@@ -95,15 +95,22 @@ func PanelWords(words int) int { return (2 + words) * Block }
 // them: twice their scales, twice their rests, and their codes.
 func (c *Codec) Pack(panel, records []uint32, words int) {
 	stride := Header + words
-	for lane := range len(records) / stride {
-		record := records[lane*stride:][:stride]
-		for i, bits := range record[:2] {
-			panel[i*Block+lane] = math.Float32bits(2 * math.Float32frombits(bits))
+	last, flip := len(records)/stride-1, c.flip
+	for lane := 0; lane <= last; lane += 4 { // spare lanes repeat the last record
+		record := func(i int) []uint32 { return records[min(lane+i, last)*stride:][:stride] }
+		r0, r1, r2, r3 := record(0), record(1), record(2), record(3)
+		for i := range 2 {
+			*(*[4]uint32)(panel[i*Block+lane:]) = [4]uint32{twice(r0[i]), twice(r1[i]), twice(r2[i]), twice(r3[i])}
 		}
-		for w, word := range record[Header:] {
-			panel[(2+w)*Block+lane] = word ^ c.flip
+		for w, at := Header, 2*Block+lane; w < len(r0); w, at = w+1, at+Block {
+			to := panel[at : at+4 : at+4]
+			to[0], to[1], to[2], to[3] = r0[w]^flip, r1[w]^flip, r2[w]^flip, r3[w]^flip
 		}
 	}
+}
+
+func twice(bits uint32) uint32 {
+	return math.Float32bits(2 * math.Float32frombits(bits))
 }
 
 // Dots sets dots[i] to the product of the codes x with those at codes[rows[i]·stride:]. The

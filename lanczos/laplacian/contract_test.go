@@ -37,12 +37,16 @@ func TestLongLine(t *testing.T) {
 func TestToriInBoundedWork(t *testing.T) {
 	for _, c := range []struct {
 		sides    []int
+		k        int
 		method   Method
 		products int
 	}{
-		{[]int{20_000}, Cholesky, 400},
-		{[]int{150, 150}, Multigrid, 1200},
-		{[]int{5, 5, 5, 5, 5, 5}, Lanczos, 1600},
+		{[]int{20_000}, 10, Cholesky, 400},
+		{[]int{150, 150}, 10, Multigrid, 1200},
+		{[]int{2000, 3}, 50, Cholesky, 800},
+		{[]int{1000, 40}, 10, Multigrid, 1200},
+		{[]int{100, 90}, 70, Lanczos, 6000},
+		{[]int{5, 5, 5, 5, 5, 5}, 10, Lanczos, 1600},
 	} {
 		want := []float64{0}
 		for _, side := range c.sides {
@@ -56,7 +60,7 @@ func TestToriInBoundedWork(t *testing.T) {
 			want = next
 		}
 		slices.Sort(want)
-		result := solve(t, lattice(true, c.sides...), 10, Options{})
+		result := solve(t, lattice(true, c.sides...), c.k, Options{})
 		matchDense(t, result, want[1:])
 		if result.Method != c.method || result.Products > c.products {
 			t.Errorf("%v took %d products by %s, want at most %d by %s", c.sides, result.Products, result.Method, c.products, c.method)
@@ -207,12 +211,16 @@ func TestBadInput(t *testing.T) {
 	}
 }
 
-// BenchmarkSmallest times both iterative methods, on graphs from tiny gaps to ordinary ones.
+// BenchmarkSmallest times the methods, on graphs from thin ones with tiny gaps to those with ordinary gaps.
 func BenchmarkSmallest(b *testing.B) {
-	for _, sides := range [][]int{{200, 160}, {35, 32, 29}, {15, 14, 13, 12}, {8, 7, 6, 5, 5, 4}} {
+	for _, sides := range [][]int{{4000, 8}, {1000, 32}, {200, 160}, {35, 32, 29}, {15, 14, 13, 12}, {8, 7, 6, 5, 5, 4}} {
 		g := lattice(false, sides...)
-		for _, method := range []Method{Auto, Lanczos, Cholesky, Multigrid} {
-			b.Run(fmt.Sprintf("dimensions=%d/method=%s", len(sides), method), func(b *testing.B) {
+		rival := Lanczos
+		if sides[0] >= 1000 {
+			rival = Cholesky
+		}
+		for _, method := range []Method{Auto, rival, Multigrid} {
+			b.Run(fmt.Sprintf("sides=%v/method=%s", sides, method), func(b *testing.B) {
 				for b.Loop() {
 					result, err := Smallest(b.Context(), g, 10, Options{Method: method})
 					if err != nil {

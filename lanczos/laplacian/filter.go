@@ -129,7 +129,7 @@ func (s *solver) chooseFilter(count int) (filter, error) {
 		f := filter{cut: nodes[j], top: nodes[last] + (nodes[last]-nodes[last-1])/2}
 		steepest := 3.2 / math.Acosh(f.center()/f.radius())
 		// While at most one node lies below the cut, a finer sketch may lower it a good deal.
-		if j < 2 && steepest < worthwhile && len(nodes) == steps && steps < 100 {
+		if j < 2 && steepest < 0.6*worthwhile && len(nodes) == steps && steps < 100 {
 			continue
 		}
 		if f.degree = int(min(worthwhile, steepest))/2*2 + 1; j == last || f.degree == 1 {
