@@ -56,10 +56,10 @@ func take(task *func()) bool {
 
 // watch reports whether a condition comes true within linger.
 func watch(condition func() bool) bool {
-	for begun := time.Now(); time.Since(begun) < linger; {
-		if condition() {
-			return true
+	for begun := time.Now(); !condition(); {
+		if time.Since(begun) > linger {
+			return false
 		}
 	}
-	return false
+	return true
 }
