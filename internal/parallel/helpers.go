@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -56,10 +57,14 @@ func take(task *func()) bool {
 
 // watch reports whether a condition comes true within linger.
 func watch(condition func() bool) bool {
+	if condition() {
+		return true
+	}
 	for begun := time.Now(); !condition(); {
 		if time.Since(begun) > linger {
 			return false
 		}
+		runtime.Gosched()
 	}
 	return true
 }

@@ -6,6 +6,7 @@ package parallel
 import (
 	"context"
 	"runtime"
+	"sync"
 	"sync/atomic"
 )
 
@@ -34,19 +35,18 @@ func For(ctx context.Context, threads, n, size int, body func(worker, lo, hi int
 			body(worker, lo, min(lo+size, n))
 		}
 	}
-	helpers := min(Threads(threads), Chunks(n, size)) - 1
-	if helpers < 1 {
-		work(0)
-		return ctx.Err()
-	}
-	done := make(chan struct{}, helpers)
-	for helper := range helpers {
-		start(func() { work(1 + helper); done <- struct{}{} })
+	var gate sync.RWMutex // held by each helper at work, and closed to those that come too late
+	for worker := 1; worker < min(Threads(threads), Chunks(n, size)); worker++ {
+		start(func() {
+			if gate.TryRLock() {
+				defer gate.RUnlock()
+				work(worker)
+			}
+		})
 	}
 	work(0)
-	watch(func() bool { return len(done) == helpers })
-	for range helpers {
-		<-done
+	if !watch(gate.TryLock) {
+		gate.Lock()
 	}
 	return ctx.Err()
 }
