@@ -20,7 +20,7 @@ from pathlib import Path
 SUITES: dict[str, list[str]] = {
     "headline": ["roll-175434x3", "helix-175434x3", "survey-100000x300", "pixels-70000x784"],
     "sweep": [
-        *(f"survey-{size}" for size in ["50x20", "50x90000", "5000x2", "5000x20", "5000x300", "2000x90000"]),
+        *(f"survey-{size}" for size in ["50x20", "50x90000", "5000x2", "5000x20", "5000x300", "2000x90000", "5000x90000"]),
         *(f"survey-500000x{columns}" for columns in [2, 8, 50]),
         *(f"noise-50000x{columns}" for columns in [2, 3, 8, 12, 20, 50, 300]),
         *(f"{kind}-50000x{columns}" for kind in ["tails", "clusters", "copies", "sorted"] for columns in [8, 50]),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
@@ -22,7 +23,7 @@ type MemoryError struct {
 }
 
 func (e *MemoryError) Error() string {
-	return fmt.Sprintf("this needs about %s of memory, and the limit (--max-memory) is %s: %s", inUnits(e.Needed), inUnits(e.Limit), e.Remedy)
+	return fmt.Sprintf("this needs about %s of memory, and the limit (--max-memory) is %s: %s", words.Size(e.Needed), words.Size(e.Limit), e.Remedy)
 }
 
 const (
@@ -34,17 +35,6 @@ const (
 	// searchFactor is the peak of a search and the making of its graph, over the bytes that knn counts.
 	searchFactor = 1.3
 )
-
-func inUnits(bytes int64) string {
-	size := float64(bytes)
-	for _, unit := range []string{"B", "KiB", "MiB", "GiB"} {
-		if size < 1000 {
-			return fmt.Sprintf("%.3g %s", size, unit)
-		}
-		size /= 1024
-	}
-	return fmt.Sprintf("%.1f TiB", size)
-}
 
 // availableMemory returns the bytes that the machine has, or its cgroup's limit or ulimit -v if lower.
 var availableMemory = sync.OnceValue(func() int64 {
@@ -174,7 +164,7 @@ func (s *Space) explainSize(err error) error {
 		return err
 	case large.Ties:
 		return fmt.Errorf("too many ties: so many rows are equally far apart that their neighbours would take about %s. "+
-			"Add a column that tells them apart, or try --pca or another --metric", inUnits(large.Bytes))
+			"Add a column that tells them apart, or try --pca or another --metric", words.Size(large.Bytes))
 	}
 	return &MemoryError{s.bytes() + int64(searchFactor*float64(large.Bytes)), s.resources.MemoryLimit(), fewerEdges}
 }

@@ -2,8 +2,9 @@ package knn
 
 import (
 	"context"
-	"fmt"
 	"slices"
+
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 const (
@@ -26,10 +27,7 @@ type TooLargeError struct {
 }
 
 func (e *TooLargeError) Error() string {
-	size := fmt.Sprintf("%.0f MiB", float64(e.Bytes)/(1<<20))
-	if e.Bytes >= 1<<30 {
-		size = fmt.Sprintf("%.1f GiB", float64(e.Bytes)/(1<<30))
-	}
+	size := words.Size(e.Bytes)
 	if e.Ties {
 		return "knn: so many rows are equally far apart that the ties would need about " + size +
 			"; add columns that tell the rows apart, or use fewer rows"

@@ -105,6 +105,12 @@ func (j *job) checkOutputs(inputs ...string) error {
 	for _, part := range parts {
 		inputs = append(slices.Clip(inputs), filepath.Join(j.neighborsFrom, part))
 	}
+	for _, stream := range slices.DeleteFunc(j.outputs(), func(path string) bool { return !disk.IsStream(path) }) {
+		info, err := os.Stat(stream)
+		if err == nil && info.Mode().IsRegular() && slices.ContainsFunc(inputs, func(input string) bool { return isFile(info, input) }) {
+			return fmt.Errorf("%s leads to the input; send it to another file", stream)
+		}
+	}
 	for i, output := range outputs {
 		same := func(other string) bool { return sameFile(disk.Target(output), disk.Target(other)) }
 		switch {
@@ -114,8 +120,6 @@ func (j *job) checkOutputs(inputs ...string) error {
 			return fmt.Errorf("%s is named for two outputs", output)
 		case isFolder(output):
 			return fmt.Errorf("cannot write %s: it is a folder", output)
-		case !isFolder(filepath.Dir(output)):
-			return fmt.Errorf("cannot write %s: there is no folder %s", output, filepath.Dir(output))
 		}
 		if err := disk.Check(output); err != nil {
 			return err

@@ -44,6 +44,7 @@ func (j *job) start() {
 	if j.fit.Threads > 0 {
 		runtime.GOMAXPROCS(min(j.fit.Threads, runtime.GOMAXPROCS(0)))
 	}
+	j.read.MaxMemory = j.fit.MemoryLimit()
 	debug.SetMemoryLimit(min(j.fit.MemoryLimit()/10*9, debug.SetMemoryLimit(-1)))
 	if j.showsProgress() {
 		j.read.Progress = func(done, total int64) { j.progress("reading", done, total) }
@@ -70,7 +71,7 @@ func (j *job) readTable(ctx context.Context, path string) (*table.Table, error) 
 	opt.Divisor = j.fit.Prepare.Per
 	opt.Carry = slices.Concat(opt.Carry, j.views.axes, []string{j.views.color, j.fit.Orient})
 	start := time.Now()
-	t, err := readWithin(ctx, path, opt, j.fit.MaxMemory)
+	t, err := files.Read(ctx, path, opt)
 	j.readSeconds += time.Since(start).Seconds()
 	if err != nil {
 		return nil, err

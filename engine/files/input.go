@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/diffmap/diffmap/internal/npy"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // fromPath calls read on a file or standard input, and puts its name before any error.
@@ -125,7 +126,7 @@ func (in *input) startsWith(magic string) bool {
 // afford refuses to hold so many bytes if they pass Options.MaxMemory.
 func (in *input) afford(bytes float64) error {
 	if bytes > float64(in.maxMemory) {
-		return fmt.Errorf("reading it needs more memory than the limit (--max-memory) of %.0f MiB: save fewer rows or columns", float64(in.maxMemory)/(1<<20))
+		return fmt.Errorf("reading it needs more memory than the limit (--max-memory) of %s: save fewer rows or columns", words.Size(in.maxMemory))
 	}
 	return nil
 }

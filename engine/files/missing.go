@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/words"
@@ -86,7 +85,8 @@ func (g *grid) setFittedMeans(columns []int, fitted mat.Matrix) error {
 		return fmt.Errorf("there are %s, and the map has %d", words.Count(len(g.features), "feature"), width)
 	}
 	for _, j := range columns {
-		g.columns[j].fill = stat.Mean(mat.Col(nil, slices.Index(g.features, j), fitted), nil)
+		values := mat.Col(nil, slices.Index(g.features, j), fitted)
+		g.columns[j].fill = vec.Sum(values) / float64(len(values))
 	}
 	return nil
 }

@@ -51,3 +51,15 @@ func Shorten(text string, most int) string {
 	}
 	return text
 }
+
+// Size gives a number of bytes in a unit that suits it.
+func Size(bytes int64) string {
+	size := float64(bytes)
+	for _, unit := range []string{"B", "KiB", "MiB", "GiB"} {
+		if size < 1000 {
+			return fmt.Sprintf("%.3g %s", size, unit)
+		}
+		size /= 1024
+	}
+	return fmt.Sprintf("%.1f TiB", size)
+}

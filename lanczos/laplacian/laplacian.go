@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/lanczos/internal/krylov"
 )
 
@@ -57,7 +58,7 @@ type Result struct {
 type MemoryError struct{ Bytes, Limit int64 }
 
 func (e *MemoryError) Error() string {
-	return fmt.Sprintf("laplacian: the eigensolver needs %d MiB and the limit is %d MiB; ask for fewer eigenpairs or raise the limit", e.Bytes>>20+1, e.Limit>>20)
+	return fmt.Sprintf("laplacian: the eigensolver needs %s and the limit is %s; ask for fewer eigenpairs or raise the limit", words.Size(e.Bytes), words.Size(e.Limit))
 }
 
 // Bytes estimates the memory that Smallest needs for k pairs, besides the graph itself.

@@ -6,15 +6,14 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/lanczos/internal/krylov"
-	"gonum.org/v1/gonum/floats"
 )
 
 // lightNodes returns the nodes whose degree is far below the mean, heaviest first. A small
 // residual says little about ψ = v/√degree there: at a degree of 1e-40, rounding error in v is
 // 10,000 times a typical ψ.
-func lightNodes(degree []float64) []int {
+func lightNodes(degree []float64, volume float64) []int {
 	var light []int
-	bound := 1e-6 * floats.Sum(degree) / float64(len(degree))
+	bound := 1e-6 * volume / float64(len(degree))
 	for i, d := range degree {
 		if d < bound {
 			light = append(light, i)
@@ -48,7 +47,7 @@ func (s *solver) polish(panel krylov.Panel, gaps []float64) (newGaps, residuals 
 
 // sweep reports whether it changed anything that matters.
 func (s *solver) sweep(panel krylov.Panel, gaps []float64) (moved bool) {
-	typical := 1 / math.Sqrt(floats.Sum(s.volumes))
+	typical := 1 / math.Sqrt(s.volume)
 	for _, i := range s.light {
 		var pull [width]float64
 		own, leaves := panel[i*width:][:width], 0.0

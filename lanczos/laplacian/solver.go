@@ -22,6 +22,7 @@ type solver struct {
 	inverse  []float64 // of the degrees
 	piece    []int32
 	volumes  []float64 // of the pieces: their sums of degrees
+	volume   float64   // of the whole graph
 	light    []int     // see lightNodes
 	products int       // with panels
 	progress float64
@@ -43,11 +44,12 @@ func newSolver(ctx context.Context, g *Graph, opt Options) (*solver, error) {
 	s.inverse, s.volumes = reciprocals(degree), make([]float64, slices.Max(s.piece)+1)
 	for i, d := range degree {
 		s.volumes[s.piece[i]] += d
+		s.volume += d
 	}
 	if empty := slices.Index(s.volumes, 0); empty >= 0 {
 		return nil, fmt.Errorf("laplacian: Options.Piece leaves out the number %d", empty)
 	}
-	s.light = lightNodes(degree)
+	s.light = lightNodes(degree, s.volume)
 	return s, nil
 }
 
