@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/internal/bundle"
@@ -72,26 +73,51 @@ func (s *Space) WriteShard(ctx context.Context, folder string, n int, shard Shar
 	if n < 1 {
 		return false, fmt.Errorf("--neighbors is %d; it must be at least 1", n)
 	}
-	input, err := s.fingerprint()
-	if err := cmp.Or(shard.Validate(), err); err != nil {
+	if err := shard.Validate(); err != nil {
 		return false, err
 	}
-	header := shardHeader{shard, n, input}
-	if _, err := readShard(ctx, folder, header); err == nil || errors.Is(err, errForeign) {
-		return false, err // another search's work is not ours to overwrite
+	// Hashing runs on one core, so it goes on beside the search unless an earlier part needs it first.
+	identify := sync.OnceValues(func() (shardHeader, error) {
+		input, err := s.fingerprint()
+		return shardHeader{shard, n, input}, err
+	})
+	var hashing sync.WaitGroup
+	defer hashing.Wait()
+	hashing.Go(func() { _, _ = identify() })
+	if _, err := os.Stat(shard.Path(folder)); err == nil {
+		header, err := identify()
+		if err != nil {
+			return false, err
+		}
+		if _, err := readShard(ctx, folder, header); err == nil || errors.Is(err, errForeign) {
+			return false, err // another search's work is not ours to overwrite
+		}
 	}
 	if err := cmp.Or(os.MkdirAll(folder, 0o777), disk.Check(shard.Path(folder))); err != nil {
 		return false, err
 	}
-	if err := s.buildIndex(ctx); err != nil {
-		return false, err
-	}
-	lists, err := s.index.Shard(ctx, knn.Query{K: min(n, len(s.first))}, shard.Part-1, shard.Parts)
+	lists, err := s.searchShard(ctx, n, shard)
 	if err != nil {
 		return false, s.explainSize(err)
 	}
+	header, err := identify()
+	if err != nil {
+		return false, err
+	}
 	arrays := bundle.Arrays{"start": bundle.Offsets(lists.Start), "index": bundle.Vector(lists.Index)}
 	return true, disk.WriteAtomic(shard.Path(folder), func(w io.Writer) error { return shardFormat.Write(ctx, w, header, arrays) })
+}
+
+// searchShard uses an index of its own, which would order the nodes of a fit differently.
+func (s *Space) searchShard(ctx context.Context, n int, shard Shard) (*knn.Lists, error) {
+	defer stopwatch(&s.seconds.Neighbors)()
+	opt := s.searchOptions()
+	opt.Shards = shard.Parts
+	index, err := knn.NewIndex(ctx, s.distinct, opt)
+	if err != nil {
+		return nil, err
+	}
+	return index.Shard(ctx, knn.Query{K: min(n, len(s.first))}, shard.Part-1, shard.Parts)
 }
 
 // MergeShards takes the search for n neighbours from the parts in a folder, so that a fit with

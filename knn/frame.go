@@ -38,8 +38,9 @@ func (f *frame) width() int { return f.segments[len(f.segments)-1].hi }
 // localWidth returns the number of coordinates in the local segments.
 func (f *frame) localWidth() int { return f.segments[f.local-1].hi }
 
-// newFrame chooses a frame for p from samples of its rows.
-func newFrame(ctx context.Context, p *Points, threads int) (*frame, error) {
+// newFrame chooses a frame for p from samples of its rows. One pair of rows in so many is to be
+// compared: in 2 for a whole search, where one comparison serves both rows.
+func newFrame(ctx context.Context, p *Points, oneIn, threads int) (*frame, error) {
 	f := &frame{}
 	f.centerOn(p.sample(8 + min(p.rows/32, 120, 1<<20/p.columns)))
 	sample := p.sample(min(p.rows/32, 1<<14, 1<<24/p.columns) + 8)
@@ -47,7 +48,7 @@ func newFrame(ctx context.Context, p *Points, threads int) (*frame, error) {
 	if p.rows < planRows && (p.rows < planRows/4 || p.columns < planRows) {
 		return f, nil
 	}
-	pr, err := f.newProbe(ctx, p, threads)
+	pr, err := f.newProbe(ctx, p, oneIn, threads)
 	if err != nil {
 		return nil, err
 	}

@@ -32,11 +32,13 @@ func (s *sifter) eligible(lanes span, row int32) uint32 {
 // bound makes hits of the marked lanes, with the bounds that the sieve holds.
 func (s *sifter) bound(t *trial, row int32, mask uint32) {
 	first, sums, base, narrow := t.lo, &t.Sums[row], s.rows.bases[row], 1/s.widen
-	other, limit := s.indexed.order[s.rows.lo+int(row)], s.rows.limits[row]
+	passer, limit := s.passing.order[s.rows.lo+int(row)], s.rows.limits[row]
 	forLanes, forRows := slices.Grow(s.hits[0], block), slices.Grow(s.hits[1], block)
+	self, turned := count(s.self), count(s.turned)
+	allLanes := 1 - self - turned // the pool sorts out those of new rows, which may be wanted for the other's reach
 	for ; mask != 0; mask &= mask - 1 {
 		lane := bits.TrailingZeros32(mask) % block
-		at, query := first+lane, s.asking.order[s.lanes.lo+first+lane]
+		at, packed := first+lane, s.packed.order[s.lanes.lo+first+lane]
 		least, slack := base-sums[lane], s.rows.slacks[row]+s.lanes.slacks[at]
 		estimate := least + slack
 		lower, upper := least*narrow, estimate+s.caution*((estimate+slack)*s.widen-estimate)
@@ -46,10 +48,9 @@ func (s *sifter) bound(t *trial, row int32, mask uint32) {
 		// Write both hits, and keep those that are wanted: which ones is too random for a branch.
 		n, m := len(forLanes), len(forRows)
 		forLanes, forRows = forLanes[:n+1], forRows[:m+1]
-		forLanes[n], forRows[m] = hit{int32(at), candidate{lower, upper, other}}, hit{row, candidate{lower, upper, query}}
-		// The pool sorts out those of new rows, which may also be wanted for the other row's reach.
-		forLanes = forLanes[:n+(count(lower <= s.lanes.limits[at])|count(!s.self))]
-		forRows = forRows[:m+count(lower <= limit)&count(s.self)&count(query != other)]
+		forLanes[n], forRows[m] = hit{int32(at), candidate{lower, upper, passer}}, hit{row, candidate{lower, upper, packed}}
+		forLanes = forLanes[:n+(count(lower <= s.lanes.limits[at])&self|allLanes)]
+		forRows = forRows[:m+count(lower <= limit)&(count(packed != passer)&self|turned)]
 	}
 	s.hits = [2][]hit{forLanes, forRows}
 }

@@ -38,6 +38,7 @@ type Options struct {
 	Method   Method
 	Threads  int                     // 0 means all cores
 	MaxBytes int64                   // limits the memory for lists, candidates and graph; 0 means no limit
+	Shards   int                     // if the index is to serve just one Shard of so many, it prepares less
 	Progress func(done, total int64) // follows the search of Neighbors or Shard; calls never overlap
 }
 
@@ -92,7 +93,7 @@ func NewIndex(ctx context.Context, p *Points, opt Options) (*Index, error) {
 	case Tree:
 		ix.finder, ix.order, err = newTree(ctx, p, opt.Threads)
 	case Scan:
-		ix.finder, ix.order, err = newScan(ctx, p, opt.Threads)
+		ix.finder, ix.order, err = newScan(ctx, p, opt)
 	default:
 		ix.finder, ix.order, err = newReference(ctx, p, opt.Threads)
 	}

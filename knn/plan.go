@@ -32,7 +32,7 @@ func rotateCost(columns int) float64 {
 // cellsPay tells whether sorting rows into cells saves more than it costs, as it does for all but long rows.
 func (f *frame) cellsPay(pr *probe) bool {
 	width := f.localWidth()
-	saved := (1 - pr.near) * siftCost(f.codec.Words(width)) * float64(pr.rows) / 2
+	saved := (1 - pr.near) * siftCost(f.codec.Words(width)) * pr.comparisons()
 	return width <= longRow || pr.near < 0.5 || saved > rotateCost(width)*float64(16+pr.rows/groupRows(pr.rows))
 }
 
@@ -98,7 +98,7 @@ func (m rotationModel) weigh(next span, passing float64) (step, stop float64, go
 func (f *frame) planRotation(ctx context.Context, pr *probe, pca *components, plainCost float64, threads int) error {
 	columns, local, spent := len(f.center), 1, 0.0
 	codec, _ := simd.Codecs()
-	product := rotateCost(columns) / (float64(pr.rows) / 2)
+	product := rotateCost(columns) / pr.comparisons()
 	model := rotationModel{codec, columns, product, product * 2 * powerSteps * float64(pca.sample.Rows) / float64(pr.rows)}
 	var segments []span
 	for lo := 0; lo < columns; lo = segments[len(segments)-1].hi {

@@ -21,6 +21,7 @@ const (
 // A probe follows the pairs between some rows and a few of them through the tests of a scan.
 type probe struct {
 	rows           int          // in the whole table
+	oneIn          int          // of all pairs, one in so many is compared
 	z              dense.Matrix // centred rows, less their parts in the segments so far
 	length2, tail2 []float64    // their squared lengths, in all and beyond the segments so far
 	dist2          [][]float64  // by query, ascending
@@ -33,12 +34,12 @@ type probePair struct {
 	dist2      float64 // within the segments so far
 }
 
-func (f *frame) newProbe(ctx context.Context, p *Points, threads int) (*probe, error) {
+func (f *frame) newProbe(ctx context.Context, p *Points, oneIn, threads int) (*probe, error) {
 	z, err := f.loadAll(ctx, p.sample(max(min(p.rows/33, probeRows, 1<<23/p.columns), probeQueries)), threads)
 	if err != nil {
 		return nil, err
 	}
-	pr := &probe{rows: p.rows, z: z}
+	pr := &probe{rows: p.rows, oneIn: oneIn, z: z}
 	for i := range z.Rows {
 		pr.length2 = append(pr.length2, dense.Dot(z.Row(i), z.Row(i)))
 	}
@@ -60,6 +61,9 @@ func (f *frame) newProbe(ctx context.Context, p *Points, threads int) (*probe, e
 	pr.near = pr.alive()
 	return pr, err
 }
+
+// comparisons returns how many there are for each row of the table.
+func (pr *probe) comparisons() float64 { return float64(pr.rows) / float64(pr.oneIn) }
 
 // row returns the row that is a query.
 func (pr *probe) row(query int) int { return query * pr.z.Rows / probeQueries }

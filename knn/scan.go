@@ -17,12 +17,12 @@ type scan struct {
 	indexed *sketch
 }
 
-func newScan(ctx context.Context, p *Points, threads int) (*scan, []int32, error) {
-	f, err := newFrame(ctx, p, threads)
+func newScan(ctx context.Context, p *Points, opt Options) (*scan, []int32, error) {
+	f, err := newFrame(ctx, p, max(opt.Shards, 2), opt.Threads)
 	if err != nil {
 		return nil, nil, err
 	}
-	k, err := f.newSketch(ctx, p, threads)
+	k, err := f.newSketch(ctx, p, opt.Threads)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -33,10 +33,13 @@ func newScan(ctx context.Context, p *Points, threads int) (*scan, []int32, error
 type sweep struct {
 	*scan
 	*pool
-	asking  *sketch
-	caution float32       // the share of the worst rounding error that upper bounds allow for
-	near    [][]neighbor  // for each asking group, the indexed groups by the distance of their centres
-	claimed []atomic.Bool // the pairs of groups that have been taken, if one visit serves both
+	asking *sketch
+	// A sifter packs the rows of one sketch into blocks, and passes those of the other through them.
+	// A block works best if its rows lie close together. It holds queries, unless the search is turned.
+	packed, passing *sketch
+	caution         float32       // the share of the worst rounding error that upper bounds allow for
+	near            [][]neighbor  // for each packed group, the passing groups by the distance of their centres
+	claimed         []atomic.Bool // the pairs of groups that have been taken, if one visit serves both
 }
 
 // find first takes rounding errors to be no worse than random ones would be, which makes limits
@@ -70,9 +73,12 @@ func (t *scan) sweep(ctx context.Context, s *search, caution float32) (failed []
 	} else if w.asking, err = t.newSketch(ctx, s.queries, s.threads); err != nil {
 		return nil, err
 	}
+	if w.packed, w.passing = w.asking, t.indexed; s.turned {
+		w.packed, w.passing = w.passing, w.packed
+	}
 	w.pool = newPool(s, w.asking, t.unit)
 	defer pages.Release(w.memory)
-	if w.near, err = parallel.Map(ctx, s.threads, len(w.asking.groups), 1, func(_, a, _ int) []neighbor { return w.rank(a) }); err != nil {
+	if w.near, err = parallel.Map(ctx, s.threads, len(w.packed.groups), 1, func(_, a, _ int) []neighbor { return w.rank(a) }); err != nil {
 		return nil, err
 	}
 	sifters := perWorker(s.threads, w.newSifter)
@@ -85,15 +91,16 @@ func (t *scan) sweep(ctx context.Context, s *search, caution float32) (failed []
 // report counts progress in meetings of two groups. To deliver a group counts as an eighth of its meetings.
 func (w *sweep) report(meetings, deliveries int) {
 	groups := len(w.indexed.groups)
-	w.advance(meetings+deliveries*(groups/8+1), len(w.near)*(groups+groups/8+1))
+	w.advance(meetings+deliveries*(groups/8+1), len(w.asking.groups)*(groups+groups/8+1))
 }
 
 // meetAll compares the groups in rounds. Every group meets its nearest before any meets far ones,
 // so that limits fall early.
 func (w *sweep) meetAll(ctx context.Context, sifters func(worker int) *sifter) error {
 	var rounds []span
-	for lo, groups := 0, len(w.indexed.groups); lo < groups; lo = rounds[len(rounds)-1].hi {
-		rounds = append(rounds, span{lo, min(lo+max(min(lo, 64), 1), groups)})
+	growth := 1 + 3*count(w.turned) // each round packs again, which weighs more against few queries
+	for lo, groups := 0, len(w.passing.groups); lo < groups; lo = rounds[len(rounds)-1].hi {
+		rounds = append(rounds, span{lo, min(lo+max(min(lo, 64)*growth, 1), groups)})
 	}
 	return parallel.For(ctx, w.threads, len(rounds)*len(w.near), 1, func(worker, task, _ int) {
 		round, a := rounds[task/len(w.near)], task%len(w.near)
@@ -109,7 +116,7 @@ func (w *sweep) deliverAll(ctx context.Context, sifters func(worker int) *sifter
 			return nil, err
 		}
 	}
-	failures, err := parallel.Map(ctx, w.threads, len(w.near), 1, func(worker, a, _ int) (failed []int32) {
+	failures, err := parallel.Map(ctx, w.threads, len(w.asking.groups), 1, func(worker, a, _ int) (failed []int32) {
 		r, g := sifters(worker).ruler, w.asking.groups[a]
 		for place := g.lo; place < g.hi && ctx.Err() == nil; place++ {
 			if list, reach2, ok := w.conclude(r, place); ok || w.caution == 1 {
@@ -124,17 +131,17 @@ func (w *sweep) deliverAll(ctx context.Context, sifters func(worker int) *sifter
 	return slices.Concat(failures...), err
 }
 
-// rank lists the indexed groups by their distance from an asking one.
+// rank lists the passing groups by their distance from a packed one.
 func (w *sweep) rank(a int) []neighbor {
-	near := make([]neighbor, len(w.indexed.groups))
-	for b, g := range w.indexed.groups {
-		near[b] = neighbor{simd.Distance(w.asking.groups[a].center, nil, g.center, g.center), int32(b)}
+	near := make([]neighbor, len(w.passing.groups))
+	for b, g := range w.passing.groups {
+		near[b] = neighbor{simd.Distance(w.packed.groups[a].center, nil, g.center, g.center), int32(b)}
 	}
 	new(sorter).sort(near)
 	return near
 }
 
-// take tells whether asking group a is to be compared with the indexed group of the given rank. If
+// take tells whether packed group a is to be compared with the passing group of the given rank. If
 // one visit serves both, near groups go to whichever comes first. Of far ones, the tighter asks, as
 // the queries in one of its blocks tend to rule out the same rows.
 func (w *sweep) take(a, rank int) bool {

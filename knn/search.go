@@ -15,6 +15,7 @@ type search struct {
 	points, queries *Points
 	threads         int
 	self            bool      // query i is row i
+	turned          bool      // the queries are many, but thinly spread; it rules out self, reach2 and pieces
 	reach2          []float64 // if set, row j is also wanted by every query within √reach2[j]
 	counts          []int32   // the copies that each row stands for, or nil
 	pieces          *pieces   // if set, only the closest pair that leaves each piece is wanted

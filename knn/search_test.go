@@ -78,8 +78,8 @@ func TestRotatedScan(t *testing.T) {
 	for n, s := range shapes {
 		for _, columns := range []int{70, 200}[n%2*count(testing.Short()):] {
 			all := generate(s.fill, 1, 2000, columns)
-			f := must(newFrame(t.Context(), all, 0))
-			pr := must(f.newProbe(t.Context(), all, 0))
+			f := must(newFrame(t.Context(), all, 2, 0))
+			pr := must(f.newProbe(t.Context(), all, 2, 0))
 			pr.rows = []int{1e7, 2e3}[columns/200]
 			if err := f.planRotation(t.Context(), pr, newComponents(must(f.loadAll(t.Context(), all.sample(300), 0))), math.Inf(1), 0); err != nil {
 				t.Fatal(err)
@@ -133,6 +133,13 @@ func checkIndexes(t *testing.T, p, queries *Points, indexes []*Index) {
 				first[q] = l
 			} else if !sameLists(l, first[q]) {
 				t.Fatalf("%v, %v: the lists differ from those of %v", method, q, indexes[0].Method())
+			}
+			shard := must(ix.Shard(t.Context(), q, p.rows/2%3, 3))
+			for i, row := range ix.shardRows(p.rows/2%3, 3) {
+				got, _ := shard.Row(i)
+				if want, _ := l.Row(int(row)); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+					t.Fatalf("%v, %v: a shard gives row %d the neighbours %v, want %v", method, q, row, got, want)
+				}
 			}
 			joined, plain := must(ix.Join(t.Context(), queries, q, l.Reach2, counts)), must(ix.Join(t.Context(), queries, q, nil, nil))
 			for i, all := range others {
@@ -189,7 +196,7 @@ func TestThreadsAndShardsChangeNothing(t *testing.T) {
 		ix := must(NewIndex(t.Context(), p, Options{Threads: 8}))
 		var parts []*Lists
 		for part, method := range []Method{Tree, Scan, Auto} {
-			l := must(must(NewIndex(t.Context(), p, Options{Method: method})).Shard(t.Context(), q, part, 3))
+			l := must(must(NewIndex(t.Context(), p, Options{Method: method, Shards: 3})).Shard(t.Context(), q, part, 3))
 			parts = append(parts, &Lists{Start: l.Start, Index: l.Index})
 		}
 		want := must(one.Graph(t.Context(), Options{Threads: 1}))

@@ -22,7 +22,7 @@ func (ix *Index) Shard(ctx context.Context, q Query, part, parts int) (*Lists, e
 	if part < 0 || part >= parts {
 		return nil, fmt.Errorf("knn: there is no part %d among %d, counted from 0", part, parts)
 	}
-	return ix.list(ctx, &search{Query: q, queries: ix.points.Select(ix.shardRows(part, parts)), progress: ix.opt.Progress}, ix.finder)
+	return ix.list(ctx, &search{Query: q, queries: ix.points.Select(ix.shardRows(part, parts)), turned: true, progress: ix.opt.Progress}, ix.finder)
 }
 
 // Merge returns what Neighbors would, given all parts from Shard, in order, for the same points

@@ -11,25 +11,25 @@ import (
 
 const block = simd.Block
 
-// A sifter is one worker's share of a sweep. It packs an asking group into panels, a block of
-// queries in each, and passes the rows of indexed groups through them.
+// A sifter is one worker's share of a sweep. It packs a group into panels, a block of rows in
+// each, and passes the rows of other groups through them.
 type sifter struct {
 	*sweep
 	ruler       *ruler
-	a, b        int // the asking and the indexed group
+	a, b        int // the packed and the passing group
 	lanes, rows side
 	delta       offset
 	widen       float32    // 1 + α
 	panels      [][]uint32 // by segment, block after block
-	packed      bool
+	filled      bool
 	sides       []simd.Side // of the rows, and a spare one
 	trials      []trial
 	hits        [2][]hit // for the lanes, and for the rows
 }
 
-// A trial tests a block of queries against some rows.
+// A trial tests a block against some rows.
 type trial struct {
-	span // of the queries in their group
+	span // of the block in its group
 	simd.Sieve
 	list []int32 // the rows still in the running
 }
@@ -46,18 +46,22 @@ func (w *sweep) newSifter() *sifter {
 	}
 }
 
-// meet compares an asking group with the indexed ones of some ranks.
+// meet compares a packed group with the passing ones of some ranks.
 func (s *sifter) meet(ctx context.Context, a int, ranks span) {
-	s.a, s.packed = a, false
-	s.lanes.set(s.asking, a)
-	s.readLanes()
+	s.a, s.filled = a, false
+	s.lanes.set(s.packed, a)
+	if s.turned {
+		clear(s.lanes.limits)
+	} else {
+		s.readAsking(&s.lanes, a)
+	}
 	for rank := ranks.lo; rank < ranks.hi; rank++ {
 		if !s.take(a, rank) {
 			continue
 		}
 		n := s.near[a][rank]
 		s.b = int(n.row)
-		s.rows.set(s.indexed, s.b)
+		s.rows.set(s.passing, s.b)
 		s.readRows()
 		apart := math.Sqrt(n.dist2) * (1 - 0x1p-20)
 		if apart > s.lanes.radius+s.rows.radius+math.Sqrt(float64(max(s.lanes.widest, s.rows.widest))) ||
@@ -68,24 +72,26 @@ func (s *sifter) meet(ctx context.Context, a int, ranks span) {
 	}
 }
 
-// readLanes fetches the limits and pieces of the asking group.
-func (s *sifter) readLanes() {
-	s.locks[s.a].Lock()
-	defer s.locks[s.a].Unlock()
-	s.lanes.labels = s.lanes.labels[:0]
-	for i := range s.lanes.limits {
-		s.lanes.limits[i] = s.refresh(s.ruler, s.lanes.lo+i)
+// readAsking fetches the limits and pieces of an asking group.
+func (s *sifter) readAsking(to *side, group int) {
+	s.locks[group].Lock()
+	defer s.locks[group].Unlock()
+	to.labels = to.labels[:0]
+	for i := range to.limits {
+		to.limits[i] = s.refresh(s.ruler, to.lo+i)
 		if s.pieces != nil {
-			s.lanes.labels = append(s.lanes.labels, s.pieces.of(int(s.asking.order[s.lanes.lo+i])))
+			to.labels = append(to.labels, s.pieces.of(int(s.asking.order[to.lo+i])))
 		}
 	}
-	s.lanes.widest = greatest(s.lanes.limits)
+	to.widest = greatest(to.limits)
 }
 
-// readRows fetches the limits and pieces of the indexed group.
+// readRows fetches the limits and pieces of the passing group.
 func (s *sifter) readRows() {
-	rows := s.indexed.order[s.rows.lo:s.rows.hi]
+	rows := s.passing.order[s.rows.lo:s.rows.hi]
 	switch {
+	case s.turned:
+		s.readAsking(&s.rows, s.b)
 	case s.self:
 		s.locks[s.b].Lock()
 		copy(s.rows.limits, s.limits[s.rows.lo:])
@@ -149,14 +155,14 @@ func (s *sifter) pack() {
 		size, stride := simd.PanelWords(words), simd.Header+words
 		panels := resize(&s.panels[segment], parallel.Chunks(s.lanes.size(), block)*size)
 		for first := 0; first < s.lanes.size(); first += block {
-			records := s.asking.from(s.frame, segment, s.lanes.lo+first)[:min(block, s.lanes.size()-first)*stride]
+			records := s.packed.from(s.frame, segment, s.lanes.lo+first)[:min(block, s.lanes.size()-first)*stride]
 			s.codec.Pack(panels[first/block*size:], records, words)
 		}
 	}
-	s.packed = true
+	s.filled = true
 }
 
-// admit starts a trial of the block of queries from first on, against those rows from one place up
+// admit starts a trial of the block from first on, against those rows from one place up
 // to another that come near enough to it along the line between the centres.
 func (s *sifter) admit(t *trial, first int, rows span, apart float32) {
 	n, last := s.rows.size(), min(first+block, s.lanes.size())
@@ -184,11 +190,11 @@ func (s *sifter) admit(t *trial, first int, rows span, apart float32) {
 
 // sift passes the rows of some trials through their panels, segment by segment.
 func (s *sifter) sift(trials []trial) {
-	if !s.packed {
+	if !s.filled {
 		s.pack()
 	}
 	for segment, left := 0, true; segment < len(s.segments) && left; segment++ {
-		words, records := s.words(segment), s.indexed.from(s.frame, segment, s.rows.lo)
+		words, records := s.words(segment), s.passing.from(s.frame, segment, s.rows.lo)
 		left = false
 		for i := range trials {
 			t := &trials[i]

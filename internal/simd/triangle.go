@@ -1,5 +1,7 @@
 package simd
 
+import "slices"
+
 // A Triangle is a sparse matrix that acts on rows of Lanes numbers, step by step. Step v concerns
 // row Order[v], and has Share[e] of row Index[e], for e from Start[v] up to Start[v+1]. Its maker
 // vouches that Start ascends, and that all those rows exist.
@@ -41,8 +43,8 @@ func forwardGo(t *Triangle, x []float64) {
 }
 
 func backwardGo(t *Triangle, x, scale []float64) {
-	for v := len(t.Order) - 1; v >= 0; v-- {
-		own := floatRow(x, int(t.Order[v]))
+	for v, row := range slices.Backward(t.Order) {
+		own := floatRow(x, int(row))
 		for j := range own {
 			own[j] *= scale[v]
 		}
