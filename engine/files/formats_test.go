@@ -131,6 +131,19 @@ func TestWorkbooks(t *testing.T) {
 	})
 }
 
+func TestWorkbookDatesMayStartLate(t *testing.T) {
+	rows := [][]any{{"closed", "a", "b"}}
+	for i := range 1100 {
+		rows = append(rows, []any{nil, i % 7, i % 11})
+	}
+	rows[1100][0] = time.Date(2024, 6, 9, 0, 0, 0, 0, time.UTC)
+	read, err := files.ReadFrom(t.Context(), strings.NewReader(workbook(t, nil, rows...)), files.Options{Missing: "zero"})
+	must(t, err)
+	if len(read.Labels) != 1 || read.Labels[0].Text[1099] != "2024-06-09" {
+		t.Errorf("the features are %q", read.Names)
+	}
+}
+
 func TestWriteKeepsTextAsText(t *testing.T) {
 	out := files.Output{
 		Labels: []table.Label{{Name: "class", Text: []string{"=1+1", "-1.5", " @a", "-2+3", "-", `a,"b"`}}},

@@ -20,6 +20,7 @@ import (
 type workbook struct {
 	*excelize.File
 	date1904 bool
+	textual  bool // whether it has a format for dates or codes
 }
 
 func readWorkbook(ctx context.Context, content io.Reader, archive *npy.Archive, opt Options) (g *grid, err error) {
@@ -37,8 +38,8 @@ func readWorkbook(ctx context.Context, content io.Reader, archive *npy.Archive, 
 	if err != nil || len(names) == 0 {
 		return nil, errors.New("this zip file is neither an .xlsx workbook nor an .npz archive; unpack it, or save it as .xlsx or CSV")
 	}
-	book := workbook{file, properties.Date1904 != nil && *properties.Date1904}
-	book.simplifyFormats()
+	book := workbook{File: file, date1904: properties.Date1904 != nil && *properties.Date1904}
+	book.textual = book.simplifyFormats()
 	sheet, err := book.chooseSheet(ctx, opt.Sheet)
 	if err != nil {
 		return nil, err
@@ -134,8 +135,8 @@ func (b workbook) records(ctx context.Context, sheet string, first int) (records
 	if err != nil {
 		return nil, err
 	}
-	const trial = 1000 // rows after which the display is no longer read, if it has changed nothing
-	displayMatters, cells := false, 0
+	const trial = 1000 // rows in which to look for truth values, if no format calls for the display
+	displayMatters, cells := b.textual, 0
 	for line := 1; len(records) < first && stored.Next(); line++ {
 		values, err := stored.Columns(excelize.Options{RawCellValue: true})
 		if cells += len(values); cells > maxWorkbook/16 {

@@ -19,13 +19,14 @@ var (
 )
 
 // simplifyFormats makes every date show as a time of day, and every other number plainly, but
-// for padded codes. The row iterator tells no styles, so this is how dates are known.
-func (b workbook) simplifyFormats() {
+// for padded codes. The row iterator tells no styles, so this is how dates are known. It reports
+// whether there is a format for dates or codes.
+func (b workbook) simplifyFormats() (textual bool) {
 	const general, timeOfDay = 0, 20
 	for id := 0; ; id++ {
 		style, err := b.GetStyle(id)
 		if err != nil {
-			return
+			return textual
 		}
 		code, n := "", style.NumFmt
 		if style.CustomNumFmt != nil {
@@ -33,8 +34,10 @@ func (b workbook) simplifyFormats() {
 		}
 		switch format := &b.Styles.CellXfs.Xf[id].NumFmtID; {
 		case strings.ContainsAny(code, "ymdhs"), 14 <= n && n <= 22, 27 <= n && n <= 36, 45 <= n && n <= 47, 50 <= n && n <= 58:
-			*format = new(timeOfDay)
-		case !zeros.MatchString(code):
+			*format, textual = new(timeOfDay), true
+		case zeros.MatchString(code):
+			textual = true
+		default:
 			*format = new(general)
 		}
 	}
