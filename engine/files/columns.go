@@ -46,7 +46,7 @@ func newGrid(names []string, named bool, opt Options) (*grid, error) {
 	}
 	for j, name := range complete {
 		leading = leading && names[j] == ""
-		g.columns[j] = column{name: name, tag: named && (leading || slices.Contains(tagNames, strings.ToLower(name)))}
+		g.columns[j] = column{name: name, nameless: names[j] == "", tag: named && (leading || slices.Contains(tagNames, strings.ToLower(name)))}
 	}
 	return g, g.resolve(complete, opt)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn"
@@ -37,6 +38,7 @@ type column struct {
 	text     []string // by row: at least words, codes and numbers with a symbol; nil if there are none
 	verbatim bool     // whether text has the numbers too
 	tag      bool     // whether its name or type makes it a label, though it may hold numbers
+	nameless bool     // whether the name was made up
 	asked    request
 
 	label bool
@@ -110,13 +112,13 @@ func (g *grid) cellPlace(i, j int) string {
 
 const namedRows = 3
 
-// listRows names the first rows by place and by their first words.
+// listRows names the first rows by place and by their first words, but for those that all rows share.
 func (g *grid) listRows(rows []int) string {
 	names := make([]string, len(rows))
 	for k, i := range rows[:min(len(rows), namedRows)] {
 		var parts []string
 		for _, c := range g.columns {
-			if c.text != nil && !number.IsMissing(c.text[i]) && len(parts) < 8 {
+			if c.text != nil && !number.IsMissing(c.text[i]) && len(parts) < 8 && !vec.Constant(c.text) {
 				parts = append(parts, strings.Fields(c.text[i])...)
 			}
 		}

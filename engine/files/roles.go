@@ -112,11 +112,20 @@ func (g *grid) skipEmptyColumns(opt Options) error {
 			c.label, empty = false, append(empty, j)
 		}
 	}
-	if empty != nil {
+	g.removeFeatures(empty)
+	// Delimiters at the ends of lines make columns that nobody meant, and so nobody misses.
+	for last := len(g.columns) - 1; len(empty) > 0 && empty[len(empty)-1] == last && g.isPadding(last); last-- {
+		empty = empty[:len(empty)-1]
+	}
+	if len(empty) > 0 {
 		g.note("Skipped %s with no number: %s.", words.Count(len(empty), "column"), words.Quoted(g.names(empty), 3))
-		g.removeFeatures(empty)
 	}
 	return nil
+}
+
+// isPadding reports whether a column of text or of a sheet has no name, and no number in any row.
+func (g *grid) isPadding(j int) bool {
+	return !g.array && g.columns[j].nameless && len(g.columns[j].holes) == g.rows
 }
 
 // removeFeatures takes out columns, which are given in ascending order.

@@ -208,6 +208,15 @@ func TestOfficeLayouts(t *testing.T) {
 	}})
 }
 
+func TestNotesLeaveOutWhatTellsNothing(t *testing.T) {
+	content := "unit,town,x,,y,z,,\nkg,Aby,1,,2,,,\nkg,Bree,3,,5,,,\nkg,Cole,4,,9,,,\n"
+	read, err := files.ReadFrom(t.Context(), strings.NewReader(content), files.Options{Where: []string{"x>1"}})
+	must(t, err)
+	if notes := strings.Join(read.Notes, " "); !strings.HasSuffix(notes, `line 2 "Aby 1". Skipped 2 columns with no number: "column4" and "z".`) {
+		t.Errorf("the notes are %s", notes)
+	}
+}
+
 func FuzzText(f *testing.F) {
 	for _, seed := range []string{clean, "# a\r\n;x;y\r\n01;1.234,5;–\r\n2;\"3\n\";4%\r\n\r\nnote, 1", "\"a\" \"b\"\n1 2 3\n4 5 6 ", "id\t1990\t2000\n1\t2\t3\n"} {
 		f.Add([]byte(seed), uint16(0))

@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/knn"
 )
 
@@ -103,21 +104,28 @@ func (t *Table) Label(name string) (*Label, error) {
 	return new(NumericLabel(t.FeatureNames()[j], mat.Col(nil, j, t.Matrix))), nil
 }
 
-// RowName names row i in a message: by its first labels, or else by its place in the input.
-func (t *Table) RowName(i int) string {
-	var parts []string
-	for _, label := range t.Labels {
-		if text := strings.Join(strings.Fields(label.Text[i]), " "); text != "" && len(parts) < 3 && !label.measures() {
-			parts = append(parts, text)
+// RowName names row i in a message: by its first labels that tell rows apart, or else by its place
+// in the input. It reads the labels of all rows; to name many, use RowNamer.
+func (t *Table) RowName(i int) string { return t.RowNamer()(i) }
+
+// RowNamer returns a function that gives the names of RowName, in constant time.
+func (t *Table) RowNamer() func(i int) string {
+	naming := slices.DeleteFunc(slices.Clone(t.Labels), func(l Label) bool { return l.measures() || vec.Constant(l.Text) })
+	return func(i int) string {
+		var parts []string
+		for _, label := range naming {
+			if text := strings.Join(strings.Fields(label.Text[i]), " "); text != "" && len(parts) < 3 {
+				parts = append(parts, text)
+			}
 		}
+		if parts != nil {
+			return strings.Join(parts, " ")
+		}
+		if t.Places != nil {
+			i = t.Places[i]
+		}
+		return fmt.Sprintf("row %d", i+1)
 	}
-	if parts != nil {
-		return strings.Join(parts, " ")
-	}
-	if t.Places != nil {
-		i = t.Places[i]
-	}
-	return fmt.Sprintf("row %d", i+1)
 }
 
 // measures reports whether the label has fractions, and so is no name.

@@ -74,6 +74,7 @@ func TestColumnsAndRowNames(t *testing.T) {
 		t.Error("text came as numbers")
 	}
 	bare := table.Table{Matrix: d.Matrix, Places: []int{0, 4, 5, 6}}
+	d.Labels = slices.Insert(d.Labels, 0, table.Label{Name: "unit", Text: slices.Repeat([]string{"kg"}, 4)})
 	if d.RowName(1) != "02 Bree 1990" || bare.RowName(1) != "row 5" {
 		t.Errorf("the row is %q and %q", d.RowName(1), bare.RowName(1))
 	}

@@ -11,6 +11,11 @@ import (
 // Finite reports whether x is neither infinite nor NaN.
 func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
+// Constant reports whether there are several values, and all are equal.
+func Constant[T comparable](values []T) bool {
+	return len(values) > 1 && !slices.ContainsFunc(values, func(value T) bool { return value != values[0] })
+}
+
 // Sum adds in order. Gonum's sum rounds by the slice's alignment, which may differ between runs.
 func Sum(values []float64) (sum float64) {
 	for _, x := range values {
