@@ -284,10 +284,13 @@ func orderCorrelation(values []float64) float64 {
 func TestFindRow(t *testing.T) {
 	m := must(engine.Fit(t.Context(), &table.Table{Matrix: runs(0, 4), Names: []string{"x"}, Places: []int{0, 1, 2, 5}, Labels: []table.Label{
 		{Name: "country", Text: []string{"Chad", "Chad", "Peru", "03"}},
+		{Name: "code", Text: []string{"TCD", "TCD", "PER", ""}},
+		{Name: "unit", Text: []string{"kg", "kg", "kg", "kg"}},
 		{Name: "year", Text: []string{"1990", "1991", "2", "1991"}},
 	}}, engine.Options{}))
 	for text, want := range map[string]int{
 		"2": 1, "Peru": 2, "1990": 0, "03": 3, "year=2": 2, "Chad 1991": 1, "Chad": -1, "0": -1, "4": -1, "6": 3, "7": -1, "Mali": -1,
+		"Chad TCD 1991": 1, "Peru PER kg": 2, "Chad TCD": -1, "Peru 1991": -1,
 	} {
 		if got, err := analysis.FindRow(m, text); (err != nil) != (want < 0) || err == nil && got != want {
 			t.Errorf("%q: row %d, %v; want %d", text, got, err, want)

@@ -13,8 +13,8 @@ import (
 )
 
 // FindRow returns the row of m, counted from 0, that text names: by its number from 1 among the
-// rows of the input, those left out included, or else by a label that only this row has, or by its
-// name in messages. The form column=label looks in one column only.
+// rows of the input, those left out included, or else by a label that only this row has, by its
+// name in messages, or by several of its labels in their order. The form column=label looks in one column only.
 func FindRow(m *engine.Map, text string) (int, error) {
 	places := inputPlaces(m)
 	last := slices.Max(places) + 1
@@ -33,8 +33,8 @@ func FindRow(m *engine.Map, text string) (int, error) {
 	case 1:
 		return found[0], nil
 	default:
-		return 0, fmt.Errorf("--root %q fits %d rows, such as rows %d and %d; give a row number",
-			text, len(found), places[found[0]]+1, places[found[1]]+1)
+		return 0, fmt.Errorf("--root %q fits %d rows, such as row %d (%s) and row %d (%s); give more of the row's labels, or its number",
+			text, len(found), places[found[0]]+1, m.RowName(found[0]), places[found[1]]+1, m.RowName(found[1]))
 	}
 }
 
@@ -47,20 +47,37 @@ func inputPlaces(m *engine.Map) []int {
 	return vec.Sequence[int](0, rows)
 }
 
-// rowsNamed returns the rows of t that have text as a label or as their whole name.
+// rowsNamed returns the rows of t that have text as a label or as their whole name, or else those
+// whose labels spell it.
 func rowsNamed(t *table.Table, text string) (rows []int) {
 	if t == nil || len(t.Labels) == 0 {
 		return nil
 	}
+	name := t.RowNamer()
+	var spelling []int
 	for row := range t.Labels[0].Text {
 		hasText := func(label table.Label) bool {
 			return strings.TrimSpace(label.Text[row]) == strings.TrimPrefix(text, label.Name+"=")
 		}
-		if slices.ContainsFunc(t.Labels, hasText) || t.RowName(row) == text {
+		if slices.ContainsFunc(t.Labels, hasText) || name(row) == text {
 			rows = append(rows, row)
+		} else if spells(t.Labels, row, text) {
+			spelling = append(spelling, row)
 		}
 	}
+	if rows == nil {
+		return spelling
+	}
 	return rows
+}
+
+// spells reports whether text is some of a row's labels, in their order and with blanks between them.
+func spells(labels []table.Label, row int, text string) bool {
+	text += " "
+	for _, label := range labels {
+		text = strings.TrimPrefix(text, strings.Join(strings.Fields(label.Text[row]), " ")+" ")
+	}
+	return text == ""
 }
 
 // labelTexts returns the distinct texts that may have been meant, written as column=label if text is.
