@@ -81,6 +81,9 @@ func classify(ctx context.Context, m *engine.Map, column string, steps int) (out
 	out = oneColumn("confidence", found.Confidence)
 	out.Text = []table.Label{{Name: "class", Text: found.Class}}
 	remarks = []string{fmt.Sprintf("Classes: %d, known rows: %d, steps: %d.", len(found.Classes), found.Known, found.Steps)}
+	if found.Known == len(found.Class) {
+		remarks = append(remarks, fmt.Sprintf("Every row has a class already, so none was filled in. If a value of %q stands for unknown, empty those cells.", known.Name))
+	}
 	if found.Unreached > 0 {
 		remarks = append(remarks, fmt.Sprintf("Rows without a class, because their piece of the graph has no known row: %d.", found.Unreached))
 	}
