@@ -95,6 +95,9 @@ func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
 	summary, names, coordinates := m.Summary(), componentNames(m), components(m)
 	r := &Result{Rows: summary.Rows, Comparison: comparison, Findings: []string{}}
 	name := m.RowName
+	if t := m.Table(); t != nil {
+		name = t.RowNamer()
+	}
 	for k, values := range coordinates {
 		r.Components = append(r.Components, Component{
 			Name: names[k], Eigenvalue: summary.Eigenvalues[k], Participation: summary.Participation[k], Direction: directions[k],
@@ -106,7 +109,7 @@ func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
 			return nil, err
 		}
 	}
-	r.tell(summary)
+	r.tell(summary, categoriesOf(m.Table()), coordinates)
 	return r, nil
 }
 

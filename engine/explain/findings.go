@@ -23,14 +23,17 @@ func (r *Result) say(format string, args ...any) {
 	r.Findings = append(r.Findings, fmt.Sprintf(format, args...))
 }
 
-// tell puts the findings in words.
-func (r *Result) tell(summary engine.Summary) {
+// tell puts the findings in words. The coordinates, by component, are needed only for categories.
+func (r *Result) tell(summary engine.Summary, labels []categories, coordinates [][]float64) {
 	fresh := r.tellDirections()
 	fresh = fresh[:min(told, len(fresh))]
 	for k, c := range r.Components {
 		// A function of earlier components may still be the clearer picture of some variable.
 		if slices.Contains(fresh, k) || k < told && len(c.Variables) > 0 && math.Abs(c.Variables[0].Spearman) >= telling {
 			r.tellComponent(k, summary)
+			if labels != nil {
+				r.tellCategories(labels, c.Name, coordinates[k])
+			}
 		}
 	}
 	if r.Distances != nil {

@@ -1,0 +1,94 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/words"
+)
+
+const (
+	categoryRows  = 10  // the least mean size of a label's categories; chance then explains about a tenth
+	categoryShare = 0.5 // the least share of a component's variance for which they are named
+)
+
+// categories are the groups of rows that share a text label.
+type categories struct {
+	label string
+	names []string
+	sizes []float64
+	of    []int // by row
+}
+
+// categoriesOf returns those of each text label that has several, and not too many. t may be nil.
+func categoriesOf(t *table.Table) (all []categories) {
+	if t == nil {
+		return nil
+	}
+	for _, label := range t.Labels {
+		if label.Values != nil {
+			continue
+		}
+		if c := newCategories(label); len(c.names) > 1 {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// newCategories returns none if there are too many.
+func newCategories(label table.Label) categories {
+	c, known := categories{label: label.Name, of: make([]int, len(label.Text))}, map[string]int{}
+	for row, text := range label.Text {
+		if _, ok := known[text]; !ok {
+			if known[text] = len(c.names); len(known) > len(label.Text)/categoryRows {
+				return categories{}
+			}
+			c.names, c.sizes = append(c.names, text), append(c.sizes, 0)
+		}
+		c.of[row] = known[text]
+		c.sizes[c.of[row]]++
+	}
+	return c
+}
+
+// explain returns each category's mean of values that have the sum 0 and the length 1, and the
+// share of their variance that lies between the means (the correlation ratio η²).
+func (c categories) explain(values []float64) (means []float64, share float64) {
+	sums, means := make([]float64, len(c.names)), make([]float64, len(c.names))
+	for row, value := range values {
+		sums[c.of[row]] += value
+	}
+	for i, sum := range sums {
+		means[i] = sum / c.sizes[i]
+	}
+	return means, dense.Dot(sums, means)
+}
+
+// sides names the categories above and below the widest step between their means, the most extreme first.
+func (c categories) sides(means []float64) (high, low []string) {
+	order := vec.Sequence[int](0, len(means))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(means[b], means[a]) })
+	cut := 1 + vec.Largest(len(order)-1, 1, func(i int) float64 { return means[order[i]] - means[order[i+1]] })[0]
+	slices.Reverse(order[cut:])
+	return vec.Pick(c.names, order[:cut]), vec.Pick(c.names, order[cut:])
+}
+
+// tellCategories names the label whose categories explain most of a component, if that is much.
+func (r *Result) tellCategories(all []categories, component string, values []float64) {
+	values = slices.Clone(values)
+	standardize(values)
+	means, shares := make([][]float64, len(all)), make([]float64, len(all))
+	for i, c := range all {
+		means[i], shares[i] = c.explain(values)
+	}
+	for _, i := range vec.Largest(len(all), 1, func(i int) float64 { return shares[i] }) {
+		if high, low := all[i].sides(means[i]); shares[i] >= categoryShare {
+			r.say("The label %s accounts for %.0f%% of the variance of %s, which is highest in %s, and lowest in %s.",
+				all[i].label, 100*shares[i], component, words.Quoted(high, 5), words.Quoted(low, 5))
+		}
+	}
+}
