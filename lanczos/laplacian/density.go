@@ -20,7 +20,7 @@ func (s *solver) newDensity() *density {
 	return &density{solver: s, current: s.Random(), previous: s.Take()}
 }
 
-// step reports whether anything was left to find.
+// step takes one step of Lanczos, and reports whether anything was left to find.
 func (d *density) step() bool {
 	alpha, before := 0.0, math.Inf(1)
 	if last := len(d.alphas) - 1; last >= 0 {

@@ -1,6 +1,7 @@
 package laplacian
 
 import (
+	"math"
 	"slices"
 
 	"github.com/diffmap/diffmap/internal/simd"
@@ -47,20 +48,22 @@ type elimination struct {
 func newElimination(g *Graph, mass []float64, order []int32) *elimination {
 	n := len(order)
 	e := &elimination{
-		order: order, pivot: make([]float64, n), shares: &Graph{Start: make([]int, 1, n+1)},
-		graph: g, place: make([]int32, n), row: newAccumulator(n),
+		graph: g, order: order, place: make([]int32, n), shares: &Graph{Start: make([]int, 1, n+1)},
+		pivot: make([]float64, n), ground: make([]float64, n), row: newAccumulator(n),
 		first: slices.Repeat([]int32{-1}, n), next: make([]int32, n), used: make([]int32, n),
 	}
-	e.ground = make([]float64, n)
 	for step, node := range order {
 		e.place[node], e.ground[step] = int32(step), max(leastGap*mass[node], 0x1p-1022)
 	}
-	e.shares.allocate(len(g.Index))
+	// A row of m shares costs m²/2 additions, so a thin factor fits. Room that stays unused is free,
+	// whereas growing a long slice would stall and leave its copies behind.
+	e.shares.allocate(n * int(math.Sqrt(2*thinBudget)))
 	e.shares.Index, e.shares.Weight = e.shares.Index[:0], e.shares.Weight[:0]
 	return e
 }
 
-// take does one step.
+// take eliminates the node of a step: its row is its edges to later nodes, and the paths through
+// the earlier nodes that wait for it.
 func (e *elimination) take(step int) {
 	index, weight := e.graph.row(int(e.order[step]))
 	for at, node := range index {

@@ -14,9 +14,6 @@ type factor struct {
 	solves  int
 }
 
-// thin is the budget beyond which multigrid is faster. BenchmarkSmallest times both on either side.
-const thin = 200
-
 // newFactor returns nil if it would take more than a budget of additions for each node, or if ctx ends.
 func newFactor(ctx context.Context, g *Graph, mass []float64, budget float64) *factor {
 	// A row of the factor has at least half of a node's edges, and costs half their square.
@@ -39,9 +36,12 @@ func newFactor(ctx context.Context, g *Graph, mass []float64, budget float64) *f
 	return e.finish()
 }
 
-// solve replaces each panel x by (UᵀΔU)⁻¹·x.
-func (f *factor) solve(panels []krylov.Panel) {
+// solve replaces each panel x by (UᵀΔU)⁻¹·x, until ctx ends.
+func (f *factor) solve(ctx context.Context, panels ...krylov.Panel) {
 	for _, x := range panels {
+		if ctx.Err() != nil {
+			return
+		}
 		f.shares.Forward(x)
 		f.shares.Backward(x, f.inverse)
 		f.solves++

@@ -7,8 +7,8 @@ import (
 	"github.com/diffmap/diffmap/lanczos/internal/krylov"
 )
 
-// leastGap is added to the smoother's diagonal, which keeps the cycle from magnifying rounding
-// errors past the signal.
+// leastGap is added to the diagonal of the smoother and of the factor, which keeps them from
+// magnifying rounding errors past the signal.
 const leastGap = 1e-15
 
 // usualRoom keeps P̃ and its transpose up to 400 MB. Doing without them takes twice the steps.

@@ -45,12 +45,12 @@ type Options struct {
 // Result holds eigenpairs of S, and says how far to trust them.
 type Result struct {
 	Gaps      []float64   // 1 − λ, ascending
-	Vectors   [][]float64 // orthonormal
+	Vectors   [][]float64 // orthonormal, but only to about 1e-5 if a degree is below 1e-6 of the mean
 	Residuals []float64   // ‖Sv − λv‖, recomputed at the end
 	// NextGap estimates the first gap not returned, closely if it is near the last one. It is NaN
 	// if there is none.
 	NextGap  float64
-	Products int    // vectors multiplied by the graph
+	Products int    // vectors multiplied by the graph or its inverse
 	Method   Method // the one that gave the answer
 }
 
@@ -61,7 +61,9 @@ func (e *MemoryError) Error() string {
 	return fmt.Sprintf("laplacian: the eigensolver needs %s and the limit is %s; ask for fewer eigenpairs or raise the limit", words.Size(e.Bytes), words.Size(e.Limit))
 }
 
-// Bytes estimates the memory that Smallest needs for k pairs, besides the graph itself.
+// Bytes estimates the memory that Smallest needs for k pairs, besides the graph itself. Where the
+// last pairs lie in a cluster of eigenvalues it may take up to four times as much, if
+// Options.MaxBytes leaves room.
 func Bytes(nodes, entries, k int) int64 {
 	return bytesFor(firstMethod(nodes, k), nodes, entries, k)
 }
@@ -70,7 +72,8 @@ func bytesFor(method Method, nodes, entries, k int) int64 {
 	if method == Dense { // two square matrices, and the vectors
 		return panelBytes(nodes) * int64(2*krylov.Panels(nodes)+krylov.Panels(k)+4)
 	}
-	// Either iterative method may be needed. The hierarchy grows with the entries until rows are long.
+	// Any iterative method may be needed. The hierarchy grows with the entries until rows are long,
+	// and a factor fits in the room that it and LOBPCG are given.
 	panels := max(krylov.LanczosPanels(k)+3, 4*krylov.BlockPanels(1, k)+2)
 	return panelBytes(nodes)*int64(panels) + 36*min(int64(entries), 100*int64(nodes))
 }
@@ -116,8 +119,8 @@ func Smallest(ctx context.Context, g *Graph, k int, opt Options) (*Result, error
 		result.NextGap = 0
 	case s.pieces() < n:
 		count := k - contrasts
-		pairs, err := s.solve(result, max(count, 1))
-		if err != nil {
+		var pairs *krylov.Pairs
+		if pairs, result.Method, err = s.solve(method, max(count, 1)); err != nil {
 			return nil, fmt.Errorf("laplacian: %w", err)
 		}
 		if count < len(pairs.Values) {

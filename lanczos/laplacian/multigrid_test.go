@@ -33,7 +33,7 @@ func TestFreshStartFindsWhatGuessesLeaveOut(t *testing.T) {
 					start[j/width][i*width+j%width] = v[i] / root[i]
 				}
 			}
-			pairs, err := s.iterate(top.preconditioner(), start, k)
+			pairs, err := s.lobpcg(top.preconditioner(), start, k)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -56,7 +56,7 @@ func TestAdditiveCycleMatchesDenseSolver(t *testing.T) {
 		if err != nil || !top.additive {
 			t.Fatalf("%s: no additive level: %v", name, err)
 		}
-		pairs, err := s.iterate(top.preconditioner(), []krylov.Panel{s.Random(), s.Random()}, 10)
+		pairs, err := s.lobpcg(top.preconditioner(), []krylov.Panel{s.Random(), s.Random()}, 10)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -35,15 +35,15 @@ type lanczos struct {
 	restarts int
 	// sizes returns how many panels a restart keeps, and how many call for one.
 	sizes func() (keep, full int)
-	// patience is the number of products after which the pairs are returned as they are.
-	patience int
+	// enough is the number of products after which the pairs are returned as they are.
+	enough int
 }
 
 // Lanczos solves the problem by block Lanczos with full reorthogonalisation and thick restarts.
 // A block finds up to Width copies of an eigenvalue. When the closing check comes upon more, its
 // evidence joins the waiting panels, which widens the block.
 func (p *Problem) Lanczos() (*Pairs, error) {
-	l := &lanczos{Problem: p, patience: math.MaxInt}
+	l := &lanczos{Problem: p, enough: math.MaxInt}
 	l.sizes = func() (keep, full int) {
 		keep, full = lanczosSizes(p.Count)
 		return keep + min(l.restarts, maxExtra), full + min(l.restarts, maxExtra)
@@ -73,11 +73,11 @@ func (p *Problem) Lanczos() (*Pairs, error) {
 	}
 }
 
-// Approach returns so many panels of Ritz vectors from Lanczos, as soon as the wanted ones seem to
-// have converged or about so many products are spent. Nothing checks them. It holds twice as many
-// panels meanwhile, and one more.
+// Approach returns the given number of panels of Ritz vectors from Lanczos, as soon as the wanted
+// ones seem to have converged or about that many products are spent. Nothing checks them. It holds
+// 2·panels + 1 panels meanwhile.
 func (p *Problem) Approach(panels, products int) ([]Panel, error) {
-	l := &lanczos{Problem: p, patience: products, sizes: func() (keep, full int) { return panels, 2 * panels }}
+	l := &lanczos{Problem: p, enough: products, sizes: func() (keep, full int) { return panels, 2 * panels }}
 	if _, err := l.push(p.Random(), 0); err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (l *lanczos) converge(needed int) (*Pairs, error) {
 		if err != nil {
 			return nil, err
 		}
-		finished = finished && unseen <= 1 || exhausted || l.Products >= l.patience
+		finished = finished && unseen <= 1 || exhausted || l.Products >= l.enough
 		if finished || l.done >= full {
 			l.restart(pairs.Values, coordinates)
 		}

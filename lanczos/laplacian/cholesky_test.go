@@ -1,0 +1,51 @@
+package laplacian
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// With the hub at rest, a leg of m nodes holds a quarter of a wave, whose gap is 1 − cos(π/2m). It
+// comes once for each leg but one.
+func TestCholeskyFindsEveryEqualLeg(t *testing.T) {
+	const legs, length = 30, 100
+	g := spider(legs, length)
+	g.Loop = nil
+	half := math.Sin(math.Pi / (4 * length))
+	result := solve(t, g, legs, Options{})
+	if result.Method != Cholesky {
+		t.Errorf("the method was %s", result.Method)
+	}
+	for j, gap := range result.Gaps {
+		if want := 2 * half * half; (math.Abs(gap-want) <= tolerance(want)) != (j < legs-1) {
+			t.Errorf("gap %d is %g, and %g should come %d times", j, gap, want, legs-1)
+		}
+	}
+}
+
+// The dense solver's rounding errors take a few of these paths past the tolerance.
+func TestSmallPathsWithTinyGaps(t *testing.T) {
+	for seed := range uint64(40) {
+		random, s := rand.New(rand.NewPCG(seed, 2)), newSketch(280, 0)
+		for i := 1; i < 280; i++ {
+			s.join(i, i-1, math.Pow(10, -15*random.Float64()))
+		}
+		g := s.graph()
+		want := solve(t, g, 20, Options{Method: Multigrid})
+		for j, gap := range solve(t, g, 20, Options{}).Gaps {
+			if !(math.Abs(gap-want.Gaps[j]) <= 2*tolerance(gap)) {
+				t.Errorf("seed %d: gap %d is %g, want %g", seed, j, gap, want.Gaps[j])
+			}
+		}
+	}
+}
+
+func TestFactorStopsBetweenPanels(t *testing.T) {
+	g := lattice(false, 50)
+	f := newFactor(t.Context(), g, slices.Repeat([]float64{2}, 50), thinBudget)
+	if f.solve(&fuse{t.Context(), 1}, make([]float64, 50*width), make([]float64, 50*width)); f.solves != 1 {
+		t.Errorf("%d panels were solved, want 1", f.solves)
+	}
+}
