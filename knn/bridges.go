@@ -150,6 +150,25 @@ func common(a, b int32) int32 {
 	return a
 }
 
+// groupPieces holds the label of each row of a group, and that of all together.
+type groupPieces struct {
+	each []int32
+	all  int32
+}
+
+func (k *sketch) pieces(labelOf func(row int32) int32) []groupPieces {
+	groups := make([]groupPieces, len(k.groups))
+	for i, g := range k.groups {
+		p := groupPieces{each: make([]int32, g.size()), all: labelOf(k.order[g.lo])}
+		for at, row := range k.order[g.lo:g.hi] {
+			p.each[at] = labelOf(row)
+			p.all = common(p.all, p.each[at])
+		}
+		groups[i] = p
+	}
+	return groups
+}
+
 // A forest holds disjoint sets, as the parent of each member.
 type forest []int32
 

@@ -22,8 +22,8 @@ func (s *sifter) eligible(lanes span, row int32) uint32 {
 	}
 	mask := uint32(uint64(1)<<(last-first) - 1)
 	if s.pieces != nil {
-		for lane, label := range s.lanes.labels[first:last] {
-			mask &^= uint32(count(label == s.rows.labels[row])) << lane
+		for lane, label := range s.lanePieces[s.a].each[first:last] {
+			mask &^= uint32(count(label == s.rowPieces[s.b].each[row])) << lane
 		}
 	}
 	return mask

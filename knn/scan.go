@@ -40,6 +40,8 @@ type sweep struct {
 	caution         float32       // the share of the worst rounding error that upper bounds allow for
 	near            [][]neighbor  // for each packed group, the passing groups by the distance of their centres
 	claimed         []atomic.Bool // the pairs of groups that have been taken, if one visit serves both
+
+	lanePieces, rowPieces []groupPieces // of the packed and the passing groups, in a search for bridges
 }
 
 // find first takes rounding errors to be no worse than random ones would be, which makes limits
@@ -75,6 +77,10 @@ func (t *scan) sweep(ctx context.Context, s *search, caution float32) (failed []
 	}
 	if w.packed, w.passing = w.asking, t.indexed; s.turned {
 		w.packed, w.passing = w.passing, w.packed
+	}
+	if s.pieces != nil {
+		w.lanePieces = w.packed.pieces(func(query int32) int32 { return s.pieces.of(int(query)) })
+		w.rowPieces = w.passing.pieces(func(row int32) int32 { return s.pieces.label[row] })
 	}
 	w.pool = newPool(s, w.asking, t.unit)
 	defer pages.Release(w.memory)

@@ -2,7 +2,6 @@ package knn
 
 import (
 	"math"
-	"slices"
 
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/simd"
@@ -57,7 +56,6 @@ type side struct {
 	sketch *sketch
 	limits []float32 // copies of the rows' limits, which may have fallen since
 	widest float32   // the greatest of them
-	labels []int32   // the rows' pieces, in a search for bridges
 
 	bases  []float32 // a row's share of a lower bound on the squared distance
 	slacks []float32 // what was taken off bases for rounding
@@ -119,12 +117,4 @@ func greatest(values []float32) float32 {
 		most = max(most, int32(math.Float32bits(value)))
 	}
 	return math.Float32frombits(uint32(most))
-}
-
-// label returns the piece of all rows, or mixed.
-func (s *side) label() int32 {
-	if slices.Min(s.labels) == slices.Max(s.labels) {
-		return s.labels[0]
-	}
-	return mixed
 }

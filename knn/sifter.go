@@ -61,32 +61,30 @@ func (s *sifter) meet(ctx context.Context, a int, ranks span) {
 		}
 		n := s.near[a][rank]
 		s.b = int(n.row)
+		if s.pieces != nil && common(s.lanePieces[a].all, s.rowPieces[s.b].all) != mixed {
+			continue
+		}
 		s.rows.set(s.passing, s.b)
 		s.readRows()
 		apart := math.Sqrt(n.dist2) * (1 - 0x1p-20)
-		if apart > s.lanes.radius+s.rows.radius+math.Sqrt(float64(max(s.lanes.widest, s.rows.widest))) ||
-			s.pieces != nil && common(s.lanes.label(), s.rows.label()) != mixed {
+		if apart > s.lanes.radius+s.rows.radius+math.Sqrt(float64(max(s.lanes.widest, s.rows.widest))) {
 			continue
 		}
 		s.compare(ctx)
 	}
 }
 
-// readAsking fetches the limits and pieces of an asking group.
+// readAsking fetches the limits of an asking group.
 func (s *sifter) readAsking(to *side, group int) {
 	s.locks[group].Lock()
 	defer s.locks[group].Unlock()
-	to.labels = to.labels[:0]
 	for i := range to.limits {
 		to.limits[i] = s.refresh(s.ruler, to.lo+i)
-		if s.pieces != nil {
-			to.labels = append(to.labels, s.pieces.of(int(s.asking.order[to.lo+i])))
-		}
 	}
 	to.widest = greatest(to.limits)
 }
 
-// readRows fetches the limits and pieces of the passing group.
+// readRows fetches the limits of the passing group.
 func (s *sifter) readRows() {
 	rows := s.passing.order[s.rows.lo:s.rows.hi]
 	switch {
@@ -100,10 +98,8 @@ func (s *sifter) readRows() {
 		for i, row := range rows {
 			s.rows.limits[i] = s.claim(row)
 		}
-	case s.pieces != nil:
-		for i := range resize(&s.rows.labels, len(rows)) {
-			s.rows.labels[i] = s.pieces.label[rows[i]]
-		}
+	default: // they have none
+		return
 	}
 	s.rows.widest = greatest(s.rows.limits)
 }
@@ -127,6 +123,9 @@ func (s *sifter) prepare() float32 {
 // compare finds the candidates between the two groups.
 func (s *sifter) compare(ctx context.Context) {
 	apart, n := s.prepare(), s.rows.size()
+	if greatest(s.rows.fronts) < apart-greatest(s.lanes.reaches) && greatest(s.rows.reaches) < apart-greatest(s.lanes.fronts) {
+		return // as admit would find for every block
+	}
 	// While limits are infinite, take few rows at a time, so that they fall before most are tested.
 	step := n
 	if s.lanes.widest == infinity {
@@ -172,8 +171,8 @@ func (s *sifter) admit(t *trial, first int, rows span, apart float32) {
 		return
 	}
 	if s.pieces != nil {
-		if labels := s.lanes.labels[first:last]; slices.Min(labels) == slices.Max(labels) {
-			t.list = slices.DeleteFunc(t.list, func(row int32) bool { return s.rows.labels[row] == labels[0] })
+		if labels := s.lanePieces[s.a].each[first:last]; slices.Min(labels) == slices.Max(labels) {
+			t.list = slices.DeleteFunc(t.list, func(row int32) bool { return s.rowPieces[s.b].each[row] == labels[0] })
 		}
 	}
 	t.span, t.Rows = span{first, last}, s.sides
