@@ -63,7 +63,7 @@ func (ix *Index) findExits(ctx context.Context, p *pieces) error {
 	defer stop(nil)
 	s := &search{Query: Query{K: 1}, queries: ix.points.Select(p.asking), pieces: p}
 	s.hold = func(entries int64) {
-		if entries > tieFactor*int64(len(p.asking))+tieEntries {
+		if endless(entries, float64(len(p.asking))) {
 			stop(&TooLargeError{Bytes: entries * spillBytes, Ties: true})
 		}
 	}

@@ -1,6 +1,7 @@
 package knn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -10,8 +11,8 @@ import (
 	"github.com/diffmap/diffmap/internal/simd"
 )
 
-// largest bounds the numbers, so that no sum of their squares overflows.
-const largest = 1e145
+// These bound the numbers after and before scaling, so that no sum of squares or of differences overflows.
+const largest, largestStored = 1e145, 1e290
 
 func (p *Points) checkScale() error {
 	if p.scale != nil && len(p.scale) != p.columns {
@@ -24,6 +25,12 @@ func (p *Points) checkScale() error {
 func (p *Points) check(ctx context.Context, threads int) error {
 	if err := p.checkScale(); err != nil {
 		return err
+	}
+	if p.scale != nil { // numbers are subtracted before they are scaled, so no factor excuses them wholly
+		p = p.Scaled(slices.Clone(p.scale))
+		for c, factor := range p.scale {
+			p.scale[c] = max(math.Abs(factor), largest/largestStored)
+		}
 	}
 	origin := make([]float64, p.columns)
 	faults, err := parallel.Map(ctx, threads, p.rows, p.chunk(), func(_, lo, hi int) error {
@@ -41,18 +48,14 @@ func (p *Points) check(ctx context.Context, threads int) error {
 		}
 		return nil
 	})
-	for _, fault := range faults {
-		if err == nil {
-			err = fault
-		}
-	}
-	return err
+	return cmp.Or(err, cmp.Or(faults...))
 }
 
 func (p *Points) checkRow(i int) error {
 	for c, value := range p.Row(make([]float64, p.columns), i) {
 		if !(math.Abs(value) <= largest) {
-			return fmt.Errorf("knn: row %d, column %d is %g; numbers must be finite and within ±%g", p.stored(i)+1, c+1, value, largest)
+			return fmt.Errorf("knn: row %d, column %d is %g; numbers must be finite, within ±%g, and once scaled within ±%g",
+				p.stored(i)+1, c+1, p.Scaled(nil).At(i, c), largestStored, largest)
 		}
 	}
 	return nil

@@ -29,7 +29,7 @@ type frame struct {
 	segments []span // the coordinates that are encoded, and tested, together
 	local    int    // so many segments are measured from the centre of a row's group
 
-	seeds dense.Matrix // the centres of the cells into which rows are sorted: see setSeeds; none for few rows
+	seeds dense.Matrix // the centres of the cells into which rows are sorted: see setSeeds; none if they would not pay
 }
 
 // width returns the number of coordinates.

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Tie is the ratio within which two squared distances count as equal.
@@ -123,6 +124,9 @@ func (ix *Index) Join(ctx context.Context, queries *Points, q Query, reach2 []fl
 	}
 	if reach2 != nil && len(reach2) != p.rows || counts != nil && len(counts) != p.rows {
 		return nil, fmt.Errorf("knn: %d reaches and %d counts do not fit %d indexed rows", len(reach2), len(counts), p.rows)
+	}
+	if counts != nil && slices.Min(counts) < 1 {
+		return nil, fmt.Errorf("knn: a count is %d; each indexed row stands for at least itself", slices.Min(counts))
 	}
 	queries = queries.Scaled(p.scale)
 	if err := queries.check(ctx, ix.opt.Threads); err != nil {

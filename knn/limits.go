@@ -35,6 +35,9 @@ func (e *TooLargeError) Error() string {
 	return "knn: the neighbours would need about " + size + "; lower --neighbors or --radius, or raise --max-memory"
 }
 
+// endless tells whether ties have made absurdly more entries than were asked for.
+func endless(entries int64, asked float64) bool { return float64(entries) > tieFactor*asked+tieEntries }
+
 // afford returns an error if the lists of s may not have so many entries.
 func (ix *Index) afford(s *search, entries int64) error {
 	asked := float64(s.queries.rows) * float64(min(s.K, ix.points.rows))
@@ -44,7 +47,7 @@ func (ix *Index) afford(s *search, entries int64) error {
 		usualBytes += candidateBytes
 	}
 	bytes := int64(min(float64(usual)*usualBytes+float64(max(entries-usual, 0))*spillBytes, 1<<62))
-	if tied && float64(entries) > tieFactor*asked+tieEntries || ix.opt.MaxBytes > 0 && bytes > ix.opt.MaxBytes {
+	if tied && endless(entries, asked) || ix.opt.MaxBytes > 0 && bytes > ix.opt.MaxBytes {
 		return &TooLargeError{Bytes: bytes, Ties: tied}
 	}
 	return nil

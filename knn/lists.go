@@ -30,7 +30,8 @@ func (l *Lists) Row(i int) ([]int32, []float64) {
 }
 
 // Nearest cuts the lists to the k nearest, with ties, without searching again. Row j stands for
-// counts[j] copies, or for one if counts is nil.
+// counts[j] copies, or for one if counts is nil. It lengthens no list: where k is more than
+// were searched for, Reach2 is +Inf.
 func (l *Lists) Nearest(k int, counts []int32) *Lists {
 	n := len(l.Start) - 1
 	cut := &Lists{Start: make([]int, n+1), Reach2: make([]float64, n), rows: l.rows, order: l.order}

@@ -66,7 +66,7 @@ func (t *splitter) sort(s span) {
 // split divides s along its widest column, at the bound between subtrees nearest its middle.
 func (t *splitter) split(s span) (mid int) {
 	rows := t.order[s.lo:s.hi]
-	t.items = slices.Grow(t.items[:0], len(rows))[:len(rows)]
+	resize(&t.items, len(rows))
 	switch data := t.p.data.(type) {
 	case []float64:
 		readWidest(t, data, rows)

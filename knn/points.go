@@ -73,6 +73,9 @@ func (p *Points) T() mat.Matrix { return mat.Transpose{Matrix: p} }
 
 // At returns one scaled number.
 func (p *Points) At(i, j int) float64 {
+	if uint(j) >= uint(p.columns) {
+		panic(mat.ErrColAccess)
+	}
 	var value [1]float64
 	p.read(value[:], i, j)
 	return value[0]

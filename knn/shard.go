@@ -32,15 +32,16 @@ func (ix *Index) Merge(ctx context.Context, q Query, parts []*Lists) (*Lists, er
 		return nil, errors.New("knn: there are no parts to merge")
 	}
 	for part, l := range parts {
-		if !ix.fits(l, ix.shardRows(part, len(parts))) {
-			return nil, fmt.Errorf("knn: shard %d/%d does not hold neighbours of these %d rows", part+1, len(parts), ix.points.rows)
+		if !ix.fits(l, ix.shardRows(part, len(parts)), ix.usualLength(&search{Query: q})) {
+			return nil, fmt.Errorf("knn: shard %d/%d does not hold the neighbours asked for, of these %d rows", part+1, len(parts), ix.points.rows)
 		}
 	}
 	return ix.list(ctx, &search{Query: q, queries: ix.points, self: true}, shards(parts))
 }
 
-// fits tells whether l has a list for each of the rows, with that row in it and no row twice.
-func (ix *Index) fits(l *Lists, rows []int32) bool {
+// fits tells whether l has a list of the least length or more for each of the rows, with that row in
+// it and no row twice.
+func (ix *Index) fits(l *Lists, rows []int32, least int) bool {
 	if l == nil || len(l.Start) != len(rows)+1 || l.Start[0] != 0 || !slices.IsSorted(l.Start) || l.Start[len(rows)] != len(l.Index) {
 		return false
 	}
@@ -52,7 +53,7 @@ func (ix *Index) fits(l *Lists, rows []int32) bool {
 			}
 			seenBy[other] = row + 1
 		}
-		if seenBy[row] != row+1 {
+		if seenBy[row] != row+1 || l.Start[i+1]-l.Start[i] < least {
 			return false
 		}
 	}

@@ -25,8 +25,20 @@ func Chunks(n, size int) int { return (n + size - 1) / size }
 // Calls with the same worker, which is below Threads(threads), never overlap, so worker may
 // index scratch space. Once ctx ends no further chunk starts, and For returns ctx's error.
 func For(ctx context.Context, threads, n, size int, body func(worker, lo, hi int)) error {
+	work := share(ctx, n, size, body)
+	var group sync.WaitGroup
+	for worker := 1; worker < min(Threads(threads), Chunks(n, size)); worker++ {
+		group.Go(func() { work(worker) })
+	}
+	work(0)
+	group.Wait()
+	return ctx.Err()
+}
+
+// share returns the function by which each worker takes chunks until none is left.
+func share(ctx context.Context, n, size int, body func(worker, lo, hi int)) func(worker int) {
 	var next atomic.Int64
-	work := func(worker int) {
+	return func(worker int) {
 		for ctx.Err() == nil {
 			lo := int(next.Add(1)-1) * size
 			if lo >= n {
@@ -35,20 +47,6 @@ func For(ctx context.Context, threads, n, size int, body func(worker, lo, hi int
 			body(worker, lo, min(lo+size, n))
 		}
 	}
-	var gate sync.RWMutex // held by each helper at work, and closed to those that come too late
-	for worker := 1; worker < min(Threads(threads), Chunks(n, size)); worker++ {
-		start(func() {
-			if gate.TryRLock() {
-				defer gate.RUnlock()
-				work(worker)
-			}
-		})
-	}
-	work(0)
-	if !watch(gate.TryLock) {
-		gate.Lock()
-	}
-	return ctx.Err()
 }
 
 // Map is For with one result for each chunk, returned in chunk order.

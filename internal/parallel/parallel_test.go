@@ -5,9 +5,8 @@ import (
 	"errors"
 	"runtime"
 	"slices"
-	"sync"
 	"testing"
-	"time"
+	"testing/synctest"
 )
 
 func TestChunksDoNotDependOnThreads(t *testing.T) {
@@ -30,27 +29,16 @@ func TestNoChunkStartsAfterCancel(t *testing.T) {
 	}
 }
 
-func TestNestedLoopsFinishAndLeaveNoGoroutine(t *testing.T) {
-	before := runtime.NumGoroutine()
-	var callers sync.WaitGroup
-	for threads := range 6 {
-		callers.Go(func() {
-			for range 300 {
-				var visits [8][5]int
-				_ = For(t.Context(), threads, 8, 1, func(_, i, _ int) {
-					_ = For(t.Context(), threads, 5, 1, func(_, j, _ int) { visits[i][j]++ })
-				})
-				if slices.ContainsFunc(visits[:], func(row [5]int) bool { return row != [5]int{1, 1, 1, 1, 1} }) {
-					t.Errorf("%d threads: the chunks were visited %v times", threads, visits)
-					return
-				}
+// A bubble fails if any goroutine stays behind in it.
+func TestTeamVisitsEachChunkAndLeavesNoGoroutine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		team := NewTeam(5)
+		for round := range 2000 {
+			var visits [8]int
+			err := team.For(t.Context(), round%6, len(visits), 1, func(_, i, _ int) { visits[i]++; runtime.Gosched() })
+			if err != nil || visits != [8]int{1, 1, 1, 1, 1, 1, 1, 1} {
+				t.Fatalf("%d threads: the chunks were visited %v times, with the error %v", round%6, visits, err)
 			}
-		})
-	}
-	callers.Wait()
-	for tries := 0; runtime.NumGoroutine() > before; tries++ {
-		if time.Sleep(time.Millisecond); tries > 10_000 {
-			t.Fatalf("%d goroutines are left of %d", runtime.NumGoroutine(), before)
 		}
-	}
+	})
 }

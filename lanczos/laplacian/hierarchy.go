@@ -67,7 +67,7 @@ func newLevel(ctx context.Context, threads int, space *krylov.Space, g *Graph, r
 		l.down = pt
 	}
 	mass := make([]float64, groups)
-	coarseSpace := krylov.NewSpace(ctx, threads, mass)
+	coarseSpace := space.Beside(threads, mass)
 	eachRow(coarseSpace, pt, func(c int, members []int32, shares []float64) {
 		for e, i := range members {
 			mass[c] += shares[e] * space.Mass[i]

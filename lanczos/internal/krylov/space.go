@@ -30,6 +30,7 @@ type Space struct {
 
 	ctx      context.Context
 	threads  int
+	team     *parallel.Team
 	strips   []Strip // one for each worker
 	partials []float64
 	free     []Panel
@@ -38,7 +39,16 @@ type Space struct {
 
 // NewSpace returns the space with the given positive masses.
 func NewSpace(ctx context.Context, threads int, mass []float64) *Space {
-	s := &Space{Mass: mass, ctx: ctx}
+	return newSpace(ctx, threads, parallel.NewTeam(threads), mass)
+}
+
+// Beside returns another space, whose passes take turns with those of s.
+func (s *Space) Beside(threads int, mass []float64) *Space {
+	return newSpace(s.ctx, threads, s.team, mass)
+}
+
+func newSpace(ctx context.Context, threads int, team *parallel.Team, mass []float64) *Space {
+	s := &Space{Mass: mass, ctx: ctx, team: team}
 	s.threads = min(parallel.Threads(threads), parallel.Chunks(len(mass), s.chunk()))
 	s.strips = make([]Strip, s.threads)
 	return s
@@ -80,7 +90,7 @@ func (s *Space) Sum(rows, columns int, body func(t *Strip)) dense.Matrix {
 		s.partials = make([]float64, chunks*size)
 	}
 	total := dense.New(rows, columns)
-	err := parallel.For(s.ctx, s.threads, n, chunk, func(worker, lo, hi int) {
+	err := s.team.For(s.ctx, s.threads, n, chunk, func(worker, lo, hi int) {
 		t := &s.strips[worker]
 		t.Sum = dense.View(rows, columns, s.partials[lo/chunk*size:])
 		t.Sum.Clear()
