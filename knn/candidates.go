@@ -1,14 +1,12 @@
 package knn
 
 import (
-	"context"
 	"math"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/diffmap/diffmap/internal/pages"
-	"github.com/diffmap/diffmap/internal/parallel"
 )
 
 // A candidate is a row that may be a neighbour, with bounds on its squared distance in the frame's units.
@@ -135,29 +133,6 @@ func (p *pool) shortlist(r *ruler, place int) {
 	p.drop(place)
 }
 
-// measureAll measures all shortlists, one stretch of columns at a time. A long row is a candidate
-// of many queries, and this way it is fetched from memory only once.
-func (p *pool) measureAll(ctx context.Context, rulers func(worker int) *ruler) error {
-	p.measured = make([][]neighbor, len(p.shelf))
-	for lo := 0; lo < p.points.columns; lo += stretch {
-		if err := parallel.For(ctx, p.threads, len(p.shelf), block, func(worker, first, last int) {
-			r := rulers(worker)
-			x := r.x[:min(stretch, len(r.x)-lo)]
-			for place := first; place < last; place++ {
-				if lo == 0 {
-					p.shortlist(r, place)
-					p.measured[place] = p.appendRows(nil, place)
-				}
-				p.queries.Scaled(nil).read(x, int(p.order[place]), lo)
-				p.points.measureStretch(x, lo, p.measured[place])
-			}
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // conclude returns a query's list and reach, and whether they lie within its limit.
 func (p *pool) conclude(r *ruler, place int) (list []neighbor, reach2 float64, ok bool) {
 	if p.measured != nil {
@@ -171,13 +146,9 @@ func (p *pool) conclude(r *ruler, place int) (list []neighbor, reach2 float64, o
 
 // choose measures a query's candidates and chooses among them.
 func (p *pool) choose(r *ruler, place int) ([]neighbor, float64) {
-	r.found = p.appendRows(r.found[:0], place)
-	return r.choose(int(p.order[place]))
-}
-
-func (p *pool) appendRows(list []neighbor, place int) []neighbor {
+	r.found = r.found[:0]
 	for _, c := range p.shelf[place].list {
-		list = append(list, neighbor{row: c.row})
+		r.found = append(r.found, neighbor{row: c.row})
 	}
-	return list
+	return r.choose(int(p.order[place]))
 }

@@ -44,22 +44,35 @@ func (f *frame) newProbe(ctx context.Context, p *Points, oneIn, threads int) (*p
 		pr.length2 = append(pr.length2, dense.Dot(z.Row(i), z.Row(i)))
 	}
 	pr.tail2, pr.dist2 = slices.Clone(pr.length2), make([][]float64, probeQueries)
-	pairs, err := parallel.Map(ctx, threads, probeQueries, 1, func(_, query, _ int) (near []probePair) {
-		dist2 := make([]float64, z.Rows)
-		for row := range dist2 {
-			dist2[row] = simd.Distance(z.Row(pr.row(query)), nil, z.Row(row), z.Row(row))
-		}
+	parts, err := parallel.Map(ctx, threads, z.Columns, stretch, func(_, lo, hi int) dense.Matrix { return pr.distances(lo, hi) })
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range parts[1:] {
+		dense.Axpy(1, part.Data, parts[0].Data)
+	}
+	for query := range probeQueries {
+		dist2 := parts[0].Row(query)
 		pr.dist2[query] = slices.Sorted(slices.Values(dist2))[1:]
 		for row, d := range dist2 {
 			if row != pr.row(query) && d <= nearFactor*pr.dist2[query][0] {
-				near = append(near, probePair{query: int32(query), row: int32(row)})
+				pr.pairs = append(pr.pairs, probePair{query: int32(query), row: int32(row)})
 			}
 		}
-		return near
-	})
-	pr.pairs = slices.Concat(pairs...)
+	}
 	pr.near = pr.alive()
-	return pr, err
+	return pr, nil
+}
+
+// distances returns the squared distance from each query to each row, in some columns.
+func (pr *probe) distances(lo, hi int) dense.Matrix {
+	z, dist2 := pr.z.ColumnRange(lo, hi), dense.New(probeQueries, pr.z.Rows)
+	for row := range z.Rows {
+		for query := range probeQueries {
+			dist2.Row(query)[row] = simd.Distance(z.Row(pr.row(query)), nil, z.Row(row), z.Row(row))
+		}
+	}
+	return dist2
 }
 
 // comparisons returns how many there are for each row of the table.

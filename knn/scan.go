@@ -104,7 +104,7 @@ func (w *sweep) report(meetings, deliveries int) {
 // so that limits fall early.
 func (w *sweep) meetAll(ctx context.Context, sifters func(worker int) *sifter) error {
 	var rounds []span
-	growth := 1 + 3*count(w.turned) // each round packs again, which weighs more against few queries
+	growth := 1 + 3*count(w.turned || w.seeds.Columns == 0) // each round packs again, and there it gains less
 	for lo, groups := 0, len(w.passing.groups); lo < groups; lo = rounds[len(rounds)-1].hi {
 		rounds = append(rounds, span{lo, min(lo+max(min(lo, 64)*growth, 1), groups)})
 	}
