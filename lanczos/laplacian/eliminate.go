@@ -65,12 +65,6 @@ func newElimination(g *Graph, mass []float64, order []int32) *elimination {
 // take eliminates the node of a step: its row is its edges to later nodes, and the paths through
 // the earlier nodes that wait for it.
 func (e *elimination) take(step int) {
-	index, weight := e.graph.row(int(e.order[step]))
-	for at, node := range index {
-		if later := e.place[node]; int(later) > step {
-			e.row.add(later, weight[at])
-		}
-	}
 	ground := e.ground[step]
 	for k := e.first[step]; k >= 0; {
 		steps, shares := e.shares.row(int(k))
@@ -80,6 +74,13 @@ func (e *elimination) take(step int) {
 		e.additions += len(steps[at:])
 		e.wait(k, steps, at+1)
 		k = next
+	}
+	// The node's own edges come last: the rows above are sorted, and hold most of the same steps.
+	index, weight := e.graph.row(int(e.order[step]))
+	for at, node := range index {
+		if later := e.place[node]; int(later) > step {
+			e.row.add(later, weight[at])
+		}
 	}
 	slices.Sort(e.row.touched)
 	e.row.appendTo(e.shares)
