@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 	"testing/synctest"
+	"time"
 )
 
 func TestChunksDoNotDependOnThreads(t *testing.T) {
@@ -39,6 +40,15 @@ func TestTeamVisitsEachChunkAndLeavesNoGoroutine(t *testing.T) {
 			if err != nil || visits != [8]int{1, 1, 1, 1, 1, 1, 1, 1} {
 				t.Fatalf("%d threads: the chunks were visited %v times, with the error %v", round%6, visits, err)
 			}
+		}
+	})
+}
+
+func TestWatchEndsSoonWhenTurnsAreSlow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		looks := 0
+		if watch(func() bool { looks++; time.Sleep(10 * time.Millisecond); return false }) || looks > 2 {
+			t.Errorf("it looked %d times", looks)
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // A Team runs short loops that follow each other closely. Its helpers watch for the next loop for
@@ -75,13 +76,17 @@ func (t *Team) help(task func()) {
 	}
 }
 
-// watch reports whether a condition comes true within about a tenth of a millisecond.
+// watch reports whether a condition comes true within a moment. That is bounded by the clock, as a
+// turn may take long in a busy program, and by the turns, as a test's clock may stand still.
 func watch(condition func() bool) bool {
-	for range 1000 {
-		if condition() {
+	const moment, turns = 100 * time.Microsecond, 1000
+	if condition() {
+		return true
+	}
+	for begun, turn := time.Now(), 0; turn < turns && time.Since(begun) < moment; turn++ {
+		if runtime.Gosched(); condition() {
 			return true
 		}
-		runtime.Gosched()
 	}
 	return false
 }
