@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
@@ -30,7 +29,7 @@ func mixedUnits(t *table.Table, points mat.Matrix, p prepare.Options) []string {
 	}
 	rows, squares := evenRows(t), make([]float64, len(t.Names))
 	for j := range squares {
-		values := centered(sampleColumn(points, rows, j))
+		values := vec.Center(sampleColumn(points, rows, j))
 		squares[j] = dense.Dot(values, values)
 	}
 	varying := slices.DeleteFunc(slices.Sorted(slices.Values(squares)), func(v float64) bool { return !(v > 0) })
@@ -62,7 +61,7 @@ func rawCounts(t *table.Table, points mat.Matrix, p prepare.Options) []string {
 		return nil
 	}
 	const lead = "The columns look like counts, and size makes up %.0f%% of their variance. "
-	switch share := explainedBy(centered(sizes), points, rows); {
+	switch share := explainedBy(vec.Center(sizes), points, rows); {
 	case total >= 0 && share >= 0.5:
 		return []string{fmt.Sprintf(lead+"To compare shares, give --per %q.", 100*share, t.Names[total])}
 	case share >= 0.9: // as with one column for each year
@@ -76,7 +75,7 @@ func explainedBy(variable []float64, x mat.Matrix, rows []int) float64 {
 	var along, squares float64
 	_, columns := x.Dims()
 	for j := range columns {
-		values := centered(sampleColumn(x, rows, j))
+		values := vec.Center(sampleColumn(x, rows, j))
 		product := dense.Dot(values, variable)
 		along, squares = along+product*product, squares+dense.Dot(values, values)
 	}
@@ -124,11 +123,5 @@ func sampleColumn(x mat.Matrix, rows []int, j int) []float64 {
 	for k, i := range rows {
 		values[k] = x.At(i, j)
 	}
-	return values
-}
-
-// centered subtracts their mean from values, in place.
-func centered(values []float64) []float64 {
-	floats.AddConst(-vec.Sum(values)/float64(len(values)), values)
 	return values
 }

@@ -124,7 +124,9 @@ func (r *ruler) choose(query int) ([]neighbor, float64) {
 }
 
 // chunk returns how many rows make a convenient piece of work.
-func (p *Points) chunk() int { return max(1, 1<<16/p.columns) }
+func (p *Points) chunk() int { return chunkRows(p.columns) }
+
+func chunkRows(columns int) int { return max(1, 1<<16/columns) }
 
 // sample views at most n rows, one from each of n equal runs.
 func (p *Points) sample(n int) *Points {

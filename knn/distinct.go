@@ -91,7 +91,7 @@ func firstAlike[T Element](ctx context.Context, p *Points, data []T, columns spa
 		}
 	}
 	slots := make([]int32, p.rows)
-	if err := parallel.For(ctx, threads, p.rows, max(1, 1<<16/columns.size()), func(_, lo, hi int) {
+	if err := parallel.For(ctx, threads, p.rows, chunkRows(columns.size()), func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			slots[i] = int32(insert(i, hashRow(row(i), scale)))
 		}

@@ -67,7 +67,7 @@ func (c cloud) sample(size int) cloud {
 	for i := range odds {
 		odds[i] = dense.Dot(c.Row(i), c.Row(i))
 	}
-	floats.AddConst(vec.Sum(odds)/float64(c.Rows), odds)
+	floats.AddConst(vec.Mean(odds), odds)
 	cumulative, random := floats.CumSum(make([]float64, c.Rows), odds), rand.New(rand.NewPCG(0, 0))
 	sample := cloud{dense.New(size, c.Columns), make([]float64, size)}
 	for s := range size {

@@ -198,7 +198,7 @@ func linearWeights(predictors [][]float64, near []int, point []float64) []float6
 	scatter := mat.NewSymDense(d, nil)
 	for a, values := range predictors {
 		x[a] = vec.Pick(values, near)
-		mean := vec.Sum(x[a]) / n
+		mean := vec.Mean(x[a])
 		floats.AddConst(-mean, x[a])
 		at.SetVec(a, point[a]-mean)
 		for b := range a + 1 {

@@ -85,8 +85,7 @@ func (g *grid) setFittedMeans(columns []int, fitted mat.Matrix) error {
 		return fmt.Errorf("there are %s, and the map has %d", words.Count(len(g.features), "feature"), width)
 	}
 	for _, j := range columns {
-		values := mat.Col(nil, slices.Index(g.features, j), fitted)
-		g.columns[j].fill = vec.Sum(values) / float64(len(values))
+		g.columns[j].fill = vec.Mean(mat.Col(nil, slices.Index(g.features, j), fitted))
 	}
 	return nil
 }

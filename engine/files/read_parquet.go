@@ -10,6 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
@@ -123,7 +124,7 @@ func (c *column) scatter(dst, numbers []float64, stride, first int) {
 		return
 	}
 	for i, value := range numbers {
-		if value*0 != 0 {
+		if !vec.Finite(value) {
 			c.holes = append(c.holes, int32(first+i))
 		}
 	}

@@ -23,7 +23,7 @@ func (m Metric) direct(row []float64, noise float64) error {
 		return fmt.Errorf("its prepared features are all equal, so --metric %s finds no correlation; leave the row out, or use --metric euclidean", m)
 	case m == Pearson:
 		snap(row, span.low, span.high-span.low)
-		floats.AddConst(-vec.Sum(row)/float64(len(row)), row)
+		vec.Center(row)
 	default:
 		rank(row)
 	}

@@ -36,7 +36,7 @@ func basis(columns [][]float64) [][]float64 {
 			continue
 		}
 		floats.Scale(1/size, v)
-		floats.AddConst(-vec.Sum(v)/float64(len(v)), v)
+		vec.Center(v)
 		for _, u := range vectors {
 			dense.Axpy(-dense.Dot(u, v), u, v)
 		}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Finite reports whether x is neither infinite nor NaN.
@@ -22,6 +24,15 @@ func Sum(values []float64) (sum float64) {
 		sum += x
 	}
 	return sum
+}
+
+// Mean is Sum over the number of values.
+func Mean(values []float64) float64 { return Sum(values) / float64(len(values)) }
+
+// Center subtracts their mean from values, in place, and returns them.
+func Center(values []float64) []float64 {
+	floats.AddConst(-Mean(values), values)
+	return values
 }
 
 // Sequence returns the numbers from lo up to hi.
