@@ -75,7 +75,12 @@ func (s *Space) adopt(opt Options) (Options, error) {
 		}
 		opt.Orient = name // A glob might also fit a label that is joined later.
 	}
-	return opt.clone(), opt.Validate()
+	if s.options.RowWeights == nil && (opt.RowWeights != nil || opt.RowWeightsColumn != "") {
+		return opt, badOption("the rows of a space are weighted once; give {row-weights} to NewSpace")
+	}
+	err := opt.Validate()
+	opt.RowWeights = s.options.RowWeights
+	return opt.clone(), err
 }
 
 // directed returns a search over the points of directed diffusion, which depend on ε.
@@ -132,6 +137,9 @@ func FitDistances(ctx context.Context, x mat.Matrix, opt Options) (*Map, error) 
 	}
 	matrix, err := points.FromMatrix(t.Matrix)
 	if err != nil {
+		return nil, err
+	}
+	if opt.RowWeights, err = input.RowWeights(t, "", opt.RowWeights); err != nil {
 		return nil, err
 	}
 	f := &fitter{options: opt.clone(), labels: t.Labels}

@@ -79,7 +79,16 @@ func (m *Map) Dims() (rows, components int) {
 }
 
 // Options returns the settings that the map was asked for. Summary has those that were chosen.
-func (m *Map) Options() Options { return m.options.clone() }
+func (m *Map) Options() Options {
+	opt := m.options.clone()
+	if opt.RowWeightsColumn != "" {
+		opt.RowWeights = nil
+	}
+	return opt
+}
+
+// RowWeights returns the weight of each row, or nil if the rows have no weights.
+func (m *Map) RowWeights() []float64 { return slices.Clone(m.options.RowWeights) }
 
 // Table returns the rows that the map was fitted on, as they were read, or nil if it was fitted on a graph.
 func (m *Map) Table() *table.Table { return m.model.Table }

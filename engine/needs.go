@@ -15,6 +15,9 @@ func (o Options) Needs() table.Needs {
 	if o.Directed != "" {
 		needs.Keep = []string{o.Directed}
 	}
+	if o.RowWeightsColumn != "" {
+		needs.Keep = append(needs.Keep, o.RowWeightsColumn)
+	}
 	if o.Orient != "" {
 		needs.Carry = []string{o.Orient}
 	}
@@ -24,7 +27,9 @@ func (o Options) Needs() table.Needs {
 // Needs returns what Transform asks of the columns of new rows, for the options of files.Read and
 // table.Screen: that they are read as those of the fit were.
 func (m *Map) Needs() table.Needs {
-	fit := m.Options().Needs()
+	opt := m.Options()
+	opt.RowWeightsColumn = "" // New rows need no weights.
+	fit := opt.Needs()
 	needs := table.Needs{Like: m.Table(), Levels: fit.Levels, Fill: fit.Fill, Keep: fit.Keep}
 	if t := needs.Like; t != nil {
 		needs.Fill = cmp.Or(needs.Fill, t.Fill)

@@ -23,6 +23,13 @@ type Options struct {
 	// feature as the map used it, such as per resident.
 	Orient string `json:"orient,omitempty"`
 
+	// RowWeights, if not nil, says how much each row stands for, such as a survey's design weights.
+	// Only their ratios matter. A row of weight 0 is placed in the map, and does not shape it.
+	RowWeights []float64 `json:"-"`
+	// RowWeightsColumn names a column that holds those weights. It is then no feature, but
+	// Prepare.Per may still divide by it.
+	RowWeightsColumn string `json:"row_weights_column,omitempty"`
+
 	// Neighbors is N, which counts the row itself, or AllNeighbors. With none of Neighbors, Share
 	// and Radius, N is chosen from the data, and a graph in pieces is joined by bridges.
 	Neighbors int `json:"neighbors,omitempty"`

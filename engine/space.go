@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
@@ -20,14 +21,14 @@ import (
 type Space struct {
 	table    *table.Table
 	recipe   *prepare.Recipe
-	options  Options // only Prepare and Resources
+	options  Options // only Prepare, RowWeights and Resources
 	searcher *search.Searcher
 
 	preparing time.Duration // not yet booked to a map
 }
 
-// NewSpace prepares the rows of x, which may be a *table.Table. Of opt it uses Prepare and
-// Resources, and it leaves the column Directed out of the features.
+// NewSpace prepares the rows of x, which may be a *table.Table. Of opt it uses Prepare, the
+// row weights and Resources, and it leaves the column Directed out of the features.
 func NewSpace(ctx context.Context, x mat.Matrix, opt Options) (*Space, error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
@@ -35,6 +36,9 @@ func NewSpace(ctx context.Context, x mat.Matrix, opt Options) (*Space, error) {
 	start := time.Now()
 	t, err := input.Table(ctx, x, opt.Directed, opt.MemoryLimit())
 	if err != nil {
+		return nil, err
+	}
+	if t, opt.RowWeights, err = opt.takeRowWeights(t); err != nil {
 		return nil, err
 	}
 	settings := opt.preparation()
@@ -52,10 +56,20 @@ func NewSpace(ctx context.Context, x mat.Matrix, opt Options) (*Space, error) {
 	return s, nil
 }
 
+// takeRowWeights returns the weight of each row of t, and t without the column of those among its features.
+func (o Options) takeRowWeights(t *table.Table) (*table.Table, []float64, error) {
+	weights, err := input.RowWeights(t, o.RowWeightsColumn, o.RowWeights)
+	if err != nil || o.RowWeightsColumn == "" || slices.Contains(o.Prepare.Divisors(), o.RowWeightsColumn) {
+		return t, weights, err // The recipe leaves a divisor out of the distances.
+	}
+	t, err = input.WithLabel(t, "row-weights", o.RowWeightsColumn)
+	return t, weights, err
+}
+
 func newSpace(t *table.Table, recipe *prepare.Recipe, rows *search.Rows, opt Options) *Space {
 	return &Space{
 		table: t, recipe: recipe,
-		options:  Options{Prepare: opt.preparation(), Resources: opt.Resources},
+		options:  Options{Prepare: opt.preparation(), RowWeights: opt.RowWeights, Resources: opt.Resources},
 		searcher: opt.newSearcher(t, rows),
 	}
 }
@@ -66,7 +80,10 @@ func (s *Space) Table() *table.Table { return s.table }
 // Points returns the prepared rows.
 func (s *Space) Points() *points.Points { return s.searcher.Rows.Points }
 
-// Options returns the Prepare and Resources of the space, with the defaults for all else.
+// RowWeights returns the weight of each row, or nil if the rows have no weights.
+func (s *Space) RowWeights() []float64 { return slices.Clone(s.options.RowWeights) }
+
+// Options returns the Prepare, RowWeights and Resources of the space, with the defaults for all else.
 func (s *Space) Options() Options { return s.options.clone() }
 
 // checkSpread refuses a space whose rows are all one point.

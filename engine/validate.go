@@ -26,6 +26,8 @@ func (o Options) Validate() error {
 		return badOption("both ε = %g and the bandwidth %q are set; keep one", o.Epsilon, o.Bandwidth)
 	case o.Neighbors != 0 && o.Share != 0:
 		return badOption("both N = %d and the share %g are set; keep one", o.Neighbors, o.Share)
+	case o.RowWeights != nil && o.RowWeightsColumn != "":
+		return badOption("{row-weights} are given both as numbers and as the column %q; keep one", o.RowWeightsColumn)
 	case o.Weight != nil && o.Kernel != "":
 		return badOption("both a weight function and the kernel %q are set; keep one", o.Kernel)
 	case givesEpsilon && !o.gaussian():
@@ -96,8 +98,8 @@ func (o Options) ValidateForGraph() error {
 
 // ValidateForDistances is Validate for FitDistances.
 func (o Options) ValidateForDistances() error {
-	if !reflect.ValueOf(o.Prepare).IsZero() || o.Directed != "" || o.Orient != "" || o.Kernel == Similarity || o.givesLandmarks() {
-		return badOption("given distances have no columns, so these do not apply: the options for features, {directed}, {orient}, {kernel similarity} and {landmarks}")
+	if !reflect.ValueOf(o.Prepare).IsZero() || o.Directed != "" || o.Orient != "" || o.RowWeightsColumn != "" || o.Kernel == Similarity || o.givesLandmarks() {
+		return badOption("given distances have no columns, so these do not apply: the options for features, {directed}, {orient}, a column of {row-weights}, {kernel similarity} and {landmarks}")
 	}
 	return o.Validate()
 }

@@ -99,7 +99,7 @@ func (j *job) checkOutputs(inputs ...string) error {
 	if err != nil {
 		return err
 	}
-	inputs = slices.Concat(inputs, j.read.Inputs(), j.views.inputs(), j.shardFiles())
+	inputs = slices.Concat(inputs, j.read.Inputs(), j.views.inputs(), j.shardFiles(), []string{j.weightsFile})
 	var outputs []string
 	for _, output := range j.outputs() {
 		switch {

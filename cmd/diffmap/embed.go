@@ -56,7 +56,7 @@ func (j *job) checkPCA(input string) error {
 	if isModel(input) || j.model != "" || j.kernel != "" || j.views.report != "" || o.Time != nil || o.Accuracy != 0 || o.Orient != "" || o.Convention != "" {
 		return errors.New("--method pca takes a table, and of the options for a map only --components, --summary and --plot")
 	}
-	return refuseGiven("--method pca builds no graph", j.groups.graph)
+	return refuseGiven("--method pca builds no graph", without(j.groups.graph, "row-weights"))
 }
 
 func (j *job) embedPCA(ctx context.Context, path string) error {

@@ -21,6 +21,7 @@ type job struct {
 	graph         bool
 	distances     bool
 	neighborsFrom string
+	weightsFile   string
 	groups        fitGroups
 
 	output, summary, model, kernel string

@@ -1,14 +1,17 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/internal/npy"
 )
 
 // The options that several commands share. A word in back quotes names the value in the help.
@@ -37,6 +40,24 @@ func neighborsOrShare(number *int, share *float64) parsed {
 	}}
 }
 
+// setRowWeights takes the name of a column, or reads the weights from an array.
+func (j *job) setRowWeights(name string) error {
+	j.fit.RowWeightsColumn, j.fit.RowWeights, j.weightsFile = name, nil, ""
+	if !isArray(name) {
+		return nil
+	}
+	content, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	array, err := npy.Read(bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return err
+	}
+	j.fit.RowWeightsColumn, j.fit.RowWeights, j.weightsFile = "", npy.As[float64](array), name
+	return nil
+}
+
 func (j *job) graphOptions() group {
 	return newGroup("Graph", func(f *pflag.FlagSet) {
 		o := &j.fit
@@ -46,6 +67,7 @@ func (j *job) graphOptions() group {
 		f.Var(epsilon(o), "epsilon", "the `WIDTH` ε in exp(−d²/ε): local (default), a number, nearest or scan")
 		f.Var(oneOf(&o.Kernel, engine.Gaussian, engine.Binary, engine.Inverse, engine.Similarity), "kernel", "weigh edges by `NAME`: gaussian (default), binary, inverse or similarity")
 		f.Float64Var(&o.Alpha, "alpha", 0, "divide out the density by this `POWER`, 0 (default) to 1; needs a global ε")
+		f.Var(parsed{parse: j.setRowWeights}, "row-weights", "weigh the rows by a `COL`, such as a survey's weights, or by an array in w.npy")
 		f.StringVar(&o.Directed, "directed", "", "diffuse along the level sets of this `COL`; needs a global ε")
 		f.BoolVar(&j.graph, "graph", false, "FILE is no table but a symmetric affinity matrix (.mtx, or SciPy's .npz)")
 		f.BoolVar(&j.distances, "distances", false, "FILE is a square matrix of distances, dense or sparse")

@@ -45,7 +45,7 @@ func Table(ctx context.Context, x mat.Matrix, label string, limit int64) (*table
 	if label == "" {
 		return t, nil
 	}
-	return withLabel(t, label)
+	return WithLabel(t, "directed", label)
 }
 
 // stored returns x in a form that the stages read in place, or nil if x is one already.
@@ -67,11 +67,11 @@ func stored(ctx context.Context, x mat.Matrix, limit int64) (*points.Points, err
 	})
 }
 
-// withLabel returns a table in which the named column is a label.
-func withLabel(t *table.Table, name string) (*table.Table, error) {
+// WithLabel returns a table in which the column that an option names is a label.
+func WithLabel(t *table.Table, option, name string) (*table.Table, error) {
 	column, err := t.Label(name)
 	if err != nil {
-		return nil, notice.Refusef(notice.BadOption, "{directed}: %w", err)
+		return nil, notice.Refusef(notice.BadOption, "{%s}: %w", option, err)
 	}
 	if slices.ContainsFunc(t.Labels, func(l table.Label) bool { return l.Name == column.Name }) {
 		return t, nil
