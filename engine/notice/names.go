@@ -13,12 +13,12 @@ import (
 var (
 	// goOwners lists the options that are no fields of engine.Options, by what holds them.
 	goOwners = map[string][]string{
-		"Prepare": {"per", "per-except", "apply", "clip", "categories", "levels", "scale", "weights", "whiten", "metric"},
+		"Prepare": {"per", "per-except", "apply", "clip", "categories", "levels", "scale", "weights", "whiten", "metric", "periodic", "within"},
 		"files.Options": {
-			"codebook", "columns", "decimal", "delimiter", "drop", "encoding", "header", "join", "labels", "missing", "names", "on",
+			"codebook", "columns", "decimal", "delimiter", "drop", "encoding", "header", "join", "labels", "max-missing", "missing", "names", "on",
 			"pivot", "pivot-key", "sheet", "transpose", "where",
 		},
-		"explain.Options": {"against", "by", "group", "resample", "top"},
+		"explain.Options": {"against", "by", "group", "like", "resample", "top", "unit"},
 		"figure.Options":  {"axes", "limits", "mark", "paths", "places", "size"},
 		"geo.Options":     {"location", "shapes", "shapes-key"},
 		"scan.Options":    {"without"},
@@ -41,6 +41,7 @@ var (
 		"predict":     "the column to predict",
 		"root":        "the root",
 		"steps":       "the number of steps",
+		"tips":        "the tips",
 	}
 
 	// goSettings holds the mentions whose value is not written in Go as it is typed.
@@ -53,9 +54,10 @@ var (
 	}
 
 	pythonNames = map[string]string{
-		"components": "n_components",
-		"neighbors":  "n_neighbors",
-		"threads":    "n_jobs",
+		"components":  "n_components",
+		"neighbors":   "n_neighbors",
+		"threads":     "n_jobs",
+		"row-weights": "sample_weight",
 	}
 )
 

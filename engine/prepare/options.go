@@ -25,6 +25,9 @@ type Options struct {
 	// Categories lists columns of unordered answers, in words or numbers. Each becomes a variable for
 	// each answer, and these together weigh as one numeric column does.
 	Categories []string `json:"categories,omitempty"`
+	// Periodic lists columns such as angles and hours. Each becomes a circle whose circumference is
+	// its period, with a cosine and a sine as its variables, and is scaled as one column.
+	Periodic []Cycle `json:"periodic,omitempty"`
 
 	// Per is a column, such as residents, that divides the others and is no feature itself, or Sum.
 	Per string `json:"per,omitempty"`
@@ -36,6 +39,8 @@ type Options struct {
 	// Fill says what replaces missing cells. If it is empty, the table's own Fill holds.
 	Fill  Fill        `json:"fill,omitempty"`
 	Apply []Transform `json:"apply,omitempty"`
+	// Within names a label, such as a batch. Each variable is centred among the rows that share its value.
+	Within string `json:"within,omitempty"`
 	// Clip, if not 0, limits values to so many standard deviations from their column's mean.
 	Clip float64 `json:"clip,omitempty"`
 
@@ -48,6 +53,9 @@ type Options struct {
 	Whiten bool   `json:"whiten,omitempty"`
 	Metric Metric `json:"metric,omitempty"`
 
+	// RowWeights, if not nil, says how much each row stands for in all that the steps learn. Only ratios
+	// matter, and a row of weight 0 is prepared as a new row is. The engine sets it from its own options.
+	RowWeights []float64 `json:"-"`
 	// MaxMemory, if not 0, refuses a step whose copy of the rows would not fit in so many bytes
 	// beside them. The engine sets it from its own limit.
 	MaxMemory int64 `json:"-"`
@@ -60,6 +68,12 @@ const Sum = "sum"
 type Group struct {
 	Columns []string `json:"columns"`
 	Per     string   `json:"per"`
+}
+
+// A Cycle is some columns and their period, such as 360 for degrees.
+type Cycle struct {
+	Columns []string `json:"columns"`
+	Period  float64  `json:"period"`
 }
 
 // Fill says what replaces a cell that is NaN or infinite.
@@ -146,6 +160,11 @@ func (o Options) Clone() Options {
 	for k := range o.Apply {
 		o.Apply[k].Columns = slices.Clone(o.Apply[k].Columns)
 	}
+	o.Periodic = slices.Clone(o.Periodic)
+	for k := range o.Periodic {
+		o.Periodic[k].Columns = slices.Clone(o.Periodic[k].Columns)
+	}
+	o.RowWeights = slices.Clone(o.RowWeights)
 	o.Categories = slices.Clone(o.Categories)
 	o.PerExcept = slices.Clone(o.PerExcept)
 	o.Weights = maps.Clone(o.Weights)
