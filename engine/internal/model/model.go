@@ -6,9 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/diffmap/diffmap/engine/internal/diagnose"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
@@ -18,12 +16,10 @@ import (
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/bundle"
-	"github.com/diffmap/diffmap/internal/npy"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // Format names the file's kind and its newest version.
-var Format = bundle.Format{Name: "diffmap model", Version: 2}
+var Format = bundle.Format{Name: "diffmap model", Version: 3}
 
 // A Model is what the stages of a fit returned. The prepared points are not saved, since the recipe
 // makes them again.
@@ -60,12 +56,6 @@ type header struct {
 	sentences
 }
 
-type tableHeader struct {
-	table.Table
-	SparseColumns int `json:"sparse_columns,omitempty"` // the width of the features, if they are sparse
-	sentences
-}
-
 // sentences are notices as version 1 has them.
 type sentences struct {
 	Notes    []string `json:"notes,omitempty"`
@@ -75,8 +65,6 @@ type sentences struct {
 func (s sentences) notices() notice.List {
 	return slices.Concat(notice.Plain(notice.Note, s.Notes...), notice.Plain(notice.Warning, s.Warnings...))
 }
-
-func labelArray(i int) string { return "label_" + strconv.Itoa(i) }
 
 // Write writes a model, with the options of its fit as JSON.
 func Write(ctx context.Context, w io.Writer, m *Model, options any) error {
@@ -119,35 +107,4 @@ func Write(ctx context.Context, w io.Writer, m *Model, options any) error {
 		}
 	}
 	return Format.Write(ctx, w, h, arrays)
-}
-
-func encodeTable(t *table.Table, arrays bundle.Arrays) (*tableHeader, error) {
-	features, err := points.FromMatrix(t.Matrix)
-	if err != nil {
-		return nil, err
-	}
-	h := &tableHeader{Table: *t}
-	if features.IsSparse() {
-		h.SparseColumns = features.Width()
-	}
-	maps.Copy(arrays, FeatureArrays(features))
-	for i, label := range t.Labels {
-		if label.Values != nil {
-			arrays[labelArray(i)] = bundle.Vector(label.Values)
-		}
-	}
-	return h, nil
-}
-
-// FeatureArrays returns the arrays that hold the features, in the type that they came in.
-func FeatureArrays(features *points.Points) bundle.Arrays {
-	if !features.IsSparse() {
-		return bundle.Arrays{"features": npy.Array{Shape: []int{features.Len(), features.Width()}, Data: points.Packed(features)}}
-	}
-	start, index := points.Pattern(features)
-	return bundle.Arrays{
-		"features":       npy.Array{Shape: []int{len(index)}, Data: points.Packed(features)},
-		"features_start": bundle.Offsets(start),
-		"features_index": bundle.Vector(index),
-	}
 }

@@ -10,17 +10,13 @@ import (
 	"io"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/diffmap/diffmap/engine/internal/diagnose"
-	"github.com/diffmap/diffmap/engine/internal/input"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/spectrum"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/bundle"
-	"github.com/diffmap/diffmap/knn/points"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
@@ -164,42 +160,6 @@ func decodeSpectrum(h header, arrays bundle.Arrays, nodes *kernel.Nodes, threads
 	}
 	s.Psi = slices.Collect(slices.Chunk(psi, len(nodes.Degree)))
 	return s, nil
-}
-
-func decodeTable(h *tableHeader, arrays bundle.Arrays) (_ *table.Table, err error) {
-	t := &h.Table
-	if t.Matrix, err = decodeFeatures(arrays, h.SparseColumns); err != nil {
-		return nil, err
-	}
-	t.SetNotices(slices.Concat(t.Notices, h.notices()))
-	for i := range t.Labels {
-		t.Labels[i].Values = bundle.Values[float64](arrays, labelArray(i))
-	}
-	return t, input.Check(t)
-}
-
-func decodeFeatures(arrays bundle.Arrays, sparseColumns int) (mat.Matrix, error) {
-	a := arrays["features"]
-	start, index := arrays.Offsets("features_start"), bundle.Values[int32](arrays, "features_index")
-	switch {
-	case sparseColumns > 0:
-		switch data := a.Data.(type) {
-		case []float64:
-			return points.NewSparse(len(start)-1, sparseColumns, start, index, data)
-		case []float32:
-			return points.NewSparse(len(start)-1, sparseColumns, start, index, data)
-		}
-	case len(a.Shape) == 2 && a.Shape[0] > 0 && a.Shape[1] > 0:
-		switch data := a.Data.(type) {
-		case []float64:
-			return mat.NewDense(a.Shape[0], a.Shape[1], data), nil
-		case []float32:
-			return points.New(a.Shape[0], a.Shape[1], data)
-		case []uint8:
-			return points.New(a.Shape[0], a.Shape[1], data)
-		}
-	}
-	return nil, errors.New("the features are no matrix")
 }
 
 func allBelow(limit int, indices ...int32) bool {

@@ -1,0 +1,93 @@
+package model
+
+// This file stores the table of a model: its features and the values of its labels.
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine/internal/input"
+	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/bundle"
+	"github.com/diffmap/diffmap/internal/npy"
+	"github.com/diffmap/diffmap/knn/points"
+)
+
+type tableHeader struct {
+	table.Table
+	SparseColumns int `json:"sparse_columns,omitempty"` // the width of the features, if they are sparse
+	sentences
+}
+
+func labelArray(i int) string { return "label_" + strconv.Itoa(i) }
+
+func encodeTable(t *table.Table, arrays bundle.Arrays) (*tableHeader, error) {
+	features, err := points.FromMatrix(t.Matrix)
+	if err != nil {
+		return nil, err
+	}
+	h := &tableHeader{Table: *t}
+	if features.IsSparse() {
+		h.SparseColumns = features.Width()
+	}
+	maps.Copy(arrays, FeatureArrays(features))
+	for i, label := range t.Labels {
+		if label.Values != nil {
+			arrays[labelArray(i)] = bundle.Vector(label.Values)
+		}
+	}
+	return h, nil
+}
+
+// FeatureArrays returns the arrays that hold the features, in the type that they came in.
+func FeatureArrays(features *points.Points) bundle.Arrays {
+	if !features.IsSparse() {
+		return bundle.Arrays{"features": npy.Array{Shape: []int{features.Len(), features.Width()}, Data: points.Packed(features)}}
+	}
+	start, index := points.Pattern(features)
+	return bundle.Arrays{
+		"features":       npy.Array{Shape: []int{len(index)}, Data: points.Packed(features)},
+		"features_start": bundle.Offsets(start),
+		"features_index": bundle.Vector(index),
+	}
+}
+
+func decodeTable(h *tableHeader, arrays bundle.Arrays) (_ *table.Table, err error) {
+	t := &h.Table
+	if t.Matrix, err = decodeFeatures(arrays, h.SparseColumns); err != nil {
+		return nil, err
+	}
+	t.SetNotices(slices.Concat(t.Notices, h.notices()))
+	for i := range t.Labels {
+		t.Labels[i].Values = bundle.Values[float64](arrays, labelArray(i))
+	}
+	return t, input.Check(t)
+}
+
+func decodeFeatures(arrays bundle.Arrays, sparseColumns int) (mat.Matrix, error) {
+	a := arrays["features"]
+	start, index := arrays.Offsets("features_start"), bundle.Values[int32](arrays, "features_index")
+	switch {
+	case sparseColumns > 0:
+		switch data := a.Data.(type) {
+		case []float64:
+			return points.NewSparse(len(start)-1, sparseColumns, start, index, data)
+		case []float32:
+			return points.NewSparse(len(start)-1, sparseColumns, start, index, data)
+		}
+	case len(a.Shape) == 2 && a.Shape[0] > 0 && a.Shape[1] > 0:
+		switch data := a.Data.(type) {
+		case []float64:
+			return mat.NewDense(a.Shape[0], a.Shape[1], data), nil
+		case []float32:
+			return points.New(a.Shape[0], a.Shape[1], data)
+		case []uint8:
+			return points.New(a.Shape[0], a.Shape[1], data)
+		}
+	}
+	return nil, errors.New("the features are no matrix")
+}
