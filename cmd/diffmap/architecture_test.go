@@ -18,6 +18,7 @@ var flow = [][]string{
 	{"engine/table"},
 	{"engine/files", "engine/prepare", "engine/shapes", "engine/geo"},
 	{"knn", "engine/internal/input"},
+	{"engine/internal/picture"},
 	{"engine/internal/search"},
 	{"engine/internal/kernel"},
 	{"engine/internal/spectrum"},

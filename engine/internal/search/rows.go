@@ -5,10 +5,12 @@ package search
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/internal/radix"
 	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -17,10 +19,11 @@ import (
 // They are safe for concurrent use.
 type Rows struct {
 	Points   *points.Points // one for each row; nil if only distances were given
-	Distinct *points.Points // one for each group of copies, in the order of their first rows
-	First    []int32        // distinct point → its first row
+	Distinct *points.Points // one for each group of copies, in the order of their first rows until Sorted
+	First    []int32        // distinct point → the row that stands for it
 	Point    []int32        // row → its distinct point
 	Copies   []int32        // distinct point → its number of rows
+	Mass     []float64      // distinct point → the sum of its rows' weights; nil without weights
 
 	exact *Rows // with only equal rows as copies; nil if that makes no difference
 
@@ -48,6 +51,47 @@ func NewRows(ctx context.Context, p *points.Points, threads int) (*Rows, error) 
 	return rounded, nil
 }
 
+// Sorted returns the rows with their distinct points in the order of a hash of their cells. All later
+// stages break ties and draw samples by the numbers of the points, so the order of the rows then
+// changes nothing, and any run of points is a random sample. The cells are those that were read,
+// since the last bits of prepared rows depend on the order in which their columns were summed.
+func (r *Rows) Sorted(ctx context.Context, cells *points.Points, threads int) (*Rows, error) {
+	hashes, err := points.Hashes(ctx, cells, threads)
+	if err != nil {
+		return nil, err
+	}
+	// Rows that were read apart may be copies once prepared. That with the largest hash stands for them.
+	keys, first := make([]float64, len(r.First)), slices.Clone(r.First)
+	for row, point := range r.Point {
+		if key := math.Float64frombits(hashes[row] >> 2); key > keys[point] { // The bits make a positive number.
+			keys[point], first[point] = key, int32(row)
+		}
+	}
+	order := new(radix.Sorter).Order(keys)
+	number := make([]int32, len(order))
+	for place, point := range order {
+		number[point] = int32(place)
+	}
+	sorted := &Rows{Points: r.Points, First: pick(first, order), Point: pick(number, r.Point), Copies: pick(r.Copies, order), exact: r.exact}
+	sorted.Distinct = r.Points.Select(sorted.First)
+	if r.Mass != nil {
+		sorted.Mass = pick(r.Mass, order)
+	}
+	return sorted, nil
+}
+
+// Weighted returns the rows with a weight for each, or with none if weights is nil.
+func (r *Rows) Weighted(weights []float64) *Rows {
+	weighted := &Rows{Points: r.Points, Distinct: r.Distinct, First: r.First, Point: r.Point, Copies: r.Copies, exact: r.exact}
+	if weights != nil {
+		weighted.Mass = make([]float64, len(r.First))
+	}
+	for row, weight := range weights {
+		weighted.Mass[r.Point[row]] += weight
+	}
+	return weighted
+}
+
 // Sample returns some of the rows, ascending, which hold all copies of each of them.
 func (r *Rows) Sample(rows []int32) *Rows {
 	group := make([]int32, len(rows))
@@ -55,7 +99,11 @@ func (r *Rows) Sample(rows []int32) *Rows {
 		first, _ := slices.BinarySearch(rows, r.First[r.Point[row]])
 		group[i] = int32(first)
 	}
-	return GroupedRows(r.Points.Select(rows), group)
+	sample := GroupedRows(r.Points.Select(rows), group)
+	if r.Mass != nil {
+		sample.Mass = pick(r.Mass, pick(r.Point, pick(rows, sample.First)))
+	}
+	return sample
 }
 
 // GroupedRows returns the rows whose copies are known: those with the same number in group, which
@@ -106,4 +154,13 @@ func (r *Rows) Index(ctx context.Context, opt knn.Options) (_ *knn.Index, err er
 		r.index, err = knn.NewIndex(ctx, r.Distinct, opt)
 	}
 	return r.index, err
+}
+
+// pick returns the values at the given places.
+func pick[T any](values []T, places []int32) []T {
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = values[place]
+	}
+	return picked
 }
