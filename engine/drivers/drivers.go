@@ -1,0 +1,182 @@
+// Package drivers says what decides a map: for each of its first components, the variable that
+// accounts for most of it. Screening cannot know that a column is a position or a code, nor that
+// rows come in batches, so every fit reports this in its summary.
+package drivers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/diffmap/diffmap/engine/internal/moments"
+	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/prepare"
+	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/words"
+	"github.com/diffmap/diffmap/knn/points"
+)
+
+// Components is the number of leading components whose drivers are found.
+const Components = 2
+
+// A Driver says what accounts for one component.
+type Driver struct {
+	Component string `json:"component"` // such as dc1
+	// Variable is the feature, as it was used, with the largest R2: the share of the component's
+	// variance that a straight line in it explains. It is empty if the component is constant.
+	Variable string  `json:"variable"`
+	R2       float64 `json:"r2"`
+	// Confounder, if not nil, accounts for the component clearly better than any variable does.
+	Confounder *Confounder `json:"confounder,omitempty"`
+}
+
+// A Confounder is a property of the rows that is no feature, and may have shaped the map unasked.
+type Confounder struct {
+	Kind  notice.Code `json:"kind"`            // RowTotals, FilledCells or Label
+	Label string      `json:"label,omitempty"` // the name of that label
+	R2    float64     `json:"r2"`
+}
+
+// The kinds of confounder, which are also the codes of their notes.
+const (
+	RowTotals   notice.Code = "follows_totals"       // the sum of a row's variables
+	FilledCells notice.Code = "follows_filled_cells" // the number of a row's missing cells
+	Label       notice.Code = "follows_label"        // the values of a label, such as a batch
+)
+
+const (
+	// clearGain is the share of the variance left by the best variable that a confounder must explain
+	// besides. Without it, a total that is mostly one variable would be named for beating that one.
+	clearGain = 0.1
+	// tie is the difference in R² within which the earlier column wins, so that rounding, and with it the
+	// order of the rows, never chooses between a share and its complement.
+	tie = 1e-6
+)
+
+// Find returns the drivers of the first components, which hold a value for each row of t. The recipe
+// is that of t, opt are its options, and weights may be nil. It takes one pass over the cells.
+func Find(ctx context.Context, t *table.Table, recipe *prepare.Recipe, opt prepare.Options, components [][]float64, weights []float64, threads int) ([]Driver, error) {
+	variables, err := recipe.Variables(ctx, t, threads)
+	if err != nil {
+		return nil, err
+	}
+	cells, err := points.FromMatrix(variables.Matrix)
+	if err != nil {
+		return nil, err
+	}
+	var z [Components][]float64
+	for k := range z {
+		z[k] = make([]float64, cells.Len())
+		if k < len(components) {
+			copy(z[k], components[k])
+			moments.Standardize(z[k], weights)
+		}
+	}
+	r2, totals, err := correlate(ctx, cells, recipe.Factors(), z, weights, threads)
+	if err != nil {
+		return nil, err
+	}
+	var candidates []candidate
+	// Totals measure size only among amounts, and say nothing new once rows are divided or normalised.
+	if opt.Divisors() == nil && !opt.Metric.Angular() && slices.Min(totals) >= 0 {
+		candidates = append(candidates, numericCandidate(RowTotals, totals, weights))
+	}
+	if recipe.Notices().Find(prepare.FilledCells) != nil {
+		counts, err := countMissing(ctx, t, threads)
+		if err != nil {
+			return nil, err
+		}
+		candidates = append(candidates, numericCandidate(FilledCells, counts, weights))
+	}
+	candidates = append(candidates, labelCandidates(t.Labels, append(recipe.Sources(), opt.Within), weights)...)
+
+	var found []Driver
+	for k := range min(len(components), Components) {
+		d, best := Driver{Component: "dc" + strconv.Itoa(k+1)}, 0
+		for j, share := range r2[k] {
+			if share > d.R2+tie {
+				d.R2, best = share, j
+			}
+		}
+		if d.R2 > 0 {
+			d.Variable = variables.FeatureNames()[best]
+		}
+		d.Confounder = strongest(candidates, z[k], d.R2+clearGain*(1-d.R2))
+		found = append(found, d)
+	}
+	return found, nil
+}
+
+// A candidate measures one confounder against the z-scores of a component. Its score is R², less what chance gives.
+type candidate func(z []float64) (c Confounder, score float64)
+
+// numericCandidate overwrites values.
+func numericCandidate(kind notice.Code, values, weights []float64) candidate {
+	total := moments.Standardize(values, weights).Weight
+	for row := range values {
+		values[row] *= moments.Weight(weights, row) / total
+	}
+	return func(z []float64) (Confounder, float64) {
+		r := dense.Dot(values, z)
+		r2 := min(1, r*r)
+		// Adjusted R², which matters only in a table of a few rows.
+		return Confounder{Kind: kind, R2: r2}, r2 - (1-r2)/float64(max(1, len(z)-2))
+	}
+}
+
+// labelCandidates takes the labels that divide the rows into categories, other than those that are used.
+func labelCandidates(labels []table.Label, used []string, weights []float64) (all []candidate) {
+	for _, label := range labels {
+		if slices.Contains(used, label.Name) {
+			continue
+		}
+		if categories, ok := moments.Categorize(label.Text); ok {
+			all = append(all, func(z []float64) (Confounder, float64) {
+				fit := categories.Fit(z, weights)
+				return Confounder{Label, label.Name, fit.R2}, fit.HeldOut
+			})
+		}
+	}
+	return all
+}
+
+// strongest returns the confounder with the highest score above least, or nil.
+func strongest(candidates []candidate, z []float64, least float64) (best *Confounder) {
+	for _, measure := range candidates {
+		if c, score := measure(z); score > least+tie {
+			best, least = &c, score
+		}
+	}
+	return best
+}
+
+// Notices returns a note for each confounder, with the option that removes it.
+func Notices(found []Driver) (notes notice.List) {
+	found = slices.DeleteFunc(slices.Clone(found), func(d Driver) bool { return d.Confounder == nil })
+	for len(found) > 0 {
+		c := found[0].Confounder
+		same := func(d Driver) bool { return d.Confounder.Kind == c.Kind && d.Confounder.Label == c.Label }
+		var names []string
+		for _, d := range found {
+			if same(d) {
+				names = append(names, fmt.Sprintf("%s (R² %.2f)", d.Component, d.Confounder.R2))
+			}
+		}
+		notes = append(notes, c.note(words.List(names, Components)))
+		found = slices.DeleteFunc(found, same)
+	}
+	return notes
+}
+
+func (c *Confounder) note(components string) *notice.Notice {
+	const unmeant = " better than any variable. If that is not meant, "
+	switch c.Kind {
+	case RowTotals:
+		return notice.Notef(c.Kind, "The rows' totals account for %s"+unmeant+"use {metric cosine} or {per sum}.", components)
+	case FilledCells:
+		return notice.Notef(c.Kind, "The rows' numbers of filled cells account for %s"+unmeant+"leave out the emptiest rows with {max-missing}.", components)
+	}
+	return notice.Notef(c.Kind, "The label %[1]s accounts for %[2]s"+unmeant+"remove it with {within %[1]s}.", c.Label, components).About(nil, []string{c.Label})
+}
