@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -18,16 +19,18 @@ func (j *job) featureOptions() group {
 		p := &j.fit.Prepare
 		f.StringSliceVar(&p.Categories, "categories", nil, "`COLS` of unordered answers, to use as features")
 		f.Var(levels(&p.Levels), "levels", "number the ordered answers of a `SCALE`, such as 'never<sometimes<often'")
+		f.Var(periodic(&p.Periodic), "periodic", "angles, hours and the like, with their period: `COLS=PERIOD`")
 		f.Var(per(p), "per", "divide by this `COL`, or by sum; COLS=COL for some")
 		f.StringSliceVar(&p.PerExcept, "per-except", nil, "`COLS` that --per does not divide")
 		f.Var(apply(&p.Apply), "apply", "draw in long tails by a `FUNCTION`: log, log1p, sqrt, asinh or rank; COLS=log for some")
+		f.StringVar(&p.Within, "within", "", "centre the features within each value of a `LABEL`, such as a batch")
 		f.Var(positive(&p.Clip), "clip", "limit values to `Z` standard deviations from their mean")
 		f.Var(oneOf(&p.Scale, prepare.None, prepare.Standard, prepare.MinMax), "scale", "`HOW` to even out units: none (default), standard or minmax")
 		f.Var(weights(&p.Weights), "weights", "multiply features after scaling: `COL=W`,…")
 		f.Var(count(&p.PCA, nil), "pca", "replace the features by `K` principal components")
 		f.BoolVar(&p.Whiten, "whiten", false, "give those equal variance")
 		f.Var(oneOf(&p.Metric, prepare.Euclidean, prepare.Cosine, prepare.Pearson, prepare.Spearman), "metric", "compare rows by `NAME`: euclidean (default), cosine, pearson or spearman")
-		rare(f, "levels", "per-except", "apply", "clip", "pca", "weights", "whiten", "metric")
+		rare(f, "levels", "periodic", "per-except", "apply", "within", "clip", "pca", "weights", "whiten", "metric")
 	})
 }
 
@@ -62,6 +65,18 @@ func apply(target *[]prepare.Transform) parsed {
 		err := named.Set(name)
 		*target = append(*target, prepare.Transform{Columns: columns, Function: function})
 		return err
+	}}
+}
+
+func periodic(target *[]prepare.Cycle) parsed {
+	return parsed{parse: func(text string) error {
+		columns, number := cutColumns(text)
+		period, err := strconv.ParseFloat(number, 64)
+		if err != nil || columns == nil {
+			return errors.New("give columns and their period as a number, such as hour=24 or phi,psi=6.283185307")
+		}
+		*target = append(*target, prepare.Cycle{Columns: columns, Period: period})
+		return nil
 	}}
 }
 
@@ -106,6 +121,9 @@ func describeFeatures(s engine.Summary) string {
 	}
 	for _, transform := range p.Apply {
 		text += ", " + string(transform.Function)
+	}
+	if p.Within != "" {
+		text += ", within " + p.Within
 	}
 	if p.Clip > 0 {
 		text += fmt.Sprintf(", clipped at ±%g", p.Clip)

@@ -19,10 +19,11 @@ type batch struct {
 	rows  *points.Points
 	owned bool // rows is that copy
 
-	names []string            // of the input's column that each column comes from; nil for an array
-	words map[string][]string // as in table.Table
-	fill  Fill
-	isNew bool // these are not the rows being fitted
+	names   []string            // of the input's column that each column comes from; nil for an array
+	words   map[string][]string // as in table.Table
+	fill    Fill
+	weights rowWeights // nil for new rows, from which nothing is learnt
+	isNew   bool       // these are not the rows being fitted
 
 	threads    int
 	maxMemory  int64

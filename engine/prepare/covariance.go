@@ -6,6 +6,7 @@ package prepare
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -17,10 +18,11 @@ import (
 	"github.com/diffmap/diffmap/lanczos"
 )
 
-// centered is the matrix X whose rows are (row of p − mean)·factors. It is never held whole.
+// centered is the matrix X whose rows are √weight·(row of p − mean)·factors. It is never held whole.
 type centered struct {
 	p             *points.Points
 	mean, factors []float64 // nil factors are all 1
+	weights       rowWeights
 }
 
 // blockRows is a number of rows that fills whole tiles, and stays in the cache if it can.
@@ -51,6 +53,9 @@ func (x centered) fill(dst dense.Matrix, first int) {
 		dense.Axpy(-1, x.mean, row)
 		if x.factors != nil {
 			floats.Mul(row, x.factors)
+		}
+		if x.weights != nil {
+			floats.Scale(math.Sqrt(x.weights[first+i]), row)
 		}
 	}
 }

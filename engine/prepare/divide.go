@@ -78,14 +78,11 @@ func (f *fitter) chooseDivided(groupOf []int) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	divided := vec.Where[int](len(groupOf), func(j int) bool {
-		_, isSpared := slices.BinarySearch(spared, j)
-		return !isSpared && groupOf[j] != unassigned
-	})
-	if err := f.leaveOut(constantColumns(f.batch.rows, divided)); err != nil {
-		return nil, err
+	for _, j := range spared {
+		groupOf[j] = unassigned
 	}
-	return slices.DeleteFunc(divided, func(j int) bool { return f.factors[j] == 0 }), nil
+	err = f.leaveOut(func(j int) bool { return groupOf[j] != unassigned && isNonzeroConstant(f.batch.rows, j) })
+	return vec.Where[int](len(groupOf), func(j int) bool { return groupOf[j] != unassigned && f.factors[j] != 0 }), err
 }
 
 func (f *fitter) findDivisor(pattern string) (int, error) {
@@ -98,7 +95,7 @@ func (f *fitter) findDivisor(pattern string) (int, error) {
 	case err != nil:
 		return 0, err
 	case f.kinds[divisors[0]] != number:
-		return 0, notice.Refusef(BadColumn, "{per %q} holds answers, not numbers to divide by", pattern)
+		return 0, notice.Refusef(BadColumn, "{per %q} holds answers or angles, not amounts to divide by", pattern)
 	case len(divisors) > 1:
 		return 0, notice.Refusef(BadColumn, "{per %q} matches %d columns; name one", pattern, len(divisors))
 	}

@@ -1,7 +1,8 @@
 package prepare
 
 // This file turns answers into numbers. Ordered ones become their place on a scale. A column of
-// unordered ones becomes an indicator for each answer, which is 1 in the rows that gave it.
+// unordered ones becomes an indicator for each answer, which is 1 in the rows that gave it. A
+// periodic column becomes the cosine and sine of its angle.
 
 import (
 	"cmp"
@@ -25,61 +26,98 @@ const maxAnswers = 1000
 // noAnswer stands for a missing cell among the answers.
 const noAnswer = ""
 
-// An encoding is the step that replaces answers by numbers.
+// An encoding is the step that replaces answers and periodic columns by variables.
 type encoding struct {
 	Questions []question `json:"questions"` // by ascending column
 }
 
-// A question is a column of answers.
+// A question is a column of answers, a periodic one, or both, as are the days of the week.
 type question struct {
 	Column  int      `json:"column"`
 	Answers []string `json:"answers"`
-	Ordered bool     `json:"ordered,omitempty"`
+	Ordered bool     `json:"ordered,omitempty"` // true for periodic numbers too
+	Period  float64  `json:"period,omitempty"`
 }
 
-// variables returns the number of variables that the question becomes.
-func (q question) variables() int {
-	if q.Ordered {
-		return 1
+// variables returns the names of the variables that the question becomes, given that of its column.
+func (q question) variables(name string) []string {
+	switch {
+	case q.Period > 0:
+		return []string{"cos(" + name + ")", "sin(" + name + ")"}
+	case q.Ordered:
+		return []string{name}
 	}
-	return len(q.Answers)
+	names := make([]string, len(q.Answers))
+	for k, answer := range q.Answers {
+		names[k] = name + " = " + cmp.Or(answer, "(missing)")
+	}
+	return names
 }
 
 // encode learns the answers of the columns that are in words or are named as categories.
 func (f *fitter) encode(ctx context.Context) (step, error) {
 	categories, err := f.matcher.match("categories", f.opt.Categories...)
-	if err != nil {
+	if err := cmp.Or(err, f.findPeriods()); err != nil {
 		return nil, err
 	}
 	b, e := f.batch, new(encoding)
 	kinds := make([]kind, b.rows.Width())
-	var numbered []int
+	var numbered, incomplete []int
 	for j := range kinds {
 		_, isCategory := slices.BinarySearch(categories, j)
-		if !isCategory && b.wordsOf(j) == nil {
-			continue
+		q := question{Column: j, Period: f.periods[j], Ordered: !isCategory}
+		if isCategory || b.wordsOf(j) != nil {
+			q.Answers = b.answers(j)
 		}
-		answers := b.answers(j)
-		if scale := scaleOf(answers, f.opt.Levels); scale != nil && !isCategory {
-			e.Questions = append(e.Questions, question{Column: j, Answers: slices.Clone(scale), Ordered: true})
-			kinds[j] = level
+		switch scale := scaleOf(q.Answers, f.opt.Levels); {
+		case q.Answers == nil && q.Period == 0:
+			continue
+		case q.Answers == nil:
+		case scale != nil && !isCategory:
+			q.Answers, kinds[j] = slices.Clone(scale), level
 			numbered = append(numbered, j)
-			continue
-		}
-		if len(answers) > maxAnswers {
+		case q.Period > 0:
+			return nil, notice.Refusef(BadColumn, "{periodic}: column %s holds unordered answers; it needs numbers, or words that {levels} puts in order", title(b.names, j))
+		case len(q.Answers) > maxAnswers:
 			return nil, notice.Refusef(BadColumn, "{categories}: column %s has over %d different answers; make it a label with {labels}", title(b.names, j), maxAnswers)
+		default:
+			q.Ordered, kinds[j] = false, indicator
+			if b.fill != "" && len(q.Answers) > 1 && q.Answers[0] == noAnswer {
+				q.Answers = q.Answers[1:]
+			} else if q.Answers[0] == noAnswer {
+				incomplete = append(incomplete, j)
+			}
 		}
-		if b.fill != "" && len(answers) > 1 && answers[0] == noAnswer {
-			answers = answers[1:]
+		if q.Period > 0 {
+			kinds[j] = circular
 		}
-		e.Questions = append(e.Questions, question{Column: j, Answers: answers})
-		kinds[j] = indicator
+		e.Questions = append(e.Questions, q)
 	}
 	if err := cmp.Or(f.noteLevels(numbered), f.setVariables(e.sources(len(kinds)), kinds)); err != nil || e.Questions == nil {
 		return nil, err
 	}
-	e.noteMissingAnswers(b)
+	if incomplete != nil {
+		text, names := listColumns(b.names, incomplete)
+		b.say(notice.Notef(MissingAnswers, "A missing cell counts as an answer of its own in %s; {missing mean} would make it neutral.", text).About(nil, names))
+	}
 	return f.take(ctx, e)
+}
+
+func (f *fitter) findPeriods() error {
+	f.periods = make([]float64, len(f.matcher.features))
+	for _, cycle := range f.opt.Periodic {
+		features, err := f.matcher.match("periodic", cycle.Columns...)
+		if err != nil {
+			return err
+		}
+		for _, j := range features {
+			if f.periods[j] != 0 && f.periods[j] != cycle.Period {
+				return notice.Refusef(BadColumn, "{periodic} gives column %s two periods, %g and %g", title(f.batch.names, j), f.periods[j], cycle.Period)
+			}
+			f.periods[j] = cycle.Period
+		}
+	}
+	return nil
 }
 
 // noteLevels says which columns became numbers, since no option names them.
@@ -93,19 +131,6 @@ func (f *fitter) noteLevels(numbered []int) error {
 	text, names := listColumns(f.batch.names, numbered)
 	f.batch.say(notice.Notef(LevelsNumbered, "Numbered the levels of %s, from 1 for the lowest.", text).About(nil, names))
 	return nil
-}
-
-func (e *encoding) noteMissingAnswers(b *batch) {
-	var columns []int
-	for _, q := range e.Questions {
-		if q.Answers[0] == noAnswer {
-			columns = append(columns, q.Column)
-		}
-	}
-	if columns != nil {
-		text, names := listColumns(b.names, columns)
-		b.say(notice.Notef(MissingAnswers, "A missing cell counts as an answer of its own in %s; {missing mean} would make it neutral.", text).About(nil, names))
-	}
 }
 
 // wordsOf returns the words that the cells of column j stand for, or nil if they are numbers.
@@ -166,7 +191,7 @@ func scaleOf(answers []string, scales [][]string) []string {
 func (e *encoding) sources(columns int) []int {
 	counts := slices.Repeat([]int{1}, columns)
 	for _, q := range e.Questions {
-		counts[q.Column] = q.variables()
+		counts[q.Column] = len(q.variables(""))
 	}
 	var sources []int
 	for j, count := range counts {
@@ -180,7 +205,7 @@ func (e *encoding) sources(columns int) []int {
 func (e *encoding) width(columns int) int {
 	previous := -1
 	for _, q := range e.Questions {
-		if q.Column <= previous || q.Column >= columns || len(q.Answers) == 0 {
+		if q.Column <= previous || q.Column >= columns || len(q.variables("")) == 0 {
 			return 0
 		}
 		previous = q.Column
@@ -190,14 +215,7 @@ func (e *encoding) width(columns int) int {
 
 func (e *encoding) rename(names []string) []string {
 	for _, q := range slices.Backward(e.Questions) {
-		if q.Ordered {
-			continue
-		}
-		indicators := make([]string, len(q.Answers))
-		for k, answer := range q.Answers {
-			indicators[k] = names[q.Column] + " = " + cmp.Or(answer, "(missing)")
-		}
-		names = slices.Replace(names, q.Column, q.Column+1, indicators...)
+		names = slices.Replace(names, q.Column, q.Column+1, q.variables(names[q.Column])...)
 	}
 	return names
 }
@@ -205,7 +223,7 @@ func (e *encoding) rename(names []string) []string {
 func (e *encoding) apply(ctx context.Context, b *batch) error {
 	sources := e.sources(b.rows.Width())
 	rows, width := b.rows.Len(), len(sources)
-	if err := b.afford(points.DenseBytes(rows, width), notice.Phrasef("{categories} makes a dense column of each answer; name fewer columns")); err != nil {
+	if err := b.afford(points.DenseBytes(rows, width), notice.Phrasef("{categories} and {periodic} make the rows dense, with a column for each answer; name fewer columns")); err != nil {
 		return err
 	}
 	encoders := make([]*encoder, b.rows.Width()) // nil for a column of numbers
@@ -224,7 +242,7 @@ func (e *encoding) apply(ctx context.Context, b *batch) error {
 			if problem := encoders[j].write(dst, cell, i); problem != "" {
 				return &RowError{Row: i, Problem: problem}
 			}
-			dst = dst[encoders[j].question.variables():]
+			dst = dst[encoders[j].width:]
 		}
 	}
 	for _, q := range e.Questions {
@@ -242,6 +260,7 @@ func (e *encoding) apply(ctx context.Context, b *batch) error {
 // An encoder encodes the cells of one question in one batch, whose words may differ from the fit's.
 type encoder struct {
 	question question
+	width    int // the number of its variables
 	title    string
 	words    []string
 	fills    bool           // a later step fills missing cells
@@ -253,7 +272,7 @@ type encoder struct {
 }
 
 func newEncoder(q question, b *batch) *encoder {
-	c := &encoder{question: q, title: title(b.names, q.Column), words: b.wordsOf(q.Column), fills: b.fill != "", known: map[uint64]int{}}
+	c := &encoder{question: q, width: len(q.variables("")), title: title(b.names, q.Column), words: b.wordsOf(q.Column), fills: b.fill != "", known: map[uint64]int{}}
 	c.places = map[string]int{}
 	for k, answer := range q.Answers {
 		c.places[c.key(answer)] = k + 1
@@ -272,7 +291,7 @@ func (c *encoder) key(answer string) string {
 // answer leaves all indicators at 0, and so is equally far from all known ones.
 func (c *encoder) write(dst []float64, cell float64, i int) notice.Phrase {
 	place, known := c.known[math.Float64bits(cell)]
-	if !known {
+	if !known && c.question.Answers != nil {
 		place = c.places[c.key(answerOf(cell, c.words))]
 		c.known[math.Float64bits(cell)] = place
 	}
@@ -295,6 +314,14 @@ func (c *encoder) write(dst []float64, cell float64, i int) notice.Phrase {
 		if !known {
 			c.unseen = append(c.unseen, answerOf(cell, c.words))
 		}
+	}
+	if period := c.question.Period; period > 0 {
+		// The remainder is exact, so values that are whole periods apart become copies. Adding 0 turns −0 into +0.
+		turns := math.Remainder(dst[0], period)/period + 0
+		if turns == -0.5 {
+			turns = 0.5
+		}
+		dst[1], dst[0] = math.Sincos(2 * math.Pi * turns)
 	}
 	return ""
 }

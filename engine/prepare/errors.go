@@ -21,6 +21,7 @@ const (
 	UnseenAnswers   notice.Code = "unseen_answers"   // new rows have answers that the fit had not
 	LevelsNumbered  notice.Code = "levels_numbered"  // which columns became 1, 2, 3
 	NearlyLinear    notice.Code = "nearly_linear"    // a function hardly changes numbers so small
+	LoneRows        notice.Code = "lone_rows"        // rows are centred within a group of one
 	FewerComponents notice.Code = "fewer_components" // whitening left some out
 )
 

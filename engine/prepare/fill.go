@@ -31,32 +31,38 @@ func (f *fitter) fill(ctx context.Context) (step, error) {
 	return f.take(ctx, s)
 }
 
+// learnMeans finds the weighted mean of each column's finite cells.
 func learnMeans(ctx context.Context, b *batch) (*filling, error) {
-	means, missing := sumColumns(ctx, b.rows)
-	for j := range means {
-		means[j] /= float64(b.rows.Len() - missing[j])
-		if !vec.Finite(means[j]) {
-			return nil, notice.Refusef(BadColumn, "{missing mean}: column %s has no finite mean", title(b.names, j))
+	means, present := make([]float64, b.rows.Width()), unstoredWeights(b.rows, b.weights)
+	reader := b.rows.NewReader()
+	for i := 0; i < b.rows.Len() && ctx.Err() == nil; i++ {
+		columns, values := reader.Entries(i)
+		weight := b.weights.of(i)
+		for e, j := range columns {
+			if vec.Finite(values[e]) {
+				means[j] += weight * values[e]
+				present[j] += weight
+			}
 		}
+	}
+	floats.Div(means, present)
+	if j := firstNonFinite(means); j >= 0 && ctx.Err() == nil {
+		return nil, notice.Refusef(BadColumn, "{missing mean}: column %s has no finite mean", title(b.names, j))
 	}
 	return &filling{Means: means}, ctx.Err()
 }
 
-// sumColumns returns the sum of each column's finite cells, and the number of its other cells.
-func sumColumns(ctx context.Context, p *points.Points) (sums []float64, missing []int) {
-	sums, missing = make([]float64, p.Width()), make([]int, p.Width())
+// eachMissing calls visit on every cell that is not finite, row after row.
+func eachMissing(ctx context.Context, p *points.Points, visit func(row, column int)) {
 	reader := p.NewReader()
 	for i := 0; i < p.Len() && ctx.Err() == nil; i++ {
 		columns, values := reader.Entries(i)
-		for e, j := range columns {
-			if vec.Finite(values[e]) {
-				sums[j] += values[e]
-			} else {
-				missing[j]++
+		for e, value := range values {
+			if !vec.Finite(value) {
+				visit(i, int(columns[e]))
 			}
 		}
 	}
-	return sums, missing
 }
 
 func (s *filling) width(columns int) int {
@@ -75,9 +81,7 @@ func (s *filling) apply(ctx context.Context, b *batch) error {
 	case b.fill == Mean:
 		fills, source = s.Means, "the mean of their column"
 	}
-	cells, names := countMissing(ctx, b)
-	b.say(notice.Notef(FilledCells, "Filled %s with %s, in %s.", words.Count(cells, "missing cell"), source, words.Quoted(names, namedColumns)).About(nil, names))
-	b.say(onMostlyFilled(b)...)
+	noteFilled(ctx, b, source)
 	return b.rewrite(ctx, func() rowEdit {
 		return func(dst []float64, columns []int32, values []float64) notice.Phrase {
 			for e, value := range values {
@@ -91,45 +95,25 @@ func (s *filling) apply(ctx context.Context, b *batch) error {
 	})
 }
 
-// onMostlyFilled warns of rows that are more the columns' means than their own. A blank that is filled
-// with zero is usually a true count.
-func onMostlyFilled(b *batch) notice.List {
-	if b.fill != Mean {
-		return nil
-	}
-	names, reader := namesOrPositions(b.names, b.rows.Width()), b.rows.NewReader()
-	columnCount := len(slices.Compact(slices.Clone(names))) // The indicators of a category count as one.
-	var rows []int
-	for i := range b.rows.Len() {
-		columns, values := reader.Entries(i)
-		missing := 0
-		for e, j := range columns {
-			if !vec.Finite(values[e]) && (j == 0 || names[j] != names[j-1]) {
-				missing++
-			}
+// noteFilled says which cells are filled, and from what source. It warns of rows that are more the columns'
+// means than their own values. A blank that is filled with zero is usually a true count, and needs no warning.
+func noteFilled(ctx context.Context, b *batch, source string) {
+	names := namesOrPositions(b.names, b.rows.Width())
+	cells, inRow, inColumn := 0, make([]int, b.rows.Len()), make([]int, len(names))
+	eachMissing(ctx, b.rows, func(i, j int) {
+		if j == 0 || names[j] != names[j-1] { // The variables of one feature have its name, and count once.
+			cells++
+			inRow[i]++
+			inColumn[j]++
 		}
-		if 2*missing > columnCount {
-			rows = append(rows, i)
-		}
+	})
+	columns := vec.Pick(names, vec.Where[int](len(names), func(j int) bool { return inColumn[j] > 0 }))
+	b.say(notice.Notef(FilledCells, "Filled %s with %s, in %s.", words.Count(cells, "missing cell"), source, words.Quoted(columns, namedColumns)).About(nil, columns))
+	features := len(slices.Compact(names))
+	if rows := vec.Where[int](len(inRow), func(i int) bool { return 2*inRow[i] > features }); len(rows) > 0 && b.fill == Mean {
+		b.say(notice.Warnf(MostlyFilled, "Over half of the cells were filled in for %s, first %s. Such rows lie together, whatever they are like; "+
+			"{missing drop-rows} or {where} leaves them out.", words.Count(len(rows), "row"), b.input.RowName(rows[0])).About(rows, nil))
 	}
-	if rows == nil {
-		return nil
-	}
-	return notice.List{notice.Warnf(MostlyFilled, "Over half of the cells were filled in for %s, first %s. Such rows lie together, whatever they are like; "+
-		"{missing drop-rows} or {where} leaves them out.", words.Count(len(rows), "row"), b.input.RowName(rows[0])).About(rows, nil)}
-}
-
-// countMissing returns the number of missing cells, and their columns. The indicators of a category
-// have the same name, and count as one column.
-func countMissing(ctx context.Context, b *batch) (cells int, names []string) {
-	_, missing := sumColumns(ctx, b.rows)
-	for j, name := range namesOrPositions(b.names, len(missing)) {
-		if missing[j] > 0 && (names == nil || name != names[len(names)-1]) {
-			cells += missing[j]
-			names = append(names, name)
-		}
-	}
-	return cells, names
 }
 
 // checkFinite returns a RowError for the first number of p that is NaN or infinite.

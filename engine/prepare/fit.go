@@ -24,14 +24,26 @@ import (
 // with x. A fault in one row is a *RowError, and a table in mixed units with no Scale is a
 // *MixedUnitsError.
 func Fit(ctx context.Context, x mat.Matrix, names []string, opt Options, threads int) (*Recipe, *points.Points, error) {
-	f, err := newFitter(ctx, x, names, opt, threads)
+	t, err := checkedTable(x, names, opt)
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &Recipe{fitted: f.table, maxMemory: opt.MaxMemory}
+	rows, _ := t.Dims()
+	positive, err := positiveRows(opt.RowWeights, rows)
+	if err != nil {
+		return nil, nil, err
+	}
+	if positive != nil {
+		return fitOn(ctx, t, positive, opt, threads)
+	}
+	f, err := newFitter(ctx, t, opt, threads)
+	if err != nil {
+		return nil, nil, err
+	}
+	r := &Recipe{fitted: t, weights: f.batch.weights, maxMemory: opt.MaxMemory}
 	r.plan = recipeData{Columns: len(f.matcher.features), Names: slices.Clone(f.batch.names), Labels: f.labels, Fill: f.batch.fill}
 
-	r.plan.ToVariables, err = f.learn(ctx, f.encode, f.divide, f.fill, f.transform, f.rank, f.clip)
+	r.plan.ToVariables, err = f.learn(ctx, f.encode, f.divide, f.fill, f.transform, f.rank, f.center, f.clip)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -44,7 +56,7 @@ func Fit(ctx context.Context, x mat.Matrix, names []string, opt Options, threads
 		return nil, nil, err
 	}
 	r.plan.Factors = f.factors
-	f.batch.say(countsNote(f.table, f.batch.rows, opt)...)
+	f.batch.say(countsNote(t, f.batch.rows, opt)...)
 	r.plan.Notices = f.batch.notices
 	r.keepVariables(variables)
 	return r, f.batch.rows, nil
@@ -53,10 +65,11 @@ func Fit(ctx context.Context, x mat.Matrix, names []string, opt Options, threads
 // A fitter learns the steps one after another, each from the rows as the earlier ones left them.
 type fitter struct {
 	opt     Options
-	table   *table.Table
 	labels  []string // of the table, that are added to its features
 	matcher matcher
 	batch   *batch
+
+	periods []float64 // of each feature; 0 unless it is periodic
 
 	// These have an entry for each variable.
 	sources []int     // the feature that it comes from
@@ -77,9 +90,15 @@ const (
 	number    kind = iota
 	level          // the place of an answer on a scale
 	indicator      // whether a row gave one of the answers of a category
+	circular       // the cosine or sine of a periodic column
 )
 
-func newFitter(ctx context.Context, x mat.Matrix, names []string, opt Options, threads int) (*fitter, error) {
+// isJoint reports whether the variable is one of several that stand for a feature together. Such
+// variables are not divided, transformed or clipped, and share one factor.
+func (k kind) isJoint() bool { return k == indicator || k == circular }
+
+// checkedTable returns x as a table with the given names, if it and the options are fit for use.
+func checkedTable(x mat.Matrix, names []string, opt Options) (*table.Table, error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
@@ -98,16 +117,21 @@ func newFitter(ctx context.Context, x mat.Matrix, names []string, opt Options, t
 	if opt.Fill != "" && t.Fill != "" && Fill(t.Fill) != opt.Fill {
 		return nil, badOption("the table asks to fill missing cells with %q, and the options with %q; give one of them", t.Fill, opt.Fill)
 	}
+	return t, nil
+}
+
+func newFitter(ctx context.Context, t *table.Table, opt Options, threads int) (*fitter, error) {
 	b, err := newBatch(ctx, t, opt.Fill, threads, opt.MaxMemory)
 	if err != nil {
 		return nil, err
 	}
+	b.weights = normalized(opt.RowWeights)
 	labels := labelsToEncode(t, opt)
 	if err := b.addLabels(ctx, t, labels); err != nil {
 		return nil, err
 	}
-	features := namesOrPositions(b.names, columns)
-	return &fitter{opt: opt, table: t, labels: labels, matcher: newMatcher(t, features), batch: b}, nil
+	features := namesOrPositions(b.names, b.rows.Width())
+	return &fitter{opt: opt, labels: labels, matcher: newMatcher(t, features), batch: b}, nil
 }
 
 // learn calls each learner in turn, and returns their steps. A learner takes its step on the fitted
@@ -171,7 +195,7 @@ const unassigned = -1
 
 // assign returns for each variable which item of a repeatable option takes it, given the columns of
 // each item. An item without columns takes the numbers that no other names. Variables that are left
-// out or are indicators go to none.
+// out, indicators and circles go to none.
 func (f *fitter) assign(option string, items [][]string) ([]int, error) {
 	itemOf := slices.Repeat([]int{unassigned}, len(f.sources))
 	rest := unassigned
@@ -197,7 +221,7 @@ func (f *fitter) assign(option string, items [][]string) ([]int, error) {
 	}
 	for j := range itemOf {
 		switch {
-		case f.factors[j] == 0 || f.kinds[j] == indicator:
+		case f.factors[j] == 0 || f.kinds[j].isJoint():
 			itemOf[j] = unassigned
 		case itemOf[j] == unassigned && f.kinds[j] == number:
 			itemOf[j] = rest
@@ -210,13 +234,18 @@ func (f *fitter) assign(option string, items [][]string) ([]int, error) {
 func (f *fitter) summaries(ctx context.Context) ([]summary, error) {
 	var err error
 	if f.stats == nil {
-		f.stats, err = summarize(ctx, f.batch.rows, f.batch.threads)
+		f.stats, err = summarize(ctx, f.batch.rows, f.batch.weights, f.batch.threads)
 	}
 	return f.stats, err
 }
 
-// leaveOut takes constant variables out of the distances, and says so.
-func (f *fitter) leaveOut(constant []int) error {
+// leaveOut takes the features out of the distances whose variables are all constant, and says so.
+func (f *fitter) leaveOut(isConstant func(variable int) bool) error {
+	varies := make([]bool, len(f.periods))
+	for j, source := range f.sources {
+		varies[source] = varies[source] || f.factors[j] == 0 || !isConstant(j)
+	}
+	constant := vec.Where[int](len(f.sources), func(j int) bool { return !varies[f.sources[j]] })
 	for _, j := range constant {
 		f.factors[j] = 0
 	}

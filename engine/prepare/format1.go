@@ -63,7 +63,7 @@ func (r *Recipe) repeatChecks(ctx context.Context, opt Options) error {
 	}
 	r.plan.Notices = append(r.plan.Notices, countsNote(sample, prepared, opt)...)
 	if checksUnits(sample, opt) && warnsOfUnits(opt) {
-		stats, err := summarize(ctx, prepared, 1)
+		stats, err := summarize(ctx, prepared, nil, 1)
 		if err != nil {
 			return err
 		}

@@ -13,24 +13,20 @@ import (
 	"github.com/diffmap/diffmap/knn/points"
 )
 
-// constantColumns returns those of the columns whose cells, but for missing ones, are one number other
-// than 0, which dividing leaves as it is. Most columns show a second number within a few rows.
-func constantColumns(p *points.Points, columns []int) []int {
-	return slices.DeleteFunc(slices.Clone(columns), func(j int) bool {
-		first, present := 0.0, 0
-		for i := range p.Len() {
-			cell := p.At(i, j)
-			if !vec.Finite(cell) {
-				continue
-			}
+// isNonzeroConstant reports whether the cells of column j, but for missing ones, are all one number other
+// than 0. A column of zeros stays constant when divided. Most columns show a second number within a few rows.
+func isNonzeroConstant(p *points.Points, j int) bool {
+	first, present := 0.0, 0
+	for i := range p.Len() {
+		if cell := p.At(i, j); vec.Finite(cell) {
 			first = cmp.Or(first, cell)
 			if cell != first || cell == 0 {
-				return true
+				return false
 			}
 			present++
 		}
-		return present < 2
-	})
+	}
+	return present > 1
 }
 
 // A growthTest says when a column does not grow with its divisor. Between the third of the rows with

@@ -45,18 +45,18 @@ func (m *memo) of(x float64) float64 {
 
 // A histogram holds the different values of a column. It keeps its memory from one column to the next.
 type histogram struct {
-	values []float64 // in the order of their first cells
-	counts []int32   // of the cells that have each
-	places []int32   // of each cell's value
-	slots  []int32   // the hash table: one more than a place, or 0
+	values  []float64 // in the order of their first cells
+	weights []float64 // the total of the rows that have each
+	places  []int32   // of each cell's value
+	slots   []int32   // the hash table: one more than a place, or 0
 }
 
 // count makes the histogram of a column without NaN.
-func (h *histogram) count(column []float64) {
+func (h *histogram) count(column []float64, w rowWeights) {
 	size := bits.Len(uint(len(column))) + 1 // the table stays under half full
 	h.slots = slices.Grow(h.slots[:0], 1<<size)[:1<<size]
 	clear(h.slots)
-	values, counts, slots := h.values[:0], h.counts[:0], h.slots
+	values, weights, slots := h.values[:0], h.weights[:0], h.slots
 	h.places = slices.Grow(h.places[:0], len(column))[:len(column)]
 	for i, cell := range column {
 		slot := slotOf(cell+0, size) // −0 + 0 is +0
@@ -65,11 +65,11 @@ func (h *histogram) count(column []float64) {
 		}
 		if slots[slot] == 0 {
 			values = append(values, cell)
-			counts = append(counts, 0)
+			weights = append(weights, 0)
 			slots[slot] = int32(len(values))
 		}
 		h.places[i] = slots[slot] - 1
-		counts[slots[slot]-1]++
+		weights[slots[slot]-1] += w.of(i)
 	}
-	h.values, h.counts = values, counts
+	h.values, h.weights = values, weights
 }

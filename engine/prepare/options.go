@@ -1,8 +1,8 @@
 // Package prepare turns the rows of a table into the points between which distances are measured.
 //
 // [Fit] learns a [Recipe], which is a list of fitted steps, and [Recipe.Apply] takes the same steps
-// on new rows. The first steps make variables of the features: they encode answers, divide, fill
-// missing cells, apply functions and clip. The others make points of the variables: they scale and
+// on new rows. The first steps make variables of the features: they encode answers and
+// angles, divide, fill missing cells, apply functions, centre within groups and clip. The others make points of the variables: they scale and
 // weigh, project on principal components, and apply the metric. Every metric is a change of the
 // points, so one Euclidean search serves all.
 package prepare
@@ -138,6 +138,15 @@ func (o Options) Divisors() []string {
 	return divisors
 }
 
+// PeriodicColumns returns the columns of Periodic. A reader must keep these as features too.
+func (o Options) PeriodicColumns() []string {
+	var columns []string
+	for _, cycle := range o.Periodic {
+		columns = append(columns, cycle.Columns...)
+	}
+	return columns
+}
+
 // groups returns PerGroups, and after them Per as a group without columns.
 func (o Options) groups() []Group {
 	if o.Per == "" {
@@ -184,6 +193,8 @@ func (o Options) Validate() error {
 		return badOption("{per-except} needs {per}, the column to divide by")
 	case slices.ContainsFunc(o.PerGroups, func(g Group) bool { return len(g.Columns) == 0 || g.Per == "" }):
 		return badOption("each group of {per} needs its columns and their divisor")
+	case !vec.All(o.Periodic, func(c Cycle) bool { return len(c.Columns) > 0 && c.Period > 0 && vec.Finite(c.Period) }):
+		return badOption("{periodic} needs columns and their period above 0, such as 360 for degrees or 24 for hours")
 	case o.Clip < 0 || !vec.Finite(o.Clip):
 		return badOption("{clip %g} is no limit; give a number of standard deviations, such as 3", o.Clip)
 	case o.PCA < 0:

@@ -27,8 +27,21 @@ type PCA struct {
 
 // Principal returns the first k principal components of p. Their axes are orthonormal, and their
 // scores are the classical multidimensional scaling of p. Each is signed so that its score of
-// largest magnitude is positive; among scores within a relative 1e-4 of that, the first row decides.
+// largest magnitude is positive. If both signs come within a relative 1e-4 of that, its largest
+// loading is positive instead, so that the order of the rows does not decide.
 func Principal(ctx context.Context, p *points.Points, k, threads int) (*PCA, error) {
+	return WeightedPrincipal(ctx, p, nil, k, threads)
+}
+
+// WeightedPrincipal is Principal for rows with weights, as in Options.RowWeights.
+func WeightedPrincipal(ctx context.Context, p *points.Points, weights []float64, k, threads int) (*PCA, error) {
+	positive, err := positiveRows(weights, p.Len())
+	if err != nil {
+		return nil, err
+	}
+	if positive != nil {
+		p, weights = p.Select(vec.Narrow(positive)), vec.Pick(weights, positive)
+	}
 	rows, columns := p.Dims()
 	if limit := min(rows-1, columns); k < 1 || k > limit {
 		return nil, fmt.Errorf("%d rows of %d columns have %d principal components, not %d", rows, columns, max(0, limit), k)
@@ -36,11 +49,12 @@ func Principal(ctx context.Context, p *points.Points, k, threads int) (*PCA, err
 	if err := checkFinite(ctx, p, nil, threads); err != nil {
 		return nil, err
 	}
-	stats, err := summarize(ctx, p, threads)
+	w := normalized(weights)
+	stats, err := summarize(ctx, p, w, threads)
 	if err != nil {
 		return nil, err
 	}
-	pca, _, err := principal(ctx, p, stats, slices.Repeat([]float64{1}, columns), k, threads)
+	pca, _, err := principal(ctx, p, w, stats, slices.Repeat([]float64{1}, columns), k, threads)
 	return pca, err
 }
 
@@ -62,7 +76,7 @@ func (f *fitter) project(ctx context.Context) (step, error) {
 	if err != nil {
 		return nil, err
 	}
-	pca, scores, err := principal(ctx, b.rows, stats, f.factors, k, b.threads)
+	pca, scores, err := principal(ctx, b.rows, b.weights, stats, f.factors, k, b.threads)
 	if err != nil {
 		return nil, err
 	}
@@ -97,13 +111,13 @@ func (c *PCA) width(columns int) int { return widthIf(c.fits(columns), len(c.Sha
 
 // principal is Principal for the columns of p times factors, which the axes take in. It also returns
 // the scores of p.
-func principal(ctx context.Context, p *points.Points, stats []summary, factors []float64, k, threads int) (*PCA, *mat.Dense, error) {
+func principal(ctx context.Context, p *points.Points, w rowWeights, stats []summary, factors []float64, k, threads int) (*PCA, *mat.Dense, error) {
 	total := length(spread(stats, factors))
 	if total == 0 {
 		return nil, nil, ErrAllEqual
 	}
 	// In units of the total deviation, the eigenvalues of the covariance are the shares.
-	x := centered{p: p, mean: make([]float64, len(stats)), factors: make([]float64, len(stats))}
+	x := centered{p: p, weights: w, mean: make([]float64, len(stats)), factors: make([]float64, len(stats))}
 	for j, s := range stats {
 		x.mean[j] = s.mean
 		x.factors[j] = factors[j] / total
@@ -134,17 +148,18 @@ func principal(ctx context.Context, p *points.Points, stats []summary, factors [
 // orient gives each axis, and its scores, the sign that Principal describes.
 func (c *PCA) orient(scores []float64) {
 	k := len(c.Shares)
-	largest, signs := make([]float64, k), make([]float64, k)
+	spans, signs := make([]summary, k), make([]float64, k)
 	for row := range slices.Chunk(scores, k) {
 		for j, score := range row {
-			largest[j] = max(largest[j], math.Abs(score))
+			spans[j].add(score, score, 0)
 		}
 	}
-	for row := range slices.Chunk(scores, k) {
-		for j, score := range row {
-			if signs[j] == 0 && math.Abs(score) >= largest[j]*cutoff.Leading {
-				signs[j] = math.Copysign(1, score)
-			}
+	for j, span := range spans {
+		signs[j] = math.Copysign(1, span.high+span.low)
+		if min(span.high, -span.low) >= span.largest()*cutoff.Leading {
+			loadings := mat.Col(nil, j, mat.NewDense(len(c.Mean), k, c.Axes))
+			limit := spanOf(loadings).largest() * cutoff.Leading
+			signs[j] = math.Copysign(1, loadings[slices.IndexFunc(loadings, func(x float64) bool { return !(math.Abs(x) < limit) })])
 		}
 	}
 	for _, matrix := range [][]float64{c.Axes, scores} {

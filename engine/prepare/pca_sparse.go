@@ -17,10 +17,11 @@ import (
 	"github.com/diffmap/diffmap/lanczos"
 )
 
-// A sparseCovariance is the operator F·(X − 1μᵀ)ᵀ(X − 1μᵀ)·F/rows, for sparse X and diagonal factors
-// F. One pass over the entries serves both products, for a whole block of vectors.
+// A sparseCovariance is the operator F·(X − 1μᵀ)ᵀW(X − 1μᵀ)·F/rows, for sparse X, and diagonal weights W
+// and factors F. One pass over the entries serves both products, for a whole block of vectors.
 type sparseCovariance struct {
 	rows    *points.Points
+	weights rowWeights
 	factors []float64
 	// A column without zeros may have a mean so far above its deviation that centring the products
 	// would cancel all digits. So its entries are centred, by shift, and its mean here is 0.
@@ -38,7 +39,7 @@ const sparseParts = 16
 
 func newSparseCovariance(x centered, stats []summary, threads int) *sparseCovariance {
 	columns := len(stats)
-	c := &sparseCovariance{rows: x.p, factors: x.factors, mean: slices.Clone(x.mean), threads: threads, scaled: dense.New(columns, lanczos.Block)}
+	c := &sparseCovariance{rows: x.p, weights: x.weights, factors: x.factors, mean: slices.Clone(x.mean), threads: threads, scaled: dense.New(columns, lanczos.Block)}
 	for j, s := range stats {
 		if s.low > 0 || s.high < 0 {
 			if c.shift == nil {
@@ -79,6 +80,9 @@ func (c *sparseCovariance) Apply(ctx context.Context, dst, src []float64) error 
 			}
 			scores := offset
 			simd.Gather(&scores, index, values, c.scaled.Data)
+			if c.weights != nil {
+				floats.Scale(c.weights[i], scores[:])
+			}
 			simd.Scatter(sum.Data, index, values, &scores)
 			dense.Axpy(1, scores[:], sum.Row(columns))
 		}

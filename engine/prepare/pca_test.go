@@ -58,7 +58,11 @@ func TestPrincipalMatchesTheSVD(t *testing.T) {
 		for k := range c.k {
 			got, want := mat.Col(nil, k, scores), mat.Col(nil, k, &want)
 			floats.AddConst(-stat.Mean(want, nil), want)
-			if -floats.Min(want) > floats.Max(want)*(1+1e-4) || c.rows == 2 && want[0] < 0 {
+			signed := want
+			if c.rows == 2 { // The scores are opposites, so the loadings decide.
+				signed = mat.Col(nil, k, &axes)
+			}
+			if -floats.Min(signed) > floats.Max(signed) {
 				floats.Scale(-1, want)
 			}
 			if !floats.EqualApprox(got, want, 1e-6) || math.Abs(pca.Shares[k]-variances[k]/floats.Sum(variances)) > 1e-12 ||

@@ -202,17 +202,23 @@ var everyStep = []prepare.Options{
 	{Per: "3", Scale: prepare.Standard, PCA: 5, Whiten: true, Metric: prepare.Cosine},
 	{Per: prepare.Sum, Apply: []prepare.Transform{{Function: prepare.Rank}, {Columns: []string{"2-4"}, Function: prepare.Log}}, Clip: 2},
 	{Categories: []string{"1"}, Fill: prepare.Mean, Scale: prepare.Standard, Clip: 1.5, PCA: 3},
+	{Periodic: []prepare.Cycle{{Columns: []string{"2", "5"}, Period: 24}}, Per: "3", Within: "1", Apply: applying(prepare.Rank), Scale: prepare.MinMax},
 }
 
 // reloaded stores a recipe and restores it, as a saved model does.
 func reloaded(t *testing.T, recipe *prepare.Recipe, fitted *table.Table) *prepare.Recipe {
 	t.Helper()
+	return reloadedWith(t, recipe, fitted, prepare.Options{})
+}
+
+func reloadedWith(t *testing.T, recipe *prepare.Recipe, fitted *table.Table, opt prepare.Options) *prepare.Recipe {
+	t.Helper()
 	arrays := bundle.Arrays{}
-	header, err := recipe.Encode(arrays)
+	header, err := prepare.Store.Encode(recipe, arrays)
 	if err != nil {
 		t.Fatal(err)
 	}
-	loaded, err := prepare.Restore(t.Context(), header, arrays, fitted, prepare.Options{})
+	loaded, err := prepare.Store.Restore(t.Context(), header, arrays, fitted, opt)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -248,20 +254,21 @@ func TestDamagedRecipesAreRefused(t *testing.T) {
 	for _, opt := range everyStep {
 		recipe, _ = fit(t, x, nil, opt)
 		arrays := bundle.Arrays{}
-		header, _ := recipe.Encode(arrays)
+		header, _ := prepare.Store.Encode(recipe, arrays)
 		refused := 0
 		for _, at := range values.FindAllIndex(header, -1) {
 			for _, damage := range []string{"-2", "99", "[]", "[99]", "null", `"taxi"`} {
-				damaged, err := prepare.Restore(t.Context(), slices.Concat(header[:at[0]], []byte(damage), header[at[1]:]), arrays, x, opt)
+				damaged, err := prepare.Store.Restore(t.Context(), slices.Concat(header[:at[0]], []byte(damage), header[at[1]:]), arrays, x, opt)
 				if err != nil {
 					refused++
 					continue
 				}
 				_, _ = damaged.Apply(t.Context(), x, 1) // it must not panic
 				_, _ = damaged.Variables(t.Context(), x, 1)
+				_, _ = damaged.Column(t.Context(), &table.Table{Matrix: x.Matrix}, "3", 1)
 			}
 		}
-		if _, err := prepare.Restore(t.Context(), header, nil, x, opt); refused == 0 || len(arrays) > 0 && err == nil {
+		if _, err := prepare.Store.Restore(t.Context(), header, nil, x, opt); refused == 0 || len(arrays) > 0 && err == nil {
 			t.Errorf("%+v: %d changes were refused, and without its arrays: %v", opt, refused, err)
 		}
 	}
@@ -324,17 +331,27 @@ func TestMixedUnitsStopOnlyUnscaledTables(t *testing.T) {
 
 func TestBadOptionsNameTheFix(t *testing.T) {
 	for want, opt := range map[string]prepare.Options{
-		"--scale":       {Scale: "z"},
-		"--metric":      {Metric: "taxi"},
-		"needs --per":   {PerExcept: []string{"a"}},
-		"--per: ":       {Per: "missing"},
-		"matches 3":     {Per: "*"},
-		"needs --pca":   {Whiten: true},
-		"negative":      {PCA: -1},
-		"at most 3":     {PCA: 4},
-		"weight -1":     {Weights: map[string]float64{"a": -1}},
-		"two weights":   {Weights: map[string]float64{"a": 1, "*": 2}},
-		"leave no feat": {Weights: map[string]float64{"*": 0}},
+		"--scale":        {Scale: "z"},
+		"--metric":       {Metric: "taxi"},
+		"needs --per":    {PerExcept: []string{"a"}},
+		"--per: ":        {Per: "missing"},
+		"matches 3":      {Per: "*"},
+		"needs --pca":    {Whiten: true},
+		"negative":       {PCA: -1},
+		"at most 3":      {PCA: 4},
+		"weight -1":      {Weights: map[string]float64{"a": -1}},
+		"two weights":    {Weights: map[string]float64{"a": 1, "*": 2}},
+		"their period":   {Periodic: []prepare.Cycle{{Columns: []string{"a"}, Period: math.NaN()}}},
+		"needs columns":  {Periodic: []prepare.Cycle{{Period: 1}}},
+		"two periods":    {Periodic: []prepare.Cycle{{Columns: []string{"a"}, Period: 1}, {Columns: []string{"*"}, Period: 2}}},
+		"unordered":      {Periodic: []prepare.Cycle{{Columns: []string{"a"}, Period: 1}}, Categories: []string{"a"}},
+		"or angles":      {Periodic: []prepare.Cycle{{Columns: []string{"a"}, Period: 1}}, Per: "a"},
+		"--within: ":     {Within: "missing"},
+		"each of the 10": {RowWeights: []float64{1, 2}},
+		"0 or more":      {RowWeights: []float64{1, 1, 1, 1, 1, 1, 1, 1, 1, -1}},
+		"finite number":  {RowWeights: []float64{1, 1, 1, 1, 1, 1, 1, 1, 1, math.NaN()}},
+		"all be 0":       {RowWeights: make([]float64, 10)},
+		"leave no feat":  {Weights: map[string]float64{"*": 0}},
 	} {
 		if _, _, err := prepare.Fit(t.Context(), random(10, 3), []string{"a", "b", "c"}, opt, 0); err == nil || !strings.Contains(notice.Word(err, notice.CommandLine), want) {
 			t.Errorf("%+v: %v, want %q", opt, err, want)
@@ -364,6 +381,7 @@ func BenchmarkFit(b *testing.B) {
 		"none": {}, "standard": {Scale: prepare.Standard}, "per": {Per: "1", Scale: prepare.Standard},
 		"pca": {PCA: 10}, "pearson": {Metric: prepare.Pearson}, "spearman": {Metric: prepare.Spearman},
 		"sum": {Per: prepare.Sum}, "fill": {Fill: prepare.Mean}, "clip": {Scale: prepare.Standard, Clip: 3},
+		"weighted": {Scale: prepare.Standard, RowWeights: mat.Col(nil, 0, x)}, "within": {Within: "1"},
 		"asinh": {Apply: applying(prepare.Asinh)}, "rank": {Apply: applying(prepare.Rank)},
 	} {
 		b.Run("step="+name, func(b *testing.B) {

@@ -42,7 +42,7 @@ func (f *fitter) rank(ctx context.Context) (step, error) {
 			hi := endOfTies(h.values, order, lo, f.errors[r.Columns[k]])
 			tied := 0.0
 			for _, place := range order[lo:hi] {
-				tied += float64(h.counts[place])
+				tied += h.weights[place]
 			}
 			rank := (below + tied/2) / rows
 			for _, place := range order[lo:hi] {
@@ -121,7 +121,7 @@ func (r *ranking) eachColumn(ctx context.Context, b *batch, edit func(k int, h *
 		for k := range columns {
 			column := buffer[k*rows:][:rows]
 			h := &histograms[worker]
-			h.count(column)
+			h.count(column, b.weights)
 			edit(lo+k, h, sorters[worker].Order(h.values))
 			for i, place := range h.places {
 				column[i] = h.values[place]

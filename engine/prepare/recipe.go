@@ -32,7 +32,9 @@ type Recipe struct {
 	plan recipeData
 
 	fitted    *table.Table // not a copy; it supplies the means if only new rows have missing cells
+	weights   rowWeights   // of its rows
 	maxMemory int64
+	subset    []int // if not nil, the only columns that the steps take; see Column
 	// variables are those of the fitted rows, kept only if their points view the same memory.
 	variables atomic.Pointer[points.Points]
 }
@@ -134,6 +136,7 @@ func (r *Recipe) makeVariables(ctx context.Context, t *table.Table, threads int)
 		if err != nil {
 			return nil, err
 		}
+		fitted.weights = r.weights
 		steps = slices.Clone(steps)
 		if steps[at], err = learnMeans(ctx, fitted); err != nil {
 			return nil, err
@@ -174,6 +177,10 @@ func (r *Recipe) start(ctx context.Context, t *table.Table, threads int) (*batch
 	}
 	if b.names == nil {
 		b.names = r.plan.Names
+	}
+	if r.subset != nil {
+		b.rows, b.owned = b.rows.Columns(r.subset), false
+		b.names = vec.Pick(r.inputNames(), r.subset)
 	}
 	return b, nil
 }

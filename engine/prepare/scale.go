@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -14,25 +15,26 @@ import (
 
 // chooseFactors brings the scale into the factors. Without a scale it checks the units.
 func (f *fitter) chooseFactors(ctx context.Context) error {
-	if f.opt.Scale != Standard {
-		for j, kind := range f.kinds {
-			if kind == indicator {
-				f.factors[j] /= math.Sqrt2 // two answers differ in two indicators, and are then 1 apart
-			}
+	for j, kind := range f.kinds {
+		if kind == indicator && f.opt.Scale != Standard {
+			f.factors[j] /= math.Sqrt2 // two answers differ in two indicators, and are then 1 apart
 		}
 	}
-	switch {
-	case f.opt.Scale == Standard || f.opt.Scale == MinMax:
+	if f.opt.Scale == Standard || f.opt.Scale == MinMax {
 		return f.learnScale(ctx)
-	case checksUnits(f.table, f.opt) && !f.batch.rows.IsSparse():
-		stats, err := f.summaries(ctx)
-		if err != nil {
-			return err
-		}
-		return f.checkUnits(stats)
 	}
-	return nil
+	for j, source := range f.sources {
+		f.factors[j] *= f.radius(source)
+	}
+	if !checksUnits(f.batch.input, f.opt) || f.batch.rows.IsSparse() {
+		return nil
+	}
+	return f.checkUnits(ctx)
 }
+
+// radius returns the factor that brings a feature's variables back to its own unit: the radius of the
+// circle if it is periodic, and otherwise 1.
+func (f *fitter) radius(feature int) float64 { return cmp.Or(f.periods[feature]/(2*math.Pi), 1) }
 
 // learnScale also leaves out constant columns, whose rounding errors it would blow up.
 func (f *fitter) learnScale(ctx context.Context) error {
@@ -43,34 +45,34 @@ func (f *fitter) learnScale(ctx context.Context) error {
 			return err
 		}
 	}
-	deviations := f.featureDeviations(stats)
+	if err := f.leaveOut(func(j int) bool { return stats[j].constant(f.errors[j]) }); err != nil {
+		return err
+	}
+	deviations, ranges := f.featureDeviations(stats), make([]float64, len(f.periods))
+	for j, s := range stats {
+		ranges[f.sources[j]] = max(ranges[f.sources[j]], s.high-s.low)
+	}
 	f.origins = make([]float64, len(stats))
-	var constant []int
 	for j, s := range stats {
 		switch {
 		case f.factors[j] == 0:
-		case s.constant(f.errors[j]):
-			constant = append(constant, j)
 		case f.opt.Scale == Standard:
 			f.factors[j] /= deviations[f.sources[j]]
 			f.origins[j] = s.mean
 		default:
-			f.factors[j] /= s.high - s.low
+			f.factors[j] /= ranges[f.sources[j]]
 			f.origins[j] = s.low
 		}
 		if !vec.Finite(f.factors[j]) || !vec.Finite(s.high-s.low) {
 			return notice.Refusef(BadColumn, "column %s runs from %g to %g, which float64 cannot scale; change its unit", title(f.batch.names, j), s.low, s.high)
 		}
 	}
-	if err := f.leaveOut(constant); err != nil {
-		return err
-	}
 	f.noise = rounding * floats.Max(spread(stats, f.factors))
 	return nil
 }
 
 // featureDeviations returns the deviation of each feature, and 0 for one that is left out. That of
-// a category is the root of its indicators' total variance, so rare answers are not blown up.
+// a category or a circle is the root of its variables' total variance, so rare answers are not blown up.
 func (f *fitter) featureDeviations(stats []summary) []float64 {
 	deviations := make([]float64, len(f.matcher.features))
 	for j, source := range f.sources {

@@ -55,6 +55,8 @@ var (
 		{Apply: applying(prepare.Rank)},
 		{Clip: 3},
 		{Categories: []string{"1"}},
+		{Periodic: []prepare.Cycle{{Columns: []string{"2-4"}, Period: 3}}, Per: "1", Scale: prepare.MinMax},
+		{Within: "1", Apply: applying(prepare.Log1p), Scale: prepare.Standard},
 	}
 )
 

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -37,9 +39,9 @@ const rowsPerResult = 64
 // summarize describes each column of p, which has at least one row, by the corrected two-pass
 // method. The second pass works in units of the column's range, so that neither a large offset
 // nor extreme units cost accuracy.
-func summarize(ctx context.Context, p *points.Points, threads int) ([]summary, error) {
-	zeros := countUnstored(p)
-	stats, err := locate(ctx, p, zeros, threads)
+func summarize(ctx context.Context, p *points.Points, w rowWeights, threads int) ([]summary, error) {
+	zeros := unstoredWeights(p, w)
+	stats, err := extremesAndMeans(ctx, p, w, zeros, threads)
 	if err != nil {
 		return nil, err
 	}
@@ -52,11 +54,12 @@ func summarize(ctx context.Context, p *points.Points, threads int) ([]summary, e
 		}
 		for i := lo; i < hi; i++ {
 			index, values := reader.Entries(i)
+			weight := w.of(i)
 			for e, x := range values[:len(index)] {
 				s := &part[index[e]]
 				u := (x - s.center) * s.factor
-				s.first += u
-				s.second += u * u
+				s.first += weight * u
+				s.second += weight * u * u
 			}
 		}
 		return part
@@ -68,7 +71,7 @@ func summarize(ctx context.Context, p *points.Points, threads int) ([]summary, e
 		var first, second float64
 		if zeros[j] > 0 {
 			u := -stats[j].mean / stats[j].unit()
-			first = u * float64(zeros[j]) / float64(rows)
+			first = u * zeros[j] / float64(rows)
 			second = u * first
 		}
 		for _, part := range parts {
@@ -81,31 +84,36 @@ func summarize(ctx context.Context, p *points.Points, threads int) ([]summary, e
 	return stats, nil
 }
 
-// countUnstored returns how many cells of each column are zeros that sparse rows do not store.
-func countUnstored(p *points.Points) []int {
+// unstoredWeights returns for each column the weight of the rows that do not store it, and so are 0 there.
+func unstoredWeights(p *points.Points, w rowWeights) []float64 {
+	zeros := make([]float64, p.Width())
 	if !p.IsSparse() {
-		return make([]int, p.Width())
+		return zeros
 	}
-	zeros := slices.Repeat([]int{p.Len()}, p.Width())
-	_, index := points.Pattern(p)
-	for _, j := range index {
-		zeros[j]--
+	start, index := points.Pattern(p)
+	total := 0.0 // summed in the same order as a full column's, so that their difference is exactly 0
+	for i := range p.Len() {
+		total += w.of(i)
+		for _, j := range index[start[i]:start[i+1]] {
+			zeros[j] -= w.of(i)
+		}
 	}
+	floats.AddConst(total, zeros)
 	return zeros
 }
 
 // unit is the column's range, or a tiny number whose inverse is still finite.
 func (s summary) unit() float64 { return max(s.high-s.low, 0x1p-1020) }
 
-// locate finds the extremes and the mean of each column of p, and leaves the deviation at 0.
-func locate(ctx context.Context, p *points.Points, zeros []int, threads int) ([]summary, error) {
+// extremesAndMeans is the first pass of summarize, which leaves the deviations at 0.
+func extremesAndMeans(ctx context.Context, p *points.Points, w rowWeights, zeros []float64, threads int) ([]summary, error) {
 	rows, columns := p.Dims()
-	share := 1 / float64(rows)
 	parts, err := parallel.Map(ctx, threads, rows, chunkRows(p, rowsPerResult), func(_, lo, hi int) []summary {
 		part := slices.Repeat([]summary{{low: math.Inf(1), high: math.Inf(-1)}}, columns)
 		reader := p.NewReader()
 		for i := lo; i < hi; i++ {
 			index, values := reader.Entries(i)
+			share := w.of(i) / float64(rows)
 			for e, x := range values[:len(index)] {
 				part[index[e]].add(x, x, x*share)
 			}

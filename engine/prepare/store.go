@@ -10,8 +10,10 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/bundle"
+	"github.com/diffmap/diffmap/internal/hook"
 )
 
 // stepTypes holds the name under which models store each kind of step.
@@ -21,6 +23,7 @@ var stepTypes = map[string]reflect.Type{
 	"fill":      reflect.TypeFor[filling](),
 	"transform": reflect.TypeFor[transformation](),
 	"rank":      reflect.TypeFor[ranking](),
+	"center":    reflect.TypeFor[centering](),
 	"clip":      reflect.TypeFor[clipping](),
 	"sparsify":  reflect.TypeFor[sparsifying](),
 	"scale":     reflect.TypeFor[scaling](),
@@ -70,14 +73,32 @@ func (d *recipeData) arrays() map[string]*[]float64 {
 		fields["ranked_values"] = &r.Values
 		fields["ranks"] = &r.Ranks
 	}
+	if c, at := findStep[*centering](d.ToVariables); at >= 0 {
+		fields["group_means"] = &c.Means
+	}
 	if pca, at := findStep[*PCA](d.ToPoints); at >= 0 {
 		fields["pca_axes"] = &pca.Axes
 	}
 	return fields
 }
 
-// Encode returns the recipe as a model stores it, and adds its large arrays to the model's.
+// Encode is replaced by hook.Recipes.
 func (r *Recipe) Encode(arrays bundle.Arrays) (json.RawMessage, error) {
+	return store{}.Encode(r, arrays)
+}
+
+// Restore is replaced by hook.Recipes.
+func Restore(ctx context.Context, header json.RawMessage, arrays bundle.Arrays, fitted *table.Table, opt Options) (*Recipe, error) {
+	return store{}.Restore(ctx, header, arrays, fitted, opt)
+}
+
+// store has the methods by which a model saves and restores its recipe.
+type store struct{}
+
+func init() { hook.Recipes = store{} }
+
+// Encode returns the recipe as a model stores it, and adds its large arrays to the model's.
+func (store) Encode(r *Recipe, arrays bundle.Arrays) (json.RawMessage, error) {
 	for name, field := range r.plan.arrays() {
 		arrays[name] = bundle.Vector(*field)
 	}
@@ -86,8 +107,8 @@ func (r *Recipe) Encode(arrays bundle.Arrays) (json.RawMessage, error) {
 
 // Restore returns the recipe that Encode stored, or that a model of format 1 holds, once it has
 // checked that it is safe to apply. fitted and opt are the table and the options of its fit.
-func Restore(ctx context.Context, header json.RawMessage, arrays bundle.Arrays, fitted *table.Table, opt Options) (*Recipe, error) {
-	r := &Recipe{fitted: fitted, maxMemory: opt.MaxMemory}
+func (store) Restore(ctx context.Context, header json.RawMessage, arrays bundle.Arrays, fitted *table.Table, opt Options) (*Recipe, error) {
+	r := &Recipe{fitted: fitted, weights: normalized(opt.RowWeights), maxMemory: opt.MaxMemory}
 	if err := json.Unmarshal(header, &r.plan); err != nil {
 		return nil, err
 	}
@@ -120,7 +141,9 @@ func (d *recipeData) check() error {
 	if fills < 0 || variables != len(d.Factors) || countNonzero(d.Factors) == 0 || widthAfter(d.ToPoints, variables) == 0 {
 		return fmt.Errorf("the preparation's steps do not fit its %d columns", d.Columns)
 	}
-	if _, at := findStep[*encoding](d.ToVariables); at > 0 || slices.Contains(d.Notices, nil) {
+	_, lateEncoding := findStep[*encoding](d.ToVariables[1:])
+	makesVariables := func(s step) bool { _, ok := s.(restricter); return ok }
+	if lateEncoding >= 0 || !vec.All(d.ToVariables, makesVariables) || slices.Contains(d.Notices, nil) {
 		return errors.New("the preparation's steps or notices are out of order")
 	}
 	return Options{Fill: d.Fill}.Validate()

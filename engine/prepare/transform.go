@@ -155,7 +155,7 @@ func (f *fitter) clip(ctx context.Context) (step, error) {
 	}
 	c := &clipping{Low: slices.Repeat([]float64{-math.MaxFloat64}, len(stats)), High: slices.Repeat([]float64{math.MaxFloat64}, len(stats))}
 	for j, s := range stats {
-		if f.factors[j] != 0 && f.kinds[j] != indicator && !s.constant(f.errors[j]) {
+		if f.factors[j] != 0 && !f.kinds[j].isJoint() && !s.constant(f.errors[j]) {
 			c.Low[j] = max(c.Low[j], s.mean-f.opt.Clip*s.deviation)
 			c.High[j] = min(c.High[j], s.mean+f.opt.Clip*s.deviation)
 		}

@@ -5,6 +5,7 @@ package prepare
 // taken as they are.
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -52,11 +53,19 @@ func warnsOfUnits(opt Options) bool {
 
 // checkUnits refuses a table in which one feature holds nearly all the variance, weights aside, and
 // warns if a few in large units hold most of it.
-func (f *fitter) checkUnits(stats []summary) error {
+func (f *fitter) checkUnits(ctx context.Context) error {
+	stats, err := f.summaries(ctx)
+	if err != nil {
+		return err
+	}
 	deviations := f.featureDeviations(stats)
+	for j := range deviations {
+		deviations[j] *= f.radius(j)
+	}
 	widest := floats.MaxIdx(deviations)
 	share := square(deviations[widest] / length(deviations))
-	if countNonzero(f.factors) > spaceColumns && share > nearlyAll {
+	dimensions := countNonzero(f.factors) - countNonzero(f.periods) // A circle has two variables and one dimension.
+	if dimensions > spaceColumns && share > nearlyAll {
 		return &MixedUnitsError{Column: f.matcher.features[widest], Share: share}
 	}
 	if warnsOfUnits(f.opt) {
@@ -91,7 +100,7 @@ func unitsWarning(names []string, deviations []float64) notice.List {
 // their points. It looks at a few rows only.
 func countsNote(t *table.Table, prepared *points.Points, opt Options) notice.List {
 	raw, isPoints := t.Matrix.(*points.Points)
-	if t.Names == nil || t.Words != nil || isPoints && raw.IsSparse() || len(opt.groups()) > 0 || opt.Metric.Angular() {
+	if t.Names == nil || t.Words != nil || isPoints && raw.IsSparse() || len(opt.groups()) > 0 || opt.Periodic != nil || opt.Metric.Angular() {
 		return nil
 	}
 	rows := evenRows(t, sampleRows(t))

@@ -8,15 +8,13 @@ import (
 	"maps"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
 // Variables returns t with its features as they were used, before scaling, under names such as
-// "beds per residents". A column of categories gives a variable for each answer, and any other gives
-// one, also if it is a divisor or constant. The result may share memory with t.
+// "beds per residents". A column of categories gives a variable for each answer, a periodic one gives two,
+// and any other gives one, also if it is a divisor or constant. The result may share memory with t.
 func (r *Recipe) Variables(ctx context.Context, t *table.Table, threads int) (*table.Table, error) {
 	rows := r.variables.Load()
 	if rows == nil || t != r.fitted {
@@ -39,25 +37,6 @@ func (r *Recipe) Variables(ctx context.Context, t *table.Table, threads int) (*t
 	return &used, nil
 }
 
-// Column returns the numbers that a column of t stands for in findings and figures: its variable if it
-// has just one, and otherwise its own. The name is as for [table.Table.Name].
-func (r *Recipe) Column(ctx context.Context, t *table.Table, name string, threads int) ([]float64, error) {
-	name, err := t.Name(name)
-	if err != nil {
-		return nil, err
-	}
-	sources := r.Sources()
-	own := vec.Where[int](len(sources), func(j int) bool { return sources[j] == name })
-	if len(own) != 1 {
-		return t.Column(name)
-	}
-	variables, err := r.Variables(ctx, t, threads)
-	if err != nil {
-		return nil, err
-	}
-	return mat.Col(nil, own[0], variables.Matrix), nil
-}
-
 // Filled returns for each variable the rows of t, ascending, whose value is filled in rather than
 // measured. Among them are rates whose divisor is missing. It returns nil if there are none at all.
 func (r *Recipe) Filled(ctx context.Context, t *table.Table, threads int) ([][]int, error) {
@@ -69,19 +48,12 @@ func (r *Recipe) Filled(ctx context.Context, t *table.Table, threads int) ([][]i
 		return nil, err
 	}
 	var filled [][]int
-	reader := b.rows.NewReader()
-	for i := 0; i < b.rows.Len() && ctx.Err() == nil; i++ {
-		columns, values := reader.Entries(i)
-		for e, j := range columns {
-			if vec.Finite(values[e]) {
-				continue
-			}
-			if filled == nil {
-				filled = make([][]int, b.rows.Width())
-			}
-			filled[j] = append(filled[j], i)
+	eachMissing(ctx, b.rows, func(i, j int) {
+		if filled == nil {
+			filled = make([][]int, b.rows.Width())
 		}
-	}
+		filled[j] = append(filled[j], i)
+	})
 	return filled, ctx.Err()
 }
 
@@ -116,11 +88,23 @@ func (r *Recipe) describe(t *table.Table, variables []string) map[string]string 
 }
 
 // Sources returns, for each variable, the name of the column that it comes from.
-func (r *Recipe) Sources() []string {
-	if answers, at := findStep[*encoding](r.plan.ToVariables); at >= 0 {
-		return vec.Pick(r.inputNames(), answers.sources(r.plan.Columns))
+func (r *Recipe) Sources() []string { return vec.Pick(r.inputNames(), r.sourceColumns()) }
+
+func (r *Recipe) sourceColumns() []int {
+	e, _ := findStep[*encoding](r.plan.ToVariables)
+	return cmp.Or(e, new(encoding)).sources(r.plan.Columns)
+}
+
+// Periods returns the period at each variable that is the cosine of a periodic column, and 0 at all
+// others. The sine is the next variable.
+func (r *Recipe) Periods() []float64 {
+	sources := r.sourceColumns()
+	periods := make([]float64, len(sources))
+	e, _ := findStep[*encoding](r.plan.ToVariables)
+	for _, q := range cmp.Or(e, new(encoding)).Questions {
+		periods[slices.Index(sources, q.Column)] = q.Period
 	}
-	return r.inputNames()
+	return periods
 }
 
 // Factors returns what distances multiply each variable by, and 0 for one that they leave out.

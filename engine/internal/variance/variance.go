@@ -2,7 +2,9 @@
 package variance
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -19,33 +21,46 @@ type Spread struct {
 	Explained float64      // the share of the variance that lies between the means
 }
 
-// Measure takes groups of rows that do not overlap, none of them empty.
+// Measure is MeasureWeighted for rows of equal weight.
 func Measure(ctx context.Context, p *points.Points, groups [][]int, threads int) (Spread, error) {
+	return MeasureWeighted(ctx, p, nil, groups, threads)
+}
+
+// MeasureWeighted takes a weight for each row, or nil, and groups of rows that do not overlap. A group
+// whose weights are all 0 has its mean at the origin, and adds nothing to the variance.
+func MeasureWeighted(ctx context.Context, p *points.Points, weights []float64, groups [][]int, threads int) (Spread, error) {
+	if weights == nil {
+		weights = slices.Repeat([]float64{1}, p.Len())
+	}
+	masses := make([]float64, len(groups))
 	s := Spread{Means: dense.New(len(groups), p.Width()), Squared: make([]float64, p.Len())}
 	err := parallel.For(ctx, threads, len(groups), 1, func(_, g, _ int) {
 		reader := p.NewReader()
 		for _, row := range groups[g] {
-			AddRow(s.Means.Row(g), reader, row, 1)
+			AddRow(s.Means.Row(g), reader, row, weights[row])
+			masses[g] += weights[row]
 		}
-		floats.Scale(1/float64(len(groups[g])), s.Means.Row(g))
+		floats.Scale(1/cmp.Or(masses[g], 1), s.Means.Row(g))
 		fillSquaredDistances(s.Squared, p, groups[g], s.Means.Row(g))
 	})
 	if err != nil {
 		return s, err
 	}
-	center, grouped := make([]float64, p.Width()), 0.0
-	for g, rows := range groups {
-		dense.Axpy(float64(len(rows)), s.Means.Row(g), center)
-		grouped += float64(len(rows))
+	center := make([]float64, p.Width())
+	for g, mass := range masses {
+		dense.Axpy(mass, s.Means.Row(g), center)
 	}
-	floats.Scale(1/grouped, center)
-	between, offset := 0.0, make([]float64, p.Width())
-	for g, rows := range groups {
+	floats.Scale(1/vec.Sum(masses), center)
+	between, within, offset := 0.0, 0.0, make([]float64, p.Width())
+	for g, mass := range masses {
 		floats.SubTo(offset, s.Means.Row(g), center)
-		between += float64(len(rows)) * dense.Dot(offset, offset)
+		between += mass * dense.Dot(offset, offset)
+	}
+	for row, squared := range s.Squared {
+		within += weights[row] * squared
 	}
 	if between > 0 {
-		s.Explained = between / (between + vec.Sum(s.Squared))
+		s.Explained = between / (between + within)
 	}
 	return s, nil
 }
