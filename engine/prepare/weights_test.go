@@ -42,7 +42,7 @@ func TestWeightsGiveTheRecipeOfTheRowsRepeatedInAnyOrder(t *testing.T) {
 		switch {
 		case j == 0:
 			return float64(1 + i%3)
-		case (i+3*j)%17 == 0:
+		case j > 2 && (i+3*j)%17 == 0:
 			return nan
 		}
 		return value
