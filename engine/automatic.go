@@ -69,7 +69,7 @@ func (f *fitter) solveAutomatic(ctx context.Context, rule kernel.Rule) (solution
 	rows := f.searcher.Rows.Counted(rule.Separate())
 	d := &doubling{n: FirstNeighbors, last: min(lastNeighbors, rows), rows: rows}
 	mayWiden := !f.options.FineOnly
-	k, err := f.connect(ctx, f.searcher, rule, d.n)
+	k, err := f.connect(ctx, f.searcher, f.options.RowWeights, rule, d.n)
 	if err != nil {
 		return solution{}, err
 	}
@@ -115,7 +115,7 @@ func (f *fitter) double(ctx context.Context, d *doubling, k *kernel.Kernel, flaw
 	if err := f.searchAhead(ctx, d, flaw); err != nil {
 		return nil, err
 	}
-	wider, err := f.connect(ctx, f.searcher, k.Rule, 2*d.n)
+	wider, err := f.connect(ctx, f.searcher, f.options.RowWeights, k.Rule, 2*d.n)
 	if err != nil {
 		return nil, err
 	}

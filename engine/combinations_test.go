@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
@@ -66,13 +67,13 @@ func referenceKernel(t *testing.T, data *table.Table, opt Options, neighbors int
 		t.Fatal(err)
 	}
 	x := mat.DenseCopyOf(points)
-	if opt.automatic() {
+	if opt.resolve().automatic() {
 		opt.Neighbors = neighbors
 	}
 	if opt.Directed != "" {
 		return denseKernel(x, data.Labels[0].Values, opt)
 	}
-	if opt.countsCopies() {
+	if opt.resolve().countsCopies() {
 		return denseKernel(x, nil, opt)
 	}
 	rows, _ := x.Dims()
@@ -89,7 +90,7 @@ func referenceKernel(t *testing.T, data *table.Table, opt Options, neighbors int
 	small, k := denseKernel(tabulate(len(distinct), func(i int) []float64 { return distinct[i] }), nil, opt), mat.NewDense(rows, rows, nil)
 	k.Apply(func(i, j int, _ float64) float64 {
 		a, b := copies[group[i]], copies[group[j]]
-		return small.At(group[i], group[j]) * math.Pow(a*b, opt.copyPower()) / a / b
+		return small.At(group[i], group[j]) * math.Pow(a*b, opt.resolve().copyPower) / a / b
 	}, k)
 	return k
 }
@@ -145,7 +146,7 @@ func checkPlacement(t *testing.T, m *Map, x mat.Matrix) {
 	}
 	want, share := m.Coordinates(), floats.Min(m.Walk().Stationary())
 	for k, value := range m.Eigenvalues() {
-		if c := k + m.options.convention().Offset(); math.Abs(value) > 1e-6 {
+		if c := k + m.options.convention.Offset(); math.Abs(value) > 1e-6 {
 			near(t, "placed", column(placed.Coordinates, c), column(want, c), (m.Residuals()[k]+1e-12)/math.Abs(value)/math.Sqrt(share))
 		}
 	}
@@ -157,7 +158,7 @@ func checkPlacement(t *testing.T, m *Map, x mat.Matrix) {
 // checkDistances holds the walk to dense powers of M, and the bound on truncation to the truth.
 func checkDistances(t *testing.T, m *Map, k *mat.Dense) {
 	t.Helper()
-	steps, pi := int(m.options.time()), m.Walk().Stationary()
+	steps, pi := int(*m.options.Time), m.Walk().Stationary()
 	var power mat.Dense
 	power.Pow(denseWalk(k), steps)
 	chances, err := m.Walk().Transitions(t.Context(), 1, steps)
@@ -165,12 +166,12 @@ func checkDistances(t *testing.T, m *Map, k *mat.Dense) {
 		t.Fatal(err)
 	}
 	near(t, "row of M^t", chances, power.RawRowView(1), 1e-12)
-	if m.model.Spectrum.Nodes.Counted() < len(pi) && (steps == 0 || m.options.convention().Offset() > 0) {
+	if m.model.Spectrum.Nodes.Counted() < len(pi) && (steps == 0 || m.options.convention.Offset() > 0) {
 		return // these distances are between nodes, and k is between rows
 	}
 	for i := 1; i < len(pi); i++ {
 		want := power.At(0, 0) + power.At(i, i) - 2*power.At(0, i)*math.Sqrt(pi[0]/pi[i])
-		if m.options.convention().Offset() == 0 {
+		if m.options.convention.Offset() == 0 {
 			want = 0
 			for z, share := range pi {
 				want += math.Pow(power.At(0, z)-power.At(i, z), 2) / share

@@ -11,40 +11,20 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 )
 
-// Walk returns the Markov chain whose eigenvectors make the map.
-func (m *Map) Walk() *Walk {
-	if m.model.Estimate != nil {
-		return m.model.Spectrum.Nodes.WalkWithoutSteps()
-	}
-	return m.model.Kernel.Walk()
-}
-
-// WalkWithoutBridges returns the walk that never leaves the piece it starts in.
-func (m *Map) WalkWithoutBridges(ctx context.Context) (*Walk, error) {
-	k, err := m.exactKernel()
-	if err != nil {
-		return nil, err
-	}
-	if k, err = k.WithoutBridges(ctx); err != nil {
-		return nil, err
-	}
-	return k.Walk(), nil
-}
-
 // SquaredDistance returns the squared distance between rows i and j of the map, and a bound on
 // what the components left out would change: the squared diffusion distance lies within ±bound.
 //
 // Under WalkConvention that distance is Σ_z (M^t_iz − M^t_jz)²/π_z, and under
 // SymmetricConvention it is S^t_ii + S^t_jj − 2 S^t_ij.
 func (m *Map) SquaredDistance(i, j int) (squared, bound float64, err error) {
-	k, err := m.exactKernel()
+	k, err := m.coverage.wholeKernel(context.Background())
 	if err != nil {
 		return 0, 0, err
 	}
 	if err := kernel.CheckRows(len(k.Node), i, j); err != nil || i == j {
 		return 0, 0, err
 	}
-	squared, bound = m.model.Spectrum.SquaredDistance(m.options.convention(), int(k.Node[i]), int(k.Node[j]), k.Laziness)
+	squared, bound = m.model.Spectrum.SquaredDistance(m.options.convention, int(k.Node[i]), int(k.Node[j]), k.Laziness)
 	return squared, bound, nil
 }
 
@@ -71,7 +51,7 @@ func (m *Map) withWholeGaussian(ctx context.Context) (*Map, error) {
 	if k.Rule.Epsilon == 0 {
 		return nil, badOption("the generator and the heat kernel need a global ε: fit with {epsilon NUMBER} or {epsilon nearest}")
 	}
-	if !m.options.automatic() || k.Rule.Neighbors >= k.Counted() || k.Rule.Version1 || m.Table() == nil {
+	if !m.options.automatic() || k.Rule.Neighbors >= k.Counted() || m.Table() == nil {
 		return m, nil
 	}
 	return m.uncut.get(func() (*Map, error) {

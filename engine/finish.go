@@ -3,12 +3,13 @@ package engine
 // This file is the last stage of a fit: it makes a Map of a solution, with what the user must know of it.
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/drivers"
 	"github.com/diffmap/diffmap/engine/internal/diagnose"
 	"github.com/diffmap/diffmap/engine/internal/model"
+	"github.com/diffmap/diffmap/engine/internal/search"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -16,15 +17,15 @@ import (
 func (f *fitter) finish(ctx context.Context, solved solution) (*Map, error) {
 	opt, k := f.options, solved.kernel
 	s := solved.spectrum
-	if solved.estimate == nil {
+	if solved.estimate == nil && opt.RowWeights == nil {
 		s = s.WithCopyContrasts(f.components)
 	}
-	s = s.Leading(f.components).Accurate(opt.Accuracy, opt.time())
+	s = s.Leading(f.components).Accurate(opt.Accuracy, *opt.Time)
 	s.Products = f.products
-	if err := s.Check(opt.convention()); err != nil {
+	if err := s.Check(opt.convention); err != nil {
 		return nil, err
 	}
-	if err := s.Orient(ctx, opt.convention(), f.guide); err != nil {
+	if err := s.OrientInPlace(ctx, opt.convention, f.guide); err != nil {
 		return nil, err
 	}
 	diagnostics, err := diagnose.Measure(ctx, s, len(k.Bridges))
@@ -35,18 +36,27 @@ func (f *fitter) finish(ctx context.Context, solved solution) (*Map, error) {
 	if e := solved.estimate; e != nil {
 		e.Agreement = e.Agreement[:len(s.Gaps)]
 		exact := notice.Phrasef("{landmarks all}")
-		if opt.givesLandmarks() && opt.automatic() && !opt.edgesFromEpsilon() { // The landmarks alone asked for this N.
+		if opt.givesLandmarks() && opt.edges == automaticN { // The landmarks alone asked for this N.
 			exact += notice.Phrasef(" with {neighbors %d}", e.Neighbors)
 		}
 		notices = append(notices, diagnose.OnEstimate(len(k.Degree), e.Agreement, exact)...)
 	}
-	m := &Map{options: opt, seconds: f.seconds, model: &model.Model{
-		Table: f.table, Labels: f.labels, Recipe: f.recipe, Kernel: k, Spectrum: s, Estimate: solved.estimate, Share: solved.share,
-		Diagnostics: diagnostics, Notices: notices,
-	}}
-	if f.searcher != nil {
-		m.rows, m.kernelRows = f.searcher.Rows, cmp.Or(solved.kernelRows, f.searcher.Rows)
+	var found []drivers.Driver
+	if f.table != nil {
+		if found, err = drivers.Find(ctx, f.table, f.recipe, opt.Prepare, s.LeadingByRow(2), opt.RowWeights, opt.Threads); err != nil {
+			return nil, err
+		}
+		notices = append(notices, drivers.Notices(found)...)
 	}
+	var rows *search.Rows
+	if f.searcher != nil {
+		rows = f.searcher.Rows
+	}
+	m := newMap(opt, &model.Model{
+		Table: f.table, Labels: f.labels, RowWeights: opt.RowWeights, Recipe: f.recipe, Kernel: k, Spectrum: s,
+		Estimate: solved.estimate, Share: solved.share, Diagnostics: diagnostics, Drivers: found, Notices: notices,
+	}, rows, solved.kernelRows)
+	m.seconds = f.seconds
 	return m, nil
 }
 
@@ -63,11 +73,11 @@ func (f *fitter) wording(solved solution) diagnose.Wording {
 		w.Remedy = notice.Phrasef("Read the other components, or leave those rows out with {where}.")
 	case opt.Radius > 0:
 		w.Remedy = notice.Phrasef("Try a larger {radius}, or leave out {radius}, {neighbors} and {epsilon}.")
-	case opt.edgesFromEpsilon():
+	case opt.edges == withinEpsilon:
 		w.Remedy = notice.Phrasef("Try a larger {epsilon}.")
 	case k.Rule.Epsilon > 0:
 		w.Remedy = notice.Phrasef("Try a larger {epsilon} or {neighbors}, or leave both out.")
-	case opt.givesNeighbors() || opt.givesLandmarks():
+	case opt.edges == givenN || opt.givesLandmarks():
 		w.Remedy = notice.Phrasef("Try a larger {neighbors}, or leave it out.")
 	case f.table == nil:
 		w.Remedy = notice.Phrasef("Try {neighbors} above %d, or give more distances.", k.Rule.Neighbors)

@@ -28,10 +28,10 @@ func Fit(ctx context.Context, x mat.Matrix, opt Options) (*Map, error) {
 	return s.Fit(ctx, opt)
 }
 
-// Fit computes a diffusion map of the space, with the space's Resources. opt.Prepare must be that
-// of the space, or empty.
-func (s *Space) Fit(ctx context.Context, opt Options) (*Map, error) {
-	opt, err := s.adopt(opt)
+// Fit computes a diffusion map of the space, with the space's row weights and Resources.
+// options.Prepare must be that of the space, or empty.
+func (s *Space) Fit(ctx context.Context, options Options) (*Map, error) {
+	opt, err := s.adopt(options)
 	if err != nil {
 		return nil, err
 	}
@@ -59,10 +59,14 @@ func (s *Space) Fit(ctx context.Context, opt Options) (*Map, error) {
 	return m, nil
 }
 
-// adopt returns the options of a fit in this space, or says why they do not suit it.
-func (s *Space) adopt(opt Options) (Options, error) {
-	if !reflect.ValueOf(opt.Prepare).IsZero() && !reflect.DeepEqual(opt.preparation(), s.options.Prepare) {
+// adopt returns the settings of a fit in this space, or says why the options do not suit it.
+func (s *Space) adopt(options Options) (settings, error) {
+	opt := options.resolve()
+	switch {
+	case !reflect.ValueOf(options.Prepare).IsZero() && !reflect.DeepEqual(opt.Prepare, s.options.Prepare):
 		return opt, badOption("the rows of a space are prepared once, and this fit asks for another preparation; make a new space for it")
+	case !s.hasWeightsOf(options):
+		return opt, badOption("the rows of a space are weighted once, and this fit asks for other {row-weights}; make a new space for it")
 	}
 	opt.Prepare, opt.Resources = s.options.Prepare, s.options.Resources
 	if opt.Kernel == Similarity && opt.Prepare.Metric == "" {
@@ -75,16 +79,13 @@ func (s *Space) adopt(opt Options) (Options, error) {
 		}
 		opt.Orient = name // A glob might also fit a label that is joined later.
 	}
-	if s.options.RowWeights == nil && (opt.RowWeights != nil || opt.RowWeightsColumn != "") {
-		return opt, badOption("the rows of a space are weighted once; give {row-weights} to NewSpace")
-	}
-	err := opt.Validate()
+	err := opt.validate()
 	opt.RowWeights = s.options.RowWeights
-	return opt.clone(), err
+	return opt, err
 }
 
 // directed returns a search over the points of directed diffusion, which depend on ε.
-func (s *Space) directed(ctx context.Context, opt Options, epsilon float64) (*search.Searcher, error) {
+func (s *Space) directed(ctx context.Context, opt settings, epsilon float64) (*search.Searcher, error) {
 	wider, err := input.Directed(ctx, s.Points(), s.table, opt.Directed, epsilon, opt.MemoryLimit())
 	if err != nil {
 		return nil, err
@@ -113,8 +114,8 @@ func FitGraph(ctx context.Context, affinity *sparse.CSR, opt Options) (*Map, err
 	if err != nil {
 		return nil, err
 	}
-	f := &fitter{options: opt.clone(), seconds: Seconds{Graph: time.Since(start).Seconds()}}
-	if f.components, err = opt.componentCount(len(k.Node), len(k.Node)); err != nil {
+	f := &fitter{options: opt.resolve(), seconds: Seconds{Graph: time.Since(start).Seconds()}}
+	if f.components, err = f.options.componentCount(len(k.Node), len(k.Node)); err != nil {
 		return nil, err
 	}
 	solved, err := f.solve(ctx, nil, k)
@@ -142,7 +143,7 @@ func FitDistances(ctx context.Context, x mat.Matrix, opt Options) (*Map, error) 
 	if opt.RowWeights, err = input.RowWeights(t, "", opt.RowWeights); err != nil {
 		return nil, err
 	}
-	f := &fitter{options: opt.clone(), labels: t.Labels}
+	f := &fitter{options: opt.resolve(), labels: t.Labels}
 	if f.searcher, err = search.NewGivenSearcher(ctx, matrix, opt.MemoryLimit(), knn.Options{Threads: opt.Threads}); err != nil {
 		return nil, err
 	}

@@ -12,9 +12,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/budget"
 	"github.com/diffmap/diffmap/engine/internal/input"
-	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/model"
-	"github.com/diffmap/diffmap/engine/internal/search"
 	"github.com/diffmap/diffmap/engine/internal/spectrum"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
@@ -24,12 +22,12 @@ import (
 // A Map is a fitted diffusion map. Its rows are those of the input, in the same order. Components
 // count from 0 in slices and from 1 in names and messages; the trivial one is left out.
 type Map struct {
-	options Options
+	options settings
 	model   *model.Model
 	seconds Seconds
 
-	rows       *search.Rows // nil for a given graph
-	kernelRows *search.Rows // the same, or the landmarks
+	origin   origin
+	coverage coverage
 
 	placer lazy[*spectrum.Placer] // for Transform
 	uncut  lazy[*Map]             // for the generator and the heat kernel
@@ -58,34 +56,16 @@ func (l *lazy[T]) get(build func() (T, error)) (T, error) {
 // Landmarks returns the number of distinct rows from which the map was estimated, or 0 if it is exact.
 // A landmark map has coordinates for every row, but no graph of all rows: Kernel, SquaredDistance,
 // HeatKernel and the steps of its Walk return an error.
-func (m *Map) Landmarks() int {
-	if m.model.Estimate == nil {
-		return 0
-	}
-	return len(m.model.Kernel.Degree)
-}
-
-// exactKernel returns the kernel of all rows.
-func (m *Map) exactKernel() (*kernel.Kernel, error) {
-	if m.model.Estimate != nil {
-		return nil, kernel.ErrLandmarks
-	}
-	return m.model.Kernel, nil
-}
+func (m *Map) Landmarks() int { return m.coverage.landmarks() }
 
 // Dims returns the numbers of rows and of components.
 func (m *Map) Dims() (rows, components int) {
 	return len(m.model.Spectrum.Nodes.Node), len(m.model.Spectrum.Gaps)
 }
 
-// Options returns the settings that the map was asked for. Summary has those that were chosen.
-func (m *Map) Options() Options {
-	opt := m.options.clone()
-	if opt.RowWeightsColumn != "" {
-		opt.RowWeights = nil
-	}
-	return opt
-}
+// Options returns the options that the map was asked for, with their defaults written out. Summary has
+// what was chosen from the data.
+func (m *Map) Options() Options { return m.options.public() }
 
 // RowWeights returns the weight of each row, or nil if the rows have no weights.
 func (m *Map) RowWeights() []float64 { return slices.Clone(m.options.RowWeights) }
@@ -94,17 +74,13 @@ func (m *Map) RowWeights() []float64 { return slices.Clone(m.options.RowWeights)
 func (m *Map) Table() *table.Table { return m.model.Table }
 
 // Labels returns the columns that are carried along with the rows, if there are any.
-func (m *Map) Labels() []table.Label {
-	if m.Table() == nil {
-		return m.model.Labels
-	}
-	return m.Table().Labels
-}
+func (m *Map) Labels() []table.Label { return m.origin.labels() }
 
 // WithLabels returns the same map with the labels, descriptions and notices of t, which has the
 // map's rows in their order. files.Annotate makes such a table.
 func (m *Map) WithLabels(t *table.Table) (*Map, error) {
-	if m.Table() == nil || t == nil {
+	origin, hasTable := m.origin.(tableOrigin)
+	if !hasTable || t == nil {
 		return nil, badOption("labels need a map of a table, and a table to take them from")
 	}
 	relabelled := *m.Table()
@@ -115,7 +91,8 @@ func (m *Map) WithLabels(t *table.Table) (*Map, error) {
 	}
 	parts := *m.model
 	parts.Table = &relabelled
-	return &Map{options: m.options, model: &parts, seconds: m.seconds, rows: m.rows, kernelRows: m.kernelRows}, nil
+	origin.Model = &parts
+	return &Map{options: m.options, model: &parts, seconds: m.seconds, origin: origin, coverage: m.coverage}, nil
 }
 
 // Recipe returns the preparation of the rows, or nil if the map was fitted on a graph.
@@ -123,29 +100,14 @@ func (m *Map) Recipe() *prepare.Recipe { return m.model.Recipe }
 
 // Variables returns the table with its features as they were used, before scaling, or nil if the
 // map was fitted on a graph.
-func (m *Map) Variables(ctx context.Context) (*table.Table, error) {
-	if m.Table() == nil {
-		return nil, nil
-	}
-	return m.Recipe().Variables(ctx, m.Table(), m.options.Threads)
-}
+func (m *Map) Variables(ctx context.Context) (*table.Table, error) { return m.origin.variables(ctx) }
 
 // Points returns the prepared rows, or nil if the map was fitted on a graph.
-func (m *Map) Points() *points.Points {
-	if m.Table() == nil {
-		return nil
-	}
-	return m.rows.Points
-}
+func (m *Map) Points() *points.Points { return m.origin.points() }
 
 // Space returns a new space of the map's points and index, for further fits, or nil if the map was
 // fitted on a graph. Under directed diffusion those points include the field.
-func (m *Map) Space() *Space {
-	if m.Table() == nil {
-		return nil
-	}
-	return newSpace(m.Table(), m.Recipe(), m.rows, m.options)
-}
+func (m *Map) Space() *Space { return m.origin.space() }
 
 // RowName names a row, counted from 0, for a message: by its labels, or else by its number from 1.
 // It reads the labels of all rows; to name many, use RowNamer.
@@ -175,22 +137,25 @@ func (m *Map) Eigenvalues() []float64 { return m.model.Spectrum.Eigenvalues() }
 func (m *Map) Names() []string {
 	_, components := m.Dims()
 	var names []string
-	for k := 1 - m.options.convention().Offset(); k <= components; k++ {
+	for k := 1 - m.options.convention.Offset(); k <= components; k++ {
 		names = append(names, "dc"+strconv.Itoa(k))
 	}
 	return names
 }
 
 // Coordinates returns the map: one row for each input row, and one column for each of Names.
-func (m *Map) Coordinates() *mat.Dense { return m.model.Spectrum.Coordinates(m.options.convention()) }
+func (m *Map) Coordinates() *mat.Dense { return m.model.Spectrum.Coordinates(m.options.convention) }
 
 // Psi returns the right eigenvectors ψ of the walk as columns, scaled so that Σ π ψ² = 1.
 func (m *Map) Psi() *mat.Dense { return m.model.Spectrum.ByRow(0, func([]float64, int) {}) }
 
 // Phi returns the left eigenvectors φ = π ψ of the walk as columns.
 func (m *Map) Phi() *mat.Dense {
-	s := m.model.Spectrum
-	return s.ByRow(0, func(row []float64, node int) { floats.Scale(s.Nodes.Stationary(node), row) })
+	phi := m.Psi()
+	for row, share := range m.Walk().Stationary() {
+		floats.Scale(share, phi.RawRowView(row))
+	}
+	return phi
 }
 
 // Pieces returns the piece of the graph that each row lay in before any bridging. Pieces are
@@ -205,9 +170,9 @@ func (m *Map) Pieces() []int {
 }
 
 // Kernel returns K between the input rows, with bridges and after α, so that FitGraph of it gives
-// this map. The copies of a row share its weights equally.
+// this map. The copies of a row share its entries in proportion to their row weights.
 func (m *Map) Kernel(ctx context.Context) (*sparse.CSR, error) {
-	k, err := m.exactKernel()
+	k, err := m.coverage.wholeKernel(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -216,9 +181,5 @@ func (m *Map) Kernel(ctx context.Context) (*sparse.CSR, error) {
 
 // budget returns what the memory limit leaves beside the map.
 func (m *Map) budget() budget.Budget {
-	b := budget.Budget{Limit: m.options.MemoryLimit(), Held: m.model.Kernel.Bytes()}
-	if m.Table() == nil {
-		return b
-	}
-	return b.Holding(input.Bytes(m.Table(), m.Points()))
+	return budget.Budget{Limit: m.options.MemoryLimit(), Held: m.model.Kernel.Bytes() + m.origin.bytes()}
 }

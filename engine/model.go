@@ -11,9 +11,13 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/budget"
 	"github.com/diffmap/diffmap/engine/internal/model"
 	"github.com/diffmap/diffmap/engine/internal/search"
+	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/internal/disk"
 )
+
+// BadModel is the code of the refusal of a file that is no model, is damaged, or has a newer format.
+const BadModel notice.Code = "bad_model"
 
 // Save writes the map to a file, which appears whole or not at all. The file holds every row and
 // label of the table, so it is as confidential as the table is.
@@ -23,7 +27,7 @@ func (m *Map) Save(ctx context.Context, path string) error {
 
 // Write is Save to a stream.
 func (m *Map) Write(ctx context.Context, w io.Writer) error {
-	return model.Write(ctx, w, m.model, m.options)
+	return model.Write(ctx, w, m.model, m.options.Options)
 }
 
 // Load opens a file that Save wrote. The map does its later work with the given resources.
@@ -45,38 +49,50 @@ func Load(ctx context.Context, path string, resources Resources) (*Map, error) {
 }
 
 // Read is Load from the size bytes of r.
-func Read(ctx context.Context, r io.ReaderAt, size int64, resources Resources) (_ *Map, err error) {
+func Read(ctx context.Context, r io.ReaderAt, size int64, resources Resources) (*Map, error) {
 	if err := budget.Check(size, resources.MemoryLimit(), "a model is loaded whole"); err != nil {
 		return nil, err
 	}
-	m := &Map{options: Options{Resources: resources, Prepare: prepare.Options{MaxMemory: resources.MemoryLimit()}}}
-	if m.model, err = model.Read(ctx, r, size, &m.options, &m.options.Prepare, resources.Threads); err != nil {
+	m, err := decodeMap(ctx, r, size, resources)
+	if _, large := errors.AsType[*MemoryError](err); err != nil && !large {
+		return nil, cmp.Or(ctx.Err(), error(notice.Refusef(BadModel, "%w", err)))
+	}
+	if err == nil && m.Table() != nil && !resources.DeferIndex {
+		_, err = m.newRowsPlacer(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if err := m.options.validateValues(); err != nil {
+	return m, nil
+}
+
+// decodeMap reads a model, and prepares the rows of its table again.
+func decodeMap(ctx context.Context, r io.ReaderAt, size int64, resources Resources) (*Map, error) {
+	saved := Options{Resources: resources, Prepare: prepare.Options{MaxMemory: resources.MemoryLimit()}}
+	parts, err := model.Read(ctx, r, size, &saved, &saved.Prepare, resources.Threads)
+	if err != nil {
+		return nil, err
+	}
+	saved.RowWeights, saved.Prepare.MaxMemory = parts.RowWeights, 0
+	saved.Neighbors = cmp.Or(saved.Neighbors, parts.FixedNeighbors)
+	opt := saved.resolve()
+	if err := opt.validateValues(); err != nil {
 		return nil, model.Format.Damaged(err)
 	}
-	m.options.Prepare.MaxMemory = 0
-	m.model.Kernel.Alpha = m.options.Alpha
-	if m.Table() == nil {
-		return m, nil
+	parts.Kernel.Alpha = opt.Alpha
+	if parts.Table == nil {
+		return newMap(opt, parts, nil, nil), nil
 	}
-	prepared, _, err := m.Prepare(ctx, m.Table())
+	prepared, _, err := tableOrigin{Model: parts, options: opt}.prepare(ctx, parts.Table)
 	if _, large := errors.AsType[*MemoryError](err); large {
 		return nil, err
 	}
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), model.Format.Damaged(err))
+		return nil, model.Format.Damaged(err)
 	}
-	m.rows = search.GroupedRows(prepared, m.model.Spectrum.Nodes.Node)
-	m.kernelRows = m.rows
-	if e := m.model.Estimate; e != nil {
-		m.kernelRows = search.GroupedRows(prepared.Select(e.Rows), m.model.Kernel.Node)
+	var kernelRows *search.Rows
+	if e := parts.Estimate; e != nil {
+		kernelRows = search.GroupedRows(prepared.Select(e.Rows), parts.Kernel.Node)
 	}
-	if !resources.DeferIndex {
-		if _, err := m.newRowsPlacer(ctx); err != nil {
-			return nil, err
-		}
-	}
-	return m, nil
+	return newMap(opt, parts, search.GroupedRows(prepared, parts.Spectrum.Nodes.Node), kernelRows), nil
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
-	"github.com/diffmap/diffmap/internal/bundle"
 	"github.com/diffmap/diffmap/internal/npy"
 )
 
@@ -49,7 +48,7 @@ func TestVersion1Opens(t *testing.T) {
 	// That release cut the Gaussian off at N = 15 in spite of α, and bridged the two pieces.
 	k := m.model.Kernel
 	want := denseKernel(mat.DenseCopyOf(m.Points()), nil, Options{Neighbors: 15, Epsilon: opt.Epsilon})
-	i, j := int(m.rows.First[k.Bridges[0].I]), int(m.rows.First[k.Bridges[0].J])
+	i, j := slices.Index(k.Node, k.Bridges[0].I), slices.Index(k.Node, k.Bridges[0].J)
 	want.Set(i, j, math.Exp(-2))
 	want.Set(j, i, math.Exp(-2))
 	q := rowSums(want)

@@ -70,13 +70,25 @@ func (s *Space) Lists(ctx context.Context, n int) (lists *knn.Lists, pointOf []i
 	return lists.Nearest(n, nil), s.searcher.Rows.Point, nil
 }
 
+// A Shard is one of several parts of a neighbour search, which may run on different machines.
+type Shard struct {
+	Part  int `json:"part"` // from 1
+	Parts int `json:"parts"`
+}
+
+// Validate reports a part that does not exist.
+func (p Shard) Validate() error { return shard.Shard(p).Validate() }
+
+// Path returns the shard's file in a folder.
+func (p Shard) Path(folder string) string { return shard.Shard(p).Path(folder) }
+
 // WriteShard does one part of the search for n neighbours, and writes it into a folder. It does
 // nothing, and returns false, if the folder already holds that part of this very search.
 func (s *Space) WriteShard(ctx context.Context, folder string, n int, part Shard) (searched bool, err error) {
 	if err := cmp.Or(checkNeighbors(n), part.Validate()); err != nil {
 		return false, err
 	}
-	return s.sharded(folder, n).Write(ctx, part)
+	return s.sharded(folder, n).Write(ctx, shard.Shard(part))
 }
 
 // MergeShards takes the search for n neighbours from the parts in a folder, so that a fit with

@@ -1,11 +1,9 @@
 package engine
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/diffmap/diffmap/engine/internal/kernel"
-	"github.com/diffmap/diffmap/engine/internal/spectrum"
 	"github.com/diffmap/diffmap/engine/prepare"
 )
 
@@ -104,72 +102,8 @@ const (
 // DefaultComponents is the number of components when Options.Components is 0 and the table has as many.
 const DefaultComponents = 10
 
-// clone returns a copy that shares nothing that can be changed.
-func (o Options) clone() Options {
-	o.Time = new(o.time())
-	o.Prepare = o.Prepare.Clone()
-	return o
-}
-
-func (o Options) time() float64 {
-	if o.Time == nil {
-		return 1
-	}
-	return *o.Time
-}
-
-// preparation returns a copy of Prepare with the metric that the kernel implies.
-func (o Options) preparation() prepare.Options {
-	settings := o.clone().Prepare
-	if o.Kernel == Similarity {
-		settings.Metric = cmp.Or(settings.Metric, prepare.Pearson)
-	}
-	return settings
-}
-
-func (o Options) convention() spectrum.Convention {
-	if o.Convention == SymmetricConvention {
-		return spectrum.Convention{Power: o.time() / 2, Symmetric: true}
-	}
-	return spectrum.Convention{Power: o.time()}
-}
-
 // ChoosesGraph reports whether the options leave the graph and its weights wholly to the engine.
 func (o Options) ChoosesGraph() bool {
-	return o.automatic() && o.Landmarks == 0 && o.Kernel == "" && o.Weight == nil && o.Epsilon == 0 && o.Bandwidth == "" && o.Alpha == 0 && o.Directed == ""
+	s := o.resolve()
+	return s.edges == automaticN && s.Landmarks == 0 && s.Bandwidth == LocalBandwidth
 }
-
-// copyPower returns p, where a row that occurs c times has c^p times the weight.
-func (o Options) copyPower() float64 {
-	switch {
-	case o.countsCopies():
-		return 1
-	case o.gaussian():
-		// With 0, a survey's rare answers outweigh its common ones. With 1, one much repeated row bends a
-		// map around it. The root gets both right.
-		return 0.5
-	}
-	return 0
-}
-
-func (o Options) automatic() bool { return !o.givesNeighbors() && o.Radius == 0 }
-
-// edgesFromEpsilon reports whether all pairs are joined whose weight matters. α divides out the density
-// only if the Gaussian is not cut off.
-func (o Options) edgesFromEpsilon() bool { return o.automatic() && o.Alpha != 0 && o.global() }
-
-func (o Options) givesNeighbors() bool { return o.Neighbors != 0 || o.Share != 0 }
-
-func (o Options) givesLandmarks() bool { return o.Landmarks != 0 && o.Landmarks != AllLandmarks }
-
-func (o Options) gaussian() bool { return o.Weight == nil && cmp.Or(o.Kernel, Gaussian) == Gaussian }
-
-func (o Options) findsEpsilon() bool { return cmp.Or(o.Bandwidth, LocalBandwidth) != LocalBandwidth }
-
-// global reports whether one ε holds for all edges.
-func (o Options) global() bool {
-	return o.gaussian() && (o.Epsilon != 0 || o.findsEpsilon() || o.Radius != 0 && !o.givesNeighbors())
-}
-
-// countsCopies reports whether the kernel takes equal rows as separate rows, and not as one.
-func (o Options) countsCopies() bool { return o.global() || o.Weight != nil }

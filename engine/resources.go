@@ -24,6 +24,9 @@ type Resources struct {
 	solver laplacian.Method // tests force one
 }
 
+// A MemoryError refuses work that would need more memory than Resources allow.
+type MemoryError = budget.Error
+
 // A Stage is a part of the work, as Progress names it.
 type Stage string
 

@@ -14,12 +14,9 @@ import (
 // rule returns the rule that the options ask for, with ε settled and N still open.
 func (f *fitter) rule(ctx context.Context) (kernel.Rule, error) {
 	opt := f.options
-	rule := kernel.Rule{Radius: opt.Radius, Custom: opt.Weight, CopyPower: opt.copyPower()}
-	if opt.Weight == nil {
-		rule.Kind = cmp.Or(opt.Kernel, Gaussian)
-	}
+	rule := kernel.Rule{Kind: opt.Kernel, Radius: opt.Radius, Custom: opt.Weight, CopyPower: opt.copyPower}
 	if !opt.findsEpsilon() {
-		if opt.global() {
+		if opt.global {
 			rule.Epsilon = cmp.Or(opt.Epsilon, opt.Radius*opt.Radius/2)
 		}
 		return rule, nil
@@ -39,7 +36,7 @@ func (f *fitter) rule(ctx context.Context) (kernel.Rule, error) {
 		rule.Epsilon, err = f.searcher.NearestEpsilon(ctx)
 		return rule, err
 	}
-	sums, err := f.searcher.KernelSums(ctx)
+	sums, err := kernelSums(ctx, f.searcher)
 	if err != nil {
 		return rule, err
 	}

@@ -21,16 +21,17 @@ import (
 type Space struct {
 	table    *table.Table
 	recipe   *prepare.Recipe
-	options  Options // only Prepare, RowWeights and Resources
+	options  settings // only Prepare, RowWeights and Resources
 	searcher *search.Searcher
 
 	preparing time.Duration // not yet booked to a map
 }
 
-// NewSpace prepares the rows of x, which may be a *table.Table. Of opt it uses Prepare, the
+// NewSpace prepares the rows of x, which may be a *table.Table. Of the options it uses Prepare, the
 // row weights and Resources, and it leaves the column Directed out of the features.
-func NewSpace(ctx context.Context, x mat.Matrix, opt Options) (*Space, error) {
-	if err := opt.Validate(); err != nil {
+func NewSpace(ctx context.Context, x mat.Matrix, options Options) (*Space, error) {
+	opt := options.resolve()
+	if err := opt.validate(); err != nil {
 		return nil, err
 	}
 	start := time.Now()
@@ -41,9 +42,13 @@ func NewSpace(ctx context.Context, x mat.Matrix, opt Options) (*Space, error) {
 	if t, opt.RowWeights, err = opt.takeRowWeights(t); err != nil {
 		return nil, err
 	}
-	settings := opt.preparation()
-	settings.MaxMemory = opt.MemoryLimit()
-	recipe, prepared, err := prepare.Fit(ctx, t, t.Names, settings, opt.Threads)
+	if t.Levels == nil && opt.Prepare.Levels != nil { // Conditions order a table's answers by its scales, which one made in memory lacks.
+		t = new(*t)
+		t.Levels = opt.Prepare.Levels
+	}
+	preparation := opt.Prepare
+	preparation.RowWeights, preparation.MaxMemory = opt.RowWeights, opt.MemoryLimit()
+	recipe, prepared, err := prepare.Fit(ctx, t, t.Names, preparation, opt.Threads)
 	if err != nil {
 		return nil, input.NameRow(err, t)
 	}
@@ -56,26 +61,19 @@ func NewSpace(ctx context.Context, x mat.Matrix, opt Options) (*Space, error) {
 	return s, nil
 }
 
-// takeRowWeights returns the weight of each row of t, and t without the column of those among its features.
-func (o Options) takeRowWeights(t *table.Table) (*table.Table, []float64, error) {
-	weights, err := input.RowWeights(t, o.RowWeightsColumn, o.RowWeights)
-	if err != nil || o.RowWeightsColumn == "" || slices.Contains(o.Prepare.Divisors(), o.RowWeightsColumn) {
-		return t, weights, err // The recipe leaves a divisor out of the distances.
-	}
-	t, err = input.WithLabel(t, "row-weights", o.RowWeightsColumn)
-	return t, weights, err
-}
-
-func newSpace(t *table.Table, recipe *prepare.Recipe, rows *search.Rows, opt Options) *Space {
+func newSpace(t *table.Table, recipe *prepare.Recipe, rows *search.Rows, opt settings) *Space {
 	return &Space{
 		table: t, recipe: recipe,
-		options:  Options{Prepare: opt.preparation(), RowWeights: opt.RowWeights, Resources: opt.Resources},
+		options:  Options{Prepare: opt.Prepare, RowWeights: opt.RowWeights, Resources: opt.Resources}.resolve(),
 		searcher: opt.newSearcher(t, rows),
 	}
 }
 
 // Table returns the rows that the space was made from.
 func (s *Space) Table() *table.Table { return s.table }
+
+// Recipe returns the preparation of the rows.
+func (s *Space) Recipe() *prepare.Recipe { return s.recipe }
 
 // Points returns the prepared rows.
 func (s *Space) Points() *points.Points { return s.searcher.Rows.Points }
@@ -84,7 +82,7 @@ func (s *Space) Points() *points.Points { return s.searcher.Rows.Points }
 func (s *Space) RowWeights() []float64 { return slices.Clone(s.options.RowWeights) }
 
 // Options returns the Prepare, RowWeights and Resources of the space, with the defaults for all else.
-func (s *Space) Options() Options { return s.options.clone() }
+func (s *Space) Options() Options { return s.options.public() }
 
 // checkSpread refuses a space whose rows are all one point.
 func (s *Space) checkSpread() error {
@@ -125,11 +123,34 @@ func (s *Space) NearestEpsilon(ctx context.Context) (float64, error) {
 	return s.searcher.NearestEpsilon(ctx)
 }
 
+// A KernelSum is the value of Σ_ij exp(−d_ij²/ε), over all pairs of rows, at one ε.
+type KernelSum struct {
+	Epsilon float64 `json:"epsilon"`
+	Sum     float64 `json:"sum"`
+	Slope   float64 `json:"slope"` // d ln Sum / d ln ε: half the dimension of the data at this scale
+}
+
+// KernelSums is the curve of the kernel's sum, in order of rising ε.
+type KernelSums []KernelSum
+
+// Steepest returns the point with the largest slope.
+func (c KernelSums) Steepest() KernelSum {
+	return slices.MaxFunc(c, func(a, b KernelSum) int { return cmp.Compare(a.Slope, b.Slope) })
+}
+
 // KernelSums returns the curve from an ε at which each row sees only itself to one at which it
 // sees all. Pairs of near neighbours count exactly; in a large table the others are sampled.
 func (s *Space) KernelSums(ctx context.Context) (KernelSums, error) {
 	if err := s.checkSpread(); err != nil {
 		return nil, err
 	}
-	return s.searcher.KernelSums(ctx)
+	return kernelSums(ctx, s.searcher)
+}
+
+func kernelSums(ctx context.Context, searcher *search.Searcher) (sums KernelSums, err error) {
+	curve, err := searcher.KernelSums(ctx)
+	for _, point := range curve {
+		sums = append(sums, KernelSum(point))
+	}
+	return sums, err
 }

@@ -32,7 +32,7 @@ import (
 // A fitter takes one fit through the stages. It holds their inputs and keeps the books; what they
 // return is passed along as values.
 type fitter struct {
-	options    Options
+	options    settings
 	components int
 
 	table    *table.Table      // nil for a given graph or given distances
@@ -64,7 +64,7 @@ func (f *fitter) fit(ctx context.Context, rule kernel.Rule) (_ *Map, err error) 
 		return nil, err
 	}
 	solved, err := f.solveByOptions(ctx, rule)
-	if large, ok := errors.AsType[*MemoryError](err); ok && f.options.edgesFromEpsilon() {
+	if large, ok := errors.AsType[*MemoryError](err); ok && f.options.edges == withinEpsilon {
 		large.Remedy = f.smallerGraph(ctx, len(rows.Point))
 	}
 	if err != nil {
@@ -78,10 +78,10 @@ func (f *fitter) fit(ctx context.Context, rule kernel.Rule) (_ *Map, err error) 
 func (f *fitter) solveByOptions(ctx context.Context, rule kernel.Rule) (solution, error) {
 	opt, counted := f.options, f.searcher.Rows.Counted(rule.Separate())
 	n := opt.Neighbors
-	if opt.edgesFromEpsilon() {
+	if opt.edges == withinEpsilon {
 		n = AllNeighbors
 	}
-	choosesN := opt.automatic() && n == 0
+	choosesN := opt.edges == automaticN
 	switch {
 	case opt.Share > 0:
 		return f.solveWide(ctx, rule, opt.Share)
@@ -94,7 +94,7 @@ func (f *fitter) solveByOptions(ctx context.Context, rule kernel.Rule) (solution
 	case choosesN:
 		return f.solveAutomatic(ctx, rule)
 	}
-	k, err := f.connect(ctx, f.searcher, rule, n)
+	k, err := f.connect(ctx, f.searcher, f.options.RowWeights, rule, n)
 	if err != nil {
 		return solution{}, err
 	}
@@ -114,8 +114,8 @@ func (f *fitter) smallerGraph(ctx context.Context, rows int) notice.Phrase {
 	return remedy
 }
 
-// connect returns the kernel over n neighbours of the searcher's rows.
-func (f *fitter) connect(ctx context.Context, searcher *search.Searcher, rule kernel.Rule, n int) (*kernel.Kernel, error) {
+// connect returns the kernel over n neighbours of the searcher's rows, which have the given weights or none.
+func (f *fitter) connect(ctx context.Context, searcher *search.Searcher, weights []float64, rule kernel.Rule, n int) (*kernel.Kernel, error) {
 	counted := searcher.Rows.Counted(rule.Separate())
 	rule.Neighbors = min(n, counted)
 	q := rule.Query(counted)
@@ -129,7 +129,7 @@ func (f *fitter) connect(ctx context.Context, searcher *search.Searcher, rule ke
 	if err != nil {
 		return nil, err
 	}
-	return kernel.Build(ctx, rule, searcher.Rows, graph, f.options.Threads)
+	return kernel.BuildInPlace(ctx, rule, graph, searcher.Rows.Point, weights, f.options.Threads)
 }
 
 // checkMemory refuses a fit whose size is known from N to be too large. The peak is either the lists
@@ -146,8 +146,8 @@ func (f *fitter) checkMemory(searcher *search.Searcher, q knn.Query) error {
 	return searcher.Budget.Afford(max(size.PeakBytes, size.GraphBytes+solver), remedy)
 }
 
-// solve returns the eigenpairs of a kernel, which it uses up, after α and, if N was not given, bridges.
-// The searcher is that of the kernel's rows, or nil for a given graph.
+// solve returns the eigenpairs of a kernel after bridges, if N was not given, and α. Unless α is 0,
+// it changes k in place. The searcher is that of the kernel's rows, or nil for a given graph.
 func (f *fitter) solve(ctx context.Context, searcher *search.Searcher, k *kernel.Kernel) (_ solution, err error) {
 	stop := stopwatch(&f.seconds.Graph)
 	components := f.components
@@ -159,7 +159,7 @@ func (f *fitter) solve(ctx context.Context, searcher *search.Searcher, k *kernel
 	} else if searcher != nil && searcher == f.searcher {
 		searcher.ReleaseIndex()
 	}
-	if k, err = k.Normalized(ctx, f.options.Alpha); err != nil {
+	if err = k.NormalizeInPlace(ctx, f.options.Alpha); err != nil {
 		return solution{}, err
 	}
 	stop()

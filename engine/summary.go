@@ -1,11 +1,9 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"github.com/diffmap/diffmap/engine/internal/diagnose"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
@@ -16,7 +14,8 @@ import (
 type Summary struct {
 	Rows         int      `json:"rows"`
 	DistinctRows int      `json:"distinct_rows"`
-	Columns      int      `json:"columns"` // that enter distances; 0 for a given graph
+	Weighted     bool     `json:"weighted,omitempty"` // whether the rows have weights
+	Columns      int      `json:"columns"`            // that enter distances; 0 for a given graph
 	ColumnNames  []string `json:"column_names,omitempty"`
 
 	Prepare   prepare.Options `json:"prepare"`
@@ -39,9 +38,14 @@ type Summary struct {
 
 	Eigenvalues []float64 `json:"eigenvalues"`
 	Gaps        []float64 `json:"gaps"`
-	Residuals   []float64 `json:"residuals"`
-	Products    int       `json:"products"` // of the kernel with a vector
+	// Rates are the eigenvalues of the generator, as from Map.GeneratorEigenvalues. They are nil unless
+	// α is above 0, the kernel Gaussian, and the map whole enough to have rates.
+	Rates     []float64 `json:"rates"`
+	Residuals []float64 `json:"residuals"`
+	Products  int       `json:"products"` // of the kernel with a vector
 	Diagnostics
+	// Drivers say what accounts for most of dc1 and of dc2. They are nil without a table.
+	Drivers []drivers.Driver `json:"drivers"`
 
 	Notes    []string    `json:"notes"`    // what was done that the options do not show
 	Warnings []string    `json:"warnings"` // what looks wrong, and what to try
@@ -82,8 +86,8 @@ func stopwatch(total *float64) func() {
 }
 
 // summarize returns the part of a summary that is about the rows. A given graph has no table or recipe.
-func summarize(t *table.Table, recipe *prepare.Recipe, opt Options) Summary {
-	s := Summary{Prepare: opt.clone().Prepare, SIMD: string(simd.Active())}
+func summarize(t *table.Table, recipe *prepare.Recipe, opt settings) Summary {
+	s := Summary{Prepare: opt.Prepare.Clone(), Weighted: opt.RowWeights != nil, SIMD: string(simd.Active())}
 	if t == nil {
 		return s
 	}
@@ -110,8 +114,7 @@ func (m *Map) Summary() Summary {
 	if e := m.model.Estimate; e != nil {
 		s.Neighbors, s.LandmarkAgreement = e.Neighbors, slices.Clone(e.Agreement)
 	}
-	s.Alpha, s.Time, s.Directed = opt.Alpha, opt.time(), opt.Directed
-	s.Convention = cmp.Or(opt.Convention, WalkConvention)
+	s.Alpha, s.Time, s.Convention, s.Directed = opt.Alpha, *opt.Time, opt.Convention, opt.Directed
 	switch {
 	case k.Rule.Epsilon > 0:
 		s.Epsilon = k.Rule.Epsilon
@@ -120,13 +123,9 @@ func (m *Map) Summary() Summary {
 	}
 	s.Eigenvalues, s.Gaps, s.Residuals = m.Eigenvalues(), m.Gaps(), m.Residuals()
 	s.Products = m.model.Spectrum.Products
-	s.Diagnostics = diagnose.Clone(m.model.Diagnostics)
+	s.Diagnostics = publicDiagnostics(m.model.Diagnostics)
+	s.Drivers = slices.Clone(m.model.Drivers)
 	s.Seconds = m.seconds
 	s.Seconds.Total = s.Seconds.Prepare + s.Seconds.Neighbors + s.Seconds.Graph + s.Seconds.Eigen
 	return s
-}
-
-// Verdict sums up the map by the tests that automatic N applies, and unless it is sound says why not.
-func (m *Map) Verdict() (verdict Verdict, problem string) {
-	return diagnose.Judge(m.model.Spectrum, m.model.Diagnostics)
 }

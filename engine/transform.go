@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/diffmap/diffmap/engine/internal/input"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/spectrum"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -41,7 +40,7 @@ func (m *Map) Transform(ctx context.Context, x mat.Matrix) (*Placement, error) {
 	if err != nil {
 		return nil, err
 	}
-	coordinates, far, err := placer.Place(ctx, m.options.convention(), prepared)
+	coordinates, far, err := placer.Place(ctx, m.options.convention, prepared)
 	if err != nil {
 		return nil, err
 	}
@@ -50,35 +49,17 @@ func (m *Map) Transform(ctx context.Context, x mat.Matrix) (*Placement, error) {
 
 // Prepare returns the points of new rows, which Transform compares with those of Points.
 func (m *Map) Prepare(ctx context.Context, x mat.Matrix) (*points.Points, notice.List, error) {
-	if m.Table() == nil {
-		return nil, nil, notice.Refusef(CannotPlace, "the map was fitted on a graph or on distances, so it has no points to place new rows among")
-	}
-	opt := m.options
-	t, err := input.Table(ctx, x, opt.Directed, opt.MemoryLimit())
-	if err != nil {
-		return nil, nil, err
-	}
-	prepared, notices, err := m.Recipe().ApplyNoting(ctx, t, opt.Threads)
-	if err != nil {
-		return nil, nil, input.NameRow(err, t)
-	}
-	if opt.Directed != "" {
-		prepared, err = input.Directed(ctx, prepared, t, opt.Directed, m.model.Kernel.Rule.Epsilon, opt.MemoryLimit())
-	}
-	return prepared, notices, err
+	return m.origin.prepare(ctx, x)
 }
 
 // newRowsPlacer returns what gives new points their coordinates. A loaded map builds its search index here.
 func (m *Map) newRowsPlacer(ctx context.Context) (*spectrum.Placer, error) {
 	return m.placer.get(func() (*spectrum.Placer, error) {
-		k, s := m.model.Kernel, m.model.Spectrum
+		rows, s := m.coverage.fitted()
 		opt := knn.Options{Method: m.options.Search, Threads: m.options.Threads, MaxBytes: max(m.budget().Spare()/2, 1)}
-		extension, err := kernel.NewExtension(ctx, k, m.kernelRows, opt)
+		extension, err := kernel.NewExtension(ctx, m.model.Kernel, rows, opt)
 		if err != nil {
 			return nil, err
-		}
-		if m.model.Estimate != nil {
-			s = s.Restricted(&k.Nodes, m.model.Estimate.Rows)
 		}
 		return spectrum.NewPlacer(s, extension), nil
 	})

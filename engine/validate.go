@@ -15,59 +15,60 @@ import (
 const leastRadius, mostRadius = 1e-144, 1e150
 
 // Validate reports settings that are wrong whatever the data. Fit calls it.
-func (o Options) Validate() error {
-	if err := cmp.Or(o.validateValues(), o.Prepare.Validate()); err != nil {
+func (o Options) Validate() error { return o.resolve().validate() }
+
+func (s settings) validate() error {
+	if err := cmp.Or(s.validateValues(), s.Prepare.Validate()); err != nil {
 		return err
 	}
 	addEpsilon := notice.Phrasef("needs a global ε: add {epsilon NUMBER} or {epsilon nearest}")
-	givesEpsilon := o.Epsilon != 0 || o.findsEpsilon()
 	switch {
-	case o.Epsilon != 0 && o.Bandwidth != "":
-		return badOption("both ε = %g and the bandwidth %q are set; keep one", o.Epsilon, o.Bandwidth)
-	case o.Neighbors != 0 && o.Share != 0:
-		return badOption("both N = %d and the share %g are set; keep one", o.Neighbors, o.Share)
-	case o.RowWeights != nil && o.RowWeightsColumn != "":
-		return badOption("{row-weights} are given both as numbers and as the column %q; keep one", o.RowWeightsColumn)
-	case o.Weight != nil && o.Kernel != "":
-		return badOption("both a weight function and the kernel %q are set; keep one", o.Kernel)
-	case givesEpsilon && !o.gaussian():
+	case s.Epsilon != 0 && s.findsEpsilon():
+		return badOption("both ε = %g and the bandwidth %q are set; keep one", s.Epsilon, s.Bandwidth)
+	case s.Neighbors != 0 && s.Share != 0:
+		return badOption("both N = %d and the share %g are set; keep one", s.Neighbors, s.Share)
+	case s.RowWeights != nil && s.RowWeightsColumn != "":
+		return badOption("{row-weights} are given both as numbers and as the column %q; keep one", s.RowWeightsColumn)
+	case s.Weight != nil && s.Kernel != "":
+		return badOption("both a weight function and the kernel %q are set; keep one", s.Kernel)
+	case (s.Epsilon != 0 || s.findsEpsilon()) && s.Kernel != Gaussian:
 		return badOption("{epsilon} belongs to the Gaussian kernel; leave out {epsilon} or {kernel}")
-	case o.Alpha != 0 && !o.global() && o.Weight == nil:
+	case s.Alpha != 0 && !s.global && s.Weight == nil:
 		return badOption("{alpha} %s", addEpsilon)
-	case o.Directed != "" && !o.global():
+	case s.Directed != "" && !s.global:
 		return badOption("{directed} %s", addEpsilon)
-	case o.Radius != 0 && (o.Radius < leastRadius || o.Radius > mostRadius):
-		return badOption("{radius} is %g; float64 can work with 1e-144 to 1e150", o.Radius)
-	case o.Epsilon != 0 && o.Epsilon < leastRadius*leastRadius:
-		return badOption("{epsilon} is %g; float64 can work with 1e-288 and above", o.Epsilon)
-	case o.Kernel == Similarity && o.Prepare.Metric == prepare.Euclidean:
+	case s.Radius != 0 && (s.Radius < leastRadius || s.Radius > mostRadius):
+		return badOption("{radius} is %g; float64 can work with 1e-144 to 1e150", s.Radius)
+	case s.Epsilon != 0 && s.Epsilon < leastRadius*leastRadius:
+		return badOption("{epsilon} is %g; float64 can work with 1e-288 and above", s.Epsilon)
+	case s.Kernel == Similarity && s.Prepare.Metric == prepare.Euclidean:
 		return badOption("{kernel similarity} needs {metric cosine}, pearson or spearman")
 	}
 	return nil
 }
 
 // validateValues checks each setting by itself.
-func (o Options) validateValues() error {
+func (s settings) validateValues() error {
 	switch {
-	case o.Components < 0:
-		return badOption("{components} is %d; it must be at least 1", o.Components)
-	case o.Neighbors < 0 || o.Neighbors == 1:
-		return badOption("{neighbors} is %d; it must be at least 2, since a row is its own first neighbour", o.Neighbors)
-	case !(o.Share >= 0 && o.Share <= 1):
-		return badOption("{neighbors} is %s of the rows; it must be above 0%% and at most 100%%", words.Percent(o.Share))
-	case o.Landmarks < 0 || o.Landmarks == 1:
-		return badOption("{landmarks} is %d; it must be at least 2", o.Landmarks)
-	case !(o.Accuracy >= 0 && o.Accuracy < 1):
-		return badOption("{accuracy} is %g; it must lie between 0 and 1", o.Accuracy)
-	case !(o.Alpha >= 0 && o.Alpha <= 1):
-		return badOption("{alpha} is %g; it must be from 0 to 1", o.Alpha)
+	case s.Components < 0:
+		return badOption("{components} is %d; it must be at least 1", s.Components)
+	case s.Neighbors < 0 || s.Neighbors == 1:
+		return badOption("{neighbors} is %d; it must be at least 2, since a row is its own first neighbour", s.Neighbors)
+	case !(s.Share >= 0 && s.Share <= 1):
+		return badOption("{neighbors} is %s of the rows; it must be above 0%% and at most 100%%", words.Percent(s.Share))
+	case s.Landmarks < 0 || s.Landmarks == 1:
+		return badOption("{landmarks} is %d; it must be at least 2", s.Landmarks)
+	case !(s.Accuracy >= 0 && s.Accuracy < 1):
+		return badOption("{accuracy} is %g; it must lie between 0 and 1", s.Accuracy)
+	case !(s.Alpha >= 0 && s.Alpha <= 1):
+		return badOption("{alpha} is %g; it must be from 0 to 1", s.Alpha)
 	}
 	return cmp.Or(
-		notNegative("radius", o.Radius), notNegative("epsilon", o.Epsilon), notNegative("time", o.time()),
-		notNegative("threads", float64(o.Threads)), notNegative("max-memory", float64(o.MaxMemory)),
-		oneOf("kernel", o.Kernel, Gaussian, Binary, Inverse, Similarity),
-		oneOf("epsilon", o.Bandwidth, LocalBandwidth, NearestBandwidth, ScanBandwidth),
-		oneOf("convention", o.Convention, WalkConvention, SymmetricConvention),
+		notNegative("radius", s.Radius), notNegative("epsilon", s.Epsilon), notNegative("time", *s.Time),
+		notNegative("threads", float64(s.Threads)), notNegative("max-memory", float64(s.MaxMemory)),
+		oneOf("kernel", s.Kernel, Gaussian, Binary, Inverse, Similarity),
+		oneOf("epsilon", s.Bandwidth, LocalBandwidth, NearestBandwidth, ScanBandwidth),
+		oneOf("convention", s.Convention, WalkConvention, SymmetricConvention),
 	)
 }
 
@@ -88,20 +89,22 @@ func oneOf[T ~string](option string, value T, choices ...T) error {
 // ValidateForGraph is Validate for FitGraph.
 func (o Options) ValidateForGraph() error {
 	applicable := Options{Components: o.Components, Accuracy: o.Accuracy, Time: o.Time, Convention: o.Convention, Alpha: o.Alpha}
-	given := o
-	given.Resources = Resources{}
-	if !reflect.DeepEqual(given, applicable) {
+	given := o.resolve()
+	shaping := given
+	shaping.Resources = Resources{}
+	if !reflect.DeepEqual(shaping, applicable.resolve()) {
 		return badOption("a given graph has no columns or distances: only {components}, {accuracy}, {time}, {convention} and {alpha} apply")
 	}
-	return o.validateValues()
+	return given.validateValues()
 }
 
 // ValidateForDistances is Validate for FitDistances.
 func (o Options) ValidateForDistances() error {
-	if !reflect.ValueOf(o.Prepare).IsZero() || o.Directed != "" || o.Orient != "" || o.RowWeightsColumn != "" || o.Kernel == Similarity || o.givesLandmarks() {
+	s := o.resolve()
+	if !reflect.ValueOf(s.Prepare).IsZero() || s.Directed != "" || s.Orient != "" || s.RowWeightsColumn != "" || s.givesLandmarks() {
 		return badOption("given distances have no columns, so these do not apply: the options for features, {directed}, {orient}, a column of {row-weights}, {kernel similarity} and {landmarks}")
 	}
-	return o.Validate()
+	return s.validate()
 }
 
 func badOption(format string, args ...any) error {
@@ -130,9 +133,9 @@ func (e *ComponentsError) Unwrap() error {
 }
 
 // componentCount returns how many components to compute for a table with so many distinct rows.
-func (o Options) componentCount(rows, distinct int) (int, error) {
+func (s settings) componentCount(rows, distinct int) (int, error) {
 	counted := distinct
-	if o.countsCopies() {
+	if s.countsCopies() && s.RowWeights == nil {
 		counted = rows
 	}
 	switch {
@@ -140,8 +143,8 @@ func (o Options) componentCount(rows, distinct int) (int, error) {
 		return 0, notice.Refusef(TooFewRows, "a map needs at least 2 rows, and there is only %d", rows)
 	case distinct < 2:
 		return 0, prepare.ErrAllEqual
-	case o.Components >= counted:
-		return 0, &ComponentsError{Components: o.Components, Rows: counted, Distinct: counted < rows}
+	case s.Components >= counted:
+		return 0, &ComponentsError{Components: s.Components, Rows: counted, Distinct: counted < rows}
 	}
-	return cmp.Or(o.Components, min(DefaultComponents, distinct-1)), nil
+	return cmp.Or(s.Components, min(DefaultComponents, distinct-1)), nil
 }

@@ -32,7 +32,7 @@ func (f *fitter) solveWide(ctx context.Context, rule kernel.Rule, share float64)
 
 // solveSample returns the map of a sample of landmarks, or of all rows if no sample is needed.
 func (f *fitter) solveSample(ctx context.Context, rule kernel.Rule, share float64, seed uint64) (_ solution, err error) {
-	searcher, all := f.searcher, f.searcher.Rows
+	searcher, all, weights := f.searcher, f.searcher.Rows, f.options.RowWeights
 	var sample []int32
 	if count := cmp.Or(f.options.Landmarks, landmark.Count(len(all.First), share)); f.table != nil && count < len(all.First) {
 		if count <= f.components {
@@ -42,9 +42,10 @@ func (f *fitter) solveSample(ctx context.Context, rule kernel.Rule, share float6
 			return solution{}, err
 		}
 		searcher = f.searcher.Of(all.Sample(sample), f.options.report(StageLandmarks))
+		weights = weightsOf(weights, sample)
 		defer func() { f.searcher.Elapsed += searcher.Elapsed }()
 	}
-	k, err := f.connect(ctx, searcher, rule, NeighborsAt(share, searcher.Rows.Counted(rule.Separate())))
+	k, err := f.connect(ctx, searcher, weights, rule, NeighborsAt(share, searcher.Rows.Counted(rule.Separate())))
 	if large, ok := errors.AsType[*MemoryError](err); ok && sample != nil {
 		large.Remedy = notice.Phrasef("use fewer {landmarks}, or a small number of neighbours, such as {neighbors %d}", FirstNeighbors)
 	}
@@ -109,7 +110,7 @@ func (f *fitter) placeAll(ctx context.Context, sample solution) (solution, error
 		return solution{}, err
 	}
 	placed := sample
-	if placed.spectrum, err = spectrum.NewPlacer(sample.spectrum, extension).Extend(ctx, all, sample.estimate.Rows); err != nil {
+	if placed.spectrum, err = spectrum.NewPlacer(sample.spectrum, extension).Extend(ctx, all, f.options.RowWeights, sample.estimate.Rows); err != nil {
 		return solution{}, f.searcher.Explain(err)
 	}
 	placed.estimate.Agreement = landmark.Agreement(placed.spectrum, check, checkRows)

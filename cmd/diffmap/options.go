@@ -62,7 +62,7 @@ func (j *job) graphOptions() group {
 	return newGroup("Graph", func(f *pflag.FlagSet) {
 		o := &j.fit
 		f.VarP(neighborsOrShare(&o.Neighbors, &o.Share), "neighbors", "k", "join rows to their `N` nearest: 15, 1.2% or all (default: automatic)")
-		f.Var(count(&o.Landmarks, map[string]int{"all": engine.AllLandmarks}), "landmarks", "estimate a wide map from `L` rows (default 10000), or fit all")
+		f.Var(count(&o.Landmarks, map[string]int{"all": engine.AllLandmarks}), "landmarks", "estimate the map from a sample of `L` rows, or fit all (default: automatic)")
 		f.Var(positive(&o.Radius), "radius", "join only rows within the distance `R`")
 		f.Var(epsilon(o), "epsilon", "the `WIDTH` ε in exp(−d²/ε): local (default), a number, nearest or scan")
 		f.Var(oneOf(&o.Kernel, engine.Gaussian, engine.Binary, engine.Inverse, engine.Similarity), "kernel", "weigh edges by `NAME`: gaussian (default), binary, inverse or similarity")

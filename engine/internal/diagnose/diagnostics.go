@@ -3,7 +3,6 @@ package diagnose
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/cutoff"
 	"github.com/diffmap/diffmap/engine/internal/spectrum"
@@ -38,17 +37,6 @@ type Repeated struct {
 	First int  `json:"first"`
 	Last  int  `json:"last"`
 	Split bool `json:"split"` // the next component, which was left out, has that eigenvalue too
-}
-
-// Clone returns a copy of d that shares nothing with it.
-func Clone(d Diagnostics) Diagnostics {
-	d.Pieces, d.Participation = slices.Clone(d.Pieces), slices.Clone(d.Participation)
-	d.Stranded = slices.Clone(d.Stranded)
-	d.Localized, d.Repeated = slices.Clone(d.Localized), slices.Clone(d.Repeated)
-	for i, l := range d.Localized {
-		d.Localized[i].Rows = slices.Clone(l.Rows)
-	}
-	return d
 }
 
 // Matches reports whether diagnostics that were read from a file speak only of the rows and components of a spectrum.

@@ -30,7 +30,8 @@ type Extension struct {
 	kernel  *Kernel
 	rows    *search.Rows
 	index   *knn.Index
-	targets []target // by distinct point
+	targets []target  // by distinct point
+	reach2  []float64 // likewise
 }
 
 // A target is what an edge needs to know of the distinct point that it ends on.
@@ -49,15 +50,16 @@ func NewExtension(ctx context.Context, k *Kernel, rows *search.Rows, opt knn.Opt
 	if err != nil {
 		return nil, err
 	}
-	targets := make([]target, len(rows.First))
+	targets, reach2 := make([]target, len(rows.First)), make([]float64, len(rows.First))
 	for point, row := range rows.First {
 		node := k.Node[row]
-		targets[point] = target{node: node, stranded: k.Stranded(int(node)), reach2: k.Reach2[point], copies: k.Weight(int(node)), density: 1}
+		reach2[point] = k.Reach2[node]
+		targets[point] = target{node: node, stranded: k.Stranded(int(node)), reach2: k.Reach2[node], copies: k.Weight(int(node)), density: 1}
 		if k.Density != nil {
 			targets[point].density = k.Density[node]
 		}
 	}
-	return &Extension{kernel: k, rows: rows, index: index, targets: targets}, nil
+	return &Extension{kernel: k, rows: rows, index: index, targets: targets, reach2: reach2}, nil
 }
 
 // A Step is the row of K for one new point.
@@ -76,9 +78,9 @@ type Step struct {
 func (x *Extension) Steps(ctx context.Context, p *points.Points, take func(point int, step *Step)) error {
 	k := x.kernel
 	q := k.Rule.Query(k.Counted())
-	q.SkipHugeTies = !k.Rule.Version1
+	q.SkipHugeTies = true
 	steps := sync.Pool{New: func() any { return new(Step) }}
-	return x.index.JoinEach(ctx, p, q, k.Reach2, x.rows.Counts(k.Rule.Separate()), func(point int, edges []knn.Neighbor, reach2 float64) {
+	return x.index.JoinEach(ctx, p, q, x.reach2, x.rows.Counts(k.Rule.Separate()), func(point int, edges []knn.Neighbor, reach2 float64) {
 		step, _ := steps.Get().(*Step)
 		defer steps.Put(step)
 		x.weigh(step, edges, reach2)
@@ -179,5 +181,5 @@ func (x *Extension) isCopy(dist2 float64, t target) bool {
 			width2 = min(width2, bound)
 		}
 	}
-	return dist2 == 0 || !rule.Version1 && dist2 <= copyShare*copyShare*width2 && width2 < math.Inf(1)
+	return dist2 == 0 || dist2 <= copyShare*copyShare*width2 && width2 < math.Inf(1)
 }

@@ -129,7 +129,7 @@ func symmetrizeRow(g *laplacian.Graph, i int) error {
 	return nil
 }
 
-// BetweenRows returns K between the input rows. The copies of a row share its node's weights equally.
+// BetweenRows returns K between the input rows. The copies of a row share its node's entries by their RowShare.
 func (k *Kernel) BetweenRows(ctx context.Context, b budget.Budget) (*sparse.CSR, error) {
 	const (
 		csrEntryBytes = 16 // an int and a float64
@@ -152,9 +152,8 @@ func (k *Kernel) BetweenRows(ctx context.Context, b budget.Budget) (*sparse.CSR,
 			node := k.Node[row]
 			entries = entries[:0]
 			k.visit(node, func(other int32, weight float64) {
-				share := weight / (float64(k.Copies[node]) * float64(k.Copies[other]))
 				for _, column := range members[other] {
-					entries = append(entries, entry{column: column, weight: share})
+					entries = append(entries, entry{column: column, weight: weight * (k.RowShare(row) * k.RowShare(int(column)))})
 				}
 			})
 			slices.SortFunc(entries, entry.compare)

@@ -1,7 +1,7 @@
 // Package kernel is the stage from a neighbour graph to the symmetric matrix K of a random walk.
 //
-// [Build] weighs each edge by a [Rule] and finds the pieces of the graph. [Kernel.Bridged] joins
-// pieces, and [Kernel.Normalized] divides out the density, as in Coifman et al., "Geometric diffusions
+// [BuildInPlace] weighs each edge by a [Rule] and finds the pieces of the graph. [Kernel.Bridged] joins
+// pieces, and [Kernel.NormalizeInPlace] divides out the density, as in Coifman et al., "Geometric diffusions
 // as a tool for harmonic analysis and structure definition of data" (PNAS 102, 2005). An [Extension]
 // gives the row of K for a point that was not fitted. docs/method.md has the definitions.
 package kernel
@@ -33,7 +33,7 @@ type Kernel struct {
 	Graph laplacian.Graph // K
 
 	Rule    Rule
-	Reach2  []float64 // the squared reach of each distinct point; nil for a given graph
+	Reach2  []float64 // node → its squared reach; nil for a given graph
 	Bridges []Bridge
 	Alpha   float64
 	Density []float64 // node → q^−α; nil if α is 0
@@ -44,8 +44,9 @@ type Kernel struct {
 	inverseDegree func() []float64 // made on first use, since a fit takes no step
 }
 
-// Build returns the kernel of a graph over the given rows. It overwrites the graph's lengths.
-func Build(ctx context.Context, rule Rule, rows *search.Rows, graph search.Graph, threads int) (*Kernel, error) {
+// BuildInPlace returns the kernel of a neighbour graph, whose squared lengths it overwrites with weights.
+// pointOfRow has the distinct point of each row, and rowWeights its weight, or is nil.
+func BuildInPlace(ctx context.Context, rule Rule, graph search.Graph, pointOfRow []int32, rowWeights []float64, threads int) (*Kernel, error) {
 	edges := graph.Edges
 	n := len(edges.Order)
 	reach2 := make([]float64, n)
@@ -53,12 +54,12 @@ func Build(ctx context.Context, rule Rule, rows *search.Rows, graph search.Graph
 		reach2[node] = graph.Reach2[point]
 	}
 	k := &Kernel{
-		Nodes: NewNodes(edges.Order, rows.Point, rule.CopyPower),
+		Nodes: NodesOfRows(nodeOfRow(edges.Order, pointOfRow), n, rowWeights, rule.CopyPower),
 		Graph: laplacian.Graph{Start: edges.Start, Index: edges.Index, Weight: edges.Dist2, Loop: make([]float64, n)},
-		Rule:  rule, Reach2: graph.Reach2, Threads: threads,
+		Rule:  rule, Reach2: reach2, Threads: threads,
 	}
 	remote := k.remoteTies(reach2)
-	if err := k.weigh(ctx, reach2); err != nil {
+	if err := k.weigh(ctx); err != nil {
 		return nil, err
 	}
 	k.removeEdges(remote)
@@ -70,18 +71,17 @@ func Build(ctx context.Context, rule Rule, rows *search.Rows, graph search.Graph
 	})
 }
 
-// weigh replaces the squared lengths in the graph by weights, given the squared reach of each node.
-func (k *Kernel) weigh(ctx context.Context, reach2 []float64) error {
-	g := &k.Graph
-	copiesWeigh := k.CopyPower > 0 && len(k.Copies) < len(k.Node)
+// weigh replaces the squared lengths in the graph by weights.
+func (k *Kernel) weigh(ctx context.Context) error {
+	g, reach2 := &k.Graph, k.Reach2
 	weighEdges := func(i int, others []int32, values []float64) error {
 		for e, j := range others {
 			weight := k.Rule.weight(values[e], reach2[i], reach2[j])
 			if !vec.NotNegative(weight) {
 				return notice.Refusef(BadWeight, "the weight at distance %g is %g; it must be finite and not negative", math.Sqrt(values[e]), weight)
 			}
-			if copiesWeigh {
-				weight *= k.Weight(i) * k.Weight(int(j))
+			if k.factor != nil {
+				weight *= k.factor[i] * k.factor[j]
 			}
 			values[e] = weight
 		}
@@ -89,7 +89,10 @@ func (k *Kernel) weigh(ctx context.Context, reach2 []float64) error {
 	}
 	faults, err := parallel.Map(ctx, k.Threads, len(g.Loop), vec.Chunk, func(_, lo, hi int) error {
 		for i := lo; i < hi; i++ {
-			loop := weighEdges(i, []int32{int32(i)}, g.Loop[i:i+1])
+			var loop error
+			if k.Rule.Steepness == 0 {
+				loop = weighEdges(i, []int32{int32(i)}, g.Loop[i:i+1])
+			}
 			others := weighEdges(i, g.Index[g.Start[i]:g.Start[i+1]], g.Weight[g.Start[i]:])
 			if err := cmp.Or(loop, others); err != nil {
 				return err
@@ -129,19 +132,17 @@ func (k *Kernel) SumDegrees(ctx context.Context) error {
 	return nil
 }
 
-// Normalized returns the kernel K_ij/(q_i·q_j)^α, where q holds the row sums of K. It takes over the
-// weights of k, which must not be used again.
-func (k *Kernel) Normalized(ctx context.Context, alpha float64) (*Kernel, error) {
+// NormalizeInPlace turns K into K_ij/(q_i·q_j)^α, where q holds the row sums of K.
+func (k *Kernel) NormalizeInPlace(ctx context.Context, alpha float64) error {
 	if alpha == 0 {
-		return k, nil
+		return nil
 	}
 	factor := make([]float64, len(k.Degree))
 	for i, degree := range k.Degree {
 		factor[i] = math.Pow(degree/k.Weight(i), -alpha)
 	}
-	normalized := *k
-	normalized.Alpha, normalized.Density = alpha, factor
-	g := &normalized.Graph
+	k.Alpha, k.Density = alpha, factor
+	g := &k.Graph
 	err := parallel.For(ctx, k.Threads, len(factor), vec.Chunk, func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			g.Loop[i] = g.Loop[i] * factor[i] * factor[i]
@@ -153,15 +154,12 @@ func (k *Kernel) Normalized(ctx context.Context, alpha float64) (*Kernel, error)
 		}
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := normalized.SumDegrees(ctx); err != nil {
-		return nil, err
+	if err := k.SumDegrees(ctx); err != nil || len(k.Bridges) > 0 {
+		return err
 	}
-	if len(k.Bridges) == 0 { // α changes which edges are lost in rounding.
-		return &normalized, normalized.findPieces(k.Stranded)
-	}
-	return &normalized, nil
+	return k.findPieces(k.Stranded) // α changes which edges are lost in rounding.
 }
 
 // Bytes returns about how much memory the kernel holds.

@@ -4,11 +4,13 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // Nodes are the states of the random walk. A node stands for a row and all its copies, and a step
-// onto it lands on each of them equally often.
+// onto it lands on each of them in proportion to its row weight.
 type Nodes struct {
 	Node      []int32   // row → node
 	Copies    []int32   // node → its number of rows
@@ -16,14 +18,53 @@ type Nodes struct {
 	Volume    float64   // the sum of all degrees
 	CopyPower float64   // as in Rule
 
+	// RowWeights has the weight of each row, scaled to a mean of 1. It is nil if all are equal.
+	RowWeights []float64
+	mass       []float64 // node → the sum of its RowWeights; nil without those
+	factor     []float64 // node → its Weight; nil if all are 1
+
 	// Piece is each node's piece of the graph before bridging. The first MappedPieces shape the map,
 	// and are numbered from the largest. Any further ones are stranded: see [Nodes.Stranded].
 	Piece        []int32
 	MappedPieces int
 }
 
-// NewNodes returns nodes that have no edges yet, given the distinct point of each node and of each row.
+// negligibleWeight stands in for a row weight of 0, as a share of the largest, so that every node has
+// a degree to divide by. Its square root is lost in rounding beside 1.
+const negligibleWeight = 0x1p-200
+
+// NodesOfRows returns so many nodes, which have no edges yet, given the node of each row and its
+// weight. rowWeights may be nil.
+func NodesOfRows(node []int32, count int, rowWeights []float64, copyPower float64) Nodes {
+	n := Nodes{Node: node, Copies: vec.Tally(node, count), CopyPower: copyPower}
+	if rowWeights != nil && !vec.Constant(rowWeights) {
+		n.RowWeights, n.mass = make([]float64, len(node)), make([]float64, count)
+		largest := slices.Max(rowWeights)
+		for row, weight := range rowWeights {
+			n.RowWeights[row] = max(weight/largest, negligibleWeight)
+		}
+		floats.Scale(1/vec.Mean(n.RowWeights), n.RowWeights)
+		for row, weight := range n.RowWeights {
+			n.mass[node[row]] += weight
+		}
+	}
+	if n.mass != nil || copyPower > 0 && count < len(node) {
+		n.factor = make([]float64, count)
+		for i, copies := range n.Copies {
+			// Row weights count at least by their square root, also under a kernel that ignores copies.
+			n.factor[i] = math.Pow(float64(copies), copyPower) * math.Pow(n.Mass(i)/float64(copies), max(copyPower, 0.5))
+		}
+	}
+	return n
+}
+
+// NewNodes is NodesOfRows for rows without weights, given the distinct point of each node and of each row.
 func NewNodes(pointOfNode, pointOfRow []int32, copyPower float64) Nodes {
+	return NodesOfRows(nodeOfRow(pointOfNode, pointOfRow), len(pointOfNode), nil, copyPower)
+}
+
+// nodeOfRow returns the node of each row, given the distinct point of each node and of each row.
+func nodeOfRow(pointOfNode, pointOfRow []int32) []int32 {
 	nodeOfPoint := make([]int32, len(pointOfNode))
 	for node, point := range pointOfNode {
 		nodeOfPoint[point] = int32(node)
@@ -32,7 +73,7 @@ func NewNodes(pointOfNode, pointOfRow []int32, copyPower float64) Nodes {
 	for row, point := range pointOfRow {
 		node[row] = nodeOfPoint[point]
 	}
-	return Nodes{Node: node, Copies: vec.Tally(node, len(pointOfNode)), CopyPower: copyPower}
+	return node
 }
 
 // Stranded reports whether a node has no neighbours outside a tiny piece: that is equally far from
@@ -75,13 +116,29 @@ func (n *Nodes) NumberPieces(tied func(node int) bool) {
 	}
 }
 
-// Weight returns the factor c^p that its c copies give to the edges of a node.
+// Mass returns how much of the table a node stands for, in rows: the sum of its rows' weights, which is
+// their number if the rows have no weights. All masses add up to the number of rows.
+func (n *Nodes) Mass(node int) float64 {
+	if n.mass == nil {
+		return float64(n.Copies[node])
+	}
+	return n.mass[node]
+}
+
+// RowShare returns the part of its node's mass that a row has.
+func (n *Nodes) RowShare(row int) float64 {
+	if n.mass == nil {
+		return 1 / float64(n.Copies[n.Node[row]])
+	}
+	return n.RowWeights[row] / n.mass[n.Node[row]]
+}
+
+// Weight returns the factor Mass^CopyPower that a node gives to its edges.
 func (n *Nodes) Weight(node int) float64 {
-	copies := float64(n.Copies[node])
-	if copies == 1 {
+	if n.factor == nil {
 		return 1
 	}
-	return math.Pow(copies, n.CopyPower)
+	return n.factor[node]
 }
 
 // Count returns how many states of the walk a node stands for: its copies if they count as
@@ -101,7 +158,7 @@ func (n *Nodes) Counted() int {
 	return len(n.Degree)
 }
 
-// Stationary returns π, the share of its time that the walk spends on one row of a node.
+// Stationary returns π, the share of its time that the walk spends on an average row of a node.
 func (n *Nodes) Stationary(node int) float64 {
 	return n.Degree[node] / n.Volume / float64(n.Copies[node])
 }

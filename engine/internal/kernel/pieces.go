@@ -11,7 +11,7 @@ import (
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
-// A Bridge joins two pieces of the graph at their closest pair of distinct points.
+// A Bridge joins two pieces of the graph at their closest pair of nodes.
 type Bridge struct {
 	I      int32   `json:"i"`
 	J      int32   `json:"j"`
@@ -102,10 +102,9 @@ func (k *Kernel) Bridged(ctx context.Context, searcher *search.Searcher) (*Kerne
 	bridged := *k
 	var entries []entry
 	for _, edge := range edges {
-		b := Bridge{I: end(edge.I), J: end(edge.J)}
-		b.Weight = k.Rule.bridgeWeight(k.Reach2[b.I], k.Reach2[b.J])
+		i, j := k.Node[first[end(edge.I)]], k.Node[first[end(edge.J)]]
+		b := Bridge{I: i, J: j, Weight: k.Rule.bridgeWeight(k.Reach2[i], k.Reach2[j])}
 		bridged.Bridges = append(bridged.Bridges, b)
-		i, j := k.Node[first[b.I]], k.Node[first[b.J]]
 		weight := b.Weight * (k.Weight(int(i)) * k.Weight(int(j)))
 		entries = append(entries, entry{i, j, weight}, entry{j, i, weight})
 	}

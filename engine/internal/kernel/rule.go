@@ -27,9 +27,9 @@ type Rule struct {
 	// CopyPower is p in the weight (c_i·c_j)^p·K_ij between rows that occur c_i and c_j times. At 0
 	// copies count as one row, and at 1 as separate rows.
 	CopyPower float64 `json:"copy_power"`
-	// Version1 is the rule of models in the first format. It joins a row to all that tie with its
-	// N-th neighbour, however many, and takes only an equal row for a copy.
-	Version1 bool `json:"version1,omitempty"`
+	// Steepness, if not 0, is s in the weights exp(−s·d²/(r_i·r_j)) that the analyses use in place of
+	// the local bandwidth. Such a kernel has no loops.
+	Steepness float64 `json:"-"`
 
 	Custom func(distance float64) float64 `json:"-"` // replaces Kind
 }
@@ -42,6 +42,9 @@ func (r *Rule) weight(d2, a, b float64) float64 {
 	switch {
 	case r.Radius > 0 && d2 > r.Radius*r.Radius*knn.Tie:
 		return 0
+	case r.Steepness > 0:
+		const largestExponent = 30 // keeps the edges of an outlier from vanishing beside the others
+		return math.Exp(-min(r.Steepness*d2/max(math.Sqrt(a)*math.Sqrt(b), math.SmallestNonzeroFloat64), largestExponent))
 	case r.Kind == Gaussian && d2 > 0:
 		return decay(r.exponent(d2, a, b))
 	case r.Custom != nil:

@@ -18,7 +18,7 @@ func (k *Kernel) Step(ctx context.Context, dst, src []float64, width int) error 
 	if width == simd.Lanes {
 		return k.stepLanes(ctx, dst, src)
 	}
-	return k.advance(ctx, dst, src, width, 1)
+	return k.Advance(ctx, dst, src, width, 1)
 }
 
 // stepLanes is Step for the width that the SIMD kernels take. For a signal of one sign it adds only
@@ -33,8 +33,8 @@ func (k *Kernel) stepLanes(ctx context.Context, dst, src []float64) error {
 	})
 }
 
-// advance sets dst, which may be src, to M^steps·src, taking simd.Lanes columns at a time.
-func (k *Kernel) advance(ctx context.Context, dst, src []float64, width, steps int) error {
+// Advance sets dst, which may be src, to M^steps·src, taking simd.Lanes columns at a time.
+func (k *Kernel) Advance(ctx context.Context, dst, src []float64, width, steps int) error {
 	now, next := make([]float64, len(k.Degree)*simd.Lanes), make([]float64, len(k.Degree)*simd.Lanes)
 	for first := 0; first < width; first += simd.Lanes {
 		columns := min(simd.Lanes, width-first)

@@ -26,13 +26,18 @@ var Format = bundle.Format{Name: "diffmap model", Version: 3}
 type Model struct {
 	Table       *table.Table    // nil for a given graph
 	Labels      []table.Label   // of given distances
+	RowWeights  []float64       // as they were given; nil if there are none
 	Recipe      *prepare.Recipe // nil without a table
 	Kernel      *kernel.Kernel
 	Spectrum    *spectrum.Spectrum
 	Share       float64            // N as a share of the rows; 0 if it is a plain number
 	Estimate    *landmark.Estimate // nil unless Kernel is that of landmarks, while Spectrum is always of all rows
 	Diagnostics diagnose.Diagnostics
+	Drivers     []drivers.Driver
 	Notices     notice.List // those of the fit, without the table's and the recipe's
+
+	// FixedNeighbors, if not 0, is the N that the options of an older format imply without naming it.
+	FixedNeighbors int
 }
 
 // A header is all of a model that is not a large array.
@@ -49,21 +54,10 @@ type header struct {
 	Contrasts   [2]int               `json:"contrasts"`
 	Diagnostics diagnose.Diagnostics `json:"diagnostics"`
 	Notices     notice.List          `json:"notices,omitempty"`
+	Drivers     []drivers.Driver     `json:"drivers,omitempty"`
 	Products    int                  `json:"products"`
 
-	// Only version 1 has these.
-	CountsCopies *bool `json:"counts_copies,omitempty"`
-	sentences
-}
-
-// sentences are notices as version 1 has them.
-type sentences struct {
-	Notes    []string `json:"notes,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
-}
-
-func (s sentences) notices() notice.List {
-	return slices.Concat(notice.Plain(notice.Note, s.Notes...), notice.Plain(notice.Warning, s.Warnings...))
+	format1
 }
 
 // Write writes a model, with the options of its fit as JSON.
@@ -71,7 +65,7 @@ func Write(ctx context.Context, w io.Writer, m *Model, options any) error {
 	k, s := m.Kernel, m.Spectrum
 	h := header{
 		Options: options, Rule: k.Rule, Bridges: k.Bridges, Contrasts: s.Contrasts,
-		Diagnostics: m.Diagnostics, Notices: m.Notices, Products: s.Products, Labels: m.Labels, Share: m.Share, Estimate: m.Estimate,
+		Diagnostics: m.Diagnostics, Drivers: m.Drivers, Notices: m.Notices, Products: s.Products, Labels: m.Labels, Share: m.Share, Estimate: m.Estimate,
 		Stranded: [2]int{s.Nodes.PieceCount() - s.Nodes.MappedPieces, k.PieceCount() - k.MappedPieces},
 	}
 	arrays := bundle.Arrays{
@@ -90,12 +84,14 @@ func Write(ctx context.Context, w io.Writer, m *Model, options any) error {
 		arrays["landmark_row"] = bundle.Vector(m.Estimate.Rows)
 		arrays["landmark_node"] = bundle.Vector(k.Node)
 		arrays["landmark_piece"] = bundle.Vector(k.Piece)
+		if k.RowWeights != nil {
+			arrays["landmark_row_weight"] = bundle.Vector(k.RowWeights)
+		}
 	}
-	if k.Density != nil {
-		arrays["density"] = bundle.Vector(k.Density)
-	}
-	if k.Reach2 != nil {
-		arrays["reach2"] = bundle.Vector(k.Reach2)
+	for name, values := range map[string][]float64{"density": k.Density, "node_reach2": k.Reach2, "row_weight": m.RowWeights} {
+		if values != nil {
+			arrays[name] = bundle.Vector(values)
+		}
 	}
 	if m.Table != nil {
 		var err error

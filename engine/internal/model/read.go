@@ -36,13 +36,11 @@ func Read(ctx context.Context, r io.ReaderAt, size int64, options any, preparati
 }
 
 func decode(ctx context.Context, h header, arrays bundle.Arrays, preparation *prepare.Options, threads int) (_ *Model, err error) {
-	if h.CountsCopies != nil {
-		h.Rule.Version1 = true
-		if *h.CountsCopies {
-			h.Rule.CopyPower = 1
-		}
+	fixedNeighbors := h.migrate()
+	m := &Model{
+		Labels: h.Labels, RowWeights: bundle.Values[float64](arrays, "row_weight"), Share: h.Share, Estimate: h.Estimate,
+		Diagnostics: h.Diagnostics, Drivers: h.Drivers, Notices: h.Notices, FixedNeighbors: fixedNeighbors,
 	}
-	m := &Model{Labels: h.Labels, Share: h.Share, Estimate: h.Estimate, Diagnostics: h.Diagnostics, Notices: slices.Concat(h.Notices, h.notices())}
 	if m.Kernel, err = decodeKernel(ctx, h, arrays, threads); err != nil {
 		return nil, err
 	}
@@ -88,7 +86,7 @@ func decodeKernel(ctx context.Context, h header, arrays bundle.Arrays, threads i
 	}
 	k := &kernel.Kernel{
 		Graph: g, Rule: h.Rule, Bridges: h.Bridges, Threads: threads,
-		Reach2:  bundle.Values[float64](arrays, "reach2"),
+		Reach2:  bundle.Values[float64](arrays, "node_reach2"),
 		Density: bundle.Values[float64](arrays, "density"),
 	}
 	nodes, rule := len(g.Loop), h.Rule
@@ -101,7 +99,7 @@ func decodeKernel(ctx context.Context, h header, arrays bundle.Arrays, threads i
 		return nil, errors.New("the density does not match the nodes")
 	case !vec.All(k.Bridges, func(b kernel.Bridge) bool { return allBelow(nodes, b.I, b.J) && vec.NotNegative(b.Weight) }):
 		return nil, errors.New("a bridge leads nowhere, or has no weight")
-	case rule.Neighbors < 0 || rule.Radius < 0 || rule.Epsilon < 0 || !vec.All(k.Reach2, func(reach2 float64) bool { return reach2 >= 0 }):
+	case rule.Neighbors < 0 || rule.Radius < 0 || rule.Epsilon < 0 || !vec.All(k.Reach2, isReach):
 		return nil, errors.New("a reach, N, the radius or ε is negative or no number")
 	}
 	prefix := ""
@@ -112,19 +110,27 @@ func decodeKernel(ctx context.Context, h header, arrays bundle.Arrays, threads i
 	if k.Nodes, err = decodeNodes(arrays, prefix, nodes, h.Stranded[1], rule.CopyPower); err != nil {
 		return nil, err
 	}
+	if err := migrateToNodes(k, bundle.Values[float64](arrays, "reach2")); err != nil {
+		return nil, err
+	}
 	return k, k.SumDegrees(ctx)
 }
 
 // decodeNodes returns so many nodes, without their degrees, from the arrays whose names have a prefix.
 func decodeNodes(arrays bundle.Arrays, prefix string, count, strandedPieces int, copyPower float64) (kernel.Nodes, error) {
-	n := kernel.Nodes{Node: bundle.Values[int32](arrays, prefix+"node"), Piece: bundle.Values[int32](arrays, prefix+"piece"), CopyPower: copyPower}
+	node, weights := bundle.Values[int32](arrays, prefix+"node"), bundle.Values[float64](arrays, prefix+"row_weight")
 	switch {
-	case count == 0 || !covers(n.Node, count):
-		return n, errors.New("the rows do not match the nodes")
-	case len(n.Piece) != count || !allBelow(count, n.Piece...) || !covers(n.Piece, n.PieceCount()) || strandedPieces < 0 || strandedPieces >= n.PieceCount():
+	case count == 0 || !covers(node, count):
+		return kernel.Nodes{}, errors.New("the rows do not match the nodes")
+	case weights != nil && (len(weights) != len(node) || !vec.All(weights, vec.NotNegative) || slices.Max(weights) == 0):
+		return kernel.Nodes{}, errors.New("the row weights do not match the rows")
+	}
+	n := kernel.NodesOfRows(node, count, weights, copyPower)
+	n.Piece = bundle.Values[int32](arrays, prefix+"piece")
+	if len(n.Piece) != count || !allBelow(count, n.Piece...) || !covers(n.Piece, n.PieceCount()) || strandedPieces < 0 || strandedPieces >= n.PieceCount() {
 		return n, errors.New("the pieces do not match the nodes")
 	}
-	n.Copies, n.MappedPieces = vec.Tally(n.Node, count), n.PieceCount()-strandedPieces
+	n.MappedPieces = n.PieceCount() - strandedPieces
 	return n, nil
 }
 
@@ -161,6 +167,9 @@ func decodeSpectrum(h header, arrays bundle.Arrays, nodes *kernel.Nodes, threads
 	s.Psi = slices.Collect(slices.Chunk(psi, len(nodes.Degree)))
 	return s, nil
 }
+
+// isReach reports whether a number can be a squared reach, which may be infinite.
+func isReach(reach2 float64) bool { return reach2 >= 0 }
 
 func allBelow(limit int, indices ...int32) bool {
 	return vec.All(indices, func(i int32) bool { return i >= 0 && int(i) < limit })

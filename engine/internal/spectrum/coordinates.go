@@ -106,6 +106,18 @@ func (s *Spectrum) ByRow(offset int, adjust func(row []float64, node int)) *mat.
 	return result
 }
 
+// LeadingByRow returns up to so many leading ψ, each with one entry for each input row.
+func (s *Spectrum) LeadingByRow(components int) (vectors [][]float64) {
+	for _, psi := range s.Psi[:min(components, len(s.Psi))] {
+		vector := make([]float64, len(s.Nodes.Node))
+		for row, node := range s.Nodes.Node {
+			vector[row] = psi[node]
+		}
+		vectors = append(vectors, vector)
+	}
+	return vectors
+}
+
 // SquaredDistance returns the squared distance between the coordinates of two nodes, and a bound on
 // what the components left out would change. laziness is that of the kernel.
 func (s *Spectrum) SquaredDistance(c Convention, a, b int, laziness float64) (squared, bound float64) {

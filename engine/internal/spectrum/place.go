@@ -58,12 +58,10 @@ func (p *Placer) Place(ctx context.Context, c Convention, queries *points.Points
 
 // Extend returns the spectrum on all rows, of which the placer has the given sample. A row lies in
 // the piece of its strongest edge.
-func (p *Placer) Extend(ctx context.Context, all *search.Rows, sampleRows []int32) (*Spectrum, error) {
+func (p *Placer) Extend(ctx context.Context, all *search.Rows, rowWeights []float64, sampleRows []int32) (*Spectrum, error) {
 	sample, count := p.spectrum, len(all.First)
-	nodes := &kernel.Nodes{
-		Node: all.Point, Copies: all.Copies, CopyPower: sample.Nodes.CopyPower,
-		Degree: make([]float64, count), Piece: make([]int32, count),
-	}
+	nodes := new(kernel.NodesOfRows(all.Point, count, rowWeights, sample.Nodes.CopyPower))
+	nodes.Degree, nodes.Piece = make([]float64, count), make([]int32, count)
 	extended := *sample
 	extended.Nodes = nodes
 	extended.Psi = slices.Collect(slices.Chunk(pages.Make[float64](len(sample.Psi)*count), count))

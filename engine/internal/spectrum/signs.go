@@ -11,10 +11,10 @@ import (
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
-// Orient fixes the sign of each component, in place, as the last step of making a spectrum. A
+// OrientInPlace fixes the sign of each component, as the last step of making a spectrum. A
 // coordinate rises with guide, which has a number or NaN for each row. Without a guide, or a trend
 // in it, the entry of largest magnitude is positive.
-func (s *Spectrum) Orient(ctx context.Context, c Convention, guide []float64) error {
+func (s *Spectrum) OrientInPlace(ctx context.Context, c Convention, guide []float64) error {
 	gains := s.Gains(c.Power)
 	return parallel.For(ctx, s.Threads, len(s.Psi), 1, func(_, k, _ int) {
 		psi := s.Psi[k]

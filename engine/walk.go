@@ -1,4 +1,4 @@
-package kernel
+package engine
 
 import (
 	"context"
@@ -9,46 +9,54 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/internal/input"
-	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/internal/kernel"
 )
 
-// A Walk is the Markov chain M = D⁻¹K in terms of input rows, which is how users of the library see it.
+// A Walk is the Markov chain M = D⁻¹K behind a map. Its methods take and return input rows.
 type Walk struct {
-	nodes  *Nodes
-	kernel *Kernel // nil for a landmark map
+	kernelHandle // to no kernel in a landmark map
+	nodes        *kernel.Nodes
 }
 
-// Walk returns the walk of the kernel.
-func (k *Kernel) Walk() *Walk { return &Walk{nodes: &k.Nodes, kernel: k} }
+type kernelHandle = kernel.Handle
 
-// OnLandmarks is the code of [ErrLandmarks].
-const OnLandmarks notice.Code = "needs_exact_map"
+func walkOn(k *kernel.Kernel) *Walk { return &Walk{kernelHandle: k.Handle(), nodes: &k.Nodes} }
 
-// ErrLandmarks refuses work that needs the graph of all rows.
-var ErrLandmarks error = notice.Refusef(OnLandmarks, "the map was estimated from landmarks, so it has no graph of all rows: fit it with {landmarks all}, or with {neighbors 15} and no {landmarks}")
-
-// WalkWithoutSteps returns the walk of a landmark map, which knows its nodes and none of their edges.
-func (n *Nodes) WalkWithoutSteps() *Walk {
-	return &Walk{nodes: n}
+// Walk returns the Markov chain whose eigenvectors make the map.
+func (m *Map) Walk() *Walk {
+	k, err := m.coverage.wholeKernel(context.Background())
+	if err != nil { // Its steps report that.
+		return &Walk{nodes: m.model.Spectrum.Nodes}
+	}
+	return walkOn(k)
 }
 
-// Of returns the kernel behind a walk, or nil for that of a landmark map.
-func Of(w *Walk) *Kernel { return w.kernel }
+// WalkWithoutBridges returns the walk that never leaves the piece it starts in.
+func (m *Map) WalkWithoutBridges(ctx context.Context) (*Walk, error) {
+	k, err := m.coverage.wholeKernel(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if k, err = k.WithoutBridges(ctx); err != nil {
+		return nil, err
+	}
+	return walkOn(k), nil
+}
 
-// Stationary returns the share of its time that the walk spends on each row.
+// Stationary returns π, the share of its time that the walk spends on each row.
 func (w *Walk) Stationary() []float64 {
 	shares := make([]float64, len(w.nodes.Node))
 	for row, node := range w.nodes.Node {
-		shares[row] = w.nodes.Stationary(int(node))
+		shares[row] = w.nodes.Degree[node] / w.nodes.Volume * w.nodes.RowShare(row)
 	}
 	return shares
 }
 
 // Diffuse returns M^steps·signal, where signal has one row for each row of the table.
 func (w *Walk) Diffuse(ctx context.Context, signal mat.Matrix, steps int) (*mat.Dense, error) {
-	k := w.kernel
+	k := kernel.Of(w)
 	if k == nil {
-		return nil, ErrLandmarks
+		return nil, kernel.ErrLandmarks
 	}
 	if input.IsNil(signal) {
 		return nil, errors.New("there is no signal to diffuse")
@@ -65,10 +73,10 @@ func (w *Walk) Diffuse(ctx context.Context, signal mat.Matrix, steps int) (*mat.
 	byNode := make([]float64, len(k.Degree)*width)
 	for row, node := range k.Node {
 		for c := range width {
-			byNode[int(node)*width+c] += signal.At(row, c) / float64(k.Copies[node])
+			byNode[int(node)*width+c] += signal.At(row, c) * k.RowShare(row)
 		}
 	}
-	if err := k.advance(ctx, byNode, byNode, width, steps); err != nil {
+	if err := k.Advance(ctx, byNode, byNode, width, steps); err != nil {
 		return nil, err
 	}
 	result := mat.NewDense(rows, width, nil)
@@ -82,7 +90,7 @@ func (w *Walk) Diffuse(ctx context.Context, signal mat.Matrix, steps int) (*mat.
 // leaving the given one.
 func (w *Walk) Transitions(ctx context.Context, row, steps int) ([]float64, error) {
 	chances := w.Stationary()
-	if err := CheckRows(len(chances), row); err != nil {
+	if err := kernel.CheckRows(len(chances), row); err != nil {
 		return nil, err
 	}
 	start := mat.NewVecDense(len(chances), nil)
@@ -95,14 +103,4 @@ func (w *Walk) Transitions(ctx context.Context, row, steps int) ([]float64, erro
 	floats.Scale(1/chances[row], chances)
 	floats.Mul(chances, column.RawMatrix().Data)
 	return chances, nil
-}
-
-// CheckRows refuses any row that is not one of so many.
-func CheckRows(count int, rows ...int) error {
-	for _, row := range rows {
-		if row < 0 || row >= count {
-			return fmt.Errorf("there is no row %d; rows count from 0 to %d", row, count-1)
-		}
-	}
-	return nil
 }

@@ -1,0 +1,122 @@
+package engine
+
+// Maps differ in two ways: in what they were fitted on, and in whether their kernel has all rows.
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine/internal/input"
+	"github.com/diffmap/diffmap/engine/internal/kernel"
+	"github.com/diffmap/diffmap/engine/internal/model"
+	"github.com/diffmap/diffmap/engine/internal/search"
+	"github.com/diffmap/diffmap/engine/internal/spectrum"
+	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/knn/points"
+)
+
+// An origin is what a map was fitted on.
+type origin interface {
+	labels() []table.Label
+	points() *points.Points
+	variables(ctx context.Context) (*table.Table, error)
+	space() *Space
+	// prepare returns the points of new rows.
+	prepare(ctx context.Context, x mat.Matrix) (*points.Points, notice.List, error)
+	bytes() int64
+}
+
+// A tableOrigin is a table of features.
+type tableOrigin struct {
+	*model.Model
+	options settings
+	rows    *search.Rows
+}
+
+func (o tableOrigin) labels() []table.Label  { return o.Table.Labels }
+func (o tableOrigin) points() *points.Points { return o.rows.Points }
+func (o tableOrigin) space() *Space          { return newSpace(o.Table, o.Recipe, o.rows, o.options) }
+func (o tableOrigin) bytes() int64           { return input.Bytes(o.Table, o.rows.Points) }
+
+func (o tableOrigin) variables(ctx context.Context) (*table.Table, error) {
+	return o.Recipe.Variables(ctx, o.Table, o.options.Threads)
+}
+
+func (o tableOrigin) prepare(ctx context.Context, x mat.Matrix) (*points.Points, notice.List, error) {
+	opt := o.options
+	t, err := input.Table(ctx, x, opt.Directed, opt.MemoryLimit())
+	if err != nil {
+		return nil, nil, err
+	}
+	prepared, notices, err := o.Recipe.ApplyNoting(ctx, t, opt.Threads)
+	if err != nil {
+		return nil, nil, input.NameRow(err, t)
+	}
+	if opt.Directed != "" {
+		prepared, err = input.Directed(ctx, prepared, t, opt.Directed, o.Kernel.Rule.Epsilon, opt.MemoryLimit())
+	}
+	return prepared, notices, err
+}
+
+// A matrixOrigin is a given graph or a matrix of distances. Of its rows only the labels are known.
+type matrixOrigin []table.Label
+
+func (o matrixOrigin) labels() []table.Label                         { return o }
+func (matrixOrigin) points() *points.Points                          { return nil }
+func (matrixOrigin) space() *Space                                   { return nil }
+func (matrixOrigin) bytes() int64                                    { return 0 }
+func (matrixOrigin) variables(context.Context) (*table.Table, error) { return nil, nil }
+
+func (matrixOrigin) prepare(context.Context, mat.Matrix) (*points.Points, notice.List, error) {
+	return nil, nil, notice.Refusef(CannotPlace, "the map was fitted on a graph or on distances, so it has no points to place new rows among")
+}
+
+// A coverage says which of a map's rows its kernel has.
+type coverage interface {
+	// wholeKernel returns a kernel of all rows, or the reason why there is none.
+	wholeKernel(ctx context.Context) (*kernel.Kernel, error)
+	// landmarks returns the number of distinct rows from which the map was estimated, or 0.
+	landmarks() int
+	// fitted returns the rows of the kernel, and the spectrum on its nodes.
+	fitted() (*search.Rows, *spectrum.Spectrum)
+}
+
+// everyRow is the coverage of an exact map.
+type everyRow struct {
+	*model.Model
+	rows *search.Rows
+}
+
+func (c everyRow) wholeKernel(context.Context) (*kernel.Kernel, error) { return c.Kernel, nil }
+func (everyRow) landmarks() int                                        { return 0 }
+func (c everyRow) fitted() (*search.Rows, *spectrum.Spectrum)          { return c.rows, c.Spectrum }
+
+// landmarkRows is the coverage of a map that was estimated from a sample.
+type landmarkRows struct {
+	*model.Model
+	sample *search.Rows
+}
+
+func (landmarkRows) wholeKernel(context.Context) (*kernel.Kernel, error) {
+	return nil, kernel.ErrLandmarks
+}
+func (c landmarkRows) landmarks() int { return len(c.Kernel.Degree) }
+
+func (c landmarkRows) fitted() (*search.Rows, *spectrum.Spectrum) {
+	return c.sample, c.Spectrum.Restricted(&c.Kernel.Nodes, c.Estimate.Rows)
+}
+
+// newMap returns the map of a model, given the prepared rows of its table and those of its kernel.
+// Both are unused if the model has no table.
+func newMap(opt settings, parts *model.Model, rows, kernelRows *search.Rows) *Map {
+	m := &Map{options: opt, model: parts, origin: matrixOrigin(parts.Labels), coverage: everyRow{parts, rows}}
+	if parts.Table != nil {
+		m.origin = tableOrigin{parts, opt, rows}
+	}
+	if parts.Estimate != nil {
+		m.coverage = landmarkRows{parts, kernelRows}
+	}
+	return m
+}
