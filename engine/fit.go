@@ -90,7 +90,7 @@ func (s *Space) directed(ctx context.Context, opt settings, epsilon float64) (*s
 	if err != nil {
 		return nil, err
 	}
-	rows, err := search.NewRows(ctx, wider, opt.Threads)
+	rows, err := opt.distinctRows(ctx, s.table, s.recipe, wider)
 	if err != nil {
 		return nil, err
 	}

@@ -94,5 +94,9 @@ func decodeMap(ctx context.Context, r io.ReaderAt, size int64, resources Resourc
 	if e := parts.Estimate; e != nil {
 		kernelRows = search.GroupedRows(prepared.Select(e.Rows), parts.Kernel.Node)
 	}
-	return newMap(opt, parts, search.GroupedRows(prepared, parts.Spectrum.Nodes.Node), kernelRows), nil
+	rows, err := opt.sorted(ctx, parts.Table, parts.Recipe, search.GroupedRows(prepared, parts.Spectrum.Nodes.Node))
+	if err != nil {
+		return nil, err
+	}
+	return newMap(opt, parts, rows, kernelRows), nil
 }

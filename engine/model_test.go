@@ -17,6 +17,7 @@ import (
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/bundle"
 	"github.com/diffmap/diffmap/internal/npy"
 )
 

@@ -52,13 +52,32 @@ func NewSpace(ctx context.Context, x mat.Matrix, options Options) (*Space, error
 	if err != nil {
 		return nil, input.NameRow(err, t)
 	}
-	rows, err := search.NewRows(ctx, prepared, opt.Threads)
+	rows, err := opt.distinctRows(ctx, t, recipe, prepared)
 	if err != nil {
 		return nil, err
 	}
 	s := newSpace(t, recipe, rows, opt)
 	s.preparing = time.Since(start)
 	return s, nil
+}
+
+// distinctRows finds the copies among the prepared rows of a table, and orders the distinct points by
+// their content.
+func (s settings) distinctRows(ctx context.Context, t *table.Table, recipe *prepare.Recipe, prepared *points.Points) (*search.Rows, error) {
+	rows, err := search.NewRows(ctx, prepared, s.Threads)
+	if err != nil {
+		return nil, err
+	}
+	return s.sorted(ctx, t, recipe, rows)
+}
+
+// sorted returns the rows with their weights, and their distinct points in the order of their content.
+func (s settings) sorted(ctx context.Context, t *table.Table, recipe *prepare.Recipe, rows *search.Rows) (*search.Rows, error) {
+	cells, err := recipe.Cells(ctx, t, s.Threads)
+	if err != nil {
+		return nil, err
+	}
+	return rows.Weighted(s.RowWeights).Sorted(ctx, cells, s.Threads)
 }
 
 func newSpace(t *table.Table, recipe *prepare.Recipe, rows *search.Rows, opt settings) *Space {

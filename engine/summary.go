@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/diffmap/diffmap/engine/drivers"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"

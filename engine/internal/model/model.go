@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/drivers"
 	"github.com/diffmap/diffmap/engine/internal/diagnose"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/landmark"
