@@ -109,7 +109,8 @@ func (f *fitter) smallerGraph(ctx context.Context, rows int) notice.Phrase {
 		remedy = notice.Phrasef("with {alpha}, ε decides the edges. Estimate the map from {landmarks %d}", count)
 	}
 	if dist2, err := f.searcher.Affordable(ctx); err == nil && dist2 > 0 {
-		remedy += notice.Phrasef(", or use at most about {epsilon %.2g}", kernel.EpsilonWithin(dist2, rows))
+		const margin = 0.8 // The distance comes from a sample of pairs, and the advice is rounded.
+		remedy += notice.Phrasef(", or use at most about {epsilon %.2g}", margin*kernel.EpsilonWithin(dist2, rows))
 	}
 	return remedy
 }
