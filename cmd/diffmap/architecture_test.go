@@ -14,10 +14,10 @@ const module = "github.com/diffmap/diffmap/"
 var flow = [][]string{
 	{"internal", "engine/notice", "engine/internal/vec", "engine/internal/cutoff", "engine/internal/number"},
 	{"knn/points", "lanczos", "engine/internal/budget", "engine/internal/dates"},
-	{"engine/internal/grid", "engine/internal/variance"},
+	{"engine/internal/grid", "engine/internal/variance", "engine/internal/moments"},
 	{"engine/table"},
 	{"engine/files", "engine/prepare", "engine/shapes", "engine/geo"},
-	{"knn", "engine/internal/input"},
+	{"knn", "engine/internal/input", "engine/drivers"},
 	{"engine/internal/picture"},
 	{"engine/internal/search"},
 	{"engine/internal/kernel"},

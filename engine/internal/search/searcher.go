@@ -28,6 +28,9 @@ var FewerEdges = notice.Phrasef("use a smaller {neighbors}, {radius} or {epsilon
 var errTooSmall = notice.Refusef(TooSmall, "the numbers are too small for their squared distances to fit in float64: "+
 	"change their unit, or use {scale standard}")
 
+// FirstNeighbors is the narrowest N that is chosen automatically.
+const FirstNeighbors = 15
+
 // peakFactor is the measured peak of a search and the making of its graph, over the bytes that knn counts.
 const peakFactor = 1.3
 
@@ -128,7 +131,7 @@ func (s *Searcher) Remember(lists *knn.Lists, k int) error {
 type Graph struct {
 	Edges  *knn.Graph
 	Reach2 []float64 // the squared reach of each distinct point
-	Tied   []bool    // whether a point's neighbours end at a tie with much of the table, or are unknown; may be nil
+	Tied   []bool    // whether a point's neighbours end at a tie with much of the table, or are unknown
 }
 
 // Graph returns the graph of a query. If separate is true, K counts the copies of a row too.
@@ -153,14 +156,20 @@ func (s *Searcher) Graph(ctx context.Context, q knn.Query, separate bool) (Graph
 		pages.Release(lists.Index)
 		pages.Release(lists.Dist2)
 	}
-	graph := Graph{Edges: edges, Reach2: slices.Clip(lists.Reach2), Tied: lists.Cut}
-	if s.given != nil && s.given.unlinked != nil {
-		graph.Tied = slices.Clone(s.given.unlinked)
-		for point, cut := range lists.Cut {
-			graph.Tied[point] = graph.Tied[point] || cut
-		}
+	return Graph{Edges: edges, Reach2: slices.Clip(lists.Reach2), Tied: s.tied(lists)}, nil
+}
+
+// tied returns Graph.Tied. A point whose first FirstNeighbors come before the tie has neighbours of its
+// own, and keeps them however large N is.
+func (s *Searcher) tied(lists *knn.Lists) []bool {
+	tied := make([]bool, len(lists.Reach2))
+	if s.given != nil {
+		copy(tied, s.given.unlinked)
 	}
-	return graph, nil
+	for point, cut := range lists.Cut {
+		tied[point] = tied[point] || cut && lists.Start[point+1]-lists.Start[point] < FirstNeighbors
+	}
+	return tied
 }
 
 // Bridges returns the closest pairs that join pieces into a minimum spanning tree, given the piece

@@ -25,9 +25,16 @@ type Edge struct {
 }
 
 // Compare orders edges by length, then by their rows. As no two edges are equal in this order, the
-// spanning tree is unique.
+// spanning tree is unique. Lengths count to about ten digits, so that rounding errors break no tie.
 func Compare(a, b Edge) int {
-	return cmp.Or(cmp.Compare(a.Dist2, b.Dist2), cmp.Compare(a.I, b.I), cmp.Compare(a.J, b.J))
+	return cmp.Or(cmp.Compare(rounded(a.Dist2), rounded(b.Dist2)), cmp.Compare(a.I, b.I), cmp.Compare(a.J, b.J))
+}
+
+// rounded keeps so few bits of a squared distance that two which agree in them lie within search.Tie.
+func rounded(dist2 float64) float64 {
+	const bits = 35
+	fraction, exponent := math.Frexp(dist2)
+	return math.Ldexp(math.Round(fraction*(1<<bits)), exponent-bits)
 }
 
 // A Finder looks for bridges in a table.
@@ -108,12 +115,14 @@ func (f *Finder) shortestExits(ctx context.Context, pieceOf, asking []int32, cou
 		if len(list) == 0 || list[0].Dist2 > r.Pieces.Limit(query) {
 			return
 		}
-		r.Pieces.Tighten(query, list[0].Dist2)
-		edge := Edge{min(asking[query], list[0].Row), max(asking[query], list[0].Row), list[0].Dist2}
+		r.Pieces.Tighten(query, list[0].Dist2*search.Tie)
 		mutex.Lock()
 		defer mutex.Unlock()
-		if exit := &exits[ofQuery[query]]; Compare(edge, *exit) < 0 {
-			*exit = edge
+		for _, other := range list {
+			edge := Edge{min(asking[query], other.Row), max(asking[query], other.Row), other.Dist2}
+			if exit := &exits[ofQuery[query]]; Compare(edge, *exit) < 0 {
+				*exit = edge
+			}
 		}
 	}
 	if err := f.Method.Find(ctx, r); err != nil {
