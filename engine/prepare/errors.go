@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // The codes of this package's notices.
@@ -41,7 +42,7 @@ func (e *RowError) Error() string { return e.Unwrap().Error() }
 
 // Unwrap returns the error as a notice.
 func (e *RowError) Unwrap() error {
-	return notice.Refusef(BadRow, "row %d: %s", e.skipped+e.Row+1, e.Problem).About([]int{e.Row}, nil)
+	return notice.Refusef(BadRow, "row %d: %s", words.RowNumber(e.skipped+e.Row), e.Problem).About([]int{e.Row}, nil)
 }
 
 // A MixedUnitsError says that one column of an unscaled table would decide the map alone.

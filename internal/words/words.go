@@ -96,3 +96,10 @@ func RoughPercent(share float64) string {
 
 // Percent writes a share of the rows as the option takes it, such as "1.2%".
 func Percent(share float64) string { return fmt.Sprintf("%.6g%%", 100*share) }
+
+// FirstRow is the number of the first row in messages and in options. The command sets it to 0, before
+// any work, when the Python package runs it. Nothing else changes it.
+var FirstRow = 1
+
+// RowNumber returns the number by which the user knows row i, or column i of a square matrix.
+func RowNumber(i int) int { return FirstRow + i }
