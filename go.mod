@@ -12,7 +12,6 @@ require (
 	github.com/james-bowman/sparse v0.0.0-20260216202247-495ee4f84d35
 	github.com/klauspost/compress v1.21.0
 	github.com/kyroy/kdtree v0.0.0-20200419114247-70830f883f1d
-	github.com/orisano/gosax v1.1.4
 	github.com/parquet-go/parquet-go v0.34.1
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/spf13/cobra v1.10.2

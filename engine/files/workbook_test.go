@@ -15,6 +15,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/diffmap/diffmap/engine/files"
+	"github.com/diffmap/diffmap/engine/table"
 )
 
 // workbook has a cover, and a sheet of rows whose columns have the given number formats.
@@ -70,19 +71,24 @@ func TestWorkbookDatesMayStartLate(t *testing.T) {
 // 1 to 3 are two durations and a date.
 func sheetOf(t testing.TB, settings, sheet string) string {
 	t.Helper()
+	const (
+		main      = ` xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">`
+		packaging = ` xmlns="http://schemas.openxmlformats.org/package/2006/relationships">`
+		office    = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+	)
 	related := func(id, target string) string {
-		return fmt.Sprintf(`<Relationship Id="%s" Type="kind/%[1]s" Target="%s"/>`, id, target)
+		return fmt.Sprintf(`<Relationship Id="%s" Type="%s/%[1]s" Target="%[3]s"/>`, id, office, target)
 	}
 	var file strings.Builder
 	archive := zip.NewWriter(&file)
 	for name, content := range map[string]string{
-		"_rels/.rels":            "<Relationships>" + related("officeDocument", "xl/book.xml") + "</Relationships>",
-		"xl/_rels/book.xml.rels": "<Relationships>" + related("one", "/xl/Sheet.xml") + related("styles", "styles.xml") + related("sharedStrings", "text.xml") + "</Relationships>",
-		"xl/book.xml":            `<workbook xmlns:r="r">` + settings + `<sheets><sheet name="Data" r:id="one"/></sheets></workbook>`,
-		"xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="[Red][hh]:mm"/></numFmts>` +
+		"_rels/.rels":                "<Relationships" + packaging + related("officeDocument", "xl/workbook.xml") + "</Relationships>",
+		"xl/_rels/workbook.xml.rels": "<Relationships" + packaging + related("worksheet", "/xl/worksheets/sheet1.xml") + "</Relationships>",
+		"xl/workbook.xml":            `<workbook xmlns:r="` + office + `"` + main + settings + `<sheets><sheet name="Data" r:id="worksheet"/></sheets></workbook>`,
+		"xl/styles.xml": `<styleSheet` + main + `<numFmts><numFmt numFmtId="164" formatCode="[Red][hh]:mm"/></numFmts>` +
 			`<cellXfs><xf/><xf numFmtId="164"/><xf numFmtId="46"/><xf numFmtId="14"/></cellXfs></styleSheet>`,
-		"xl/text.xml":  `<sst><si><r><t>A &amp; </t></r><r><t>B_x0021_</t></r><rPh><t>ay</t></rPh></si></sst>`,
-		"xl/sheet.xml": sheet,
+		"xl/sharedStrings.xml":     `<sst` + main + `<si><r><t>A &amp; </t></r><r><t>B_x0021_</t></r><rPh><t>ay</t></rPh></si></sst>`,
+		"xl/worksheets/sheet1.xml": strings.NewReplacer("<worksheet>", "<worksheet"+main, "<x:worksheet>", "<x:worksheet"+strings.Replace(main, "=", ":x=", 1)).Replace(sheet),
 	} {
 		w, err := archive.CreateHeader(&zip.FileHeader{Name: name})
 		must(t, err)
@@ -97,8 +103,8 @@ func sheetOf(t testing.TB, settings, sheet string) string {
 func sheetXML(merged string, rows ...string) string {
 	var sheet strings.Builder
 	sheet.WriteString("<worksheet><sheetData>")
-	for _, row := range rows {
-		sheet.WriteString("<row>")
+	for i, row := range rows {
+		fmt.Fprintf(&sheet, `<row r="%d">`, i+1)
 		for cell := range strings.SplitSeq(row, "|") {
 			switch _, err := strconv.ParseFloat(cell, 64); {
 			case err == nil || cell == "":
@@ -111,11 +117,11 @@ func sheetXML(merged string, rows ...string) string {
 		}
 		sheet.WriteString("</row>")
 	}
-	sheet.WriteString("</sheetData>")
+	sheet.WriteString("</sheetData><mergeCells>")
 	for area := range strings.FieldsSeq(merged) {
 		fmt.Fprintf(&sheet, `<mergeCell ref="%s"/>`, area)
 	}
-	return sheet.String() + "</worksheet>"
+	return sheet.String() + "</mergeCells></worksheet>"
 }
 
 var towns = sheetXML("", "town|x|y", "Aby|1.5|1200", "Bree|-2|30", "Cole|3|4")
@@ -126,14 +132,21 @@ func TestSheetsOfOtherWriters(t *testing.T) {
 		`<c t="s"><v>0</v></c>|<c s="1"><v>1.086805555555556</v></c>|<c s="2"><v>0.0625</v></c>|<c s="3"><v>1.5</v></c>|1`,
 		`<c t="str"><f>A2</f><v><![CDATA[<C>]]></v></c>|<c s="1"><v>0.25</v></c>|<c s="2"><v>-2</v></c>|<c t="d"><v>2024-06-09T00:00:00Z</v></c>|5`)
 	late := append([]string{"a|b"}, slices.Repeat([]string{"1.5|2", "4|0.5"}, 600)...)
+	var far []string
+	for i := range 100 {
+		far = append(far, fmt.Sprintf(`1|2|<c r="XFD%d" s="1"/>`, i+1))
+	}
 	check(t, []readCase{
 		{name: "a comment at the end", content: sheetOf(t, "", towns+"<!-- by a program -->\n"), want: cleanRead},
 		{name: "prefixes and line breaks", content: sheetOf(t, "", strings.ReplaceAll(prefixed, "><", ">\n<")), want: cleanRead},
-		{name: "unfinished", content: sheetOf(t, "", strings.TrimSuffix(towns, "</worksheet>")), want: "error: has no end"},
+		{name: "unfinished", content: sheetOf(t, "", strings.TrimSuffix(towns, "</worksheet>")), want: "error: damaged"},
 		{name: "cut in a tag", content: sheetOf(t, "", towns[:len(towns)-30]), want: "error: damaged"},
 		{name: "types", content: sheetOf(t, `<workbookPr date1904="1"/>`, typed),
 			want: "name{A & B!|<C>} a{26:05|06:00} b{1:30:00|-48:00:00} day{1904-01-02 12:00:00|2024-06-09} x[1 5]"},
 		{name: "a late truth value", content: sheetOf(t, "", sheetXML("", append(late, `2|<c t="b"><v>0</v></c>`)...)), want: `error: "FALSE"`},
+		{name: "truth in words", content: sheetOf(t, "", sheetXML("", "ok|x", `<c t="b"><v>false</v></c>|1`, `<c t="b"><v>true</v></c>|5`)), want: "ok{FALSE|TRUE} x[1 5]"},
+		{name: "newer errors", content: sheetOf(t, "", sheetXML("", "a|b", `1|<c t="e"><v>#SPILL!</v></c>`, "5|2")), opt: files.Options{Missing: "zero"}, want: "a[1 5] b[0 2]"},
+		{name: "colours far to the right", content: sheetOf(t, "", sheetXML("", far...)), opt: files.Options{MaxMemory: 1 << 26}, want: "error: --max-memory"},
 		{name: "over the limit", content: sheetOf(t, "", sheetXML("", late...)), opt: files.Options{MaxMemory: 1 << 17}, want: "error: --max-memory"},
 	})
 }
@@ -150,17 +163,40 @@ func TestMergedCells(t *testing.T) {
 }
 
 func TestUncalculatedFormulas(t *testing.T) {
-	const onLoad, zero, none = `<calcPr fullCalcOnLoad="1"/>`, "<c><f>A2*B2</f><v>0</v></c>", "<c><f>A2*B2</f><v/></c>"
-	column := func(first, second string) string { return sheetXML("", "a|b|c", "1|7|"+first, "5|2|"+second) }
-	const refusal = `error: row 2, column "c" has a formula that was never calculated`
+	const onLoad, zero, unknown = `<calcPr fullCalcOnLoad="1"/>`, "<c><f>%s</f><v>0</v></c>", "<c><f>NOVEL(A2)</f><v>0</v></c>"
+	column := func(form, first, second string) string {
+		return sheetXML("", "a|b|c", "1|7|"+fmt.Sprintf(form, first), "5|2|"+fmt.Sprintf(form, second))
+	}
+	const products, refusal = "a[1 5] b[7 2] c[7 10]", `error: row 2, column "c" has a formula that was never calculated`
+	saved := sheetXML("", "a|b|c", "1|7|"+fmt.Sprintf(zero, "A2*B2"), "5|2|<c><f>NOVEL(A3)</f><v>3</v></c>")
 	check(t, []readCase{
-		{name: "zeros", content: sheetOf(t, onLoad, column(zero, zero)), want: refusal},
-		{name: "no results", content: sheetOf(t, "", column(none, none)), want: refusal},
-		{name: "dropped", content: sheetOf(t, onLoad, column(zero, zero)), opt: files.Options{Drop: []string{"c"}}, want: "a[1 5] b[7 2]"},
-		{name: "true zeros", content: sheetOf(t, "", column(zero, zero)), want: "a[1 5] b[7 2] c[0 0]"},
-		{name: "some result", content: sheetOf(t, onLoad, column(zero, "<c><f>1+2</f><v>3</v></c>")), want: "a[1 5] b[7 2] c[0 3]"},
-		{name: "totals", content: sheetOf(t, onLoad, sheetXML("", "a|b", "1|7", "5|2", zero+"|"+zero)), want: "a[1 5] b[7 2]", note: "2 formulas"},
+		{name: "zeros", content: sheetOf(t, onLoad, column(zero, "A2*B2", "A3*B3")), want: products},
+		{name: "zeros, saved again", content: sheetOf(t, "", column(zero, "A2*B2", "A3*B3")), want: products},
+		{name: "no results", content: sheetOf(t, "", column("<c><f>%s</f><v/></c>", "A2*B2", "C2+3")), want: products},
+		{name: "no results, typed as text", content: sheetOf(t, "", column(`<c t="str"><f>%s</f></c>`, "A2*B2", "A3*B3")), want: products},
+		{name: "true zeros", content: sheetOf(t, "", column(zero, "A2-1", "B3-2")), want: "a[1 5] b[7 2] c[0 0]"},
+		{name: "a division by zero", content: sheetOf(t, onLoad, column(zero, "A2/0", "A3/B3")), opt: files.Options{Missing: "drop-rows"}, want: "a[5] b[2] c[2.5]"},
+		{name: "a spreadsheet's results stand", content: sheetOf(t, "", saved), want: "a[1 5] b[7 2] c[0 3]"},
+		{name: "a writer's results stand, but not its zeros", content: sheetOf(t, onLoad, saved), want: "a[1 5] b[7 2] c[7 3]"},
+		{name: "an unknown function", content: sheetOf(t, onLoad, column(zero, "C3+1", "NOVEL(A3)")), want: refusal},
+		{name: "names of a table's columns", content: sheetOf(t, onLoad, column(zero, "T[[#This Row],[a]]*2", "SUM(T[a])")), want: refusal},
+		{name: "dropped", content: sheetOf(t, onLoad, column("%s", unknown, unknown)), opt: files.Options{Drop: []string{"c"}}, want: "a[1 5] b[7 2]"},
+		{name: "totals", content: sheetOf(t, onLoad, sheetXML("", "a|b", "1|7", "5|2", unknown+"|"+unknown)), want: "a[1 5] b[7 2]", note: "2 formulas"},
 	})
+}
+
+func TestHiddenSheetsArePassedOver(t *testing.T) {
+	book := excelize.NewFile()
+	index, err := book.NewSheet("Answers")
+	book.SetActiveSheet(index)
+	must(t, err, book.SetSheetRow("Sheet1", "A1", &[]any{1, 2}), book.SetSheetVisible("Sheet1", false))
+	for i, row := range [][]any{{"tea", "coffee"}, {"yes", "no"}, {"no", "no"}, {"no", "yes"}} {
+		must(t, book.SetSheetRow("Answers", fmt.Sprint("A", i+1), &row))
+	}
+	file, err := book.WriteToBuffer()
+	must(t, err)
+	check(t, []readCase{{name: "words alone", content: file.String(), opt: files.Options{Needs: table.Needs{Levels: [][]string{{"no", "yes"}}}},
+		want: "tea{yes|no|no} coffee{no|no|yes} tea[1 0 0] coffee[0 0 1]", note: `sheet "Answers"`}})
 }
 
 // FuzzSheet changes a sheet's XML, since changes to an archive seldom get past its checksums.

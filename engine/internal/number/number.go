@@ -144,7 +144,7 @@ func IsCode(cell string) bool {
 // place of a number.
 func IsMissing(cell string) bool {
 	cell = strings.TrimSpace(cell)
-	var upper [len("-infinity")]byte
+	var upper [len("#GETTING_DATA")]byte
 	if len(cell) > len(upper) {
 		return false
 	}
@@ -158,7 +158,8 @@ func IsMissing(cell string) bool {
 	case "", ".", "..", "...", "…", "·", "-", "--", "–", "—", "X", "/", ":", "?",
 		"NA", "N/A", "N.A.", "<NA>", "NAN", "-NAN", "NULL", "NONE", `\N`,
 		"INF", "+INF", "-INF", "INFINITY", "+INFINITY", "-INFINITY",
-		"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!":
+		"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!",
+		"#ERROR!", "#SPILL!", "#CALC!", "#FIELD!", "#BLOCKED!", "#BUSY!", "#CONNECT!", "#UNKNOWN!", "#PYTHON!", "#GETTING_DATA":
 		return true
 	}
 	return false

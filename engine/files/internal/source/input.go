@@ -70,7 +70,7 @@ type Input struct {
 	*bufio.Reader
 	content   *io.SectionReader // the same for random access; nil until a stream is read whole
 	failure   error             // of reading a stream whole
-	held      float64           // the bytes of that stream
+	held      float64           // the bytes of that stream, and those that are reserved
 	counter   *progressReader
 	maxMemory int64
 	closers   []func()
@@ -188,6 +188,12 @@ func (in *Input) Afford(bytes float64) error {
 		return notice.Refusef(budget.TooLarge, "reading it needs more memory than the limit ({max-memory}) of %s: raise that, or save fewer rows or columns", words.Size(in.maxMemory))
 	}
 	return nil
+}
+
+// Reserve is Afford for bytes that stay in use, and so count against all that is asked for later.
+func (in *Input) Reserve(bytes float64) error {
+	in.held += bytes
+	return in.Afford(0)
 }
 
 // Whole gives random access to the content, for which a stream is held in memory.

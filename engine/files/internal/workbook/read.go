@@ -1,48 +1,106 @@
-// Package workbook decodes a sheet of an .xlsx workbook.
+// Package workbook decodes a sheet of an .xlsx workbook, which excelize parses.
 //
-// A workbook is a zip archive of XML files. The small ones say which sheets there are (book.go) and
-// how numbers are shown (formats.go). The large ones, the sheets and the strings that they share, are
-// read as they are unpacked (sheet.go, xml.go). The cells give their values, not their display: only
-// dates, durations, truth values and codes padded with zeros, whose stored numbers mean something else,
-// come as text. Package delimited then finds the table among the rows, as it does in a file of text.
+// A cell gives its value, not its display. Only dates, durations, truth values and codes padded with
+// zeros, whose stored numbers mean something else, come as text (values.go). Formulas that were saved
+// without a result are calculated (formulas.go). Package delimited then finds the table among the
+// rows, as it does in a file of text.
 package workbook
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
+	"strings"
 
-	"github.com/diffmap/diffmap/engine/files/internal/delimited"
+	"github.com/xuri/excelize/v2"
+
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/npy"
-	"github.com/diffmap/diffmap/internal/words"
 )
 
-// Uncalculated is the code of the notices about formulas that have no result.
-const Uncalculated notice.Code = "uncalculated"
+// maxWorkbook is the most bytes that a workbook may unpack to.
+const maxWorkbook = 2 << 30
+
+var errNoWorkbook = errors.New("this zip file is neither an .xlsx workbook nor an .npz archive; unpack it, or save it as .xlsx or CSV")
 
 // Read decodes the workbook that in holds, given its opened archive.
 func Read(ctx context.Context, in *source.Input, archive *npy.Archive, opt source.Request) (g *grid.Grid, err error) {
 	defer source.RecoverDamage(&err)
-	b, err := openBook(ctx, in, archive)
+	if err := reserveMemory(in, archive); err != nil {
+		return nil, err
+	}
+	// With this limit excelize keeps the sheets in memory, and writes no temporary files.
+	book, err := excelize.OpenReader(in, excelize.Options{RawCellValue: true, UnzipXMLSizeLimit: maxWorkbook})
+	if err != nil {
+		return nil, source.Damaged(err)
+	}
+	sheets := len(book.GetSheetList())
+	if sheets == 0 {
+		return nil, errNoWorkbook
+	}
+	name, err := chooseSheet(ctx, book, opt)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := b.chooseSheet(ctx, opt)
+	g, err = (&sheet{book: book, name: name}).readTable(ctx, in, opt)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("sheet %q: %w", name, err)
 	}
-	g, err = b.readTable(ctx, chosen, opt)
-	if err != nil {
-		return nil, fmt.Errorf("sheet %q: %w", chosen.name, err)
-	}
-	if len(b.sheets) > 1 && opt.Sheet == "" {
-		g.Notices = slices.Insert(g.Notices, 0, notice.Notef(grid.Layout, "Read sheet %q, of %d; {sheet} chooses another.", chosen.name, len(b.sheets)))
+	if sheets > 1 && opt.Sheet == "" {
+		g.Notices = slices.Insert(g.Notices, 0, notice.Notef(grid.Layout, "Read sheet %q, of %d; {sheet} chooses another.", name, sheets))
 	}
 	return g, nil
+}
+
+// reserveMemory refuses a workbook that excelize cannot hold within the limit. Excelize unpacks all
+// parts, and decodes into trees the sheet that is read, the shared strings and the styles.
+func reserveMemory(in *source.Input, archive *npy.Archive) error {
+	unpacked := 0.0
+	for _, part := range archive.File {
+		unpacked += float64(part.UncompressedSize64)
+		if part.Name == "xl/workbook.bin" {
+			return errors.New("this is a binary workbook (.xlsb); save it as .xlsx or CSV")
+		}
+	}
+	if unpacked > maxWorkbook {
+		return fmt.Errorf("it expands to more than the limit of %d GiB", maxWorkbook>>30)
+	}
+	if err := in.Reserve(2 * unpacked); err != nil { // The trees copy the text.
+		return err
+	}
+	var largestSheet, others float64
+	for _, part := range archive.File {
+		content, err := archive.Bytes(part.Name) // This verifies the checksum.
+		switch {
+		case err != nil:
+			return source.Damaged(err)
+		case strings.Contains(part.Name, "worksheets"):
+			largestSheet = max(largestSheet, treeBytes(content))
+		default:
+			others += treeBytes(content)
+		}
+	}
+	return in.Reserve(largestSheet + others)
+}
+
+// treeBytes estimates the memory of a decoded part from its XML. In a sheet, excelize fills each row
+// with cells up to the last one that is stored, even if that has only a colour.
+func treeBytes(xml []byte) float64 {
+	const tagBytes, cellBytes = 40, 240 // measured, with what the decoder leaves for the collector
+	cells := 0
+	for row := range bytes.SplitSeq(xml, []byte("row>")) {
+		const reference = `c r="`
+		if at := bytes.LastIndex(row, []byte(reference)); at >= 0 {
+			name, _, _ := bytes.Cut(row[at+len(reference):], []byte(`"`))
+			column, _, _ := excelize.CellNameToCoordinates(string(name))
+			cells += max(column, 0)
+		}
+	}
+	return tagBytes*float64(bytes.Count(xml, []byte("<"))) + cellBytes*float64(cells)
 }
 
 // Sheets are compared by the numbers in their first sampleRows rows. Covers and notes have fewer than
@@ -53,111 +111,28 @@ const (
 )
 
 // chooseSheet by default takes the first visible sheet that is no cover.
-func (b *book) chooseSheet(ctx context.Context, opt source.Request) (sheetEntry, error) {
+func chooseSheet(ctx context.Context, book *excelize.File, opt source.Request) (string, error) {
+	names := book.GetSheetList()
 	if opt.Sheet != "" {
-		names := make([]string, len(b.sheets))
-		for k, entry := range b.sheets {
-			names[k] = entry.name
-		}
-		name, err := opt.Pick(names)
-		if err != nil {
-			return sheetEntry{}, err
-		}
-		return b.sheets[slices.Index(names, name)], nil
+		return opt.Pick(names)
 	}
-	numbers := make([]int, len(b.sheets))
-	for k, entry := range b.sheets {
-		if entry.hidden || len(b.sheets) == 1 {
-			continue
-		}
-		sample, err := b.readSheet(ctx, entry, sampleRows)
-		if err != nil {
-			return sheetEntry{}, fmt.Errorf("sheet %q: %w", entry.name, err)
+	names = slices.DeleteFunc(names, func(name string) bool {
+		visible, err := book.GetSheetVisible(name)
+		return err == nil && !visible
+	})
+	if len(names) == 0 {
+		return "", notice.Refusef(grid.Unreadable, "all sheets are hidden; choose one with {sheet}")
+	}
+	numbers := make([]int, len(names))
+	for k, name := range names {
+		sample := sheet{book: book, name: name}
+		if err := sample.readRows(ctx, sampleRows); err != nil {
+			return "", fmt.Errorf("sheet %q: %w", name, err)
 		}
 		for _, row := range sample.rows {
 			numbers[k] += row.Numbers()
 		}
 	}
 	most := slices.Max(numbers)
-	return b.sheets[slices.IndexFunc(numbers, func(count int) bool { return coverRatio*count >= most })], nil
-}
-
-func (b *book) readTable(ctx context.Context, entry sheetEntry, opt source.Request) (*grid.Grid, error) {
-	s, err := b.readSheet(ctx, entry, math.MaxInt)
-	if err != nil {
-		return nil, err
-	}
-	uncalculated := s.clearUncalculated(b.neverCalculated)
-	if err := b.padRows(s); err != nil {
-		return nil, err
-	}
-	s.fillMerged()
-	if opt.Decimal == "" {
-		opt.Decimal, err = s.findMark()
-		if err != nil {
-			return nil, err
-		}
-	}
-	if opt.Decimal == "," {
-		s.useCommas()
-	}
-	g, err := delimited.ReadRows(s.rows, opt)
-	if len(uncalculated) > 0 {
-		return g, s.reportUncalculated(g, err, uncalculated)
-	}
-	return g, err
-}
-
-// Padding short rows may make freeCells cells, and beyond that paddingRatio times those that are stored.
-const (
-	freeCells    = 1 << 22
-	paddingRatio = 100
-)
-
-// padRows gives all rows the width of the longest.
-func (b *book) padRows(s *sheet) error {
-	width, cells := 0, 0
-	for _, row := range s.rows {
-		width = max(width, len(row.Cells))
-		cells += len(row.Cells)
-	}
-	if width*len(s.rows) > paddingRatio*cells+freeCells {
-		return fmt.Errorf("it has %d columns, but nearly all of its rows are far shorter; remove the stray cells", width)
-	}
-	if err := b.in.Afford(b.held + s.bytes + cellBytes*float64(width*len(s.rows)-cells)); err != nil {
-		return err
-	}
-	for i := range s.rows {
-		s.rows[i].Cells = padded(s.rows[i].Cells, width)
-		s.numeric[i] = padded(s.numeric[i], width)
-	}
-	return nil
-}
-
-// padded appends zero values up to a length.
-func padded[T any](cells []T, length int) []T {
-	if len(cells) >= length {
-		return cells
-	}
-	return append(cells, make([]T, length-len(cells))...)
-}
-
-// reportUncalculated refuses formulas without a result where a feature would lack them. Of others, such
-// as a row of totals, it warns. Failure is the error of finding the table, which they may have caused.
-func (s *sheet) reportUncalculated(g *grid.Grid, failure error, formulas []place) error {
-	const remedy = "open the workbook in Excel or LibreOffice and save it"
-	count := words.Count(len(formulas), "formula")
-	if failure != nil {
-		return fmt.Errorf("%w\nAlso: %w", failure, notice.Refusef(Uncalculated, "it has %s that no program has calculated; %s", count, remedy))
-	}
-	for _, at := range formulas {
-		row := s.rows[at.row]
-		if at.column >= len(g.Columns) || g.Columns[at.column].Wish.NoFeature || g.Rows == 0 || row.Line < g.Line(0) || row.Numbers() == 0 {
-			continue
-		}
-		name := g.Columns[at.column].Name
-		return notice.Refusef(Uncalculated, "row %d, column %q has a formula that was never calculated; %s, or give {drop %q}", row.Line, name, remedy, name)
-	}
-	g.Notices = append(g.Notices, notice.Notef(Uncalculated, "Took %s that no program has calculated as empty, the first in row %d.", count, s.rows[formulas[0].row].Line))
-	return nil
+	return names[slices.IndexFunc(numbers, func(count int) bool { return coverRatio*count >= most })], nil
 }

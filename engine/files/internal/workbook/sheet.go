@@ -1,232 +1,143 @@
 package workbook
 
-// This file reads the cells of a sheet. In its XML a <row> holds cells <c>, each with a reference such as
-// B7, a type and a style, and in it a value <v>, an inline string <is> or a formula <f> with its last
-// result. Empty cells and rows are left out. The merged ranges come after all rows.
-
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"math"
 	"slices"
-	"strconv"
-	"strings"
+
+	"github.com/xuri/excelize/v2"
 
 	"github.com/diffmap/diffmap/engine/files/internal/delimited"
 	"github.com/diffmap/diffmap/engine/files/internal/source"
+	"github.com/diffmap/diffmap/engine/internal/grid"
 )
 
-// The memory that reading takes until the table is found, beside the letters of the cells.
-const (
-	headerBytes = 16                  // of a string
-	cellBytes   = headerBytes + 2 + 8 // its text, two notes on its kind, and its number
-	rowBytes    = 320                 // its records here and in package delimited
-)
-
-// maxColumns is the format's own limit, column XFD.
-const maxColumns = 1 << 14
-
-// A sheet is the rows that have any cell.
+// A sheet is the rows of a worksheet that have any cell.
 type sheet struct {
-	rows    []delimited.Row
-	numeric [][]bool // by row and column: whether the cell is stored as a number, and so has a decimal point
-	merged  []area
-	bytes   float64 // of memory
+	book *excelize.File
+	name string
+	rows []delimited.Row
 
-	resultless []place // formulas without a result
-	zeros      []place // formulas whose result is 0
-	calculated bool    // whether any formula has another result
+	calculated map[cell]bool // the formulas whose results are ours, and not the saved ones
 }
 
-// A place is an index into a sheet's rows, and a column from 0.
-type place struct{ row, column int }
-
-// A sheetReader fills a sheet from a part.
-type sheetReader struct {
-	book    *book
-	xml     *scanner
-	sheet   *sheet
-	letters arena
-
-	// These are of the current row.
-	line    int
-	column  int // of the last cell
-	cells   []string
-	numeric []bool
+// A cell is a position in a sheet's rows.
+type cell struct {
+	row    *delimited.Row
+	column int // from 0
 }
 
-// readSheet reads a sheet, or only so many of its rows.
-func (b *book) readSheet(ctx context.Context, entry sheetEntry, limit int) (*sheet, error) {
-	s := new(sheet)
-	return s, b.scan(ctx, entry.part, func(x *scanner) error {
-		r := sheetReader{book: b, xml: x, sheet: s}
-		for len(s.rows) < limit && x.nextStart() {
-			switch string(x.name) {
-			case "row":
-				if err := r.readRow(); err != nil {
-					return err
+func (c cell) text() string { return c.row.Cells[c.column] }
+
+func (c cell) set(text string) { c.row.Cells[c.column] = text }
+
+// name returns the cell's reference, such as B7.
+func (c cell) name() string {
+	name, _ := excelize.CoordinatesToCellName(c.column+1, c.row.Line) // The position came from excelize.
+	return name
+}
+
+// cells visits the cells row by row, for as long as ctx lasts.
+func (s *sheet) cells(ctx context.Context) iter.Seq[cell] {
+	return func(yield func(cell) bool) {
+		for i := range s.rows {
+			for j := range s.rows[i].Cells {
+				if ctx.Err() != nil || !yield(cell{&s.rows[i], j}) {
+					return
 				}
-			case "mergeCell":
-				s.merged = append(s.merged, parseArea(x.attribute("ref")))
-				s.bytes += rowBytes
-			}
-			if err := b.in.Afford(b.held + s.bytes); err != nil {
-				return err
 			}
 		}
-		return nil
-	})
+	}
 }
 
-func (r *sheetReader) readRow() error {
-	_, line := parseReference(r.xml.attribute("r"))
-	r.line = max(line, r.line+1)
-	r.column = -1
-	r.cells, r.numeric = r.cells[:0], r.numeric[:0]
-	for depth := r.xml.depth; r.xml.nextWithin(depth); {
-		if string(r.xml.name) != "c" {
+func (s *sheet) readTable(ctx context.Context, in *source.Input, opt source.Request) (*grid.Grid, error) {
+	if err := s.readRows(ctx, math.MaxInt); err != nil {
+		return nil, err
+	}
+	// Excelize searches the merged ranges at every question about a cell, so they are removed first.
+	merged, err := s.book.GetMergeCells(s.name, true)
+	if err := cmp.Or(err, s.book.UnmergeCell(s.name, "A1", "XFD1048576")); err != nil {
+		return nil, source.Damaged(err)
+	}
+	uncalculated := s.calculate(ctx)
+	opt.Decimal, err = s.interpret(ctx, opt.Decimal)
+	if err := cmp.Or(ctx.Err(), err, s.padRows(in)); err != nil {
+		return nil, err
+	}
+	s.fillMerged(merged)
+	g, err := delimited.ReadRows(s.rows, opt)
+	if len(uncalculated) > 0 {
+		return g, reportUncalculated(g, err, uncalculated)
+	}
+	return g, err
+}
+
+// readRows reads the values as they are stored, in so many rows at the most.
+func (s *sheet) readRows(ctx context.Context, limit int) error {
+	rows, err := s.book.Rows(s.name)
+	if err != nil {
+		return source.Damaged(err)
+	}
+	for line := 1; err == nil && ctx.Err() == nil && len(s.rows) < limit && rows.Next(); line++ {
+		var cells []string
+		if cells, err = rows.Columns(); len(cells) > 0 {
+			s.rows = append(s.rows, delimited.Row{Line: line, Cells: cells})
+		}
+	}
+	if err := errors.Join(err, rows.Close()); err != nil {
+		return source.Damaged(err)
+	}
+	return ctx.Err()
+}
+
+// padRows gives all rows the width of the longest.
+func (s *sheet) padRows(in *source.Input) error {
+	const (
+		freeCells, paddingRatio = 1 << 22, 100 // Padding may make so many cells, and so many more for each stored one.
+		cellBytes, rowBytes     = 26, 320      // These are the memory for finding the table.
+	)
+	width, cells := 0, 0
+	for _, row := range s.rows {
+		width = max(width, len(row.Cells))
+		cells += len(row.Cells)
+	}
+	if width*len(s.rows) > paddingRatio*cells+freeCells {
+		return fmt.Errorf("it has %d columns, but nearly all of its rows are far shorter; remove the stray cells", width)
+	}
+	if err := in.Reserve(float64((cellBytes*width + rowBytes) * len(s.rows))); err != nil {
+		return err
+	}
+	for i, row := range s.rows {
+		s.rows[i].Cells = append(row.Cells, make([]string, width-len(row.Cells))...)
+	}
+	return nil
+}
+
+// fillMerged copies each merged cell, which is stored in its top left corner only, over its range.
+// A cell that is alone in its row is a title, a heading or a footnote, and is not spread sideways.
+func (s *sheet) fillMerged(ranges []excelize.MergeCell) {
+	filled := make([]int, len(s.rows))
+	for i, row := range s.rows {
+		filled[i] = len(slices.DeleteFunc(slices.Clone(row.Cells), func(text string) bool { return text == "" }))
+	}
+	for _, merged := range ranges {
+		left, top, _ := excelize.CellNameToCoordinates(merged.GetStartAxis()) // GetMergeCells has checked both.
+		right, bottom, _ := excelize.CellNameToCoordinates(merged.GetEndAxis())
+		first, found := slices.BinarySearchFunc(s.rows, top, func(row delimited.Row, line int) int { return cmp.Compare(row.Line, line) })
+		if !found {
 			continue
 		}
-		if err := r.readCell(); err != nil {
-			return source.Damaged(fmt.Errorf("row %d: %w", r.line, err))
+		if filled[first] < 2 {
+			right = left
+		}
+		for i := first; i < len(s.rows) && s.rows[i].Line <= bottom; i++ {
+			for j := left - 1; j < min(right, len(s.rows[i].Cells)); j++ {
+				s.rows[i].Cells[j] = s.rows[first].Cells[left-1]
+			}
 		}
 	}
-	if s := r.sheet; len(r.cells) > 0 {
-		s.rows = append(s.rows, delimited.Row{Line: r.line, Cells: slices.Clone(r.cells)})
-		s.numeric = append(s.numeric, slices.Clone(r.numeric))
-		s.bytes += float64(rowBytes + cellBytes*len(r.cells))
-	}
-	return nil
-}
-
-// A cellType says what a cell's value is.
-type cellType uint8
-
-const (
-	storedNumber cellType = iota
-	sharedString          // a position in the book's strings
-	truthValue            // 0 or 1
-	isoDate
-	plainText // an inline string, the result of a formula, or an error such as #N/A
-)
-
-func parseCellType(name []byte) cellType {
-	switch string(name) {
-	case "n":
-		return storedNumber
-	case "s":
-		return sharedString
-	case "b":
-		return truthValue
-	case "d":
-		return isoDate
-	}
-	return plainText
-}
-
-func (r *sheetReader) readCell() error {
-	x := r.xml
-	kind, style := storedNumber, 0
-	r.column++
-	for key, value := x.nextAttribute(); key != nil; key, value = x.nextAttribute() {
-		switch string(key) {
-		case "r":
-			r.column, _ = parseReference(value)
-		case "s":
-			style, _ = strconv.Atoi(string(value))
-		case "t":
-			kind = parseCellType(value)
-		}
-	}
-	if r.column < 0 || r.column >= maxColumns {
-		return errors.New("a cell lies outside the sheet")
-	}
-	formula := false
-	x.text = x.text[:0]
-	for depth := x.depth; x.nextWithin(depth); {
-		switch string(x.name) {
-		case "v":
-			x.appendContent()
-		case "is":
-			x.richText()
-		case "f":
-			formula = true
-		}
-	}
-	if len(x.text) == 0 && !formula {
-		return nil
-	}
-	r.cells, r.numeric = padded(r.cells, r.column+1), padded(r.numeric, r.column+1)
-	if formula {
-		r.noteFormula(kind, x.text)
-	}
-	return r.setCell(kind, style, x.text)
-}
-
-func (r *sheetReader) noteFormula(kind cellType, result []byte) {
-	s := r.sheet
-	at := place{len(s.rows), r.column}
-	s.bytes += 2 * headerBytes
-	switch {
-	case len(result) == 0 && kind != plainText:
-		s.resultless = append(s.resultless, at)
-	case string(result) == "0" && kind == storedNumber:
-		s.zeros = append(s.zeros, at)
-	case len(result) > 0:
-		s.calculated = true
-	}
-}
-
-// setCell gives the current cell the text that its stored value means.
-func (r *sheetReader) setCell(kind cellType, style int, value []byte) error {
-	var text string
-	switch {
-	case len(value) == 0:
-	case kind == sharedString:
-		at, err := strconv.Atoi(string(value))
-		if err != nil || at < 0 || at >= len(r.book.strings) {
-			return errors.New("a cell refers to a string that is not there")
-		}
-		text = r.book.strings[at]
-	case kind == truthValue && string(value) == "0":
-		text = "FALSE"
-	case kind == truthValue:
-		text = "TRUE"
-	case kind == isoDate:
-		text = strings.TrimSuffix(strings.Replace(strings.TrimSuffix(string(value), "Z"), "T", " ", 1), " 00:00:00")
-	case kind == plainText:
-		text = unescapeCharacters(r.letters.keep(value))
-	default:
-		text, r.numeric[r.column] = r.book.showNumber(r.letters.keep(value), style)
-	}
-	r.cells[r.column] = text
-	r.sheet.bytes += float64(len(text))
-	return nil
-}
-
-// parseReference reads a cell's name such as B7, or a row's. Columns count from 0 and lines from 1.
-func parseReference(name []byte) (column, line int) {
-	const letters, ceiling = 26, 1 << 30 // The ceiling keeps a name of any length from overflowing.
-	for _, c := range name {
-		switch {
-		case 'A' <= c && c <= 'Z':
-			column = min(letters*column+int(c-'A')+1, ceiling)
-		case '0' <= c && c <= '9':
-			line = min(10*line+int(c-'0'), ceiling)
-		}
-	}
-	return column - 1, line
-}
-
-// clearUncalculated empties the formulas that have no result, and returns them. Programs that write
-// formulas but cannot calculate them store no result, or else 0 for all and a request to calculate.
-func (s *sheet) clearUncalculated(requested bool) []place {
-	formulas := s.resultless
-	if requested && !s.calculated {
-		formulas = append(formulas, s.zeros...)
-	}
-	for _, at := range formulas {
-		s.rows[at.row].Cells[at.column] = ""
-	}
-	return formulas
 }
