@@ -18,7 +18,6 @@ import (
 
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/disk"
-	heap "github.com/diffmap/diffmap/internal/pages"
 )
 
 // version is set by the release script.
@@ -40,16 +39,10 @@ const (
 	exitUsage   = 2
 )
 
-// ballast is never touched, so it takes no memory. It keeps a small heap from being collected at every step.
-var ballast []byte //nolint:unused // the collector counts it
-
 func main() {
-	// The heap is a few large arrays without pointers, so collecting often costs little.
+	// The heap is a few large arrays without pointers, so collecting sooner costs little and lowers the peak.
 	if os.Getenv("GOGC") == "" {
-		const growthPercent, ballastBytes, hugeBytes = 8, 64 << 20, 256 << 20
-		debug.SetGCPercent(growthPercent)
-		ballast = make([]byte, ballastBytes)
-		heap.PreferHuge(hugeBytes)
+		debug.SetGCPercent(50)
 	}
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not lose the other outputs
 	// Asking for a signal would undo nohup. The process ends with run, so none is ever released.

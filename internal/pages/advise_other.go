@@ -2,8 +2,6 @@
 
 package pages
 
-const populate, discard, huge = 0, 0, 0
+const discard, huge = 0, 0
 
 func advise([]byte, int) {}
-
-func addressesLimited() bool { return true }

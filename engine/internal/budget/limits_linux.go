@@ -2,12 +2,8 @@ package budget
 
 import (
 	"fmt"
-	"math"
 	"os"
-	"path"
 	"runtime"
-	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -16,7 +12,6 @@ import (
 // processLimits are the limits that the system sets a process.
 var processLimits = []memlimit.Provider{
 	memlimit.FromCgroup,
-	func() (uint64, error) { return cgroupHigh("/proc/self/cgroup", "/sys/fs/cgroup") },
 	func() (uint64, error) { return heapUnder(syscall.RLIMIT_AS, allPages) },    // ulimit -v
 	func() (uint64, error) { return heapUnder(syscall.RLIMIT_DATA, dataPages) }, // ulimit -d
 }
@@ -42,22 +37,4 @@ func heapUnder(resource, field int) (uint64, error) {
 	counted := pages[field] * uint64(os.Getpagesize())
 	others := counted - min(memory.HeapSys, counted)
 	return max((limit.Cur-min(others, limit.Cur))/3*2, 1), err
-}
-
-// cgroupHigh returns the least memory.high of the process's cgroup and those above it, given the file
-// that names the group and the folder of all groups. Past it a process is slowed to a crawl.
-func cgroupHigh(membership, root string) (uint64, error) {
-	groups, err := os.ReadFile(membership)
-	least := uint64(math.MaxUint64)
-	for line := range strings.Lines(string(groups)) {
-		group, unified := strings.CutPrefix(strings.TrimSpace(line), "0::")
-		for ; unified; group = path.Dir(group) {
-			text, _ := os.ReadFile(path.Join(root, group, "memory.high")) // A group need not have one.
-			if high, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64); err == nil {
-				least = min(least, high)
-			}
-			unified = group != path.Dir(group)
-		}
-	}
-	return least, err
 }

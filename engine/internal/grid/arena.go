@@ -3,7 +3,8 @@ package grid
 import "github.com/diffmap/diffmap/internal/pages"
 
 // An Arena deals out consecutive pieces of one allocation. If it holds all blocks of a grid, the
-// features are gathered in place, which saves taking as much memory again.
+// features are gathered in place, which saves taking as much memory again. Without it, a whole run on
+// the census from CSV takes over 20% more CPU time, all of it in page faults.
 type Arena struct {
 	memory  []float64
 	used    int

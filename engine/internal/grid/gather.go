@@ -138,10 +138,7 @@ func (c *copier[T]) copyAside(ctx context.Context, threads int) error {
 		c.left = make([]atomic.Int64, len(g.blocks))
 		g.eachBlock(c.rows, func(b *block, lo, hi int) { c.left[g.blockOf(b.first)].Store(int64(hi - lo)) })
 	}
-	return parallel.For(ctx, threads, len(c.rows), points.ChunkRows(width), func(_, lo, hi int) {
-		pages.Take(c.data[lo*width : hi*width])
-		c.copyRows(lo, hi)
-	})
+	return parallel.For(ctx, threads, len(c.rows), points.ChunkRows(width), func(_, lo, hi int) { c.copyRows(lo, hi) })
 }
 
 // copyRows fills rows lo to hi of the matrix.

@@ -7,7 +7,6 @@ import (
 	"bytes"
 
 	"github.com/diffmap/diffmap/engine/internal/number"
-	"github.com/diffmap/diffmap/internal/pages"
 )
 
 // parse reads a chunk of text.
@@ -18,7 +17,6 @@ func (p *part) parse(text []byte) error {
 	}
 	padded := text[:len(text)+number.Padding]
 	clear(padded[len(text):])
-	pages.Take(p.values[:cap(p.values)])
 	s := splitter{text: text, delimiter: p.delimiter}
 	for s.more() && p.err == nil {
 		line := s.line + 1

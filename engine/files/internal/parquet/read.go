@@ -13,7 +13,6 @@ import (
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/vec"
-	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
@@ -86,9 +85,6 @@ func readRowGroup(ctx context.Context, g *grid.Grid, file *file, group int, fiel
 		rows := int(min(left, 1+max(blockCells, cellsPerByte*file.Size())/int64(width)))
 		left -= int64(rows)
 		values := g.Arena.Take(rows * width)[:rows*width]
-		if err := parallel.For(ctx, threads, len(values), blockCells/4, func(_, lo, hi int) { pages.Take(values[lo:hi]) }); err != nil {
-			return err
-		}
 		failures, err := parallel.Map(ctx, threads, len(fields), stripFields, func(_, lo, hi int) (err error) {
 			defer source.RecoverDamage(&err)
 			for k := lo; k < hi; k++ {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"sync"
 
-	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
@@ -42,7 +41,6 @@ func (r *progressReader) Write(p []byte) (int, error) {
 func (r *progressReader) ReadAt(p []byte, offset int64) (int, error) {
 	const piece = 4 << 20 // bytes for one worker: two huge pages
 	failures, err := parallel.Map(r.ctx, r.threads, len(p), piece, func(_, lo, hi int) error {
-		pages.Take(p[lo:hi])
 		_, err := r.file.ReadAt(p[lo:hi], offset+int64(lo))
 		if err == nil {
 			_, err = r.Write(p[lo:hi])
