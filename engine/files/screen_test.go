@@ -74,11 +74,18 @@ func TestKeysAreLabels(t *testing.T) {
 		cases = append(cases, screenCase{name: name, content: beside(name, scattered), features: "a b c", says: []string{name, "Carried along"}})
 	}
 	screen(t, append(cases, []screenCase{
-		{name: "row numbers", content: beside("n", func(i int) any { return i + 1 }), features: "a b c", says: []string{"counts the rows"}},
-		{name: "ascending", content: beside("gemeinde", func(i int) any { return 1001 + 3*i + i%2 }), features: "a b c", says: []string{"ascends"}},
+		{name: "row numbers", content: beside("n", func(i int) any { return i + 1 }), features: "a b c", says: []string{`"n"`}},
+		{name: "shuffled row numbers", content: beside("ptid", func(i int) any { return i * 7 % 200 }), features: "a b c", says: []string{`"ptid"`}},
+		{name: "sorted by a measurement", content: beside("price", func(i int) any { return 1001 + 3*i + i%2 }), features: "price a b c"},
+		{name: "one row for each age", content: beside("age", func(i int) any { return i + 1 }), features: "age a b c"},
+		{name: "survival times", content: beside("time", func(i int) any { return 1 + i*i/300 }), features: "time a b c"},
+		{name: "years of follow-up", content: beside("year", func(i int) any { return float64(i%50) / 4 }), features: "year a b c"},
+		{name: "years in two digits", content: beside("year", func(i int) any { return 70 + i%13 }), features: "a b c"},
+		{name: "measures of code", content: beside("lines_of_code,code_churn", func(i int) any { return fmt.Sprint(scattered(i), ",", item(i)) }), features: "lines_of_code code_churn a b c"},
 		{name: "pixels", content: beside("u,v", func(i int) any { return fmt.Sprint(i/20, ",", i%20) }), features: "a b c", says: []string{`"u"`, `"v"`}},
-		{name: "dates", content: beside("when", func(i int) any { return 20200101 + i*7%12*100 + i%28 }), features: "a b c", says: []string{"dates"}},
-		{name: "a class", content: beside("kind", func(i int) any { return i / 50 }), features: "kind a b c", says: []string{"--labels kind"}},
+		{name: "dates", content: beside("when", func(i int) any { return 20200101 + i*7%12*100 + i%28 }), features: "a b c", says: []string{`"when"`}},
+		{name: "a class without a name", content: generate("7.5,2.5,3.5,1", 200, func(i int) string { return fmt.Sprint(measures(i), ",", item(i)) }),
+			features: "column1 column2 column3 column4", says: []string{"--labels column4"}},
 		{name: "chosen", content: beside("index", scattered), opt: files.Options{Columns: []string{"index", "a"}}, features: "index a"},
 		{name: "a price index", content: beside("price_index", scattered), features: "price_index a b c"},
 		{name: "an index with fractions", content: beside("index", func(i int) any { return float64(i*7%13) / 8 }), features: "index a b c"},
@@ -143,15 +150,31 @@ func TestRandomTablesPassInSilence(t *testing.T) {
 	}
 }
 
-func TestMarginsAreLeftOut(t *testing.T) {
-	pairs := func(i int) any { return fmt.Sprint(scattered(i), ",", item(i)) }
-	screen(t, []screenCase{
-		{name: "E and M", content: beside("B01_001E,B01_001M", pairs), features: "B01_001E a b c", says: []string{"margins of error", "B01_001M"}},
-		{name: "suffix", content: beside("rent,rent_moe", pairs), features: "rent a b c", says: []string{"rent_moe"}},
-		{name: "in words", content: beside("Estimate!!Rent,Margin of Error!!Rent", pairs), features: "Estimate!!Rent a b c", says: []string{"margins"}},
-		{name: "chosen", content: beside("rent,rent_moe", pairs), opt: files.Options{Columns: []string{"rent_moe", "a"}}, features: "rent_moe a"},
-		{name: "no estimate", content: beside("radius_mean,radius_se", pairs), features: "radius_mean radius_se a b c"},
-	})
+func TestMarginsAreLeftOutWhereTheyAreThePattern(t *testing.T) {
+	columns := func(header string) string {
+		return generate(header, 50, func(i int) string {
+			cells := make([]string, 1+strings.Count(header, ","))
+			for j := range cells {
+				cells[j] = fmt.Sprint(scattered(i + 50*j))
+			}
+			return strings.Join(cells, ",")
+		})
+	}
+	cases := []screenCase{
+		{name: "chosen", content: columns("rent,rent_moe,pay"), opt: files.Options{Columns: []string{"rent_moe", "pay"}}, features: "rent_moe pay"},
+	}
+	for header, features := range map[string]string{
+		"B01_001E,B01_001M,B01_002E,B01_002M,state": "B01_001E B01_002E", "rentE,rentM": "rentE",
+		"rent,rent_moe,pay,pay_se,area": "rent pay area", "Estimate!!Rent,Margin of Error!!Rent": "Estimate!!Rent",
+	} {
+		cases = append(cases, screenCase{name: header, content: columns(header), features: features, says: []string{"margins of error"}})
+	}
+	for _, header := range []string{
+		"APOE,APOM,CENPE,CENPM", "Q50E,Q50M", "wind,wind_se,wind_ne", "sales,sales_se,sales_no,cost,cost_se,cost_no", "radius_mean,radius_se",
+	} {
+		cases = append(cases, screenCase{name: header, content: columns(header), features: strings.ReplaceAll(header, ",", " ")})
+	}
+	screen(t, cases)
 }
 
 func TestOddCells(t *testing.T) {

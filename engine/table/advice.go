@@ -81,7 +81,7 @@ const (
 // covers most of them, with the fewest values.
 func (d *draft) selectAmong(rows []int, share float64) (best selection) {
 	for j := range d.cells.Columns {
-		if !d.isLabel[j] || d.cells.Columns[j].Text == nil && !d.isKey[j] {
+		if !d.isLabel[j] {
 			continue
 		}
 		texts := d.cells.Texts(d.kept, j)

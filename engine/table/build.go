@@ -28,8 +28,8 @@ import (
 var steps = []func(*draft) error{
 	(*draft).assignRoles,
 	(*draft).checkScales,
-	(*draft).findMargins,
 	(*draft).findKeys,
+	(*draft).findMargins,
 	(*draft).checkAnswers,
 	(*draft).checkFeatures,
 	(*draft).clearDeclared,
@@ -41,7 +41,7 @@ var steps = []func(*draft) error{
 	(*draft).checkWords,
 	(*draft).checkSymbols,
 	(*draft).checkCodes,
-	(*draft).noteClasses,
+	(*draft).noteClass,
 	(*draft).handleMissing,
 	(*draft).checkTotals,
 }
@@ -59,7 +59,6 @@ type draft struct {
 
 	features []int            // columns, in the table's order
 	isLabel  []bool           // by column; a feature can be one too
-	isKey    []bool           // by column: whether screening made it a label
 	reasons  []string         // by column: why it has its role
 	words    [][]string       // by column: the answers that its numbers stand for, or nil
 	offScale map[int][]string // by column: the few words that keep it off a scale
@@ -160,7 +159,7 @@ func newDraft(ctx context.Context, g *grid.Grid, opt Options, removed ...string)
 	width := len(g.Columns)
 	d := &draft{
 		ctx: ctx, cells: g, opt: opt, asked: asked, declared: opt.NA, notices: g.Notices,
-		features: asked.features, isLabel: make([]bool, width), isKey: make([]bool, width), reasons: make([]string, width),
+		features: asked.features, isLabel: make([]bool, width), reasons: make([]string, width),
 		words: make([][]string, width), offScale: map[int][]string{},
 		out: make([]bool, g.Rows), kept: vec.Sequence[int](0, g.Rows),
 	}

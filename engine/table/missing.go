@@ -140,7 +140,7 @@ var overAll = regexp.MustCompile(`(?i)^(tot|total|_?t|all|both|both sexes|insges
 // others and is the total over subgroups, or is the only value with complete rows.
 func (d *draft) selectComplete(found missingCells) notice.Phrase {
 	rows := slices.DeleteFunc(slices.Clone(d.kept), func(i int) bool { return isAmong(found.rows, i) })
-	if len(rows) < leastCounted || float64(len(found.rows)) <= bearableLoss*float64(len(d.kept)) {
+	if len(rows) < leastRows || float64(len(found.rows)) <= bearableLoss*float64(len(d.kept)) {
 		return ""
 	}
 	complete := d.selectAmong(rows, 1)

@@ -3,7 +3,6 @@ package table
 // This file makes each column a label, a feature or neither, by the options and by the kind of its cells.
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -33,6 +32,16 @@ func identifiers(g *grid.Grid) []bool {
 	return identifies
 }
 
+// holdsDurations reports whether a column that is named "year" measures years, as of follow-up or of
+// study. Calendar years have four digits, or two and no fraction.
+func (d *draft) holdsDurations(j int) bool {
+	if c := &d.cells.Columns[j]; !strings.EqualFold(c.Name, "year") || c.Identifier || d.hasWords(j) {
+		return false
+	}
+	values := d.numbers(d.kept, j)
+	return len(values) > 0 && (slices.Max(values) < 10 || slices.Max(values) < 1000 && slices.ContainsFunc(values, hasFraction))
+}
+
 // The reasons for a role that later steps look for.
 const (
 	reasonText  = "text"
@@ -58,7 +67,7 @@ func (d *draft) assignRoles() error {
 			feature = asked.divisor && !prescribed
 		case asked.drop:
 			d.leaveColumn(j, "dropped")
-		case identifies && !asked.singled && (!asked.category || !d.cells.Columns[j].Identifier):
+		case identifies && !asked.singled && !d.holdsDurations(j) && (!asked.category || !d.cells.Columns[j].Identifier):
 			d.makeLabel(j, "by its name or type")
 		case !prescribed && d.takeAnswers(j, wanted):
 			feature = true
@@ -148,10 +157,6 @@ func (d *draft) holdsCodes(j int) bool {
 	if len(c.Holes) == d.cells.Rows || first < 0 {
 		return false
 	}
-	values := slices.DeleteFunc(d.cells.Values(d.kept, j), math.IsNaN)
-	if len(values) == 0 || slices.Min(values) < 0 || slices.ContainsFunc(values, hasFraction) {
-		return false
-	}
 	padded, width := 0, len(c.Text[first])
 	sameWidth := width >= codeWidth
 	for i, text := range c.Text {
@@ -160,7 +165,9 @@ func (d *draft) holdsCodes(j int) bool {
 		}
 		sameWidth = sameWidth && (c.IsHole(i) || len(d.cells.Text(i, j)) == width)
 	}
-	return rarePadding*padded >= len(values) || sameWidth || isIndex(values) && padded > 1
+	return d.holdsWhole(j, func(values []float64) bool {
+		return rarePadding*padded >= len(values) || sameWidth || padded > 1 && allDiffer(values)
+	})
 }
 
 // holdsText tells text from numbers with stray words: its words outnumber its numbers, and are

@@ -178,7 +178,7 @@ func (d *draft) liesApart(suspects []float64, nearest float64, ordinary []float6
 	case len(ordinary) == 1: // there is no range to judge by, and any two values may be a yes and a no
 		return strong && count < cells[low]
 	case count < pileUp:
-		telling := math.Abs(nearest) >= leastLoneCode && len(d.features) <= fewColumns && len(d.kept) >= 2*leastCounted
+		telling := math.Abs(nearest) >= leastLoneCode && len(d.features) <= fewColumns && len(d.kept) >= 2*leastRows
 		loneNegative := nearest < 0 && low >= 0
 		return gap >= farGap*span && (strong || telling) || strong && loneNegative
 	case low >= 0 && nearest <= lowestMeasure:

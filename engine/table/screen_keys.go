@@ -2,13 +2,15 @@ package table
 
 // This file finds the columns of numbers that identify rows rather than measure them, and makes
 // them labels. As a feature, a key would order the map by the accident of numbering.
+//
+// A column is a key only if its name says so and its values agree. Each test of the values is
+// given them sorted, so the order of the rows cannot matter.
 
 import (
-	"fmt"
-	"maps"
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,15 +20,15 @@ import (
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-// These match names in lower case, with an underscore between words.
+// These match names as snakeCase writes them. The less a name says, the more its values must.
 var (
-	keyName = regexp.MustCompile(`(^|_)(id|code|key|fips|geoid|zip|zipcode|postcode|plz|ags|idno|uid|seqn|sumlev|kennziffer|\w*schl(ü|ue)ssel)$|^(id|code|fips|geoid)_|` +
-		`^(respondent|resp|case|user|person|household|hh|subject|patient|customer|student|school|item|obs|row|object)id$|^unnamed_\d|^level_0$`)
-	groupName = regexp.MustCompile(`^(state|county|region|division|district|tract|country|province|municipality|label|class|cluster|group|category|target|month|quarter)$`)
-	// A measure can have one of these names too, but rarely with a different whole number in each row.
-	indexName = regexp.MustCompile(`^(index|idx|no|nr|num|number|serial|row|rownames?|obs|case|subject|respondent|participant|x|x_\d)$|` +
+	keyName = regexp.MustCompile(`(^|_)(id|code|key|fips|geoid|zip|zipcode|postcode|plz|ags|idno|uid|seqn|sumlev|kennziffer|\w*schl(ü|ue)ssel)$|^(fips|geoid)_|` +
+		`^(respondent|resp|case|user|person|household|hh|subject|patient|customer|student|school|item|obs|row|object)id$|^unnamed_\d|^level_0$|` +
+		`^(state|county|region|division|district|tract|country|province|municipality|label|class|cluster|group|category|target|month|quarter)$`)
+	indexName = regexp.MustCompile(`^(index|idx|no|nr|serial|row|rownames?|obs|case|subject|respondent|participant|x|x_\d|\d+)$|^id_|\pLcode$|` +
 		`^(row|case|serial|record|subject|respondent|participant|sample|lfd|sl|s)_(no|nr|num|number|index|names?)$`)
-	yearName = regexp.MustCompile(`^(yr|jahr|année|annee|año|ano|anno|time|period|time_period|date)$`)
+	counterName = regexp.MustCompile(`^([a-w]{1,2}|column1|row|col|column|object|subject|pose|frame|trial|step|iter|iteration|time|period)$|(id|_no|nr|num|number)$`)
+	yearName    = regexp.MustCompile(`^(yr|jahr|année|annee|año|ano|anno|time|period|time_period|date)$`)
 
 	wordBreak = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 	nonWord   = regexp.MustCompile(`[^\pL\pN]+`)
@@ -37,211 +39,112 @@ func snakeCase(name string) string {
 	return strings.Trim(nonWord.ReplaceAllString(strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2")), "_"), "_")
 }
 
-const (
-	// headRows are looked at first, which is enough to rule out nearly every measure.
-	headRows = 64
-	// leastCounted rows must show an order before it is taken for numbering: ten rows ascend by chance
-	// once in millions.
-	leastCounted = 10
-	// countingShare of a counter's steps are 1. The others are gaps, or fresh starts.
-	countingShare = 0.9
-	// risingShare of a key's steps go up. The others are repeats, or files that were put together.
-	risingShare = 0.85
-	// A key is absent from the footer, and from at most one other row in gapsInKey, such as a heading.
-	gapsInKey = 10
-	// namedKeys are listed in the note. An office's file has many, and the user should check each.
-	namedKeys = 8
-	// leastDates are needed before valid dates are more than chance.
-	leastDates = 3
-)
+// leastRows must show a pattern before it is taken for more than chance.
+const leastRows = 10
 
-// findKeys makes labels of the features whose names and values, or whose values alone, are those of keys.
+// findKeys makes labels of the features that are keys.
 func (d *draft) findKeys() error {
-	if d.cells.Array || d.opt.Like != nil && d.opt.Like.Names != nil {
+	if d.cells.Array || d.opt.features() != nil {
 		return nil
 	}
-	byName, byOrder := map[int]string{}, map[int]string{} // the reasons, by column
-	for k, j := range d.features {
-		if !d.mayBeScreened(j) || d.wholeNumbers(j, headRows) == nil {
+	var keys, counters []int
+	for _, j := range d.features {
+		if d.asked.columns[j].singled || d.words[j] != nil {
 			continue
 		}
-		if reason := d.keyByName(j); reason != "" {
-			byName[j] = reason
+		// A glance at a few cells spares most measurements a pass over all rows.
+		glance := d.numbers(d.kept[:min(len(d.kept), leastRows)], j)
+		if slices.ContainsFunc(glance, hasFraction) {
 			continue
 		}
-		measuresBefore := k - len(byName) - len(byOrder)
-		d.keyByOrder(j, measuresBefore <= 1, byOrder)
+		name := snakeCase(d.asked.names[j])
+		switch {
+		case keyName.MatchString(name) && !strings.Contains(name, "_of_code") && d.holdsWhole(j, func([]float64) bool { return true }):
+			d.makeLabel(j, "a key, by its name")
+		case yearName.MatchString(name) && d.holdsWhole(j, func(values []float64) bool { return vec.All(values, number.IsYear) }):
+			d.makeLabel(j, "years")
+		case vec.All(glance, isDate) && d.holdsWhole(j, func(values []float64) bool { return len(values) > 2 && vec.All(values, isDate) }):
+			d.makeLabel(j, "dates")
+		case indexName.MatchString(name) && d.mayBeIndex(j) && d.holdsWhole(j, allDiffer):
+			d.makeLabel(j, "an index, by its name")
+		case counterName.MatchString(name) && d.holdsWhole(j, isCounter):
+			counters = append(counters, j)
+			continue
+		default:
+			continue
+		}
+		keys = append(keys, j)
 	}
-	// A lattice or a line of points is numbered too, but has little else.
-	if others := len(d.features) - len(byName) - len(byOrder); others > len(byOrder) {
-		maps.Copy(byName, byOrder)
+	// The coordinates of a lattice are counters too, but a lattice has little else.
+	if others := len(d.features) - len(keys) - len(counters); others > len(counters) {
+		for _, j := range counters {
+			d.makeLabel(j, "it numbers the rows")
+		}
+		keys = slices.Sorted(slices.Values(append(keys, counters...)))
 	}
-	if len(byName) == 0 {
-		return nil
+	if keys != nil {
+		d.removeFeatures(keys)
+		names := d.names(keys)
+		d.add(notice.Notef(Keys, "Carried along as keys, and not used: %s. To use one, name it and the other features in {columns}.", words.Quoted(names, namedItems)).About(nil, names))
 	}
-	keys := slices.Sorted(maps.Keys(byName))
-	var listed []string
-	for _, j := range keys {
-		d.makeLabel(j, byName[j])
-		d.isKey[j] = true
-		listed = append(listed, fmt.Sprintf("%q (%s)", d.asked.names[j], byName[j]))
-	}
-	d.removeFeatures(keys)
-	d.add(notice.Notef(Keys, "Carried along and not used: %s. To use such a column, name it and the others in {columns}.", words.List(listed, namedKeys)).About(nil, d.names(keys)))
 	return nil
 }
 
-// mayBeScreened reports whether the options leave it open if column j is a feature.
-func (d *draft) mayBeScreened(j int) bool {
-	asked := d.asked.columns[j]
-	return !asked.singled && d.words[j] == nil
+// numbers returns the numbers that column j has in the given rows, without its missing cells.
+func (d *draft) numbers(rows []int, j int) []float64 {
+	return slices.DeleteFunc(d.cells.Values(rows, j), math.IsNaN)
 }
 
-// wholeNumbers returns the numbers of column j in the first so many rows, or nil if any has a fraction.
-func (d *draft) wholeNumbers(j, rows int) []float64 {
-	values := slices.DeleteFunc(d.cells.Values(d.kept[:min(rows, len(d.kept))], j), math.IsNaN)
-	if slices.ContainsFunc(values, hasFraction) {
-		return nil
-	}
-	return values
-}
-
-// wholeAnd reports whether column j has numbers, all whole, that pass a test.
-func (d *draft) wholeAnd(j int, test func(values []float64) bool) bool {
-	values := d.wholeNumbers(j, len(d.kept))
-	return len(values) > 0 && test(values)
-}
-
-// wholeThroughout is wholeAnd for a test that the head must pass too, which rules out most columns cheaply.
-func (d *draft) wholeThroughout(j int, test func(values []float64) bool) bool {
-	return test(d.wholeNumbers(j, headRows)) && d.wholeAnd(j, test)
+// holdsWhole reports whether column j has whole numbers from 0 up, which pass a test when sorted.
+func (d *draft) holdsWhole(j int, test func(sorted []float64) bool) bool {
+	values := d.numbers(d.kept, j)
+	slices.Sort(values)
+	return len(values) > 0 && values[0] >= 0 && !slices.ContainsFunc(values, hasFraction) && test(values)
 }
 
 func hasFraction(value float64) bool { return value > math.Floor(value) }
 
-// keyByName returns why column j is a key, if its name says so and its values agree, or they are dates.
-func (d *draft) keyByName(j int) string {
+// mayBeIndex tells the "X" or "...1" that R calls a column of row numbers from the x of a point, and
+// from a column that is named by a number, such as a year.
+func (d *draft) mayBeIndex(j int) bool {
 	name := d.asked.names[j]
-	switch plain := snakeCase(name); {
-	case keyName.MatchString(plain) && d.wholeAnd(j, func(values []float64) bool { return slices.Min(values) >= 0 }):
-		return "a key, by its name"
-	case groupName.MatchString(plain) && len(d.wholeNumbers(j, len(d.kept))) > 0:
-		return "a code, by its name"
-	case (indexName.MatchString(plain) || strings.HasPrefix(name, "...")) && !d.isCoordinate(j) && len(d.features) > 1 && d.wholeAnd(j, isIndex):
-		return "an index, by its name"
-	case yearName.MatchString(plain) && d.wholeAnd(j, func(values []float64) bool { return vec.All(values, number.IsYear) }):
-		return "years"
-	case d.wholeThroughout(j, areDates):
-		return "dates"
+	_, err := strconv.Atoi(name)
+	return len(d.features) > 1 && err != nil && name != "x" && (name != "X" || named(d.asked.names, "Y") == nil)
+}
+
+// allDiffer reports whether no value comes twice. It overwrites the values.
+func allDiffer(sorted []float64) bool { return len(slices.Compact(sorted)) == len(sorted) }
+
+// isCounter reports whether the values count from 0 or 1 with few gaps, and each comes equally
+// often: once for a row number, or once in each group of rows. Measurements are never so even.
+func isCounter(sorted []float64) bool {
+	const filledShare = 0.9 // of the numbers up to the largest
+	distinct := slices.Compact(slices.Clone(sorted))
+	repeats := len(sorted) / len(distinct)
+	return len(distinct) >= leastRows && sorted[0] <= 1 && float64(len(distinct)) >= filledShare*slices.Max(distinct) &&
+		slices.Equal(sorted, slices.Sorted(slices.Values(slices.Repeat(distinct, repeats))))
+}
+
+// isDate reports whether a value is a day written as 20200131.
+func isDate(value float64) bool {
+	if !number.IsYear(math.Floor(value / 1e4)) {
+		return false
 	}
-	return ""
+	_, err := time.Parse("20060102", strconv.Itoa(int(value)))
+	return err == nil
 }
 
-// isCoordinate tells the x of a point from the X that R calls a column of row numbers.
-func (d *draft) isCoordinate(j int) bool {
-	name := d.asked.names[j]
-	return name == "x" || name == "X" && named(d.asked.names, "Y") != nil
-}
-
-// isIndex reports whether the values all differ, and none is negative.
-func isIndex(values []float64) bool {
-	sorted := slices.Sorted(slices.Values(values))
-	return len(sorted) > 0 && sorted[0] >= 0 && len(slices.Compact(sorted)) == len(values)
-}
-
-// areDates reports whether all values are days written as 20200131.
-func areDates(values []float64) bool {
-	return len(values) >= leastDates && vec.All(values, func(value float64) bool {
-		if !number.IsYear(math.Floor(value / 1e4)) {
-			return false
-		}
-		_, err := time.Parse("20060102", fmt.Sprint(int(value)))
-		return err == nil
-	})
-}
-
-// keyByOrder records why column j is a key, if its values number the rows. A column that counts
-// within groups, as an image's columns do within its rows, makes a key of the one that numbers the groups.
-// Such a column must be leading, with at most one feature before it: further on, it may be a cyclic measure.
-func (d *draft) keyByOrder(j int, leading bool, reasons map[int]string) {
-	switch {
-	case d.isCoordinate(j):
-	case len(d.cells.Columns[j].Holes) > longestFooter+len(d.kept)/gapsInKey:
-	case d.wholeThroughout(j, counts) && (leading || d.wholeThroughout(j, isIndex)):
-		reasons[j] = "it counts the rows"
-		if slices.Contains(d.features, j-1) && d.mayBeScreened(j-1) && d.numbersRuns(j-1, j) {
-			reasons[j-1] = "it numbers runs of rows"
-		}
-	case j == 0 && d.wholeThroughout(j, ascends):
-		reasons[j] = "it comes first and ascends"
-	}
-}
-
-// counts reports whether nearly every value is 1 more than the one before.
-func counts(values []float64) bool {
-	steps := 0
-	for k := 1; k < len(values); k++ {
-		if values[k] == values[k-1]+1 {
-			steps++
-		}
-	}
-	return len(values) >= leastCounted && float64(steps) >= countingShare*float64(len(values)-1)
-}
-
-// ascends reports whether nearly all values differ, and are larger than the one before.
-func ascends(values []float64) bool {
-	rises := 0
-	for k := 1; k < len(values); k++ {
-		if values[k] > values[k-1] {
-			rises++
-		}
-	}
-	distinct := countDistinct(values)
-	return len(values) >= 2*leastCounted && float64(min(rises, distinct)) >= risingShare*float64(len(values)) && slices.Min(values) >= 0
-}
-
-// numbersRuns reports whether column j has whole numbers that change just where a counter starts afresh.
-func (d *draft) numbersRuns(j, counter int) bool {
-	values, counted := d.cells.Values(d.kept, j), d.cells.Values(d.kept, counter)
-	for k := 1; k < len(values); k++ {
-		changes, restarts := values[k] != values[k-1], counted[k] <= counted[k-1]
-		if changes != restarts || hasFraction(values[k]) {
-			return false
-		}
-	}
-	return !vec.Constant(values)
-}
-
-// Limits on what looks like a class: a few values, each of several rows. Two may be a measure such as east or west.
-const (
-	leastClasses   = 3
-	mostClasses    = 30
-	leastClassSize = 10 // on average
-	leastMeasures  = 3  // other features; with fewer, it may be an axis of a lattice
-)
-
-// noteClasses points out a feature with a few whole values, each in one run of rows. Tables are
-// often sorted by a class, and rarely by a measure.
-func (d *draft) noteClasses() error {
-	if d.cells.Array || d.opt.Like != nil || len(d.kept) < leastClasses*leastClassSize {
+// noteClass points out a last column of a few whole values after measurements with fractions, in a
+// file without a header. Such files often end in a class, and no name can say so.
+func (d *draft) noteClass() error {
+	if d.cells.Array || d.cells.Named || d.opt.Like != nil || len(d.features) < 3 || len(d.kept) < leastRows*leastRows {
 		return nil
 	}
-	for _, j := range slices.Compact([]int{d.features[0], d.features[len(d.features)-1]}) {
-		if len(d.features) > leastMeasures && d.mayBeScreened(j) && d.wholeAnd(j, inFewRuns) {
-			remedy := notice.Phrasef("{labels %s}", d.columnsArgument([]int{j}))
-			d.advise(remedy, notice.Notef(Keys, "The rows are sorted by %q, which has a few whole values. If it is a class and no measure, give %s.", d.asked.names[j], remedy).About(nil, d.names([]int{j})))
-		}
+	last, before := d.features[len(d.features)-1], d.features[len(d.features)-2]
+	few := func(sorted []float64) bool { return len(slices.Compact(sorted)) <= mostAnswers }
+	if !d.asked.columns[last].singled && d.words[last] == nil && d.holdsWhole(last, few) && slices.ContainsFunc(d.numbers(d.kept, before), hasFraction) {
+		remedy := notice.Phrasef("{labels %s}", d.columnArgument(last))
+		d.advise(remedy, notice.Notef(Keys, "The last column has a few whole values. If it is a class and no measurement, give %s.", remedy).About(nil, d.names([]int{last})))
 	}
 	return nil
-}
-
-// inFewRuns reports whether there are a few values, and each stands in one run. It overwrites them.
-func inFewRuns(values []float64) bool {
-	most := min(mostClasses, max(len(values), headRows)/leastClassSize)
-	runs := slices.Compact(values)
-	return leastClasses <= len(runs) && len(runs) <= most && countDistinct(runs) == len(runs)
-}
-
-func countDistinct(values []float64) int {
-	return partitionBy(len(values), func(k int) float64 { return values[k] }).count
 }

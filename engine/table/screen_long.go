@@ -81,7 +81,7 @@ func (d *draft) isPanel(value int, names key) bool {
 			return false
 		}
 		values := slices.DeleteFunc(d.cells.Values(d.kept, j), math.IsNaN)
-		return slices.ContainsFunc(values, hasFraction) && 2*countDistinct(values) > len(d.kept)
+		return slices.ContainsFunc(values, hasFraction) && 2*codeColumn(d.cells, d.kept, j).count > len(d.kept)
 	})
 }
 

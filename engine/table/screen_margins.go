@@ -1,26 +1,27 @@
 package table
 
 // This file leaves out margins of error. They tell how large each sample was, and as features would
-// sort the rows by that.
+// sort the rows by that. One name proves little, since wind_se may be the south-east wind. So
+// margins are left out only where they are the pattern of the table: most other features have one.
 
 import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-// These match names as snakeCase writes them.
 var (
-	marginName   = regexp.MustCompile(`(^|_)(margins?_of_error|standard_errors?|std_err(or)?)(_|$)`)
-	marginSuffix = regexp.MustCompile(`^(.+)_(moe|se|stderr|(ci_?)?(low|lower|high|upper)_?ci|ci_(low|lower|high|upper)|lci|uci|code(low|high))$|^(?:moe|se)_(.+)$`)
+	// These two match names as snakeCase writes them.
+	marginName  = regexp.MustCompile(`(^|_)(margins?_of_error|standard_errors?|std_err(or)?)(_|$)`)
+	marginAffix = regexp.MustCompile(`^(.+)_(moe|se|stderr|(ci_?)?(low|lower|high|upper)_?ci|ci_(low|lower|high|upper)|lci|uci|code(low|high))$|^(?:moe|se)_(.+)$`)
+	// The US Census Bureau pairs B01_001E with B01_001M, and tidycensus rentE with rentM.
+	censusMargin = regexp.MustCompile(`^(.*(?:_\d+P?|\p{Ll}\d*))M$`)
 )
 
-// findMargins leaves out the columns that are named as margins of error, or after an estimate with
-// a suffix such as _moe.
+// findMargins leaves out the margins of error, if there are more than half as many as other features.
 func (d *draft) findMargins() error {
 	if d.cells.Array || d.opt.features() != nil {
 		return nil
@@ -32,17 +33,22 @@ func (d *draft) findMargins() error {
 		exists[name], exists[plain[j]] = true, true
 	}
 	var margins []int
-	for j, name := range d.asked.names {
-		asked := d.asked.columns[j]
-		if asked.singled || asked.label || asked.drop {
-			continue
+	for j, asked := range d.asked.columns {
+		isMargin := marginName.MatchString(plain[j]) || marginName.MatchString(snakeCase(d.cells.Columns[j].Description))
+		if parts := marginAffix.FindStringSubmatch(plain[j]); parts != nil {
+			stem := cmp.Or(parts[1], parts[len(parts)-1]) // before a suffix, or after a prefix
+			isMargin = isMargin || exists[stem] || exists[stem+"_est"] || exists[stem+"_estimate"]
+		} else if parts := censusMargin.FindStringSubmatch(d.asked.names[j]); parts != nil {
+			isMargin = isMargin || exists[parts[1]+"E"]
 		}
-		if marginName.MatchString(plain[j]) || marginName.MatchString(snakeCase(d.cells.Columns[j].Description)) ||
-			slices.ContainsFunc(estimatesOf(name, plain[j]), func(estimate string) bool { return exists[estimate] }) {
+		if isMargin && !asked.singled && !asked.label && !asked.drop {
 			margins = append(margins, j)
 		}
 	}
-	if margins == nil || len(margins) == len(d.features) && slices.Equal(margins, d.features) { // then they are what was asked for
+	estimates := slices.DeleteFunc(slices.Clone(d.features), func(j int) bool {
+		return isAmong(margins, j) || len(d.cells.Columns[j].Holes) == d.cells.Rows
+	})
+	if 2*len(margins) <= len(estimates) || len(estimates) == 0 { // Margins alone are what was asked for.
 		return nil
 	}
 	for _, j := range margins {
@@ -54,17 +60,4 @@ func (d *draft) findMargins() error {
 	d.add(notice.Notef(Margins, "Left out %s of margins of error: %s. To use one, name it and the other features in {columns}.",
 		words.Count(len(names), "column"), words.Quoted(names, namedExamples)).About(nil, names))
 	return nil
-}
-
-// estimatesOf returns the names that the estimate would have, if a column were its margin. Plain is the
-// column's name in snake case. The US Census Bureau ends an estimate's name in E, and its margin's in M.
-func estimatesOf(name, plain string) (estimates []string) {
-	if parts := marginSuffix.FindStringSubmatch(plain); parts != nil {
-		stem := cmp.Or(parts[1], parts[len(parts)-1]) // before a suffix, or after a prefix
-		estimates = append(estimates, stem, stem+"_est", stem+"_estimate")
-	}
-	if stem, found := strings.CutSuffix(name, "M"); found && len(stem) > 1 {
-		estimates = append(estimates, stem+"E")
-	}
-	return estimates
 }
