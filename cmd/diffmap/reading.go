@@ -2,7 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -20,6 +24,7 @@ func (j *job) fileOptions() group {
 		f.StringSliceVar(&r.Labels, "labels", nil, "`COLS` to carry along and not use, besides text, codes, keys and year")
 		f.StringArrayVar(&r.Where, "where", nil, "keep rows that meet a `TEST`, such as 'year>=1990' or 'name!=*total*'")
 		f.Var(oneOf(&r.Missing, "drop-rows", "drop-columns", "mean", "zero"), "missing", "`WHAT` to do with missing cells: drop-rows, drop-columns, mean or zero")
+		f.Var(missingShare(&r.MaxMissing), "max-missing", "leave out rows that lack more than `P%` of their features")
 		f.StringSliceVar(&r.NA, "na", nil, "further `VALUES` that mean missing, such as -999; or none")
 		f.StringArrayVar(&r.Join, "join", nil, "add the columns of another table, in `FILE`; needs --on")
 		f.StringArrayVar(&r.On, "on", nil, "the column to join by: `KEY`, or KEY=OTHER if its names differ")
@@ -33,8 +38,22 @@ func (j *job) fileOptions() group {
 		f.StringVar(&r.Decimal, "decimal", "", "the decimal `MARK`: . or ,")
 		f.StringVar(&r.Encoding, "encoding", "", "the text's encoding, if not UTF-8, by `NAME` such as latin1")
 		f.StringVar(&r.Sheet, "sheet", "", "a workbook's sheet or an .npz's array, by `NAME` or position")
-		rare(f, "on", "codebook", "pivot", "pivot-key", "transpose", "header", "names", "delimiter", "decimal", "encoding", "sheet")
+		rare(f, "max-missing", "on", "codebook", "pivot", "pivot-key", "transpose", "header", "names", "delimiter", "decimal", "encoding", "sheet")
 	})
+}
+
+// missingShare reads a percentage as a share. Since the library takes 0 for no limit, 0% becomes
+// the least share above that.
+func missingShare(target *float64) parsed {
+	return parsed{parse: func(text string) error {
+		number, isPercent := strings.CutSuffix(text, "%")
+		percent, err := strconv.ParseFloat(number, 64)
+		if err != nil || !isPercent || !(0 <= percent && percent <= 100) {
+			return errors.New("it must be a percentage, such as 20%")
+		}
+		*target = max(percent/100, math.SmallestNonzeroFloat64)
+		return nil
+	}}
 }
 
 // readOptions returns the reading options, with what the fit and the views need of the columns.

@@ -25,15 +25,16 @@ type Options struct {
 	Names     string // a file with the names of an array's columns, one on each line
 
 	// These are passed on as [table.Options], which describes them.
-	Labels    []string
-	Columns   []string
-	Drop      []string
-	Where     []string
-	Missing   string
-	NA        []string
-	Transpose bool
-	Pivot     string
-	PivotKey  []string
+	Labels     []string
+	Columns    []string
+	Drop       []string
+	Where      []string
+	Missing    string
+	MaxMissing float64
+	NA         []string
+	Transpose  bool
+	Pivot      string
+	PivotKey   []string
 	table.Needs
 
 	Join     []string // files whose columns are added to the rows with the same key
@@ -110,7 +111,7 @@ func (o Options) request() source.Request {
 // table returns the options that concern the decoded cells.
 func (o Options) table() table.Options {
 	return table.Options{
-		Labels: o.Labels, Columns: o.Columns, Drop: o.Drop, Where: o.Where, Missing: o.Missing, NA: o.NA,
+		Labels: o.Labels, Columns: o.Columns, Drop: o.Drop, Where: o.Where, Missing: o.Missing, MaxMissing: o.MaxMissing, NA: o.NA,
 		Transpose: o.Transpose, Pivot: o.Pivot, PivotKey: o.PivotKey,
 		Needs: o.Needs, MaxMemory: o.MaxMemory, Threads: o.Threads,
 	}

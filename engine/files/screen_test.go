@@ -263,15 +263,15 @@ func TestSubtotals(t *testing.T) {
 }
 
 func TestLostRowsAreReported(t *testing.T) {
-	content := generate("key,a,b", 60, func(i int) string {
+	content := generate("key,land,a,b", 60, func(i int) string {
 		if i/20 == 1 || i == 3 {
-			return fmt.Sprintf("0%d%03d,,%v", i/20+1, i, item(i))
+			return fmt.Sprintf("0%d%03d,L%[1]d,,%[3]v", i/20+1, i, item(i))
 		}
-		return fmt.Sprintf("0%d%03d,%v,%v", i/20+1, i, scattered(i), item(i))
-	}) + "04001,,\n04002,1500,2\n"
+		return fmt.Sprintf("0%d%03d,L%[1]d,%[3]v,%[4]v", i/20+1, i, scattered(i), item(i))
+	}) + "04001,L4,,\n04002,L4,1500,2\n"
 	read, err := files.ReadFrom(t.Context(), strings.NewReader(content), files.Options{Missing: "drop-rows"})
 	must(t, err)
-	if warnings := read.Notices.Texts(notice.Warning); len(warnings) != 1 || !strings.Contains(warnings[0], `all 20 whose "key" is "02*". 21 of them lack "a"`) {
+	if warnings := read.Notices.Texts(notice.Warning); len(warnings) != 1 || !strings.Contains(warnings[0], `all 20 whose "land" is one of "L2". 21 of them lack "a"`) {
 		t.Errorf("the warnings are %q", warnings)
 	}
 	if n := read.Notices.Find(table.DroppedRows); !strings.Contains(n.Text, "04001") {

@@ -37,6 +37,32 @@ func levelOf(scale []string, word string) float64 {
 	return math.NaN()
 }
 
+// placeOnScale returns the scale that holds most of some different answers, and their levels on it. It
+// returns nil unless that scale holds more than the given number of them.
+func placeOnScale(answers []string, scales [][]string, moreThan int) (best []string, places []float64) {
+	for _, scale := range scales {
+		levels, placed := make([]float64, len(answers)), 0
+		for k, answer := range answers {
+			if levels[k] = levelOf(scale, answer); !math.IsNaN(levels[k]) {
+				placed++
+			}
+		}
+		if placed > moreThan {
+			best, places, moreThan = scale, levels, placed
+		}
+	}
+	return best, places
+}
+
+// OnScale returns each row's level, from 1, on the scale that holds most of the label's different
+// words, and NaN for a word off it. It returns nil unless that scale holds several, and over half.
+func (l Label) OnScale(scales [][]string) []float64 {
+	different, spread := distinctTexts(l.Text)
+	answers := len(slices.DeleteFunc(slices.Clone(different), func(text string) bool { return text == "" }))
+	_, levels := placeOnScale(different, scales, max(1, answers/2))
+	return spread(levels)
+}
+
 // isFootnote reports whether a row has one cell at most, in a table where that is too little for data.
 func (d *draft) isFootnote(i int) bool {
 	const leastColumns = 3

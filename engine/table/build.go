@@ -42,6 +42,7 @@ var steps = []func(*draft) error{
 	(*draft).checkSymbols,
 	(*draft).checkCodes,
 	(*draft).noteClass,
+	(*draft).limitMissing,
 	(*draft).handleMissing,
 	(*draft).checkTotals,
 }
@@ -54,8 +55,7 @@ type draft struct {
 	asked   *requests
 	matches []match // one for each joined table
 
-	declared     []string      // Options.NA, and that of the fit
-	declarations []declaration // the same, parsed
+	declarations []declaration // Options.NA, parsed
 
 	features []int            // columns, in the table's order
 	isLabel  []bool           // by column; a feature can be one too
@@ -150,23 +150,19 @@ func reshape(ctx context.Context, in Input, opt Options) (d *draft, err error) {
 
 // newDraft returns a draft that keeps all rows. Removed are the columns that a pivot has taken away.
 func newDraft(ctx context.Context, g *grid.Grid, opt Options, removed ...string) (*draft, error) {
-	opt = opt.withPreferred(g)
+	opt = opt.withDefaults(g)
 	asked, err := resolve(g, opt, removed)
 	if err != nil {
 		return nil, err
 	}
-	opt.Missing = cmp.Or(opt.Missing, opt.Fill)
 	width := len(g.Columns)
 	d := &draft{
-		ctx: ctx, cells: g, opt: opt, asked: asked, declared: opt.NA, notices: g.Notices,
+		ctx: ctx, cells: g, opt: opt, asked: asked, notices: g.Notices,
 		features: asked.features, isLabel: make([]bool, width), reasons: make([]string, width),
 		words: make([][]string, width), offScale: map[int][]string{},
 		out: make([]bool, g.Rows), kept: vec.Sequence[int](0, g.Rows),
 	}
-	if opt.Like != nil {
-		d.declared = slices.Concat(opt.Like.NA, opt.NA)
-	}
-	d.declarations = parseDeclarations(asked.names, d.declared)
+	d.declarations = parseDeclarations(asked.names, opt.NA)
 	return d, nil
 }
 
@@ -190,7 +186,10 @@ func refusal(notices notice.List) error {
 // table gathers what is left.
 func (d *draft) table() (*Table, error) {
 	g := d.cells
-	t := &Table{NA: d.lastingDeclarations(), Levels: d.opt.Levels, Descriptions: d.descriptions()}
+	t := &Table{
+		NA: d.lastingDeclarations(), MaxMissing: d.opt.MaxMissing, DropRows: d.opt.Missing == dropRows,
+		Levels: d.opt.Levels, Descriptions: d.descriptions(),
+	}
 	t.SetNotices(d.notices)
 	if d.opt.Missing == fillMean || d.opt.Missing == fillZero {
 		t.Fill = d.opt.Missing
@@ -198,6 +197,9 @@ func (d *draft) table() (*Table, error) {
 	for j := range g.Columns {
 		if d.isLabel[j] {
 			t.Labels = append(t.Labels, d.label(j))
+		}
+		if !g.Named && len(d.features) < len(g.Columns) {
+			t.Used = append(t.Used, isAmong(d.features, j))
 		}
 	}
 	if len(d.kept) < g.Rows {
@@ -266,6 +268,11 @@ func (d *draft) findRanges() (_ []grid.Range, err error) {
 		d.ranges, err = d.cells.Ranges(d.ctx, d.kept, d.opt.Threads)
 	}
 	return d.ranges, err
+}
+
+// labels returns the columns that are labels.
+func (d *draft) labels() []int {
+	return vec.Where[int](len(d.isLabel), func(j int) bool { return d.isLabel[j] })
 }
 
 func (d *draft) names(columns []int) []string { return vec.Pick(d.asked.names, columns) }

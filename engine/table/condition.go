@@ -80,18 +80,7 @@ func unquote(text string) string { return strings.Trim(strings.TrimSpace(text), 
 
 func (c comparison) ordered() bool { return strings.ContainsAny(c.operator, "<>") }
 
-// Holds tests a cell, given as text and as a number, which is NaN if the cell is none.
-func (c Condition) Holds(text string, number float64) bool {
-	for _, test := range c.tests {
-		if !test.holds(strings.TrimSpace(text), number) {
-			return false
-		}
-	}
-	return true
-}
-
-// Meets tests all cells of a column. Unlike Holds it can see their own order: answers that lie on one
-// of the scales are ordered by it, and dates by time.
+// Meets tests all cells of a column. Answers that lie on one of the scales are ordered by it, and dates by time.
 func (c Condition) Meets(column Label, scales [][]string) []bool {
 	meets := slices.Repeat([]bool{true}, len(column.Text))
 	for _, test := range c.tests {
@@ -113,52 +102,38 @@ func (c Condition) Meets(column Label, scales [][]string) []bool {
 }
 
 // order returns the places of some cells and of c's value, if the cells are answers on a scale or
-// dates. Otherwise, and if c asks for no order, places is nil.
+// dates. Otherwise, and if c asks for no order, places is nil. On a scale, the value of c may be a
+// level or its number.
 func (c comparison) order(texts []string, scales [][]string) (places []float64, bound float64) {
 	if !c.ordered() || scales == nil && !math.IsNaN(c.number) {
 		return nil, 0
 	}
-	cells := partitionBy(len(texts), func(i int) string { return texts[i] })
-	different := vec.Pick(texts, cells.firsts())
-	places, bound = c.onScale(different, scales)
-	if places == nil {
-		places, bound = c.inTime(different)
+	different, spread := distinctTexts(texts)
+	if math.IsNaN(c.number) {
+		scales = slices.DeleteFunc(slices.Clone(scales), func(scale []string) bool { return !liesOn(scale, c.text) })
 	}
-	if places == nil {
-		return nil, 0
+	// In a column of numbers, a stray word makes no scale.
+	numbers := slices.DeleteFunc(slices.Clone(different), func(text string) bool { return math.IsNaN(number.ParseOrNaN(text, number.Point)) })
+	if scale, levels := placeOnScale(different, scales, len(numbers)); scale != nil {
+		if liesOn(scale, c.text) {
+			return spread(levels), levelOf(scale, c.text)
+		}
+		return spread(levels), c.number
 	}
-	ofCells := make([]float64, len(texts))
-	for i, group := range cells.group {
-		ofCells[i] = places[group]
-	}
-	return ofCells, bound
+	days, bound := c.inTime(different)
+	return spread(days), bound
 }
 
-// onScale numbers different answers from 1 by the scale that has most of them. The value of c may be
-// a level or its number. Words off the scale, such as "don't know", have no place.
-func (c comparison) onScale(answers []string, scales [][]string) (places []float64, bound float64) {
-	most := 0 // In a column of numbers, a stray word makes no scale.
-	for _, answer := range answers {
-		if _, err := strconv.ParseFloat(answer, 64); err == nil {
-			most++
+// distinctTexts returns the different texts, and a function that turns a number for each of those into
+// one for each of all. It turns nil into nil.
+func distinctTexts(texts []string) (different []string, spread func([]float64) []float64) {
+	cells := partitionBy(len(texts), func(i int) string { return texts[i] })
+	return vec.Pick(texts, cells.firsts()), func(numbers []float64) (all []float64) {
+		for i := 0; i < len(texts) && numbers != nil; i++ {
+			all = append(all, numbers[cells.group[i]])
 		}
+		return all
 	}
-	for _, scale := range scales {
-		levels, placed := make([]float64, len(answers)), 0
-		for k, answer := range answers {
-			if levels[k] = levelOf(scale, answer); !math.IsNaN(levels[k]) {
-				placed++
-			}
-		}
-		value := levelOf(scale, c.text)
-		if math.IsNaN(value) {
-			value = c.number
-		}
-		if placed > most && !math.IsNaN(value) {
-			places, bound, most = levels, value, placed
-		}
-	}
-	return places, bound
 }
 
 // inTime returns different dates and the value of c as days. Dates such as 2024-06-09 are left to

@@ -92,7 +92,7 @@ func (d *draft) clearDeclared() error {
 // lastingDeclarations returns the values of NA with their columns by name, so that they hold for
 // new rows whose columns stand elsewhere.
 func (d *draft) lastingDeclarations() (values []string) {
-	if slices.Contains(d.declared, noCodes) {
+	if slices.Contains(d.opt.NA, noCodes) {
 		values = append(values, noCodes)
 	}
 	for _, m := range d.declarations {

@@ -4,10 +4,12 @@ package table
 
 import (
 	"fmt"
+	"maps"
+	"math"
 	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -33,13 +35,32 @@ func (d *draft) findMissing(columns []int) missingCells {
 	return found
 }
 
+// limitMissing leaves out the rows that lack more than Options.MaxMissing of their features.
+func (d *draft) limitMissing() error {
+	if d.opt.MaxMissing == 0 {
+		return nil
+	}
+	const rounding = 1e-9 // keeps a row that lacks exactly the share
+	holes, most := d.holesByRow(d.features), d.opt.MaxMissing*float64(len(d.features))+rounding
+	rows := slices.DeleteFunc(slices.Clone(d.kept), func(i int) bool { return float64(holes[i]) <= most })
+	if len(rows) == len(d.kept) {
+		return notice.Refusef(MissingCells, "{max-missing} leaves no row; raise it, or {drop} the emptiest columns")
+	}
+	d.dropRows(rows, fmt.Sprintf("over %g%% of their features", math.Round(1e4*d.opt.MaxMissing)/100))
+	return nil
+}
+
 // handleMissing applies the policy to the features' cells that still have no number. Filling is left
 // to the recipe, which does it after dividing, and does the same for new rows.
 func (d *draft) handleMissing() error {
 	switch d.opt.Missing {
 	case fillMean, fillZero:
 	case dropRows:
-		d.dropRows(d.findMissing(d.features))
+		found := d.findMissing(d.features)
+		if len(found.rows) == len(d.kept) {
+			return notice.Refusef(MissingCells, "every row has a missing cell; try {max-missing} with {missing mean}, or {missing drop-columns}")
+		}
+		d.dropRows(found.rows, "a feature")
 	case dropColumns:
 		d.dropColumns(d.findMissing(d.features))
 	default: // no answer to a question with categories is an answer of its own
@@ -53,32 +74,49 @@ func (d *draft) isCategory(j int) bool {
 	return d.asked.columns[j].category || d.asked.columns[j].worded
 }
 
-func (d *draft) dropRows(found missingCells) {
-	switch len(found.rows) {
-	case 0:
-	case len(d.kept):
-		d.add(notice.Refusef(MissingCells, "every row has a missing cell; try {missing drop-columns}, or {drop} for the emptiest columns"))
-	default:
-		d.leaveOut(found.rows, notice.Warnf(DroppedRows, "Dropped %s with missing cells, of %d: %s.%s",
-			words.Count(len(found.rows), "row"), len(d.kept), d.listRows(found.rows), d.whatIsShared(found)))
-	}
-}
-
-// whatIsShared tells of whole groups that go with the incomplete rows, since the rest are then no fair
-// sample, and of a column that alone costs most of them.
-func (d *draft) whatIsShared(found missingCells) string {
-	if len(found.rows) <= namedRows {
-		return ""
+// dropRows leaves out rows for what they lack. It tells of whole groups that go with them, since the
+// rest are then no fair sample, and of a column that most of them lack.
+func (d *draft) dropRows(rows []int, lack string) {
+	if len(rows) == 0 {
+		return
 	}
 	shared := ""
-	if lost := d.selectAmong(found.rows, 1); lost.rows >= leastSelected {
-		shared = fmt.Sprintf(" They include all %d whose %q is %s.", lost.rows, d.asked.names[lost.column], strings.ReplaceAll(words.Quoted(lost.values, mostSelected), `" and "`, `" or "`))
+	if column, values, count := d.groupsWithin(rows); count > namedRows {
+		shared = fmt.Sprintf(" They include all %d whose %q is one of %s.", count, d.asked.names[column], words.Quoted(values, namedItems))
 	}
-	worst := slices.MaxFunc(found.columns, func(a, b int) int { return len(d.keptHoles(a)) - len(d.keptHoles(b)) })
-	if lacking := len(d.keptHoles(worst)); 2*lacking > len(found.rows) {
-		shared += fmt.Sprintf(" %d of them lack %q.", lacking, d.asked.names[worst])
+	lacking := func(j int) int {
+		return len(slices.DeleteFunc(d.keptHoles(j), func(i int32) bool { return !isAmong(rows, int(i)) }))
 	}
-	return shared
+	worst := d.features[vec.Largest(len(d.features), 1, func(k int) float64 { return float64(lacking(d.features[k])) })[0]]
+	if count := lacking(worst); len(rows) > namedRows && 2*count > len(rows) {
+		shared += fmt.Sprintf(" %d of them lack %q.", count, d.asked.names[worst])
+	}
+	d.leaveOut(rows, notice.Warnf(DroppedRows, "Dropped %s of %d for lack of %s: %s.%s", words.Count(len(rows), "row"), len(d.kept), lack, d.listRows(rows), shared))
+}
+
+// groupsWithin returns the values of a label that occur in several of the given rows, and in no other
+// row that is kept. Of all labels it takes the one whose values cover most rows, which it counts.
+func (d *draft) groupsWithin(rows []int) (column int, values []string, covered int) {
+	for _, j := range d.labels() {
+		cells := map[string]int{}
+		for _, i := range rows {
+			cells[d.cells.Text(i, j)]++
+		}
+		for _, i := range d.kept {
+			if !isAmong(rows, i) {
+				delete(cells, d.cells.Text(i, j))
+			}
+		}
+		maps.DeleteFunc(cells, func(_ string, count int) bool { return count < repeated })
+		total := 0
+		for _, count := range cells {
+			total += count
+		}
+		if total > covered || total == covered && len(cells) < len(values) {
+			column, values, covered = j, slices.Sorted(maps.Keys(cells)), total
+		}
+	}
+	return column, values, covered
 }
 
 func (d *draft) dropColumns(found missingCells) {
@@ -143,12 +181,12 @@ func (d *draft) selectComplete(found missingCells) notice.Phrase {
 	if len(rows) < leastRows || float64(len(found.rows)) <= bearableLoss*float64(len(d.kept)) {
 		return ""
 	}
-	complete := d.selectAmong(rows, 1)
-	if k := slices.IndexFunc(complete.values, overAll.MatchString); k >= 0 {
-		return d.where(complete.column, "=", complete.values[k:k+1])
+	column, values, covered := d.groupsWithin(rows)
+	if k := slices.IndexFunc(values, overAll.MatchString); k >= 0 {
+		return d.where(column, "=", values[k:k+1])
 	}
-	if complete.rows == len(rows) && len(complete.values) == 1 {
-		return d.where(complete.column, "=", complete.values)
+	if covered == len(rows) && len(values) == 1 {
+		return d.where(column, "=", values)
 	}
 	return ""
 }

@@ -19,6 +19,9 @@ type Options struct {
 	// Missing is drop-rows, drop-columns, mean or zero; by default missing cells are an error. With
 	// the last two they stay NaN in the table, whose Fill tells the recipe of a map to fill them.
 	Missing string
+	// MaxMissing leaves out the rows that lack more than this share of their features, before Missing
+	// deals with the rest. It lies between 0 and 1, and 0 sets no limit.
+	MaxMissing float64
 	// NA lists further values, numbers or words, that are missing in all features, or as COLS=VALUE in
 	// some. The word "none" says that values which look like such codes are real.
 	NA []string
@@ -37,6 +40,7 @@ type Options struct {
 // method Needs that returns theirs.
 type Needs struct {
 	Divisors   []string   // features whatever Columns and Drop say, and with Labels labels too
+	Features   []string   // features whatever screening would make of them
 	Categories []string   // features of unordered answers, in words or numbers
 	Levels     [][]string // scales of answers; a column whose words all lie on one is a feature
 
@@ -55,6 +59,7 @@ type Needs struct {
 // And returns the needs of both.
 func (n Needs) And(other Needs) Needs {
 	n.Divisors = slices.Concat(n.Divisors, other.Divisors)
+	n.Features = slices.Concat(n.Features, other.Features)
 	n.Categories = slices.Concat(n.Categories, other.Categories)
 	n.Levels = slices.Concat(n.Levels, other.Levels)
 	n.Prefer = slices.Concat(n.Prefer, other.Prefer)
@@ -86,6 +91,9 @@ const (
 func (o Options) Validate() error {
 	if !slices.Contains([]string{"", "error", dropRows, dropColumns, fillMean, fillZero}, o.Missing) {
 		return notice.Refusef(notice.BadOption, "{missing %q}: choose drop-rows, drop-columns, mean or zero", o.Missing)
+	}
+	if !(0 <= o.MaxMissing && o.MaxMissing <= 1) {
+		return notice.Refusef(notice.BadOption, "{max-missing} is a share of a row's features, from 0 to 1, and not %g", o.MaxMissing)
 	}
 	if name, value, _ := strings.Cut(o.Pivot, "="); o.Pivot != "" && (name == "" || value == "") {
 		return notice.Refusef(notice.BadOption, "{pivot %q}: give the column of names and the column of values, as in indicator=value", o.Pivot)

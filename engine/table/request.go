@@ -55,7 +55,7 @@ func Wishes(opt Options, joins []JoinedCells) grid.Wisher {
 func wishes(opt Options, keys []string) grid.Wisher {
 	return func(g *grid.Grid) error {
 		reshaped := opt.Transpose || opt.Pivot != ""
-		asked, err := resolve(g, opt.withPreferred(g), nil)
+		asked, err := resolve(g, opt.withDefaults(g), nil)
 		if err != nil && !reshaped && keys == nil {
 			return err
 		}
@@ -86,14 +86,21 @@ func JoinedWishes(opt Options, on string) grid.Wisher {
 	}
 }
 
-// withPreferred returns the options with Prefer as their Columns, if they have none and it fits g.
-func (o Options) withPreferred(g *grid.Grid) Options {
-	if o.Columns != nil || o.Prefer == nil {
-		return o
+// withDefaults fills in what the options leave open from their Needs, as far as that fits g.
+func (o Options) withDefaults(g *grid.Grid) Options {
+	if o.Columns == nil && o.Prefer != nil {
+		if _, err := Match(g.Names(), o.Prefer); err == nil {
+			o.Columns = o.Prefer
+		}
 	}
-	if _, err := Match(g.Names(), o.Prefer); err == nil {
-		o.Columns = o.Prefer
+	if fit := o.Like; fit != nil {
+		o.NA = slices.Concat(fit.NA, o.NA)
+		o.MaxMissing = cmp.Or(o.MaxMissing, fit.MaxMissing)
+		if fit.DropRows {
+			o.Missing = cmp.Or(o.Missing, dropRows)
+		}
 	}
+	o.Missing = cmp.Or(o.Missing, o.Fill)
 	return o
 }
 
@@ -109,6 +116,7 @@ func resolve(g *grid.Grid, opt Options, removed []string) (*requests, error) {
 		mark     func(r *request, alone bool)
 	}{
 		{notice.Phrasef("{columns}: "), opt.Columns, (*request).choose},
+		{"", opt.Features, func(r *request, _ bool) { r.choose(true) }},
 		{notice.Phrasef("{categories}: "), opt.Categories, (*request).categorize},
 		{notice.Phrasef("{labels}: "), opt.Labels, func(r *request, _ bool) { r.label = true }},
 		{notice.Phrasef("{drop}: "), drop, func(r *request, _ bool) { r.label, r.drop = false, true }},
@@ -215,7 +223,16 @@ func matchOne(names []string, pattern string) (int, error) {
 }
 
 func (asked *requests) findFeatures(g *grid.Grid, like *Table) error {
-	if like == nil || !g.Named {
+	if like == nil {
+		return nil
+	}
+	if !g.Named { // If it is as wide as the fit's input, it loses the same columns.
+		for j := 0; j < len(g.Columns) && len(like.Used) == len(g.Columns); j++ {
+			if r := &asked.columns[j]; !like.Used[j] && !r.drop {
+				r.label = r.label || slices.ContainsFunc(like.Labels, func(l Label) bool { return l.Name == asked.names[j] })
+				r.drop = !r.label
+			}
+		}
 		return nil
 	}
 	index := make(map[string]int, len(asked.names))

@@ -25,13 +25,7 @@ func (t *Table) RowName(i int) string { return t.RowNamer()(i) }
 
 // RowNamer returns a function that gives the names of RowName, in constant time.
 func (t *Table) RowNamer() func(i int) string {
-	naming, namesakes := chooseNaming(t.Labels)
-	if namesakes.count < len(namesakes.group) { // Codes of regions may come first, and the names last.
-		inWords, others := chooseNaming(slices.DeleteFunc(slices.Clone(t.Labels), Label.holdsNumbers))
-		if others.count > namesakes.count {
-			naming, namesakes = inWords, others
-		}
-	}
+	naming, namesakes := t.naming()
 	sizes := namesakes.sizes()
 	return func(i int) string {
 		var parts []string
@@ -52,9 +46,30 @@ func (t *Table) RowNamer() func(i int) string {
 	}
 }
 
-// chooseNaming returns the labels that name rows, and the groups of rows that get the same name. It
-// takes the first labels until they tell all rows apart, and after those only names, as of a district
-// after its code. A label with fractions is a measure, and names nothing.
+// NamingLabels returns the names of the labels whose cells RowName joins, in order.
+func (t *Table) NamingLabels() (names []string) {
+	naming, _ := t.naming()
+	for _, label := range naming {
+		names = append(names, label.Name)
+	}
+	return names
+}
+
+// naming returns the labels that name rows, and the groups of rows that get the same name.
+func (t *Table) naming() (naming []Label, namesakes partition) {
+	naming, namesakes = chooseNaming(t.Labels)
+	if namesakes.count < len(namesakes.group) { // Codes of regions may come first, and the names last.
+		inWords, others := chooseNaming(slices.DeleteFunc(slices.Clone(t.Labels), Label.holdsNumbers))
+		if others.count > namesakes.count {
+			return inWords, others
+		}
+	}
+	return naming, namesakes
+}
+
+// chooseNaming takes the first labels until they tell all rows apart. A label that tells no more rows
+// apart is taken only if it is a name, as of a country or district after its code. A label with
+// fractions is a measurement, and names nothing.
 func chooseNaming(labels []Label) (naming []Label, namesakes partition) {
 	if len(labels) == 0 {
 		return nil, partition{}
@@ -72,8 +87,11 @@ func chooseNaming(labels []Label) (naming []Label, namesakes partition) {
 				naming = append(naming, label)
 			}
 		case len(naming) < namingLabels:
-			naming = append(naming, label)
-			namesakes = namesakes.cross(label.groups(rows))
+			groups := label.groups(rows)
+			finer := namesakes.cross(groups)
+			if finer.count > namesakes.count || len(naming) == 1 && groups.count == namesakes.count && !label.holdsNumbers() {
+				naming, namesakes = append(naming, label), finer
+			}
 		case label.mostlyDiffers(): // It says more than the last of those that fail to tell rows apart.
 			return chooseNaming(append(naming[:namingLabels-1], label))
 		}

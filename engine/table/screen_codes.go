@@ -54,7 +54,7 @@ const (
 // checkCodes stops for values that look like codes. Their cells then count as missing, so that the
 // same message can ask for a policy. New rows, whose columns are settled, only get a warning.
 func (d *draft) checkCodes() error {
-	if d.cells.Array || slices.Contains(d.declared, noCodes) {
+	if d.cells.Array || slices.Contains(d.opt.NA, noCodes) {
 		return nil
 	}
 	ranges, err := d.findRanges()

@@ -39,8 +39,11 @@ func snakeCase(name string) string {
 	return strings.Trim(nonWord.ReplaceAllString(strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2")), "_"), "_")
 }
 
-// leastRows must show a pattern before it is taken for more than chance.
-const leastRows = 10
+// What is more than chance: a pattern in leastRows rows, or the same value in repeated cells.
+const (
+	leastRows = 10
+	repeated  = 3
+)
 
 // findKeys makes labels of the features that are keys.
 func (d *draft) findKeys() error {

@@ -35,8 +35,11 @@ type Table struct {
 	Levels [][]string `json:"levels,omitempty"`
 	// Fill asks a recipe to fill the missing cells, which are NaN here: "mean" or "zero".
 	Fill string `json:"fill,omitempty"`
-	// NA lists the values that were declared missing, which holds for new rows too.
-	NA []string `json:"na,omitempty"`
+	// These say how the table was read, so that new rows are read in the same way.
+	NA         []string `json:"na,omitempty"`          // the values that were declared missing
+	MaxMissing float64  `json:"max_missing,omitempty"` // as in Options
+	DropRows   bool     `json:"drop_rows,omitempty"`   // whether rows with a missing cell are left out
+	Used       []bool   `json:"used,omitempty"`        // which columns of an input without names are features; nil if all are
 
 	Descriptions map[string]string `json:"descriptions,omitempty"` // a codebook's words, by column name
 	Notices      notice.List       `json:"notices,omitempty"`      // what reading skipped or dropped, and what looks wrong
@@ -152,7 +155,7 @@ func (t *Table) Select(columns []int) (*Table, error) {
 		return nil, fmt.Errorf("cannot select columns %v from %d rows of %d features", columns, rows, width)
 	}
 	selected := *t
-	selected.Names = nil
+	selected.Names, selected.Used = nil, nil
 	if t.Names != nil {
 		selected.Names = vec.Pick(t.Names, columns)
 	}

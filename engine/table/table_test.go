@@ -64,6 +64,15 @@ func TestWhereOrdersAnswersAndDates(t *testing.T) {
 	}
 }
 
+func TestOnScale(t *testing.T) {
+	scales := [][]string{{"no", "yes"}, {"low", "middle", "high"}}
+	for cells, want := range map[string]string{"High,low,,other,low": "[3 1 NaN NaN 1]", "low,low": "[]", "low,high,red,green": "[]"} {
+		if got := fmt.Sprint(table.Label{Text: strings.Split(cells, ",")}.OnScale(scales)); got != want {
+			t.Errorf("%s: got %s, want %s", cells, got, want)
+		}
+	}
+}
+
 func TestWhere(t *testing.T) {
 	for condition, want := range map[string][]int{
 		"year>=1990": {1, 3}, "year < 1990": {0}, "year!=1990": {0, 2, 3}, "year=": {2}, "YEAR==1990.0": {1}, "year=19*": {0, 1},
@@ -106,7 +115,8 @@ func TestRowNamesEndOnceRowsDiffer(t *testing.T) {
 		"north a1 Aby":   {"north north south south", "a1 a2 a3 a4", "yes no no no", "Aby Bree Cory Dale"},
 		"row 1 (e x)":    {"e e p p", "x x x y"},
 		"e x Ann":        {"e e p p", "x x x y", "f f g g", "Ann Bo Cy Di"},
-		"Ohio Lake":      {"01 01 02 02", "01 01 03 03", "05 05 04 04", "Ohio Ohio Utah Utah", "Lake Wood Lake Wood"},
+		"01 Ohio Lake":   {"01 01 02 02", "01 01 03 03", "05 05 04 04", "Ohio Ohio Utah Utah", "Lake Wood Lake Wood"},
+		"TCD Chad 1970":  {"TCD TCD MLI MLI PER PER", "Chad Chad Mali Mali Peru Peru", "franc franc franc franc sol sol", "1970 1971 1970 1971 1970 1971"},
 		"Chad TCD early": {"Chad Chad Peru Peru", "TCD TCD PER PER", "early late early late", "w x y z"},
 	} {
 		var d table.Table
