@@ -79,14 +79,45 @@ func (c *console) remark(notices notice.List) {
 		printAsData(worded...)
 		return
 	}
-	for _, n := range worded {
-		if n.Level == notice.Note && (!c.quiet || n.Code == table.DroppedRows) {
+	for _, n := range condense(worded, notice.Note) {
+		if !c.quiet || n.Code == table.DroppedRows {
 			c.print("Note", n.Text)
 		}
 	}
-	for _, warning := range worded.Texts(notice.Warning) {
-		c.print("Warning", warning)
+	for _, n := range condense(worded, notice.Warning) {
+		c.print("Warning", n.Text)
 	}
+}
+
+// condense returns the notices of one level, each once. Of many with one code it keeps the first, which counts the rest.
+func condense(notices notice.List, level notice.Level) (kept notice.List) {
+	const mostOfAKind = 3
+	var distinct notice.List
+	kinds := map[notice.Code]notice.List{}
+	for _, n := range notices {
+		if n.Level == level && !slices.ContainsFunc(kinds[n.Code], func(told *notice.Notice) bool { return told.Text == n.Text }) {
+			distinct, kinds[n.Code] = append(distinct, n), append(kinds[n.Code], n)
+		}
+	}
+	for _, n := range distinct {
+		switch kind := kinds[n.Code]; {
+		case len(kind) <= mostOfAKind || n.Code == notice.Code(level): // The sentences of old models have no kind.
+			kept = append(kept, n)
+		case n == kind[0]:
+			var columns []string
+			for _, other := range kind[1:] {
+				columns = append(columns, other.Columns...)
+			}
+			first := *n
+			first.Text += fmt.Sprintf(" There are %d more like this", len(kind)-1)
+			if columns != nil {
+				first.Text += ", on " + words.Quoted(columns, mostOfAKind)
+			}
+			first.Text += "; --summary has all."
+			kept = append(kept, &first)
+		}
+	}
+	return kept
 }
 
 // printAsData writes each notice as a line of JSON, for the program that runs the command.
@@ -145,6 +176,12 @@ func (c *console) describe(s engine.Summary) {
 		c.say("Graph", "%s", describeGraph(s))
 		c.say("Gaps", "1 − λ = %s", list("%.4g", s.Gaps))
 	}
+	if s.Rates != nil {
+		c.say("Rates", "%s", list("%.4g", s.Rates))
+	}
+	if text := describeDrivers(s); text != "" {
+		c.say("Drivers", "%s", text)
+	}
 	c.remark(s.Notices)
 }
 
@@ -160,10 +197,29 @@ func (c *console) describeAgain(s engine.Summary, known notice.List) {
 }
 
 func describeRows(s engine.Summary) string {
+	text := fmt.Sprint(s.Rows)
 	if s.DistinctRows < s.Rows {
-		return fmt.Sprintf("%d (%d distinct)", s.Rows, s.DistinctRows)
+		text += fmt.Sprintf(" (%d distinct)", s.DistinctRows)
 	}
-	return fmt.Sprint(s.Rows)
+	if s.Weighted {
+		text += ", weighted"
+	}
+	return text
+}
+
+// describeDrivers names the variable that accounts for most of dc1, and of dc2.
+func describeDrivers(s engine.Summary) string {
+	var parts []string
+	for _, d := range s.Drivers {
+		name := oneLine(d.Variable)
+		if s.ColumnNames == nil {
+			name = "column " + name
+		}
+		if d.Variable != "" {
+			parts = append(parts, fmt.Sprintf("%s for %s (R² %.2f)", name, d.Component, d.R2))
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 func describeGraph(s engine.Summary) string {

@@ -11,9 +11,6 @@ import (
 	"github.com/diffmap/diffmap/engine/explain"
 )
 
-// listedDifferences is the least length of the list that compares a group with other rows.
-const listedDifferences = 10
-
 func explainCommand() *cobra.Command {
 	j, opt := new(job), new(explain.Options)
 	own := j.ownOptions("write JSON to this `FILE`.json (default: tables on standard output)", func(f *pflag.FlagSet) {
@@ -22,20 +19,23 @@ func explainCommand() *cobra.Command {
 		f.StringVar(&opt.By, "by", "", "portray the rows of each value of this `LABEL`")
 		f.Var(count(&opt.Clusters, map[string]int{"auto": explain.AutoClusters}), "clusters", "portray each of `K` clusters, or of as many as auto finds")
 		f.Var(count(&opt.Resample, nil), "resample", "say how well each component recurs in the maps of `R` random halves of the rows")
-		f.Var(count(&opt.Top, nil), "top", "list `K` variables and rows for each component or portrait (default 5)")
+		f.StringVar(&opt.Like, "like", "", "list the rows most like this `ROW`: its number from 1, or its labels, such as 'KOR 2018'")
+		f.StringVar(&opt.Unit, "unit", "", "take rows with the same `LABEL` as one unit: --resample draws units, and --like lists each once")
+		f.Var(count(&opt.Top, nil), "top", "describe every component, and list `K` variables or rows each time (default 5)")
 	})
 	return command{
 		use:   "explain FILE",
 		short: "Say what the components of a map stand for",
-		long: `For each component: the variables that follow it, its extreme rows, and whether it is a new direction or
-a function of earlier ones. Also what shapes the distances, and how far the map agrees with PCA.`,
+		long: `The findings come first: the variables that the components follow, which are new directions, what shapes the
+distances, and how the map compares with PCA. Then come the answers to your options, or else the main components.`,
 		example: `  diffmap explain districts.csv --scale standard
   diffmap explain map.dmap --clusters 8
+  diffmap explain panel.dmap --like 'KOR 2018' --unit country
   diffmap explain map.dmap --group 'dc1<-1.7' --against '-1.7<dc1<-1.2'`,
 		groups: append(own, shared(j.fitOptions()...)...),
 		check: func(args []string) error {
 			j.carryTested(slices.Concat(opt.Group, opt.Against)...)
-			j.read.Carry = append(j.read.Carry, opt.By)
+			j.read.Carry = append(j.read.Carry, opt.By, opt.Unit)
 			return cmp.Or(opt.Validate(), j.checkFit(args[0]), j.checkOutputKind(".json"), j.checkOutputs(args...))
 		},
 		run: func(ctx context.Context, args []string) error {
@@ -52,7 +52,7 @@ a function of earlier ones. Also what shapes the distances, and how far the map 
 				if j.output != "" {
 					return writeJSON(j.output, result)
 				}
-				return printPage(func(p page) { p.explanation(result, max(opt.Top, listedDifferences)) })
+				return printPage(func(p page) { p.explanation(result, opt.Top) })
 			})
 		},
 	}.build(j)

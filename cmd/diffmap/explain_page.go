@@ -1,56 +1,106 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/diffmap/diffmap/engine/explain"
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-// longestRowName lets two names stand side by side on a wide terminal.
-const longestRowName = 48
+const (
+	longestRowName    = 48 // lets two names stand side by side on a wide terminal
+	listedDifferences = 10 // the least length of the list that compares a group with other rows
+	shownDirections   = 2  // how many new components are described without --top
+)
 
-// explanation lists all that explain found, with so many differences of its comparison.
-func (p page) explanation(r *explain.Result, differences int) {
-	p.overview(r)
-	if r.Components[0].Recurrence != nil {
-		p.recurrences(r.Components)
-	}
-	for _, c := range r.Components {
-		p.component(c)
-	}
+// explanation prints the findings, and then the answers to the options. The components are described
+// only if nothing else was asked, and all of them only with --top.
+func (p page) explanation(r *explain.Result, top int) {
 	if len(r.Findings) > 0 {
-		p.line("\nFindings")
+		p.line("Findings")
 	}
 	for _, finding := range r.Findings {
 		p.paragraph("  - ", finding)
 	}
+	if l := r.Likeness; l != nil {
+		p.neighbors(l.Name+" in the map", l.InMap)
+		p.neighbors(l.Name+" by their features", l.ByFeatures)
+	}
+	resampled := r.Components[0].Recurrence != nil
+	if resampled {
+		p.recurrences(r)
+	}
 	if c := r.Comparison; c != nil {
 		p.line("\nThe group against the others (rows: %d, %d), in standard deviations", c.GroupRows, c.AgainstRows)
-		p.differences(c.Largest(differences))
+		p.differences(c.Largest(max(top, listedDifferences)))
 	}
 	if r.Portraits != nil {
 		p.portraits(r.Portraits)
 	}
+	if top == 0 && (resampled || r.Likeness != nil || r.Comparison != nil || r.Portraits != nil) {
+		return
+	}
+	p.overview(r)
+	shown := 0
+	for _, c := range r.Components {
+		if top > 0 || c.New && shown < shownDirections {
+			p.component(c)
+			shown++
+		}
+	}
+	if r.Picture != nil {
+		p.picture(r.Picture)
+	}
+	if shown < len(r.Components) {
+		p.line("\nAdd --top 5 to describe every component.")
+	}
+}
+
+func (p page) neighbors(title string, all []explain.Neighbor) {
+	p.line("\nMost like %s", title)
+	p.line("  distance\trow\tdiffers most in (standard deviations)")
+	for _, n := range all {
+		var parts []string
+		for _, d := range n.Differences {
+			parts = append(parts, fmt.Sprintf("%s %+.2f", oneLine(d.Name), d.Difference))
+		}
+		p.line("  %.3g\t%s\t%s", n.Value, words.Shorten(n.Name, longestRowName), strings.Join(parts, ", "))
+	}
+}
+
+func (p page) picture(scores *explain.Picture) {
+	p.line("\nPicture score: map %.2f, PCA %.2f", scores.Map, scores.PCA)
+	if len(scores.Disagreements) > 0 {
+		p.line("  dc1\tpc1\tpercentiles of the rows on which they disagree most")
+	}
+	for _, d := range scores.Disagreements {
+		p.line("  %.0f\t%.0f\t%s", d.DC1, d.PC1, words.Shorten(d.Name, longestRowName))
+	}
 }
 
 func (p page) overview(r *explain.Result) {
-	p.line("component\tλ\tsits on rows\tresidual\tdirection\tclosest in PCA")
+	speed := "λ"
+	if r.Components[0].Rate > 0 { // Every λ is then close to 1, and tells little.
+		speed = "rate"
+	}
+	p.line("\ncomponent\t%s\tsits on rows\tresidual\tdirection\tclosest in PCA", speed)
 	for k, c := range r.Components {
 		closest := "-"
 		if r.PCA != nil {
 			closest = fmt.Sprintf("%s %+.2f", r.PCA.Agreements[k].Closest, r.PCA.Agreements[k].Pearson)
 		}
-		p.line("%s\t%.6f\t%.0f\t%.2f\t%s\t%s", c.Name, c.Eigenvalue, c.Participation, c.Residual, c.Verdict(), closest)
+		p.line("%s\t%.6f\t%.0f\t%.2f\t%s\t%s", c.Name, cmp.Or(c.Rate, c.Eigenvalue), c.Participation, c.Residual, c.Verdict(), closest)
 	}
 }
 
-func (p page) recurrences(components []explain.Component) {
-	p.line("\nCorrelation with the maps of random halves of the rows")
+func (p page) recurrences(result *explain.Result) {
+	p.line("\nCorrelation with the maps of random halves of the %s", result.Drawn())
 	p.line("component\talone\tat worst\twithin the span\tat worst")
-	for _, c := range components {
+	for _, c := range result.Components {
 		r := c.Recurrence
 		p.line("%s\t%.3f\t%.3f\t%.3f\t%.3f", c.Name, r.Alone, r.WorstAlone, r.InSpan, r.WorstInSpan)
 	}

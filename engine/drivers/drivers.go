@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
@@ -25,7 +27,8 @@ const Components = 2
 type Driver struct {
 	Component string `json:"component"` // such as dc1
 	// Variable is the feature, as it was used, with the largest R2: the share of the component's
-	// variance that a straight line in it explains. It is empty if the component is constant.
+	// variance that a straight line in it explains. A periodic column counts with its cosine and
+	// sine together. Variable is empty if the component is constant.
 	Variable string  `json:"variable"`
 	R2       float64 `json:"r2"`
 	// Confounder, if not nil, accounts for the component clearly better than any variable does.
@@ -94,14 +97,20 @@ func Find(ctx context.Context, t *table.Table, recipe *prepare.Recipe, opt prepa
 
 	var found []Driver
 	for k := range min(len(components), Components) {
-		d, best := Driver{Component: "dc" + strconv.Itoa(k+1)}, 0
-		for j, share := range r2[k] {
+		d := Driver{Component: "dc" + strconv.Itoa(k+1)}
+		consider := func(name string, share float64) {
 			if share > d.R2+tie {
-				d.R2, best = share, j
+				d.Variable, d.R2 = name, share
 			}
 		}
-		if d.R2 > 0 {
-			d.Variable = variables.FeatureNames()[best]
+		for j, period := range recipe.Periods() {
+			if period > 0 { // A cosine, which its sine follows.
+				share, _ := moments.Harmonic(mat.Col(nil, j, cells), mat.Col(nil, j+1, cells), z[k], weights)
+				consider(recipe.Sources()[j], share)
+			}
+		}
+		for j, name := range variables.FeatureNames() {
+			consider(name, r2[k][j])
 		}
 		d.Confounder = strongest(candidates, z[k], d.R2+clearGain*(1-d.R2))
 		found = append(found, d)
@@ -174,9 +183,9 @@ func (c *Confounder) note(components string) *notice.Notice {
 	const unmeant = " better than any variable. If that is not meant, "
 	switch c.Kind {
 	case RowTotals:
-		return notice.Notef(c.Kind, "The rows' totals account for %s"+unmeant+"use {metric cosine} or {per sum}.", components)
+		return notice.Notef(c.Kind, "The rows' totals explain %s"+unmeant+"use {metric cosine} or {per sum}.", components)
 	case FilledCells:
-		return notice.Notef(c.Kind, "The rows' numbers of filled cells account for %s"+unmeant+"leave out the emptiest rows with {max-missing}.", components)
+		return notice.Notef(c.Kind, "The rows' numbers of filled cells explain %s"+unmeant+"leave out the emptiest rows with {max-missing}.", components)
 	}
-	return notice.Notef(c.Kind, "The label %[1]s accounts for %[2]s"+unmeant+"remove it with {within %[1]s}.", c.Label, components).About(nil, []string{c.Label})
+	return notice.Notef(c.Kind, "The label %[1]s explains %[2]s"+unmeant+"remove it with {within %[1]s}.", c.Label, components).About(nil, []string{c.Label})
 }

@@ -1,7 +1,7 @@
 package explain
 
 // A component that sits on few rows is nearly constant on all others. Its correlations by rank then
-// describe faint ripples among those others, and not the component. What it says is which rows stand
+// describe the slight variation among those others, and not the component. What it says is which rows stand
 // apart. They are found by cutting each end where two levels, one for the end and one for the rest,
 // explain most of the variance.
 
@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/radix"
 	"github.com/diffmap/diffmap/internal/words"
@@ -25,6 +26,7 @@ type End struct {
 	Traits         // empty for the map of a given graph
 
 	members []int
+	weight  float64
 }
 
 const (
@@ -35,21 +37,21 @@ const (
 	lesserEndR2 = 0.15
 )
 
-// endsOf returns the groups that a component sets apart, the weightier first, or nil if it does not
+// endsOf returns the groups that a component sets apart, the one that explains more first, or nil if it does not
 // sit on few rows.
-func endsOf(name string, values []float64) []End {
+func endsOf(name string, values, weights []float64) []End {
 	z := slices.Clone(values)
-	if standardize(z) == 0 {
+	if moments.Standardize(z, weights).Deviation == 0 {
 		return nil
 	}
 	rising := new(radix.Sorter).Order(values)
 	falling := slices.Clone(rising)
 	slices.Reverse(falling)
-	ends := []End{cutEnd(name+">", values, z, falling), cutEnd(name+"<", values, z, rising)}
+	ends := []End{cutEnd(name+">", values, z, weights, falling), cutEnd(name+"<", values, z, weights, rising)}
 	if ends[1].R2 > ends[0].R2 {
 		slices.Reverse(ends)
 	}
-	few := func(e End) bool { return e.Rows > 0 && float64(e.Rows) <= fewRowsShare*float64(len(values)) }
+	few := func(e End) bool { return e.Rows > 0 && e.weight <= fewRowsShare*float64(len(values)) }
 	switch {
 	case !few(ends[0]):
 		return nil
@@ -59,17 +61,19 @@ func endsOf(name string, values []float64) []End {
 	return ends
 }
 
-// cutEnd returns the first rows of order, up to half, that explain most of a component. z holds
-// its values standardized, so that m of n rows with the sum s explain s²·n/(m(n − m)).
-func cutEnd(relation string, values, z []float64, order []int32) End {
+// cutEnd returns the first rows of order, up to half, that explain most of a component. z holds its z-scores,
+// and the weights have the mean 1. So rows of weight m, of n in all, with the weighted sum s explain s²/(m(n − m)).
+func cutEnd(relation string, values, z, weights []float64, order []int32) End {
 	end := End{Traits: Traits{High: []Difference{}, Low: []Difference{}}}
-	n, sum := float64(len(order)), 0.0
-	for i, row := range order[:len(order)/2] {
-		sum += z[row]
-		m := float64(i + 1)
-		r2 := min(1, sum*sum*n/(m*(n-m)))
+	n, m, sum := float64(len(order)), 0.0, 0.0
+	for i, row := range order {
+		if m += weights[row]; m > n/2 {
+			break
+		}
+		sum += weights[row] * z[row]
+		r2 := min(1, sum*sum/(m*(n-m)))
 		if r2 > end.R2 && values[row] != values[order[i+1]] { // no test could part equal rows
-			end.R2, end.Rows = r2, i+1
+			end.R2, end.Rows, end.weight = r2, i+1, m
 		}
 	}
 	if end.Rows == 0 {
@@ -107,12 +111,12 @@ func (r *Result) addTraits(ctx context.Context, v *variables, top int) error {
 	if ends == nil {
 		return nil
 	}
-	tallies, err := v.tally(ctx, groups)
+	tallies, err := v.tally(ctx, groups, v.weights)
 	if err != nil {
 		return err
 	}
 	for g, end := range ends {
-		end.Traits = traitsOf(tallies, g, top)
+		end.Traits = traitsOf(v.differences(tallies[g], nil), top)
 	}
 	return nil
 }

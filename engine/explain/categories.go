@@ -7,24 +7,20 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
-	"github.com/diffmap/diffmap/internal/dense"
 )
 
-// categoryRows is the least mean size of a label's categories. Chance then explains about a tenth.
-const categoryRows = 10
-
-// namedCategories is the most that a side may have and be named in full. Of a longer one only the
-// most extreme are named, since its others may lie near the middle.
+// namedCategories is the most categories that are all named at one end of a component. Of more, only
+// the most extreme are named, since the others may lie near the middle.
 const namedCategories = 5
 
-// categories are the groups of rows that share a text label.
+// categories are the groups of rows that share the value of a label.
 type categories struct {
-	label string
-	names []string
-	sizes []float64
-	of    []int // by row
+	moments.Categories
+	label   string
+	numeric bool
 }
 
 // unusedLabels returns the labels of a map, without those that it has made features of.
@@ -36,49 +32,27 @@ func unusedLabels(m *engine.Map) []table.Label {
 	return slices.DeleteFunc(slices.Clone(m.Labels()), func(l table.Label) bool { return slices.Contains(features, l.Name) })
 }
 
-// categoriesOf returns those of each text label that has several, and not too many.
+// categoriesOf returns those of each label that has several, and not too many.
 func categoriesOf(labels []table.Label) (all []categories) {
 	for _, label := range labels {
-		if label.Values != nil {
-			continue
-		}
-		if c := newCategories(label); len(c.names) > 1 {
-			all = append(all, c)
+		if c, ok := moments.Categorize(label.Text); ok {
+			all = append(all, categories{c, label.Name, label.Values != nil})
 		}
 	}
 	return all
 }
 
-// newCategories returns none if there are too many.
-func newCategories(label table.Label) categories {
-	c := categories{label: label.Name, of: make([]int, len(label.Text))}
-	known := map[string]int{}
-	for row, text := range label.Text {
-		if _, ok := known[text]; !ok {
-			known[text] = len(c.names)
-			if len(known) > len(label.Text)/categoryRows {
-				return categories{}
-			}
-			c.names = append(c.names, text)
-			c.sizes = append(c.sizes, 0)
+// accountingLabel returns the categories that predict a component best, if they account for it.
+func accountingLabel(all []categories, component, weights []float64) (best *categories, fit moments.Fit) {
+	const tie = 1e-6 // A code and a name for the same categories differ only by rounding.
+	z := slices.Clone(component)
+	moments.Standardize(z, weights)
+	for i, c := range all {
+		if f := c.Fit(z, weights); f.HeldOut >= max(accounting, fit.HeldOut+tie) {
+			best, fit = &all[i], f
 		}
-		c.of[row] = known[text]
-		c.sizes[c.of[row]]++
 	}
-	return c
-}
-
-// explain returns each category's mean of values that have the sum 0 and the length 1, and the
-// share of their variance that lies between the means (the correlation ratio η²).
-func (c categories) explain(values []float64) (means []float64, share float64) {
-	sums, means := make([]float64, len(c.names)), make([]float64, len(c.names))
-	for row, value := range values {
-		sums[c.of[row]] += value
-	}
-	for i, sum := range sums {
-		means[i] = sum / c.sizes[i]
-	}
-	return means, dense.Dot(sums, means)
+	return best, fit
 }
 
 // sides names the categories above and below the widest step between their means, the most extreme first.
@@ -87,7 +61,7 @@ func (c categories) sides(means []float64) (high, low string) {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(means[b], means[a]) })
 	cut := 1 + vec.Largest(len(order)-1, 1, func(i int) float64 { return means[order[i]] - means[order[i+1]] })[0]
 	slices.Reverse(order[cut:])
-	return nameSide(vec.Pick(c.names, order[:cut])), nameSide(vec.Pick(c.names, order[cut:]))
+	return nameSide(vec.Pick(c.Names, order[:cut])), nameSide(vec.Pick(c.Names, order[cut:]))
 }
 
 func nameSide(names []string) string {
@@ -104,18 +78,24 @@ func nameSide(names []string) string {
 	return enumerate(quoted)
 }
 
-// tellCategories names the label whose categories explain most of a component, if that is much.
-func (r *Result) tellCategories(all []categories, component string, values []float64) {
-	values = slices.Clone(values)
-	standardize(values)
-	means, shares := make([][]float64, len(all)), make([]float64, len(all))
-	for i, c := range all {
-		means[i], shares[i] = c.explain(values)
+// tellCategories names the label in words whose categories account for a component, if there is one.
+// A label in numbers is told of as a variable.
+func (r *Result) tellCategories(all []categories, component string, values, weights []float64) {
+	inWords := slices.DeleteFunc(slices.Clone(all), func(c categories) bool { return c.numeric })
+	if c, fit := accountingLabel(inWords, values, weights); c != nil {
+		high, low := c.sides(fit.Means)
+		r.say("The label %s accounts for %.0f%% of the variance of %s, which is highest in %s, and lowest in %s.",
+			c.label, 100*fit.R2, component, high, low)
 	}
-	for _, i := range vec.Largest(len(all), 1, func(i int) float64 { return shares[i] }) {
-		if high, low := all[i].sides(means[i]); shares[i] >= accounting {
-			r.say("The label %s accounts for %.0f%% of the variance of %s, which is highest in %s, and lowest in %s.",
-				all[i].label, 100*shares[i], component, high, low)
-		}
+}
+
+// tellUnit points to Options.Unit if the rows look like those of a panel: a label with many values
+// accounts for dc1, so rows that share a value are much alike.
+func (r *Result) tellUnit(all []categories, dc1, weights []float64) {
+	const fewestUnits = 10 // Fewer values are more likely kinds or batches.
+	many := slices.DeleteFunc(slices.Clone(all), func(c categories) bool { return len(c.Names) < fewestUnits })
+	if c, _ := accountingLabel(many, dc1, weights); c != nil {
+		r.say("Rows with the same %[1]s are much alike, so they are each other's nearest, and halves of the rows agree too easily. "+
+			"If they are one unit, as in a panel, use {unit %[1]s}.", c.label)
 	}
 }

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 // A Comparison says what sets one group of rows apart from another.
@@ -22,20 +24,17 @@ type Comparison struct {
 
 // Compare sets the rows that meet all conditions of group against the others that meet all of
 // against, which may be empty. Conditions are written as for table.ParseCondition, and may name
-// the map's columns, such as dc1, besides those of its table.
+// the map's columns, such as dc1, besides those of its table. They may also name row, the place in the
+// input from 1, which is row_added if the table has a column of that name.
 func Compare(ctx context.Context, m *engine.Map, group, against []string) (*Comparison, error) {
 	if m.Table() == nil {
-		return nil, errNoComparison()
+		return nil, errNoTable()
 	}
 	v, err := variablesOf(ctx, m)
 	if err != nil {
 		return nil, err
 	}
 	return v.compare(ctx, m, group, against)
-}
-
-func errNoComparison() error {
-	return notice.Refusef(NoTable, "{group} compares variables, and the map of a given graph has none")
 }
 
 func (v *variables) compare(ctx context.Context, m *engine.Map, group, against []string) (*Comparison, error) {
@@ -54,19 +53,17 @@ func (v *variables) compare(ctx context.Context, m *engine.Map, group, against [
 	if len(outside) == 0 {
 		return nil, notice.Refusef(EmptyGroup, "no row is left to compare with the %d of {group}; narrow {group}, or widen {against}", len(inside))
 	}
-	tallies, err := v.tally(ctx, [][]int{inside, outside})
+	tallies, err := v.tally(ctx, [][]int{inside, outside}, v.weights)
 	if err != nil {
 		return nil, err
 	}
-	all := differences(tallies, 0, func(t groupTallies) tally { return t.groups[1] })
-	sortBySize(all)
+	all := v.differences(tallies[0], &tallies[1])
+	slices.SortStableFunc(all, func(a, b Difference) int { return cmp.Compare(math.Abs(b.Difference), math.Abs(a.Difference)) })
 	return &Comparison{len(inside), len(outside), all}, nil
 }
 
 // Largest returns the top Differences, without exact copies of a variable that is listed already.
-func (c *Comparison) Largest(top int) []Difference {
-	return ranked(c.Differences, top, func(d Difference) float64 { return math.Abs(d.Difference) }, Difference.isCopyOf)
-}
+func (c *Comparison) Largest(top int) []Difference { return largest(c.Differences, top) }
 
 // where returns the rows that meet the conditions of an option.
 func where(m *engine.Map, option notice.Phrase, conditions []string) ([]int, error) {
@@ -81,7 +78,9 @@ func where(m *engine.Map, option notice.Phrase, conditions []string) ([]int, err
 		components = append(components, label)
 	}
 	t := *m.Table()
-	t.Levels = m.Options().Prepare.Levels // A table that was made in memory does not know them.
+	if strings.Contains(mentions, "row") {
+		components = append(components, rowNumbers(&t))
+	}
 	t.Labels = append(components, t.Labels...)
 	rows, err := t.Where(conditions...)
 	if err != nil {
@@ -91,4 +90,21 @@ func where(m *engine.Map, option notice.Phrase, conditions []string) ([]int, err
 		return nil, notice.Refusef(EmptyGroup, "%s: no row has %s", option, strings.Join(conditions, " and "))
 	}
 	return rows, nil
+}
+
+// rowNumbers returns the places of the rows in the input, from 1.
+func rowNumbers(t *table.Table) table.Label {
+	name := "row"
+	if slices.Contains(t.Names, name) || slices.ContainsFunc(t.Labels, func(l table.Label) bool { return l.Name == name }) {
+		name += "_added"
+	}
+	rows, _ := t.Dims()
+	numbers := make([]float64, rows)
+	for row := range numbers {
+		numbers[row] = float64(words.RowNumber(row))
+		if t.Places != nil {
+			numbers[row] = float64(words.RowNumber(t.Places[row]))
+		}
+	}
+	return table.NumericLabel(name, numbers)
 }

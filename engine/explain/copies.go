@@ -28,7 +28,7 @@ const (
 	productsAtATime   = 4 * simd.Lanes
 )
 
-// copies groups the features greedily: the one with the most near-copies takes them, and so on.
+// copies groups the features greedily: the one with the most near-copies forms a group with them, and so on.
 func (v *variables) copies(ctx context.Context, shares []float64) ([]Copies, error) {
 	groups := []Copies{}
 	if v.rows < fewestCopyRows {
@@ -39,25 +39,25 @@ func (v *variables) copies(ctx context.Context, shares []float64) ([]Copies, err
 		most = sparseCopyColumns
 	}
 	columns := heaviest(shares, most)
-	partners, err := v.partners(ctx, columns)
+	nearCopies, err := v.nearCopies(ctx, columns)
 	if err != nil {
 		return nil, err
 	}
 	for {
-		leader := vec.Largest(len(partners), 1, func(a int) float64 { return float64(len(partners[a])) })
-		if len(leader) == 0 || len(partners[leader[0]]) == 0 {
+		first := vec.Largest(len(nearCopies), 1, func(a int) float64 { return float64(len(nearCopies[a])) })
+		if len(first) == 0 || len(nearCopies[first[0]]) == 0 {
 			break
 		}
 		taken := make([]bool, len(columns))
 		var group Copies
-		for _, a := range slices.Concat(leader, partners[leader[0]]) {
+		for _, a := range slices.Concat(first, nearCopies[first[0]]) {
 			group.Names = append(group.Names, v.all[columns[a]].Name)
 			group.Share = min(1, group.Share+shares[columns[a]])
 			taken[a] = true
-			partners[a] = nil
+			nearCopies[a] = nil
 		}
-		for a := range partners {
-			partners[a] = slices.DeleteFunc(partners[a], func(b int) bool { return taken[b] })
+		for a := range nearCopies {
+			nearCopies[a] = slices.DeleteFunc(nearCopies[a], func(b int) bool { return taken[b] })
 		}
 		groups = append(groups, group)
 	}
@@ -77,8 +77,8 @@ func heaviest(shares []float64, most int) []int {
 	return slices.Sorted(slices.Values(columns[:min(len(columns), most)]))
 }
 
-// partners lists for each of the columns the others that nearly copy it on a sample of the rows.
-func (v *variables) partners(ctx context.Context, columns []int) ([][]int, error) {
+// nearCopies lists for each of the columns the others that nearly copy it on a sample of the rows.
+func (v *variables) nearCopies(ctx context.Context, columns []int) ([][]int, error) {
 	rows := sampleRows(v.rows, copyRows)
 	z := dense.New(wholeTiles(len(columns)), len(rows))
 	whole := make([]float64, v.features.Width())
@@ -88,22 +88,37 @@ func (v *variables) partners(ctx context.Context, columns []int) ([][]int, error
 			z.Data[a*z.Stride+i] = whole[j]
 		}
 	}
+	weights := make([]float64, len(rows))
+	for i, row := range rows {
+		weights[i] = v.weights[row]
+	}
 	for a := range columns {
-		standardize(z.Row(a))
+		winsorize(z.Row(a))
+		normalize(z.Row(a), weights)
 	}
 	z = z.Transposed()
 	r := dense.New(z.Columns, z.Columns) // its upper triangle
 	err := parallel.For(ctx, v.threads, z.Columns, productsAtATime, func(_, lo, hi int) {
 		dense.AddTransMul(r.RowRange(lo, hi).ColumnRange(lo, z.Columns), 1, z.ColumnRange(lo, hi), z.ColumnRange(lo, z.Columns))
 	})
-	partners := make([][]int, len(columns))
+	nearCopies := make([][]int, len(columns))
 	for a := range columns {
 		for b := a + 1; b < len(columns); b++ {
 			if math.Abs(r.Row(a)[b]) >= nearCopy {
-				partners[a] = append(partners[a], b)
-				partners[b] = append(partners[b], a)
+				nearCopies[a] = append(nearCopies[a], b)
+				nearCopies[b] = append(nearCopies[b], a)
 			}
 		}
 	}
-	return partners, err
+	return nearCopies, err
+}
+
+// winsorize limits values to their 1st and 99th percentiles, so that a few wild rows cannot make a correlation.
+func winsorize(values []float64) {
+	tail := 2 + len(values)/100
+	low := values[vec.Largest(len(values), tail, func(i int) float64 { return -values[i] })[tail-1]]
+	high := values[vec.Largest(len(values), tail, func(i int) float64 { return values[i] })[tail-1]]
+	for i, value := range values {
+		values[i] = max(low, min(value, high))
+	}
 }

@@ -1,20 +1,26 @@
 package explain
 
-// Every variable is correlated with every component, by value and by rank. Once both are centred and
-// have length 1, the correlations of a strip of variables are one matrix product. A sparse variable
-// costs only its entries: the components sum to 0, so the value that its zeros share drops out.
+// Every variable is correlated with every component, by value and by rank. In z-scores, the correlations
+// of a strip of variables are one matrix product. A sparse variable costs only its entries: the weighted
+// z-scores of a component sum to 0, so the value that the variable's zeros share drops out.
 
 import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/radix"
 )
 
-// A Correlation says how closely a variable follows a component, over all rows that have it.
+// A Correlation says how closely a variable follows a component, over all rows that have it, with
+// their weights.
 type Correlation struct {
 	Variable
 	Spearman float64 `json:"spearman"`
@@ -34,19 +40,33 @@ type profile struct {
 	pearson, spearman, mixed []float64
 }
 
-// targets are the components, and their ranks, as centred columns of length 1.
-type targets struct{ values, ranks dense.Matrix }
+// targets are the z-scores of the components and of their ranks, as columns, times each row's share of the weights.
+type targets struct {
+	values, ranks dense.Matrix
+	weights       []float64
+}
 
-func newTargets(ctx context.Context, components [][]float64, threads int) (targets, error) {
+func newTargets(ctx context.Context, components [][]float64, weights []float64, threads int) (targets, error) {
 	width, rows := wholeTiles(len(components)), len(components[0])
 	values, ranks := dense.New(width, rows), dense.New(width, rows)
 	sorters := make([]radix.Sorter, parallel.Threads(threads))
 	err := parallel.For(ctx, threads, len(components), 1, func(worker, k, _ int) {
 		copy(values.Row(k), components[k])
-		standardize(values.Row(k))
-		rank(ranks.Row(k), components[k], 0, &sorters[worker])
+		rank(ranks.Row(k), components[k], weights, &sorters[worker])
+		for _, z := range [][]float64{values.Row(k), ranks.Row(k)} {
+			total := moments.Standardize(z, weights).Weight
+			floats.Mul(z, weights)
+			floats.Scale(1/total, z)
+		}
 	})
-	return targets{values.Transposed(), ranks.Transposed()}, err
+	return targets{values.Transposed(), ranks.Transposed(), weights}, err
+}
+
+// standardize replaces the values of a column by their z-scores, and fills ranks with those of their ranks.
+func (p *profile) standardize(c column, ranks []float64, s *scratch) {
+	p.levels = rank(ranks, c.values, c.weights, &s.sorter)
+	moments.Standardize(ranks, c.weights)
+	p.deviation = moments.Standardize(c.values, c.weights).Deviation
 }
 
 // scratch is the memory of one worker.
@@ -65,8 +85,7 @@ func (s *scratch) ranksOf(rows, columns int) dense.Matrix {
 func (t targets) measureStrip(profiles []profile, strip dense.Matrix, s *scratch) {
 	ranks := s.ranksOf(strip.Rows, strip.Columns)
 	for j := range strip.Rows {
-		profiles[j].levels = rank(ranks.Row(j), strip.Row(j), 0, &s.sorter)
-		profiles[j].deviation = standardize(strip.Row(j))
+		profiles[j].standardize(column{values: strip.Row(j), weights: t.weights}, ranks.Row(j), s)
 	}
 	pearson := dense.Product(strip, t.values)
 	spearman := dense.Product(ranks, t.ranks)
@@ -80,12 +99,10 @@ func (t targets) measureStrip(profiles []profile, strip dense.Matrix, s *scratch
 
 // measureSparse returns the profile of a sparse variable.
 func (t targets) measureSparse(c column, s *scratch) profile {
-	values, more := c.withCommon(t.values.Rows)
-	ranks := s.ranksOf(1, len(values)).Row(0)
+	values, ranks := c.values, s.ranksOf(1, len(c.values)).Row(0)
 	sums := dense.New(3, t.values.Columns)
 	p := profile{pearson: sums.Row(0), spearman: sums.Row(1), mixed: sums.Row(2)}
-	p.levels = rank(ranks, values, more, &s.sorter)
-	p.deviation = standardizeRepeating(values, more)
+	p.standardize(c, ranks, s)
 	for e, row := range c.rows {
 		dense.Axpy(values[1+e]-values[0], t.values.Row(int(row)), p.pearson)
 		dense.Axpy(ranks[1+e]-ranks[0], t.ranks.Row(int(row)), p.spearman)
@@ -94,19 +111,9 @@ func (t targets) measureSparse(c column, s *scratch) profile {
 	return p
 }
 
-// withCommon returns the values of a sparse column of so many rows after the one that the unlisted
-// rows share, and how many more times that one counts. If all rows are listed, it counts for none.
-func (c column) withCommon(rows int) (values []float64, more int) {
-	values = slices.Concat([]float64{0}, c.values)
-	if len(c.values) == rows {
-		values[0] = c.values[0] // a 0 that no row has would make a constant column vary
-	}
-	return values, rows - len(values)
-}
-
 // profiles measures every variable against the components.
 func (v *variables) profiles(ctx context.Context, components [][]float64) ([]profile, error) {
-	t, err := newTargets(ctx, components, v.threads)
+	t, err := newTargets(ctx, components, v.weights, v.threads)
 	if err != nil {
 		return nil, err
 	}
@@ -135,11 +142,11 @@ func (v *variables) profiles(ctx context.Context, components [][]float64) ([]pro
 // partialProfile measures a label over the rows that have it.
 func (v *variables) partialProfile(ctx context.Context, values []float64, components [][]float64) (profile, error) {
 	const fewest = 3 // two points always lie on a line
-	rows := present(values)
+	rows := slices.DeleteFunc(present(values), func(row int) bool { return v.weights[row] == 0 })
 	if len(rows) < fewest {
 		return profile{}, nil
 	}
-	t, err := newTargets(ctx, pickRows(components, rows), v.threads)
+	t, err := newTargets(ctx, pickRows(components, rows), vec.Pick(v.weights, rows), v.threads)
 	if err != nil {
 		return profile{}, err
 	}
@@ -164,6 +171,28 @@ func (v *variables) strongest(profiles []profile, k, top int) []Correlation {
 	for _, j := range vec.Largest(len(all), 1, func(j int) float64 { return all[j].RankR2 }) {
 		if !slices.ContainsFunc(best, func(listed Correlation) bool { return isCopy(listed, all[j]) }) {
 			best = append(best, all[j])
+		}
+	}
+	return best
+}
+
+// A Cycle says how closely a component follows a periodic column, as one wave in its period.
+type Cycle struct {
+	Name string  `json:"name"`
+	R2   float64 `json:"r2"`   // of its cosine and sine together
+	Peak float64 `json:"peak"` // the column's value at which the wave is highest
+}
+
+// cycle returns the periodic column that accounts for most of a component, or nil if there is none.
+func (v *variables) cycle(recipe *prepare.Recipe, component []float64) (best *Cycle) {
+	for j, period := range recipe.Periods() {
+		if period == 0 {
+			continue
+		}
+		z := slices.Clone(component)
+		moments.Standardize(z, v.weights)
+		if r2, peak := moments.Harmonic(mat.Col(nil, j, v.features), mat.Col(nil, j+1, v.features), z, v.weights); best == nil || r2 > best.R2 {
+			best = &Cycle{recipe.Sources()[j], r2, peak * period}
 		}
 	}
 	return best

@@ -60,6 +60,11 @@ const (
 // Directions tells for each component whether it is new, by leave-one-out local linear regression
 // on the earlier new components (after Dsilva, Talmon, Coifman and Kevrekidis).
 func Directions(ctx context.Context, m *engine.Map) ([]Direction, error) {
+	return directions(ctx, m, sync.OnceValues(func() (*PCA, error) { return Principal(ctx, m) }))
+}
+
+// directions calls baseline for the PCA of m only if a verdict depends on it.
+func directions(ctx context.Context, m *engine.Map, baseline func() (*PCA, error)) ([]Direction, error) {
 	names := componentNames(m)
 	known, tested, err := samples(ctx, m)
 	if err != nil {
@@ -72,7 +77,6 @@ func Directions(ctx context.Context, m *engine.Map) ([]Direction, error) {
 		}
 	}
 	var predictors []int
-	baseline := sync.OnceValues(func() (*PCA, error) { return Principal(ctx, m) })
 	for k := range directions {
 		if directions[k].partial() && m.Table() != nil {
 			pca, err := baseline()

@@ -85,7 +85,7 @@ func (v *variables) distances(ctx context.Context, m *engine.Map, profiles []pro
 func (v *variables) discrete(profiles []profile, wide float64) []Discrete {
 	found := []Discrete{}
 	for j, p := range profiles[:v.features.Width()] {
-		d := Discrete{Variable: v.all[j], Levels: p.levels.values, Coverage: float64(p.levels.rows) / float64(v.rows)}
+		d := Discrete{Variable: v.all[j], Levels: p.levels.values, Coverage: p.levels.weight / float64(v.rows)}
 		for i := 1; i < len(d.Levels); i++ {
 			d.Gap = max(d.Gap, (d.Levels[i]-d.Levels[i-1])*math.Abs(v.factors[j]))
 		}

@@ -1,7 +1,7 @@
 // Package explain helps to read a diffusion map: which variables follow each component, which
 // components are new directions and which recur in halves of the rows, what shapes the distances,
-// and what sets groups of rows apart.
-// docs/interpreting.md has the definitions.
+// what sets groups of rows apart, which rows are most like a given one, and how the map compares with PCA.
+// If the rows have weights, so has every mean, share and correlation. docs/interpreting.md has the definitions.
 package explain
 
 import (
@@ -22,8 +22,11 @@ type Result struct {
 	// Distances is nil too if the map is whitened or has an angular metric, under which no
 	// variable has a share of its own.
 	Distances  *Distances  `json:"distances,omitempty"`
+	Picture    *Picture    `json:"picture,omitempty"`    // nil for the map of a given graph
 	Comparison *Comparison `json:"comparison,omitempty"` // nil without Options.Group
 	Portraits  *Portraits  `json:"portraits,omitempty"`  // nil without Options.By or Options.Clusters
+	Likeness   *Likeness   `json:"likeness,omitempty"`   // nil without Options.Like
+	Unit       string      `json:"unit,omitempty"`       // the label of Options.Unit
 	Findings   []string    `json:"findings"`             // what matters most, as plain sentences
 
 	phrases []notice.Phrase // the findings before they were worded
@@ -43,7 +46,8 @@ func (r *Result) For(caller notice.Caller) *Result {
 type Component struct {
 	Name          string  `json:"name"`
 	Eigenvalue    float64 `json:"eigenvalue"`
-	Participation float64 `json:"participation"` // about how many rows it sits on
+	Rate          float64 `json:"rate,omitempty"` // the generator's eigenvalue, if the map has rates
+	Participation float64 `json:"participation"`  // about how many rows it sits on
 	Direction
 	Recurrence *Recurrence `json:"recurrence,omitempty"` // nil without Options.Resample
 	// Apart is set if the component sits on few rows. It then says more than Variables do.
@@ -51,8 +55,9 @@ type Component struct {
 	// Variables account for most of the component, in falling order of R2. The variable with the
 	// largest RankR2 is among them, if need be as one more.
 	Variables []Correlation `json:"variables"`
-	Lowest    []Row         `json:"lowest"`  // the most extreme first
-	Highest   []Row         `json:"highest"` // likewise
+	Cycle     *Cycle        `json:"cycle,omitempty"` // nil without periodic columns
+	Lowest    []Row         `json:"lowest"`          // the most extreme first
+	Highest   []Row         `json:"highest"`         // likewise
 }
 
 // A Row is a row of the map with one number, such as its value in a component.
@@ -68,31 +73,45 @@ func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
-	if m.Table() == nil && len(opt.Group) > 0 {
-		return nil, errNoComparison()
+	if m.Table() == nil && (len(opt.Group) > 0 || opt.wantsPortraits() || opt.Like != "" || opt.Unit != "") {
+		return nil, errNoTable()
 	}
-	if m.Table() == nil && opt.wantsPortraits() {
-		return nil, errNoPortraits()
-	}
-	coordinates := components(m)
-	r, err := outline(ctx, m, coordinates, opt.top())
+	u, err := unitsOf(m, opt.Unit)
 	if err != nil {
 		return nil, err
+	}
+	coordinates, weights := components(m), weightsOf(m)
+	r := outline(m, coordinates, weights, opt.top())
+	if u != nil {
+		r.Unit = u.label
 	}
 	if m.Table() != nil {
 		v, err := variablesOf(ctx, m)
 		if err != nil {
 			return nil, err
 		}
-		if err := r.addGroups(ctx, m, v, opt); err != nil {
+		if err := r.addAnswers(ctx, m, v, u, opt); err != nil {
 			return nil, err
 		}
 		if err := r.addVariables(ctx, m, v, coordinates, opt.top()); err != nil {
 			return nil, err
 		}
+		if r.PCA, err = Principal(ctx, m); err != nil {
+			return nil, err
+		}
+		if r.Picture, err = comparePictures(ctx, m, coordinates[0], r.PCA, u, opt.top()); err != nil {
+			return nil, err
+		}
+	}
+	found, err := directions(ctx, m, func() (*PCA, error) { return r.PCA, nil })
+	if err != nil {
+		return nil, err
+	}
+	for k := range found {
+		r.Components[k].Direction = found[k]
 	}
 	if opt.Resample > 0 {
-		recurrences, err := Resample(ctx, m, opt.Resample)
+		recurrences, err := resample(ctx, m, opt.Resample, u)
 		if err != nil {
 			return nil, err
 		}
@@ -100,38 +119,43 @@ func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
 			r.Components[k].Recurrence = &recurrences[k]
 		}
 	}
-	r.tell(m.Summary(), categoriesOf(unusedLabels(m)), coordinates)
+	r.tell(m.Summary(), categoriesOf(unusedLabels(m)), coordinates, weights)
 	return r.For(notice.Go), nil
 }
 
-// outline returns what can be said of the components without any variable.
-func outline(ctx context.Context, m *engine.Map, coordinates [][]float64, top int) (*Result, error) {
-	directions, err := Directions(ctx, m)
-	if err != nil {
-		return nil, err
-	}
+func errNoTable() error {
+	return notice.Refusef(NoTable, "groups, portraits, likenesses and units need a table, and the map of a given graph has none")
+}
+
+// outline returns what can be read off the coordinates alone.
+func outline(m *engine.Map, coordinates [][]float64, weights []float64, top int) *Result {
 	summary, names := m.Summary(), componentNames(m)
 	rowName := m.RowNamer()
 	r := &Result{Rows: summary.Rows}
 	for k, values := range coordinates {
 		r.Components = append(r.Components, Component{
-			Name: names[k], Eigenvalue: summary.Eigenvalues[k], Participation: summary.Participation[k], Direction: directions[k],
-			Apart: endsOf(names[k], values), Variables: []Correlation{},
+			Name: names[k], Eigenvalue: summary.Eigenvalues[k], Participation: summary.Participation[k],
+			Apart: endsOf(names[k], values, weights), Variables: []Correlation{},
 			Lowest: extremes(rowName, values, top, -1), Highest: extremes(rowName, values, top, 1),
 		})
 	}
-	return r, nil
+	for k, rate := range summary.Rates {
+		r.Components[k].Rate = rate
+	}
+	return r
 }
 
-// addGroups adds the comparison and the portraits, if opt asks for them.
-func (r *Result) addGroups(ctx context.Context, m *engine.Map, v *variables, opt Options) (err error) {
-	if len(opt.Group) > 0 {
+// addAnswers adds the likeness, the comparison and the portraits, if opt asks for them.
+func (r *Result) addAnswers(ctx context.Context, m *engine.Map, v *variables, u *units, opt Options) (err error) {
+	if opt.Like != "" {
+		r.Likeness, err = v.likeness(ctx, m, opt.Like, u, opt.top())
+	}
+	if err == nil && len(opt.Group) > 0 {
 		r.Comparison, err = v.compare(ctx, m, opt.Group, opt.Against)
 	}
-	if err != nil || !opt.wantsPortraits() {
-		return err
+	if err == nil && opt.wantsPortraits() {
+		r.Portraits, err = v.portrayAsAsked(ctx, m, opt)
 	}
-	r.Portraits, err = v.portrayAsAsked(ctx, m, opt)
 	return err
 }
 
@@ -148,15 +172,12 @@ func (r *Result) addVariables(ctx context.Context, m *engine.Map, v *variables, 
 	}
 	for k := range r.Components {
 		r.Components[k].Variables = v.strongest(profiles, k, top)
+		r.Components[k].Cycle = v.cycle(m.Recipe(), coordinates[k])
 	}
 	if err := r.addTraits(ctx, v, top); err != nil {
 		return err
 	}
 	r.Distances, err = v.distances(ctx, m, profiles, top)
-	if err != nil {
-		return err
-	}
-	r.PCA, err = Principal(ctx, m)
 	return err
 }
 
@@ -178,7 +199,8 @@ func components(m *engine.Map) [][]float64 {
 	return all
 }
 
-// levelPieces makes contrasts between pieces exactly constant on each, lest their rounding be ranked.
+// levelPieces makes the components that only tell connected components (pieces) apart exactly constant
+// on each. Their rounding errors would otherwise be ranked.
 func levelPieces(contrasts [][]float64, pieces []int) {
 	last := make([]int, slices.Max(pieces)+1)
 	for row, piece := range pieces {

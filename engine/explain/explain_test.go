@@ -76,10 +76,8 @@ func TestRanksMatchCounting(t *testing.T) {
 			for i := range values {
 				values[i] = draw()
 			}
-			rank(got, values, 0, new(radix.Sorter))
-			want := ranksByCounting(values)
-			floats.AddConst(-stat.Mean(want, nil), want)
-			if floats.Scale(1/floats.Norm(want, 2), want); !floats.EqualApprox(got, want, 1e-13) {
+			rank(got, values, slices.Repeat([]float64{1}, n), new(radix.Sorter))
+			if !slices.Equal(got, ranksByCounting(values)) {
 				t.Errorf("%s, %d values: the ranks differ", name, n)
 			}
 		}

@@ -17,22 +17,30 @@ const (
 	mostTold = 3 // how many findings of one kind are put in words
 	// accounting is the least share of a component's variance at which a variable is said to follow it,
 	// or a label to account for it: it then explains more than it leaves.
-	accounting  = 0.5
-	agreeing    = 0.9  // the least |Pearson| that counts as agreement with PCA: four fifths of the variance
-	weightyCopy = 0.05 // the least share of the distances for which near-copies are named
+	accounting    = 0.5
+	agreeing      = 0.9  // the least |Pearson| that counts as agreement with PCA: four fifths of the variance
+	notableCopies = 0.05 // the least share of the distances for which near-copies are named
 )
 
 func (r *Result) say(format string, args ...any) {
 	r.phrases = append(r.phrases, notice.Phrasef(format, args...))
 }
 
-// tell puts the findings in words. The coordinates, by component, are needed only for categories.
-func (r *Result) tell(summary engine.Summary, labels []categories, coordinates [][]float64) {
+// tell puts the findings in words, first those that were asked for. The coordinates, by component, and
+// the rows' weights are needed only for the labels.
+func (r *Result) tell(summary engine.Summary, labels []categories, coordinates [][]float64, weights []float64) {
+	if l := r.Likeness; l != nil && len(l.InMap) > 0 {
+		r.say("Most like %s in the map: %s. By their features: %s.", l.Name, nameFirstFew(l.InMap), nameFirstFew(l.ByFeatures))
+	}
+	r.tellRecurrence()
+	if labels != nil && r.Unit == "" && (r.Likeness != nil || r.Components[0].Recurrence != nil) {
+		r.tellUnit(labels, coordinates[0], weights)
+	}
 	directions := r.firstDirections()
 	for k, c := range r.Components {
 		// A function of earlier components may still be the clearer picture of a group or a variable.
-		telling := k < mostTold && (c.Apart != nil || c.followers() != "")
-		if !telling && !slices.Contains(directions, k) {
+		worthTelling := k < mostTold && (c.Apart != nil || c.followers() != "")
+		if !worthTelling && !slices.Contains(directions, k) {
 			continue
 		}
 		if summary.Bridges == 0 && k+1 < len(summary.Pieces) {
@@ -40,16 +48,16 @@ func (r *Result) tell(summary engine.Summary, labels []categories, coordinates [
 		}
 		r.tellComponent(c)
 		if labels != nil {
-			r.tellCategories(labels, c.Name, coordinates[k])
+			r.tellCategories(labels, c.Name, coordinates[k], weights)
 		}
 	}
 	r.tellDirections()
-	r.tellRecurrence()
 	if r.Distances != nil {
 		r.tellDistances(r.Distances)
 	}
 	if r.PCA != nil {
 		r.tellAgreement(directions)
+		r.tellPicture()
 	}
 }
 
@@ -129,8 +137,11 @@ func (c Component) closest() string {
 	return "is " + c.Variables[0].byValue()
 }
 
-// followers lists the variables that account for the component by value, or failing that by rank.
+// followers names what accounts for the component: a periodic column, or variables by value, or failing that by rank.
 func (c Component) followers() string {
+	if c.Cycle != nil && c.Cycle.R2 >= accounting {
+		return fmt.Sprintf("the cycle of %s (R² %.2f), and is highest near %.3g", c.Cycle.Name, c.Cycle.R2, c.Cycle.Peak)
+	}
 	var byValue, byRank []string
 	for _, v := range c.Variables {
 		if v.R2 >= accounting {
@@ -150,6 +161,14 @@ func (v Correlation) byValue() string {
 	return fmt.Sprintf("%s (Pearson %+.2f, R² %.2f)", v.Title(), v.Pearson, v.R2)
 }
 
+// Drawn says what the halves of Options.Resample were drawn from: "rows", or such as "values of country".
+func (r *Result) Drawn() string {
+	if r.Unit == "" {
+		return "rows"
+	}
+	return "values of " + r.Unit
+}
+
 // tellRecurrence sorts the components by how they come back in halves of the rows, if that was tried.
 func (r *Result) tellRecurrence() {
 	var alone, mixed, lost []string
@@ -165,7 +184,7 @@ func (r *Result) tellRecurrence() {
 		}
 	}
 	if alone != nil {
-		r.say("%s found again in random halves of the rows.", are(alone))
+		r.say("%s found again in random halves of the %s.", are(alone), r.Drawn())
 	}
 	if mixed != nil {
 		r.say("%s found again in halves only as a mix with other components, so the pattern holds but the axis is arbitrary.", are(mixed))
@@ -187,13 +206,13 @@ func (r *Result) tellDistances(d *Distances) {
 	var copies int
 	var share float64
 	for i, group := range d.Copies {
-		if i < mostTold && group.Share >= weightyCopy {
+		if i < mostTold && group.Share >= notableCopies {
 			r.say("%s are near-copies, so what they measure counts in %d columns and makes up %.0f%% of the squared distances.", enumerate(group.Names), len(group.Names), 100*group.Share)
 		}
 		copies += len(group.Names)
 		share += group.Share
 	}
-	if n := len(d.Copies); share >= weightyCopy && (n > mostTold || d.Copies[n-1].Share < weightyCopy) {
+	if n := len(d.Copies); share >= notableCopies && (n > mostTold || d.Copies[n-1].Share < notableCopies) {
 		r.say("In all, %d variables fall into %d groups of near-copies, which make up %.0f%% of the squared distances.", copies, n, 100*share)
 	}
 }

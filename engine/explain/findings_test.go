@@ -28,7 +28,7 @@ func TestOnlyVariablesThatAccountForAComponentFollowIt(t *testing.T) {
 		{Name: "dc3", Variables: []Correlation{variable("faint", 0.3, 0.3)}},
 		{Name: "dc4", Direction: Direction{New: true}, Variables: []Correlation{variable("weak", 0.4, 0.4)}},
 	}}
-	r.tell(engine.Summary{}, nil, nil)
+	r.tell(engine.Summary{}, nil, nil, nil)
 	found := strings.Join(r.For(notice.Go).Findings, " ")
 	for part, want := range map[string]bool{
 		"dc1 follows tail": true, "bulk": false, "dc2 follows the ranks of skewed": true, "faint": false,
@@ -79,15 +79,16 @@ func TestSmallGroupIsDescribedAsWhatItIs(t *testing.T) {
 
 func TestBothEndsOfAComponentAreFound(t *testing.T) {
 	values := make([]float64, 200)
+	ones := slices.Repeat([]float64{1}, 200)
 	copy(values, []float64{3, 3, 3, -5, -5.5})
-	ends := endsOf("dc2", values)
+	ends := endsOf("dc2", values, ones)
 	if len(ends) != 2 || ends[0].Test != "dc2<-2" || ends[0].Rows != 2 || ends[1].Test != "dc2>2" || ends[1].Rows != 3 {
 		t.Errorf("got %+v", ends)
 	}
 	for i := range values {
 		values[i] = math.Cos(float64(i))
 	}
-	if ends := endsOf("dc2", values); ends != nil {
+	if ends := endsOf("dc2", values, ones); ends != nil {
 		t.Errorf("a wave has the ends %+v", ends)
 	}
 }
@@ -99,7 +100,7 @@ func TestFindingsQualifyDirections(t *testing.T) {
 		{Name: "dc3", Direction: Direction{Residual: 0.6, Of: []string{"dc1", "dc2"}}},
 		{Name: "dc4", Direction: Direction{Residual: 0.4, Of: []string{"dc1", "dc2"}}},
 	}}
-	r.tell(engine.Summary{}, nil, nil)
+	r.tell(engine.Summary{}, nil, nil, nil)
 	found := strings.Join(r.For(notice.Go).Findings, " ") + r.Components[2].Verdict()
 	for _, part := range []string{"dc1 and dc2 are new.", "dc2 is new in effect", ". dc3 is only partly", "partly a function of dc1 and dc2"} {
 		if !strings.Contains(found, part) {
@@ -122,7 +123,7 @@ func TestFindingsNameCategories(t *testing.T) {
 		3: {`The label region accounts for 82% of the variance of dc1, which is highest in "east", and lowest in "west" and "south".`},
 	} {
 		r := Result{Components: []Component{{Name: "dc1", Direction: Direction{New: true}}}}
-		r.tell(engine.Summary{}, categoriesOf(labels[:count]), [][]float64{values})
+		r.tell(engine.Summary{}, categoriesOf(labels[:count]), [][]float64{values}, nil)
 		if found := r.For(notice.Go).Findings; !slices.Equal(found, want) {
 			t.Errorf("%d labels: %q", count, found)
 		}

@@ -7,8 +7,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
-	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/simd"
 )
@@ -21,38 +22,28 @@ func present(values []float64) []int {
 	return vec.Where[int](len(values), func(i int) bool { return !missing(values[i]) })
 }
 
-// standardize centres values and scales them to length 1, or to 0 if they are all equal, so that the
-// product of two such lists is their correlation. It returns their population deviation.
-func standardize(values []float64) (deviation float64) { return standardizeRepeating(values, 0) }
-
-// standardizeRepeating is standardize for a list in which the first value stands for so many more.
-func standardizeRepeating(values []float64, more int) (deviation float64) {
-	if len(values) == 0 {
-		return 0
+// weightsOf returns the weight of each row of m, scaled to the mean 1.
+func weightsOf(m *engine.Map) []float64 {
+	weights := m.RowWeights()
+	if weights == nil {
+		rows, _ := m.Dims()
+		return slices.Repeat([]float64{1}, rows)
 	}
-	// Measured from the first value and in units of the farthest, no square overflows or vanishes.
-	origin := values[0]
-	var farthest, sum float64
-	for i := range values {
-		values[i] -= origin
-		sum += values[i]
-		if size := math.Abs(values[i]); size > farthest {
-			farthest = size
+	floats.Scale(1/vec.Mean(weights), weights)
+	return weights
+}
+
+// normalize turns values into a vector of length 1, or into 0 if they do not vary, such that the
+// product of two such vectors is their weighted correlation.
+func normalize(values, weights []float64) {
+	total := moments.Standardize(values, weights).Weight
+	for i, w := range weights {
+		if w == 0 { // All weights may be 0, and the value may be missing.
+			values[i] = 0
+		} else {
+			values[i] *= math.Sqrt(w / total)
 		}
 	}
-	unit := 1 / farthest
-	if missing(unit) || missing(sum) {
-		clear(values)
-		return 0
-	}
-	n := float64(len(values) + more)
-	mean := sum / n
-	for i, value := range values {
-		values[i] = (value - mean) * unit
-	}
-	length := math.Sqrt(dense.Dot(values, values) + float64(more)*values[0]*values[0])
-	floats.Scale(1/length, values)
-	return farthest * (length / math.Sqrt(n))
 }
 
 // clampCorrelation keeps rounding from taking a correlation past ±1.

@@ -20,6 +20,11 @@ type Options struct {
 	Clusters int
 	// Resample, if not 0, is the number of random halves that are mapped, as for Resample.
 	Resample int
+	// Like, if not empty, names a row as for analysis.FindRow, and asks for the rows most like it.
+	Like string
+	// Unit, if not empty, names a label. Rows that share its value are one unit, such as a country in a
+	// panel. Resample then draws units, and Like and Picture list only the best row of each unit.
+	Unit string
 }
 
 // AutoClusters leaves the number of clusters to analysis.Cluster.
@@ -34,6 +39,7 @@ const (
 	EmptyGroup    notice.Code = "empty_group"     // no row is in a group
 	TooManyGroups notice.Code = "too_many_groups" // a label has more than MostGroups values
 	FewDirections notice.Code = "few_directions"  // fewer components are new than were asked for
+	NoRow         notice.Code = "no_row"          // Options.Like does not name one row
 	NoHalves      notice.Code = "no_halves"       // half of the rows cannot be mapped
 )
 

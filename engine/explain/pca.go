@@ -43,13 +43,17 @@ func Principal(ctx context.Context, m *engine.Map) (*PCA, error) {
 	if m.Table() == nil {
 		return nil, notice.Refusef(NoTable, "a PCA needs variables, and the map of a given graph has none")
 	}
-	points, threads := m.Points(), m.Options().Threads
+	points, weights, threads := m.Points(), weightsOf(m), m.Options().Threads
 	rows, columns := points.Dims()
-	sample := points
+	sample, sampleWeights := points, m.RowWeights()
 	if most := max(fewestPCARows, int(mostPCAWork/float64(columns)/float64(columns))); rows > most {
-		sample = points.Select(sampleRows(rows, most))
+		drawn := vec.Sample(rows, most)
+		slices.Sort(drawn)
+		if sample = points.Select(vec.Narrow(drawn)); sampleWeights != nil {
+			sampleWeights = vec.Pick(sampleWeights, drawn)
+		}
 	}
-	axes, err := prepare.Principal(ctx, sample, min(principalComponents, rows-1, columns), threads)
+	axes, err := prepare.WeightedPrincipal(ctx, sample, sampleWeights, min(principalComponents, rows-1, columns), threads)
 	if err != nil {
 		return nil, err
 	}
@@ -64,34 +68,36 @@ func Principal(ctx context.Context, m *engine.Map) (*PCA, error) {
 		if err != nil {
 			return nil, err
 		}
-		orient(pca.Scores, guide)
+		orient(pca.Scores, guide, weights)
 	}
 	basis := columnsOf(pca.Scores)
 	for _, values := range basis {
-		standardize(values)
+		normalize(values, weights)
 	}
 	for _, values := range components(m) {
+		normalize(values, weights)
 		pca.Agreements = append(pca.Agreements, agreement(values, basis))
 	}
 	return pca, nil
 }
 
 // orient turns each column of scores so that it rises with guide, in the rows where that has a number.
-func orient(scores *mat.Dense, guide []float64) {
+func orient(scores *mat.Dense, guide, weights []float64) {
 	rows := present(guide)
 	trend := vec.Pick(guide, rows)
-	standardize(trend)
+	weights = vec.Pick(weights, rows)
+	normalize(trend, weights)
 	for c, values := range columnsOf(scores) {
-		if dense.Dot(vec.Pick(values, rows), trend) < 0 {
+		known := vec.Pick(values, rows)
+		if normalize(known, weights); dense.Dot(known, trend) < 0 {
 			floats.Scale(-1, values)
 			scores.SetCol(c, values)
 		}
 	}
 }
 
-// agreement compares a component, which it overwrites, with standardized principal components.
+// agreement compares a component with the principal components, all normalized.
 func agreement(component []float64, basis [][]float64) Agreement {
-	standardize(component)
 	a := Agreement{Closest: "pc1"}
 	for c, values := range basis {
 		r := clampCorrelation(dense.Dot(component, values))

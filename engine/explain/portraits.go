@@ -36,9 +36,9 @@ type Portraits struct {
 type Portrait struct {
 	Name  string  `json:"name"` // that value
 	Rows  int     `json:"rows"`
-	Share float64 `json:"share"` // of all rows
+	Share float64 `json:"share"` // of all rows, by weight
 	Traits
-	// Typical are the rows nearest to the group's mean, with that distance as their Value.
+	// Typical are the rows nearest to the group's mean, among those with few filled cells. Their Value is that distance.
 	Typical []Row `json:"typical"`
 }
 
@@ -51,17 +51,13 @@ func Portray(ctx context.Context, m *engine.Map, by table.Label, top int) (*Port
 		return nil, err
 	}
 	if m.Table() == nil {
-		return nil, errNoPortraits()
+		return nil, errNoTable()
 	}
 	v, err := variablesOf(ctx, m)
 	if err != nil {
 		return nil, err
 	}
 	return v.portray(ctx, m, by, opt.top())
-}
-
-func errNoPortraits() error {
-	return notice.Refusef(NoTable, "portraits compare variables, and the map of a given graph has none")
 }
 
 // portrayAsAsked makes the portraits that opt.By or opt.Clusters asks for.
@@ -95,39 +91,44 @@ func (v *variables) portray(ctx context.Context, m *engine.Map, by table.Label, 
 	if err != nil {
 		return nil, err
 	}
-	all, err := v.tally(ctx, groups)
+	tallies, err := v.tally(ctx, groups, v.weights)
 	if err != nil {
 		return nil, err
 	}
 	// That a group differs in the very column that defines it says nothing. Nor does a label that only
 	// numbers the groups, as the cluster does beside its name.
-	sources := m.Recipe().Sources()
-	var tallies []groupTallies
-	for j, t := range all {
-		var defines bool
-		if j < len(sources) {
-			defines = t.variable.Name == by.Name || sources[j] == by.Name
-		} else {
-			defines = constantWithin(groups, v.labels[j-len(sources)])
-		}
-		if !defines {
-			tallies = append(tallies, t)
+	defining, sources := map[string]bool{by.Name: true}, m.Recipe().Sources()
+	for j, variable := range v.all {
+		if j < len(sources) && sources[j] == by.Name || j >= len(sources) && constantWithin(groups, v.labels[j-len(sources)]) {
+			defining[variable.Name] = true
 		}
 	}
-	spread, err := variance.Measure(ctx, m.Points(), groups, v.threads)
+	spread, err := variance.MeasureWeighted(ctx, m.Points(), v.weights, groups, v.threads)
 	if err != nil {
 		return nil, err
 	}
 	portraits := &Portraits{By: by.Name, Explained: spread.Explained, Ungrouped: v.rows}
 	rowName := m.RowNamer()
 	for g, rows := range groups {
+		differences := slices.DeleteFunc(v.differences(tallies[g], nil), func(d Difference) bool { return defining[d.Name] })
 		portraits.Ungrouped -= len(rows)
 		portraits.Groups = append(portraits.Groups, Portrait{
-			Name: names[g], Rows: len(rows), Share: float64(len(rows)) / float64(v.rows),
-			Traits: traitsOf(tallies, g, top), Typical: typicalRows(spread, rows, top, rowName),
+			Name: names[g], Rows: len(rows), Share: vec.Sum(vec.Pick(v.weights, rows)) / float64(v.rows),
+			Traits: traitsOf(differences, top), Typical: typicalRows(spread, v.bestAnswered(rows), top, rowName),
 		})
 	}
 	return portraits, nil
+}
+
+// bestAnswered returns the quarter of the rows with the fewest filled cells, and all that tie with them.
+// Filled cells move a row towards the mean, so the emptiest rows would otherwise pass for the most typical.
+func (v *variables) bestAnswered(rows []int) []int {
+	counts := make([]int, len(rows))
+	for i, row := range rows {
+		counts[i] = len(v.filledInRow[row])
+	}
+	slices.Sort(counts)
+	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return len(v.filledInRow[row]) > counts[len(counts)/4] })
 }
 
 // constantWithin reports whether all rows of each group have the same value.

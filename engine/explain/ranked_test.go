@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -31,7 +32,7 @@ func TestListsSkipCopiesButNotTies(t *testing.T) {
 }
 
 func TestALongSideIsNamedByItsExtremes(t *testing.T) {
-	c := categories{names: []string{"a", "b", "c", "d", "e", "f", "g", ""}}
+	c := categories{Categories: moments.Categories{Names: []string{"a", "b", "c", "d", "e", "f", "g", ""}}}
 	high, low := c.sides([]float64{1, 2, 3, 4, 5, 6, -20, -21})
 	if high != `"f", "e" and "d"` || low != `rows without a value and "g"` {
 		t.Errorf("highest in %s, and lowest in %s", high, low)

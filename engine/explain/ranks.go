@@ -1,17 +1,14 @@
 package explain
 
 import (
-	"math"
-
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/radix"
 )
 
 // levels are the values of a variable that many rows have.
 type levels struct {
 	values []float64 // rising
-	rows   int       // that have one of them
+	weight float64   // of the rows that have one of them
 }
 
 const (
@@ -19,37 +16,26 @@ const (
 	fewestLevelRows = 3    // in a small table, two rows share a value by chance
 )
 
-// rank fills dst with the ranks of values, centred and scaled to length 1, and returns the levels
-// that it meets. Ties share their mean rank. The first value stands for so many more rows.
-func rank(dst, values []float64, more int, sorter *radix.Sorter) levels {
-	rows := len(values) + more
-	many := max(fewestLevelRows, int(math.Ceil(levelShare*float64(rows))))
-	order := sorter.Order(values)
+// rank fills dst with the weighted ranks of values: the weight of all lower values, and half that of
+// the equal ones. It also returns the levels that it meets. The weights of rows have the mean 1.
+func rank(dst, values, weights []float64, sorter *radix.Sorter) levels {
+	many := max(fewestLevelRows, levelShare*vec.Sum(weights))
 	var found levels
-	below, squares := 0, 0.0
-	for len(order) > 0 {
-		value, listed := values[order[0]], 1
-		for listed < len(order) && values[order[listed]] == value {
-			listed++
+	var below float64
+	for order := sorter.Order(values); len(order) > 0; {
+		value, count, tied := values[order[0]], 0, 0.0
+		for ; count < len(order) && values[order[count]] == value; count++ {
+			tied += weights[order[count]]
 		}
-		tied := listed
-		if value == values[0] {
-			tied += more
+		for _, i := range order[:count] {
+			dst[i] = below + tied/2
 		}
-		centered := float64(2*below+tied-rows) / 2
-		for _, i := range order[:listed] {
-			dst[i] = centered
-		}
-		squares += float64(tied) * centered * centered
 		if tied >= many {
 			found.values = append(found.values, value)
-			found.rows += tied
+			found.weight += tied
 		}
 		below += tied
-		order = order[listed:]
-	}
-	if squares > 0 {
-		floats.Scale(1/math.Sqrt(squares), dst)
+		order = order[count:]
 	}
 	return found
 }

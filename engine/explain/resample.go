@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/dense"
@@ -32,7 +33,7 @@ const (
 	// recurring is the least correlation at which a component is said to recur. A half shares its
 	// rows with the whole, so even a component of pure noise reaches about √½ alone.
 	recurring = 0.9
-	// A half gets so many more components than the map, lest the last be lost by changing places.
+	// A half gets so many more components than the map, so that the last is not lost if it changes places.
 	spareComponents = 2
 	// With fewer distinct rows for each of its components, a half's mixes would match much by chance.
 	rowsPerComponent = 3
@@ -45,31 +46,40 @@ func errResample(halves int) error {
 }
 
 // Resample maps so many random halves of the rows with the settings of m, and tells for each
-// component of m how well it recurs. The halves are the same on every run.
+// component of m how well it recurs. The halves are the same on every run, and keep their rows' weights.
+// For halves of units, such as countries, see Options.Unit.
 func Resample(ctx context.Context, m *engine.Map, halves int) ([]Recurrence, error) {
+	return resample(ctx, m, halves, nil)
+}
+
+// resample draws halves of the units, or of the rows if there are no units.
+func resample(ctx context.Context, m *engine.Map, halves int, u *units) ([]Recurrence, error) {
 	if halves < 1 {
 		return nil, errResample(halves)
 	}
 	if m.Table() == nil {
 		return nil, notice.Refusef(NoTable, "{resample} maps halves of a table, and the map of a given graph has none")
 	}
-	rows, count := m.Dims()
+	_, count := m.Dims()
 	opt := halfOptions(m)
 	if distinct, least := m.Summary().DistinctRows, 2*rowsPerComponent*opt.Components; distinct < least {
 		return nil, notice.Refusef(NoHalves, "{resample} needs %d distinct rows for %d components, and there are %d; ask for fewer {components}",
 			least, count, distinct)
 	}
-	psi := columnsOf(m.Psi())
+	order, err := contentOrder(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	psi, weights := columnsOf(m.Psi()), weightsOf(m)
 	recurrences := slices.Repeat([]Recurrence{{WorstAlone: 1, WorstInSpan: 1}}, count)
 	random := rand.New(rand.NewPCG(1, 1))
 	for range halves {
-		half := random.Perm(rows)[:rows/2]
-		slices.Sort(half)
+		half := u.drawHalf(order, random)
 		refit, err := fitRows(ctx, m.Table(), half, opt)
 		if err != nil {
 			return nil, notice.Refusef(NoHalves, "{resample} cannot map a half of the rows: %w", err)
 		}
-		alone, inSpan := match(pickRows(psi, half), columnsOf(refit.Psi()))
+		alone, inSpan := match(pickRows(psi, half), columnsOf(refit.Psi()), vec.Pick(weights, half))
 		for k := range recurrences {
 			r := &recurrences[k]
 			r.Alone += alone[k] / float64(halves)
@@ -107,14 +117,17 @@ func fitRows(ctx context.Context, t *table.Table, rows []int, opt engine.Options
 	if err != nil {
 		return nil, err
 	}
+	if opt.RowWeights != nil { // Weights in a column come with the rows.
+		opt.RowWeights = vec.Pick(opt.RowWeights, rows)
+	}
 	return engine.Fit(ctx, part, opt)
 }
 
 // match returns for each of the components its largest correlation with one of the others, and with
 // any linear mix of them. It overwrites both.
-func match(components, others [][]float64) (alone, inSpan []float64) {
+func match(components, others [][]float64, weights []float64) (alone, inSpan []float64) {
 	for _, values := range slices.Concat(components, others) {
-		standardize(values)
+		normalize(values, weights)
 	}
 	alone, inSpan = make([]float64, len(components)), make([]float64, len(components))
 	for k, values := range components {

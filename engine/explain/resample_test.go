@@ -27,7 +27,7 @@ func TestMatchIsLeastSquares(t *testing.T) {
 	}
 	fitted.MulVec(design, &coefficients)
 	wantAlone, wantSpan := -stat.Correlation(columns[0], columns[3], nil), stat.Correlation(columns[0], fitted.RawVector().Data, nil)
-	alone, inSpan := match(columns[:1], append(columns[1:], slices.Clone(columns[1])))
+	alone, inSpan := match(columns[:1], append(columns[1:], slices.Clone(columns[1])), slices.Repeat([]float64{1}, 50))
 	if math.Abs(alone[0]-wantAlone) > 1e-12 || math.Abs(inSpan[0]-wantSpan) > 1e-12 {
 		t.Errorf("got %g and %g, want %g and %g", alone[0], inSpan[0], wantAlone, wantSpan)
 	}

@@ -1,9 +1,12 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
+	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
@@ -22,8 +25,8 @@ type sample struct {
 	weights []float64   // in proportion to the number of rows that each stands for
 }
 
-// samples draws the rows that local fits are made on, evenly, and those that they are tested on. Of
-// the latter's chances half go by Σψ², so that a component on a few rows of a large table is not missed.
+// samples draws the rows that local fits are made on, evenly, and those that they are tested on. Rows
+// with a large Σψ² are tested more often, so that a component on a few rows of a large table is not missed.
 func samples(ctx context.Context, m *engine.Map) (known, tested sample, err error) {
 	psi := m.Psi()
 	rows, count := psi.Dims()
@@ -36,6 +39,7 @@ func samples(ctx context.Context, m *engine.Map) (known, tested sample, err erro
 	}
 	known = draw(psi, distinct, func(int) float64 { return 1 })
 	tested = draw(psi, distinct, func(row int) float64 { return float64(count) + dense.Dot(psi.RawRowView(row), psi.RawRowView(row)) })
+	floats.Mul(tested.weights, vec.Pick(weightsOf(m), tested.rows))
 	return known, tested, nil
 }
 
@@ -64,4 +68,17 @@ func draw(psi *mat.Dense, candidates []int32, size func(row int) float64) sample
 		}
 	}
 	return s
+}
+
+// contentOrder lists the rows in the order of a hash of their cells. What is drawn by place in this list
+// does not depend on the order of the table.
+func contentOrder(ctx context.Context, m *engine.Map) ([]int32, error) {
+	cells, err := points.FromMatrix(m.Table().Matrix)
+	if err != nil {
+		return nil, err
+	}
+	hashes, err := points.Hashes(ctx, cells, m.Options().Threads)
+	order := vec.Sequence[int32](0, len(hashes))
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(hashes[a], hashes[b]) })
+	return order, err
 }

@@ -40,16 +40,18 @@ func sparseTwin(x *table.Table) *table.Table {
 // statisticsOf returns all that is measured of a table's variables, as one list.
 func statisticsOf(t *testing.T, x *table.Table, components [][]float64, groups [][]int) []float64 {
 	t.Helper()
-	_, columns := x.Dims()
-	v := must(newVariables(t.Context(), x, slices.Repeat([]float64{1}, columns), 2))
+	rows, columns := x.Dims()
+	v := must(newVariables(t.Context(), x, slices.Repeat([]float64{1}, columns), slices.Repeat([]float64{0.5, 0, 2.25, 1.25}, rows/4), 2))
 	var all []float64
 	for _, p := range must(v.profiles(t.Context(), components)) {
-		all = slices.Concat(all, p.pearson, p.spearman, p.mixed, p.levels.values, []float64{p.deviation, float64(p.levels.rows)})
+		all = slices.Concat(all, p.pearson, p.spearman, p.mixed, p.levels.values, []float64{p.deviation, p.levels.weight})
 	}
-	for _, variable := range must(v.tally(t.Context(), groups)) {
-		all = append(all, variable.deviation, variable.all.mean(), variable.groups[0].mean(), variable.groups[1].mean())
+	for _, group := range must(v.tally(t.Context(), groups, v.weights)) {
+		for _, d := range v.differences(group, nil) {
+			all = append(all, d.Difference, d.GroupMean, d.AgainstMean, d.fingerprint)
+		}
 	}
-	s := must(variance.Measure(t.Context(), v.features, groups, 2))
+	s := must(variance.MeasureWeighted(t.Context(), v.features, v.weights, groups, 2))
 	return slices.Concat(all, s.Squared, []float64{s.Explained})
 }
 

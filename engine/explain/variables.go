@@ -1,14 +1,17 @@
 package explain
 
-// This file is the only one that knows how the variables are stored. Tables lie row after row, and
-// statistics want one variable at a time. So dense features are copied out a few at a time, as the
-// rows of a strip, and sparse ones are regrouped once by column. No dense copy of a table is made.
+// Tables are stored row after row, and ranks and moments need one variable at a time. So dense features are
+// copied out a few at a time, as the rows of a strip, and sparse ones are regrouped once by column.
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/cutoff"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
@@ -43,18 +46,35 @@ func (v Variable) MarkedTitle() string {
 type variables struct {
 	all           []Variable
 	rows, threads int
+	weights       []float64 // of the rows, as from weightsOf
 
 	features *points.Points
 	factors  []float64      // what distances multiply each feature by; 0 if they leave it out
 	sparse   *points.Points // the features again, one in each row, if they are sparse; else nil
 	labels   [][]float64    // NaN where missing
+
+	filled      [][]int       // by feature, the rows whose value was filled in; nil if there are none at all
+	filledInRow map[int][]int // the same cells as features by row
+	overall     []overall     // by variable, once a tally has needed it
 }
 
-// A column holds the values of one variable.
+// A column holds the values of one variable with their weights. A sparse one has first the 0 of all
+// unlisted rows with their total weight, and then the values of the listed rows.
 type column struct {
-	values []float64
-	sparse bool
-	rows   []int32 // of each value, if the column is sparse; all others hold 0
+	values, weights []float64
+	sparse          bool
+	rows            []int32 // those that are listed
+}
+
+// omit marks the values of some rows as missing.
+func (c column) omit(rows []int) {
+	for _, row := range rows {
+		if !c.sparse {
+			c.values[row] = math.NaN()
+		} else if e, listed := slices.BinarySearch(c.rows, int32(row)); listed {
+			c.values[1+e] = math.NaN()
+		}
+	}
 }
 
 func variablesOf(ctx context.Context, m *engine.Map) (*variables, error) {
@@ -62,7 +82,7 @@ func variablesOf(ctx context.Context, m *engine.Map) (*variables, error) {
 	if err != nil {
 		return nil, err
 	}
-	v, err := newVariables(ctx, t, m.Recipe().Factors(), m.Options().Threads)
+	v, err := newVariables(ctx, t, m.Recipe().Factors(), weightsOf(m), m.Options().Threads)
 	if err != nil {
 		return nil, err
 	}
@@ -70,15 +90,27 @@ func variablesOf(ctx context.Context, m *engine.Map) (*variables, error) {
 	for j, source := range m.Recipe().Sources() {
 		v.all[j].Description = m.Table().Describe(source)
 	}
-	return v, nil
+	for j, period := range m.Recipe().Periods() {
+		if period > 0 { // A cosine, which its sine follows.
+			v.all[j].Description = fmt.Sprintf("highest at 0, lowest at %g", period/2)
+			v.all[j+1].Description = fmt.Sprintf("highest at %g, lowest at %g", period/4, 3*period/4)
+		}
+	}
+	v.filled, err = m.Recipe().Filled(ctx, m.Table(), v.threads)
+	for j, rows := range v.filled {
+		for _, row := range rows {
+			v.filledInRow[row] = append(v.filledInRow[row], j)
+		}
+	}
+	return v, err
 }
 
-func newVariables(ctx context.Context, t *table.Table, factors []float64, threads int) (*variables, error) {
+func newVariables(ctx context.Context, t *table.Table, factors, weights []float64, threads int) (*variables, error) {
 	features, err := points.FromMatrix(t.Matrix)
 	if err != nil {
 		return nil, err
 	}
-	v := &variables{rows: features.Len(), threads: threads, features: features, factors: factors}
+	v := &variables{rows: features.Len(), threads: threads, features: features, factors: factors, weights: weights, filledInRow: map[int][]int{}}
 	for j, name := range t.FeatureNames() {
 		v.all = append(v.all, Variable{Name: name, Description: t.Describe(name), Label: factors[j] == 0})
 	}
@@ -94,14 +126,14 @@ func newVariables(ctx context.Context, t *table.Table, factors []float64, thread
 	return v, err
 }
 
-// eachColumn calls visit on every variable j, from several workers. It may overwrite dense values.
+// eachColumn calls visit on every variable j, from several workers. It may overwrite the values.
 func (v *variables) eachColumn(ctx context.Context, visit func(j int, c column)) error {
 	if err := v.eachSparse(ctx, func(_, j int, c column) { visit(j, c) }); err != nil {
 		return err
 	}
 	return v.eachStrip(ctx, func(_, first int, strip dense.Matrix) {
 		for i := range strip.Rows {
-			visit(first+i, column{values: strip.Row(i)})
+			visit(first+i, column{values: strip.Row(i), weights: v.weights})
 		}
 	})
 }
@@ -116,7 +148,15 @@ func (v *variables) eachSparse(ctx context.Context, visit func(worker, j int, c 
 		reader := v.sparse.NewReader()
 		for j := lo; j < hi; j++ {
 			rows, values := reader.Entries(j)
-			visit(worker, j, column{values: values, sparse: true, rows: rows})
+			c := column{values: slices.Concat([]float64{0}, values), weights: make([]float64, 1+len(rows)), sparse: true, rows: rows}
+			for e, row := range rows {
+				c.weights[1+e] = v.weights[row]
+			}
+			// The weights have the mean 1. A trace of rounding in place of 0 would make a constant column vary.
+			if unlisted := float64(v.rows) - vec.Sum(c.weights); unlisted > cutoff.Share*float64(v.rows) {
+				c.weights[0] = unlisted
+			}
+			visit(worker, j, c)
 		}
 	})
 }

@@ -80,3 +80,22 @@ func (m Moments) Difference(mean, weight float64) float64 {
 	}
 	return (mean - m.Mean) / m.Deviation * (m.Weight / others)
 }
+
+// Harmonic fits z-scores by a·cos θ + b·sin θ and a constant. It returns R², and the angle θ at which the fit
+// peaks as a share of the full circle. It overwrites the cosines and sines.
+func Harmonic(cos, sin, z, weights []float64) (r2, peak float64) {
+	c, s := Standardize(cos, weights), Standardize(sin, weights)
+	var withCos, withSin, between float64 // correlations
+	for row := range z {
+		share := Weight(weights, row) / c.Weight
+		withCos += share * cos[row] * z[row]
+		withSin += share * sin[row] * z[row]
+		between += share * cos[row] * sin[row]
+	}
+	const collinear = 1e-9 // Of only two angles, the cosine and the sine say the same.
+	if c.Deviation == 0 || s.Deviation == 0 || 1-between*between < collinear {
+		return 0, 0
+	}
+	a, b := (withCos-between*withSin)/(1-between*between), (withSin-between*withCos)/(1-between*between)
+	return min(1, a*withCos+b*withSin), math.Mod(1+math.Atan2(b/s.Deviation, a/c.Deviation)/(2*math.Pi), 1)
+}
