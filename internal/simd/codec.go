@@ -14,19 +14,32 @@ const (
 	SiftSlack = 16
 )
 
-// A Codec stores segments of rows as small integers, several to a 32-bit word, and multiplies them.
+// flipBytes adds 128 to each byte of a word, which turns signed bytes into unsigned ones, and back.
+const flipBytes = 0x80808080
+
+// A Codec quantises segments of rows to small integers, the codes, several to a 32-bit word. It also
+// multiplies them.
 type Codec struct {
-	PerWord int    // 4 for bytes, 2 for shorts
-	flip    uint32 // turns a panel's bytes unsigned, for the instruction that needs it
-	sift    func(s *Sieve, rows []int32, records, panel []uint32, words int, first bool) int
-	dots    func(dots, rows []int32, x, records []uint32, stride int)
+	PerWord  int     // 4 for bytes, 2 for shorts
+	Rounding float64 // the usual ratio of two rows' rounding errors to their distance
+
+	flip uint32 // flipBytes if the kernel needs the lanes' bytes unsigned
+	// narrow is set if the kernel sums products in 16 bits, as AVX2 must to be fast. The first two
+	// bytes of all words go into one sum, and the last two into another.
+	narrow bool
+
+	sift func(s *Sieve, rows []int32, records, packed []uint32, words int, first bool) int
+	dots func(dots, rows []int32, x, records []uint32, stride int)
 
 	// These take a multiple of four numbers.
-	extent func(x []float64) (largest2, length2 float64)
-	round  func(codes []uint32, x []float64, scale, inverse float64) (sum, squares, error2 float64)
+	extent func(x []float64) (largest2, pair2, low2, high2 float64)
+	round  func(codes []uint32, x []float64, scale, inverse float64) (low, high, squares, error2 float64)
 }
 
-var portableShorts = &Codec{PerWord: 2, sift: siftGo, dots: dotsGo, extent: extentGo, round: roundTo(16)}
+// The values of Codec.Rounding.
+const shortRounding, byteRounding, narrowRounding = 1.0 / 4096, 0.011, 0.016
+
+var portableShorts = &Codec{PerWord: 2, Rounding: shortRounding, sift: siftGo, dots: dotsGo, extent: extentGo, round: roundTo(16)}
 
 // Codecs returns this CPU's fastest codec and its most precise. They may be the same.
 func Codecs() (fast, fine *Codec) { return search.fast, search.fine }
@@ -34,52 +47,91 @@ func Codecs() (fast, fine *Codec) { return search.fast, search.fine }
 // Words returns the number of words that hold so many codes.
 func (c *Codec) Words(codes int) int { return (codes + c.PerWord - 1) / c.PerWord }
 
+// MaxCodes returns the widest segment that the codec takes. Sums of 16 bits would leave more codes
+// too little precision.
+func (c *Codec) MaxCodes() int {
+	if c.narrow {
+		return 64
+	}
+	return 1 << 16
+}
+
 // Encode rounds x to a scale times integers, and writes a record's header and codes. It returns
-// the squared lengths of the rounded vector and of the rounding error. The integers make a vector
-// shorter than 2^15.5, so that no product of two records overflows.
+// the squared lengths of the rounded vector and of the rounding error.
 func (c *Codec) Encode(header, codes []uint32, x []float64) (length2, error2 float64) {
 	whole, bits := len(x)&^3, 32/c.PerWord
-	largest2, all2 := extentGo(x[whole:])
-	if whole > 0 {
-		most2, sum2 := c.extent(x[:whole])
-		largest2, all2 = max(largest2, most2), all2+sum2
-	}
-	byLargest := math.Sqrt(largest2) / float64(int(1)<<(bits-1)-1)
-	const longestCodes = 46000 // below √2³¹, so that the product of two rows of codes fits an int32
-	byLength := math.Sqrt(all2) / (longestCodes - math.Sqrt(float64(len(x))))
-	scale := float64(float32(max(byLargest, byLength, 0x1p-60)))
+	scale := float64(float32(c.leastScale(x, bits)))
 	codes = codes[:c.Words(len(x))]
-	sum, squares, error2 := roundGo(codes[whole/c.PerWord:], x[whole:], scale, 1/scale, bits)
+	low, high, squares, error2 := roundGo(codes[whole/c.PerWord:], x[whole:], scale, 1/scale, bits)
 	if whole > 0 {
-		a, b, e := c.round(codes, x[:whole], scale, 1/scale)
-		sum, squares, error2 = sum+a, squares+b, error2+e
+		l, h, s, e := c.round(codes, x[:whole], scale, 1/scale)
+		low, high, squares, error2 = low+l, high+h, squares+s, error2+e
 	}
-	header[0], header[2] = math.Float32bits(float32(scale)), uint32(-int64(sum)*int64(c.flip&0xff))
+	shift := int64(c.flip & 0xff)
+	header[0], header[2] = math.Float32bits(float32(scale)), uint32(-shift*int64(low+high))
+	if c.narrow {
+		header[2] = uint32(uint16(-shift*int64(low))) | uint32(-shift*int64(high))<<16
+	}
 	return squares * scale * scale, error2
 }
 
-func extentGo(x []float64) (largest2, length2 float64) {
-	for _, value := range x {
-		length2 += value * value
-		if value*value > largest2 {
-			largest2 = value * value
-		}
+// leastScale returns the least scale on which x rounds to codes of so many bits whose product with
+// any other such codes cannot overflow. By Cauchy–Schwarz it is enough to bound their lengths. Rounding
+// adds at most √n/2 to the length of n codes.
+func (c *Codec) leastScale(x []float64, bits int) float64 {
+	const (
+		tiny       = 0x1p-60
+		longestAll = 46000 // below √2³¹
+		// Each 16-bit sum takes up to 32 codes, and (178 + √32/2)² < 2¹⁵. It may wrap on the way.
+		longestHalf = 178
+		// VPMADDUBSW saturates if a pair (a + 128)·b reaches 2¹⁵. That is at most L² + 128√2·L, which
+		// stays below up to the length L = 111.9.
+		longestPair = 111
+	)
+	whole := len(x) &^ 3
+	largest2, pair2, low2, high2 := extentGo(x[whole:])
+	if whole > 0 {
+		most, p, l, h := c.extent(x[:whole])
+		largest2, pair2, low2, high2 = max(largest2, most), max(pair2, p), low2+l, high2+h
 	}
-	return largest2, length2
+	if c.narrow {
+		return max(math.Sqrt(pair2)/longestPair, math.Sqrt(max(low2, high2))/longestHalf, tiny)
+	}
+	byLargest := math.Sqrt(largest2) / float64(int(1)<<(bits-1)-1)
+	return max(byLargest, math.Sqrt(low2+high2)/(longestAll-math.Sqrt(float64(len(x)))), tiny)
 }
 
-func roundGo(codes []uint32, x []float64, scale, inverse float64, bits int) (sum, squares, error2 float64) {
+// extentGo takes x in pairs, which are low and high by turns. It returns the greatest square of a
+// number, the greatest squared length of a pair, and the squared lengths of all low and all high pairs.
+func extentGo(x []float64) (largest2, pair2, low2, high2 float64) {
+	var halves [2]float64
+	for i := 0; i < len(x); i += 2 {
+		first, second := x[i]*x[i], 0.0
+		if i+1 < len(x) {
+			second = x[i+1] * x[i+1]
+		}
+		largest2, pair2 = max(largest2, first, second), max(pair2, first+second)
+		halves[i/2%2] += first + second
+	}
+	return largest2, pair2, halves[0], halves[1]
+}
+
+// roundGo writes the codes of x. It returns the sums of the low and of the high pairs of codes, the sum
+// of their squares, and the squared rounding error.
+func roundGo(codes []uint32, x []float64, scale, inverse float64, bits int) (low, high, squares, error2 float64) {
+	var halves [2]float64
 	clear(codes)
 	for i, value := range x {
 		code := math.RoundToEven(value * inverse)
 		codes[i*bits>>5] |= uint32(int32(code)) & (1<<bits - 1) << (i * bits & 31)
-		sum, squares, error2 = sum+code, squares+code*code, error2+(value-code*scale)*(value-code*scale)
+		halves[i/2%2] += code
+		squares, error2 = squares+code*code, error2+(value-code*scale)*(value-code*scale)
 	}
-	return sum, squares, error2
+	return halves[0], halves[1], squares, error2
 }
 
-func roundTo(bits int) func(codes []uint32, x []float64, scale, inverse float64) (_, _, _ float64) {
-	return func(codes []uint32, x []float64, scale, inverse float64) (_, _, _ float64) {
+func roundTo(bits int) func(codes []uint32, x []float64, scale, inverse float64) (_, _, _, _ float64) {
+	return func(codes []uint32, x []float64, scale, inverse float64) (_, _, _, _ float64) {
 		return roundGo(codes[:len(x)*bits/32], x, scale, inverse, bits)
 	}
 }

@@ -35,7 +35,7 @@ type levelKernels struct {
 var portableLevels = levelKernels{boundsGo, countGo, markGo}
 
 // FastLevels tells whether the functions on Levels use vectors on this path.
-func FastLevels() bool { return Active() == AVX2 || Active() == AVX512 }
+func FastLevels() bool { return Active() == AVX2 || Active() == AVXVNNI || Active() == AVX512 }
 
 // BoundWeights turn least = base − sum, for a row and a lane of a Sieve, into two bounds:
 //

@@ -16,8 +16,9 @@ type Path string
 // The paths, by the names that DIFFMAP_SIMD takes.
 const (
 	Portable Path = "portable"
-	AVX2     Path = "avx2"    // with FMA and POPCNT
-	AVX512   Path = "avx512"  // F, BW, DQ, VL and VNNI, with BMI2
+	AVX2     Path = "avx2"    // with FMA, POPCNT and BMI2
+	AVXVNNI  Path = "avxvnni" // the same, with byte products on 256-bit registers
+	AVX512   Path = "avx512"  // F, BW, DQ, VL and VNNI
 	NEON     Path = "neon"    // any arm64
 	NEONDot  Path = "neondot" // with the dot-product instructions
 )
@@ -26,10 +27,12 @@ const (
 func Supported() []Path {
 	paths := []Path{Portable}
 	x86 := &cpu.X86
-	if x86.HasAVX2 && x86.HasFMA && x86.HasPOPCNT && runtime.GOARCH == "amd64" {
+	if x86.HasAVX2 && x86.HasFMA && x86.HasPOPCNT && x86.HasBMI2 && runtime.GOARCH == "amd64" {
 		paths = append(paths, AVX2)
-		if x86.HasAVX512F && x86.HasAVX512BW && x86.HasAVX512DQ && x86.HasAVX512VL && x86.HasAVX512VNNI &&
-			x86.HasBMI2 {
+		if x86.HasAVXVNNI {
+			paths = append(paths, AVXVNNI)
+		}
+		if x86.HasAVX512F && x86.HasAVX512BW && x86.HasAVX512DQ && x86.HasAVX512VL && x86.HasAVX512VNNI {
 			paths = append(paths, AVX512)
 		}
 	}

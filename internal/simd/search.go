@@ -19,7 +19,7 @@ type searchKernels struct {
 	levels     levelKernels
 
 	// This is nil on paths where it would be no faster than a Codec's Sift.
-	screen func(rows []int32, masks []uint32, passing *Heads, panel *HeadPanel, laneLimits, laneBases *[Block]int32) int
+	prefilter prefilterKernel
 
 	// These are nil on paths that take one row at a time.
 	distances64 func(dst, x, scale []float64, data []float64, starts []int)

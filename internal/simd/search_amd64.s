@@ -2,6 +2,42 @@
 
 #include "textflag.h"
 
+DATA counting<>+0(SB)/4, $0x00000000
+DATA counting<>+4(SB)/4, $0x00000001
+DATA counting<>+8(SB)/4, $0x00000002
+DATA counting<>+12(SB)/4, $0x00000003
+DATA counting<>+16(SB)/4, $0x00000004
+DATA counting<>+20(SB)/4, $0x00000005
+DATA counting<>+24(SB)/4, $0x00000006
+DATA counting<>+28(SB)/4, $0x00000007
+DATA counting<>+32(SB)/4, $0x00000008
+DATA counting<>+36(SB)/4, $0x00000009
+DATA counting<>+40(SB)/4, $0x0000000a
+DATA counting<>+44(SB)/4, $0x0000000b
+DATA counting<>+48(SB)/4, $0x0000000c
+DATA counting<>+52(SB)/4, $0x0000000d
+DATA counting<>+56(SB)/4, $0x0000000e
+DATA counting<>+60(SB)/4, $0x0000000f
+GLOBL counting<>(SB), RODATA|NOPTR, $64
+
+DATA shortOnes<>+0(SB)/4, $0x00010001
+DATA shortOnes<>+4(SB)/4, $0x00010001
+DATA shortOnes<>+8(SB)/4, $0x00010001
+DATA shortOnes<>+12(SB)/4, $0x00010001
+DATA shortOnes<>+16(SB)/4, $0x00010001
+DATA shortOnes<>+20(SB)/4, $0x00010001
+DATA shortOnes<>+24(SB)/4, $0x00010001
+DATA shortOnes<>+28(SB)/4, $0x00010001
+DATA shortOnes<>+32(SB)/4, $0x00010001
+DATA shortOnes<>+36(SB)/4, $0x00010001
+DATA shortOnes<>+40(SB)/4, $0x00010001
+DATA shortOnes<>+44(SB)/4, $0x00010001
+DATA shortOnes<>+48(SB)/4, $0x00010001
+DATA shortOnes<>+52(SB)/4, $0x00010001
+DATA shortOnes<>+56(SB)/4, $0x00010001
+DATA shortOnes<>+60(SB)/4, $0x00010001
+GLOBL shortOnes<>(SB), RODATA|NOPTR, $64
+
 // func gapsAVX2(gaps *[16]float64, x []float64, scale []float64, low []float64, high []float64, limit float64) uint32
 // Requires: AVX, AVX2, SSE2
 TEXT ·gapsAVX2(SB), NOSPLIT, $0-116
@@ -118,6 +154,53 @@ key:
 	ADDQ         $0x00000080, CX
 	DECQ         DX
 	JNZ          pass
+	VZEROUPPER
+	RET
+
+// func eitherAVX2(list []int32, first int, a []float32, b []float32, leastA float32, leastB float32) int
+// Requires: AVX, AVX2, BMI2, CMOV, POPCNT, SSE
+TEXT ·eitherAVX2(SB), NOSPLIT, $0-96
+	MOVQ         list_base+0(FP), AX
+	MOVQ         a_len+40(FP), CX
+	MOVL         $0x00000008, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y1
+	XORQ         DX, DX
+	MOVQ         first+24(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPADDD       counting<>+0(SB), Y0, Y0
+	MOVQ         a_base+32(FP), BX
+	MOVQ         b_base+56(FP), SI
+	MOVSS        leastA+80(FP), X2
+	VPBROADCASTD X2, Y2
+	MOVSS        leastB+84(FP), X3
+	VPBROADCASTD X3, Y3
+
+next:
+	VMOVUPD   (BX), Y4
+	VCMPPS    $0x0d, Y2, Y4, Y4
+	VMOVMSKPS Y4, DI
+	VMOVUPD   (SI), Y4
+	VCMPPS    $0x0d, Y3, Y4, Y4
+	VMOVMSKPS Y4, R8
+	ORQ       R8, DI
+	MOVQ      $0x00000008, R8
+	CMPQ      CX, R8
+	CMOVQLT   CX, R8
+	BZHIL     R8, DI, DI
+	LEAQ      ·markedFirst+0(SB), R8
+	VPMOVZXBD (R8)(DI*8), Y4
+	VPERMD    Y0, Y4, Y4
+	VMOVUPS   Y4, (AX)(DX*4)
+	POPCNTL   DI, DI
+	ADDQ      DI, DX
+	VPADDD    Y1, Y0, Y0
+	ADDQ      $0x00000020, BX
+	ADDQ      $0x00000020, SI
+	SUBQ      $0x08, CX
+	JGT       next
+	MOVQ      DX, ret+88(FP)
 	VZEROUPPER
 	RET
 
@@ -2397,6 +2480,52 @@ key:
 	ADDQ         $0x00000080, CX
 	DECQ         DX
 	JNZ          pass
+	VZEROUPPER
+	RET
+
+// func eitherAVX512(list []int32, first int, a []float32, b []float32, leastA float32, leastB float32) int
+// Requires: AVX, AVX512F, BMI2, CMOV, POPCNT, SSE
+TEXT ·eitherAVX512(SB), NOSPLIT, $0-96
+	MOVQ         list_base+0(FP), AX
+	MOVQ         a_len+40(FP), CX
+	MOVL         $0x00000010, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Z1
+	XORQ         DX, DX
+	MOVQ         first+24(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Z0
+	VPADDD       counting<>+0(SB), Z0, Z0
+	MOVQ         a_base+32(FP), BX
+	MOVQ         b_base+56(FP), SI
+	MOVSS        leastA+80(FP), X2
+	VPBROADCASTD X2, Z2
+	MOVSS        leastB+84(FP), X3
+	VPBROADCASTD X3, Z3
+
+next:
+	VMOVUPD       (BX), Z4
+	VCMPPS        $0x0d, Z2, Z4, K1
+	KMOVW         K1, DI
+	VMOVUPD       (SI), Z4
+	VCMPPS        $0x0d, Z3, Z4, K1
+	KMOVW         K1, R8
+	ORQ           R8, DI
+	MOVQ          $0x00000010, R8
+	CMPQ          CX, R8
+	CMOVQLT       CX, R8
+	BZHIL         R8, DI, DI
+	KMOVW         DI, K1
+	VPCOMPRESSD.Z Z0, K1, Z4
+	VMOVUPS       Z4, (AX)(DX*4)
+	POPCNTL       DI, DI
+	ADDQ          DI, DX
+	VPADDD        Z1, Z0, Z0
+	ADDQ          $0x00000040, BX
+	ADDQ          $0x00000040, SI
+	SUBQ          $0x10, CX
+	JGT           next
+	MOVQ          DX, ret+88(FP)
 	VZEROUPPER
 	RET
 
@@ -5167,39 +5296,41 @@ plain1End:
 	RET
 
 // func siftShortsAVX2(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, POPCNT
 TEXT ·siftShortsAVX2(SB), NOSPLIT, $0-104
-	XORQ AX, AX
+	MOVQ panel+32(FP), AX
+	MOVQ limits+48(FP), CX
+	XORQ DX, DX
 
 tile:
-	MOVQ   rows_base+0(FP), CX
-	MOVQ   records+24(FP), DX
-	MOVQ   words+40(FP), BX
-	ADDQ   $0x00000003, BX
-	MOVL   (CX)(AX*4), SI
-	IMULQ  BX, SI
-	LEAQ   (DX)(SI*4), SI
+	MOVQ   rows_base+0(FP), BX
+	MOVQ   records+24(FP), SI
+	MOVQ   words+40(FP), DI
+	ADDQ   $0x00000003, DI
+	MOVL   (BX)(DX*4), R8
+	IMULQ  DI, R8
+	LEAQ   (SI)(R8*4), R8
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	MOVL   4(CX)(AX*4), CX
-	IMULQ  BX, CX
-	LEAQ   (DX)(CX*4), CX
+	MOVL   4(BX)(DX*4), BX
+	IMULQ  DI, BX
+	LEAQ   (SI)(BX*4), BX
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   panel+32(FP), DX
-	ADDQ   $0x00000100, DX
-	MOVQ   $0x00000003, DI
+	MOVQ   panel+32(FP), SI
+	ADDQ   $0x00000100, SI
+	MOVQ   $0x00000003, R9
 
 word:
-	VMOVUPD      (DX), Y8
-	VMOVUPD      32(DX), Y9
-	VMOVUPD      64(DX), Y10
-	VMOVUPD      96(DX), Y11
-	VPBROADCASTD (SI)(DI*4), Y12
+	VMOVUPD      (SI), Y8
+	VMOVUPD      32(SI), Y9
+	VMOVUPD      64(SI), Y10
+	VMOVUPD      96(SI), Y11
+	VPBROADCASTD (R8)(R9*4), Y12
 	VPMADDWD     Y12, Y8, Y13
 	VPADDD       Y13, Y0, Y0
 	VPMADDWD     Y12, Y9, Y13
@@ -5208,7 +5339,7 @@ word:
 	VPADDD       Y13, Y2, Y2
 	VPMADDWD     Y12, Y11, Y12
 	VPADDD       Y12, Y3, Y3
-	VPBROADCASTD (CX)(DI*4), Y12
+	VPBROADCASTD (BX)(R9*4), Y12
 	VPMADDWD     Y12, Y8, Y8
 	VPADDD       Y8, Y4, Y4
 	VPMADDWD     Y12, Y9, Y8
@@ -5217,151 +5348,159 @@ word:
 	VPADDD       Y8, Y6, Y6
 	VPMADDWD     Y12, Y11, Y8
 	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x00000080, DX
-	INCQ         DI
-	CMPQ         DI, BX
+	ADDQ         $0x00000080, SI
+	INCQ         R9
+	CMPQ         R9, DI
 	JNE          word
-	MOVQ         rows_base+0(FP), DX
-	MOVL         (DX)(AX*4), DX
-	MOVQ         panel+32(FP), BX
-	MOVQ         limits+48(FP), DI
-	VPBROADCASTD (SI), Y8
-	VPBROADCASTD 4(SI), Y9
-	MOVQ         sides+56(FP), SI
-	VPBROADCASTD (SI)(DX*8), Y10
-	VPBROADCASTD 4(SI)(DX*8), Y11
-	MOVQ         fromMask+72(FP), SI
-	SHLQ         $0x07, DX
-	ANDQ         DX, SI
+	MOVQ         rows_base+0(FP), SI
+	MOVL         (SI)(DX*4), SI
+	VPBROADCASTD (R8), Y8
+	VPBROADCASTD 4(R8), Y9
+	MOVQ         sides+56(FP), DI
+	VPBROADCASTD (DI)(SI*8), Y10
+	VPBROADCASTD 4(DI)(SI*8), Y11
+	MOVQ         fromMask+72(FP), DI
+	SHLQ         $0x07, SI
+	ANDQ         SI, DI
 	MOVQ         from+64(FP), R8
-	ADDQ         R8, SI
+	ADDQ         R8, DI
 	MOVQ         sums+80(FP), R8
-	ADDQ         R8, DX
+	ADDQ         R8, SI
 	VCVTDQ2PS    Y0, Y0
-	VMULPS       (BX), Y0, Y0
-	VFMADD213PS  (SI), Y8, Y0
-	VMOVUPS      Y0, (DX)
-	VMAXPS       (DI), Y10, Y12
-	VFMADD231PS  128(BX), Y9, Y12
+	VMULPS       (AX), Y0, Y0
+	VFMADD213PS  (DI), Y8, Y0
+	VMOVUPS      Y0, (SI)
+	VMAXPS       (CX), Y10, Y12
+	VFMADD231PS  128(AX), Y9, Y12
 	VADDPS       Y12, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
-	VMULPS       32(BX), Y1, Y1
-	VFMADD213PS  32(SI), Y8, Y1
-	VMOVUPS      Y1, 32(DX)
-	VMAXPS       32(DI), Y10, Y12
-	VFMADD231PS  160(BX), Y9, Y12
+	VMULPS       32(AX), Y1, Y1
+	VFMADD213PS  32(DI), Y8, Y1
+	VMOVUPS      Y1, 32(SI)
+	VMAXPS       32(CX), Y10, Y12
+	VFMADD231PS  160(AX), Y9, Y12
 	VADDPS       Y12, Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VMULPS       64(BX), Y2, Y2
-	VFMADD213PS  64(SI), Y8, Y2
-	VMOVUPS      Y2, 64(DX)
-	VMAXPS       64(DI), Y10, Y12
-	VFMADD231PS  192(BX), Y9, Y12
+	VMULPS       64(AX), Y2, Y2
+	VFMADD213PS  64(DI), Y8, Y2
+	VMOVUPS      Y2, 64(SI)
+	VMAXPS       64(CX), Y10, Y12
+	VFMADD231PS  192(AX), Y9, Y12
 	VADDPS       Y12, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VMULPS       96(BX), Y3, Y3
-	VFMADD213PS  96(SI), Y8, Y3
-	VMOVUPS      Y3, 96(DX)
-	VMAXPS       96(DI), Y10, Y8
-	VFMADD231PS  224(BX), Y9, Y8
+	VMULPS       96(AX), Y3, Y3
+	VFMADD213PS  96(DI), Y8, Y3
+	VMOVUPS      Y3, 96(SI)
+	VMAXPS       96(CX), Y10, Y8
+	VFMADD231PS  224(AX), Y9, Y8
 	VADDPS       Y8, Y3, Y3
 	VCMPPS       $0x05, Y11, Y0, Y0
-	VMOVMSKPS    Y0, DX
+	VMOVMSKPS    Y0, SI
 	VCMPPS       $0x05, Y11, Y1, Y1
-	VMOVMSKPS    Y1, BX
-	SHLL         $0x08, BX
-	ORL          BX, DX
+	VMOVMSKPS    Y1, DI
+	SHLL         $0x08, DI
+	ORL          DI, SI
 	VCMPPS       $0x05, Y11, Y2, Y2
-	VMOVMSKPS    Y2, BX
-	SHLL         $0x10, BX
-	ORL          BX, DX
+	VMOVMSKPS    Y2, DI
+	SHLL         $0x10, DI
+	ORL          DI, SI
 	VCMPPS       $0x05, Y11, Y3, Y3
-	VMOVMSKPS    Y3, BX
-	SHLL         $0x18, BX
-	ORL          BX, DX
-	MOVQ         masks+88(FP), BX
-	MOVL         DX, (BX)(AX*4)
-	MOVQ         rows_base+0(FP), DX
-	MOVL         4(DX)(AX*4), DX
-	MOVQ         panel+32(FP), BX
-	MOVQ         limits+48(FP), SI
-	VPBROADCASTD (CX), Y0
-	VPBROADCASTD 4(CX), Y1
-	MOVQ         sides+56(FP), CX
-	VPBROADCASTD (CX)(DX*8), Y2
-	VPBROADCASTD 4(CX)(DX*8), Y3
-	MOVQ         fromMask+72(FP), CX
-	SHLQ         $0x07, DX
-	ANDQ         DX, CX
+	VMOVMSKPS    Y3, DI
+	SHLL         $0x18, DI
+	ORL          DI, SI
+	MOVQ         masks+88(FP), DI
+	MOVL         SI, (DI)(DX*4)
+	MOVQ         rows_base+0(FP), SI
+	MOVL         4(SI)(DX*4), SI
+	VPBROADCASTD (BX), Y0
+	VPBROADCASTD 4(BX), Y1
+	MOVQ         sides+56(FP), BX
+	VPBROADCASTD (BX)(SI*8), Y2
+	VPBROADCASTD 4(BX)(SI*8), Y3
+	MOVQ         fromMask+72(FP), BX
+	SHLQ         $0x07, SI
+	ANDQ         SI, BX
 	MOVQ         from+64(FP), DI
-	ADDQ         DI, CX
+	ADDQ         DI, BX
 	MOVQ         sums+80(FP), DI
-	ADDQ         DI, DX
+	ADDQ         DI, SI
 	VCVTDQ2PS    Y4, Y4
-	VMULPS       (BX), Y4, Y4
-	VFMADD213PS  (CX), Y0, Y4
-	VMOVUPS      Y4, (DX)
-	VMAXPS       (SI), Y2, Y8
-	VFMADD231PS  128(BX), Y1, Y8
+	VMULPS       (AX), Y4, Y4
+	VFMADD213PS  (BX), Y0, Y4
+	VMOVUPS      Y4, (SI)
+	VMAXPS       (CX), Y2, Y8
+	VFMADD231PS  128(AX), Y1, Y8
 	VADDPS       Y8, Y4, Y4
 	VCVTDQ2PS    Y5, Y5
-	VMULPS       32(BX), Y5, Y5
-	VFMADD213PS  32(CX), Y0, Y5
-	VMOVUPS      Y5, 32(DX)
-	VMAXPS       32(SI), Y2, Y8
-	VFMADD231PS  160(BX), Y1, Y8
+	VMULPS       32(AX), Y5, Y5
+	VFMADD213PS  32(BX), Y0, Y5
+	VMOVUPS      Y5, 32(SI)
+	VMAXPS       32(CX), Y2, Y8
+	VFMADD231PS  160(AX), Y1, Y8
 	VADDPS       Y8, Y5, Y5
 	VCVTDQ2PS    Y6, Y6
-	VMULPS       64(BX), Y6, Y6
-	VFMADD213PS  64(CX), Y0, Y6
-	VMOVUPS      Y6, 64(DX)
-	VMAXPS       64(SI), Y2, Y8
-	VFMADD231PS  192(BX), Y1, Y8
+	VMULPS       64(AX), Y6, Y6
+	VFMADD213PS  64(BX), Y0, Y6
+	VMOVUPS      Y6, 64(SI)
+	VMAXPS       64(CX), Y2, Y8
+	VFMADD231PS  192(AX), Y1, Y8
 	VADDPS       Y8, Y6, Y6
 	VCVTDQ2PS    Y7, Y7
-	VMULPS       96(BX), Y7, Y7
-	VFMADD213PS  96(CX), Y0, Y7
-	VMOVUPS      Y7, 96(DX)
-	VMAXPS       96(SI), Y2, Y0
-	VFMADD231PS  224(BX), Y1, Y0
+	VMULPS       96(AX), Y7, Y7
+	VFMADD213PS  96(BX), Y0, Y7
+	VMOVUPS      Y7, 96(SI)
+	VMAXPS       96(CX), Y2, Y0
+	VFMADD231PS  224(AX), Y1, Y0
 	VADDPS       Y0, Y7, Y7
 	VCMPPS       $0x05, Y3, Y4, Y4
-	VMOVMSKPS    Y4, CX
+	VMOVMSKPS    Y4, BX
 	VCMPPS       $0x05, Y3, Y5, Y5
-	VMOVMSKPS    Y5, DX
-	SHLL         $0x08, DX
-	ORL          DX, CX
+	VMOVMSKPS    Y5, SI
+	SHLL         $0x08, SI
+	ORL          SI, BX
 	VCMPPS       $0x05, Y3, Y6, Y6
-	VMOVMSKPS    Y6, DX
-	SHLL         $0x10, DX
-	ORL          DX, CX
+	VMOVMSKPS    Y6, SI
+	SHLL         $0x10, SI
+	ORL          SI, BX
 	VCMPPS       $0x05, Y3, Y7, Y7
-	VMOVMSKPS    Y7, DX
-	SHLL         $0x18, DX
-	ORL          DX, CX
-	MOVQ         masks+88(FP), DX
-	MOVL         CX, 4(DX)(AX*4)
-	ADDQ         $0x00000002, AX
-	MOVQ         rows_len+8(FP), CX
-	CMPQ         AX, CX
+	VMOVMSKPS    Y7, SI
+	SHLL         $0x18, SI
+	ORL          SI, BX
+	MOVQ         masks+88(FP), SI
+	MOVL         BX, 4(SI)(DX*4)
+	ADDQ         $0x00000002, DX
+	MOVQ         rows_len+8(FP), BX
+	CMPQ         DX, BX
 	JLT          tile
 	MOVQ         rows_base+0(FP), AX
 	MOVQ         masks+88(FP), CX
 	MOVQ         rows_len+8(FP), DX
+	VXORPD       Y0, Y0, Y0
 	XORQ         BX, BX
 	XORQ         SI, SI
 
 compact:
-	MOVL (AX)(SI*4), DI
-	MOVL (CX)(SI*4), R8
-	MOVL DI, (AX)(BX*4)
-	MOVL R8, (CX)(BX*4)
-	NEGL R8
-	ADCQ $0x00, BX
-	ADDQ $0x00000001, SI
-	SUBQ $0x01, DX
-	JGT  compact
-	MOVQ BX, ret+96(FP)
+	VMOVUPD   (AX)(SI*4), Y1
+	VMOVUPD   (CX)(SI*4), Y2
+	VPCMPEQD  Y0, Y2, Y3
+	VMOVMSKPS Y3, DI
+	NOTQ      DI
+	MOVQ      $0x00000008, R8
+	CMPQ      DX, R8
+	CMOVQLT   DX, R8
+	BZHIL     R8, DI, DI
+	LEAQ      ·markedFirst+0(SB), R8
+	VPMOVZXBD (R8)(DI*8), Y3
+	VPERMD    Y1, Y3, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	VPERMD    Y2, Y3, Y1
+	VMOVUPS   Y1, (CX)(BX*4)
+	POPCNTL   DI, DI
+	ADDQ      DI, BX
+	ADDQ      $0x00000008, SI
+	SUBQ      $0x08, DX
+	JGT       compact
+	MOVQ      BX, ret+96(FP)
 	VZEROUPPER
 	RET
 
@@ -5415,17 +5554,957 @@ vector:
 	VZEROUPPER
 	RET
 
+// func siftNarrowAVX2(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+// Requires: AVX, AVX2, BMI2, CMOV, FMA3, POPCNT
+TEXT ·siftNarrowAVX2(SB), NOSPLIT, $0-104
+	MOVQ panel+32(FP), AX
+	MOVQ limits+48(FP), CX
+	XORQ DX, DX
+
+tile:
+	MOVQ         rows_base+0(FP), BX
+	MOVQ         records+24(FP), SI
+	MOVQ         words+40(FP), DI
+	ADDQ         $0x00000003, DI
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	LEAQ         (SI)(R8*4), R8
+	VPBROADCASTD 8(R8), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	MOVL         4(BX)(DX*4), BX
+	IMULQ        DI, BX
+	LEAQ         (SI)(BX*4), BX
+	VPBROADCASTD 8(BX), Y4
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+	MOVQ         panel+32(FP), SI
+	ADDQ         $0x00000100, SI
+	MOVQ         $0x00000003, R9
+
+word:
+	VMOVUPD      (SI), Y8
+	VMOVUPD      32(SI), Y9
+	VMOVUPD      64(SI), Y10
+	VMOVUPD      96(SI), Y11
+	VPBROADCASTD (R8)(R9*4), Y12
+	VPMADDUBSW   Y12, Y8, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y12, Y9, Y13
+	VPADDW       Y13, Y1, Y1
+	VPMADDUBSW   Y12, Y10, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y12, Y11, Y12
+	VPADDW       Y12, Y3, Y3
+	VPBROADCASTD (BX)(R9*4), Y12
+	VPMADDUBSW   Y12, Y8, Y8
+	VPADDW       Y8, Y4, Y4
+	VPMADDUBSW   Y12, Y9, Y8
+	VPADDW       Y8, Y5, Y5
+	VPMADDUBSW   Y12, Y10, Y8
+	VPADDW       Y8, Y6, Y6
+	VPMADDUBSW   Y12, Y11, Y8
+	VPADDW       Y8, Y7, Y7
+	ADDQ         $0x00000080, SI
+	INCQ         R9
+	CMPQ         R9, DI
+	JNE          word
+	MOVQ         rows_base+0(FP), SI
+	MOVL         (SI)(DX*4), SI
+	VPBROADCASTD (R8), Y8
+	VPBROADCASTD 4(R8), Y9
+	MOVQ         sides+56(FP), DI
+	VPBROADCASTD (DI)(SI*8), Y10
+	VPBROADCASTD 4(DI)(SI*8), Y11
+	MOVQ         fromMask+72(FP), DI
+	SHLQ         $0x07, SI
+	ANDQ         SI, DI
+	MOVQ         from+64(FP), R8
+	ADDQ         R8, DI
+	MOVQ         sums+80(FP), R8
+	ADDQ         R8, SI
+	VPMADDWD     shortOnes<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (AX), Y0, Y0
+	VFMADD213PS  (DI), Y8, Y0
+	VMOVUPS      Y0, (SI)
+	VMAXPS       (CX), Y10, Y12
+	VFMADD231PS  128(AX), Y9, Y12
+	VADDPS       Y12, Y0, Y0
+	VPMADDWD     shortOnes<>+0(SB), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(AX), Y1, Y1
+	VFMADD213PS  32(DI), Y8, Y1
+	VMOVUPS      Y1, 32(SI)
+	VMAXPS       32(CX), Y10, Y12
+	VFMADD231PS  160(AX), Y9, Y12
+	VADDPS       Y12, Y1, Y1
+	VPMADDWD     shortOnes<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       64(AX), Y2, Y2
+	VFMADD213PS  64(DI), Y8, Y2
+	VMOVUPS      Y2, 64(SI)
+	VMAXPS       64(CX), Y10, Y12
+	VFMADD231PS  192(AX), Y9, Y12
+	VADDPS       Y12, Y2, Y2
+	VPMADDWD     shortOnes<>+0(SB), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       96(AX), Y3, Y3
+	VFMADD213PS  96(DI), Y8, Y3
+	VMOVUPS      Y3, 96(SI)
+	VMAXPS       96(CX), Y10, Y8
+	VFMADD231PS  224(AX), Y9, Y8
+	VADDPS       Y8, Y3, Y3
+	VCMPPS       $0x05, Y11, Y0, Y0
+	VMOVMSKPS    Y0, SI
+	VCMPPS       $0x05, Y11, Y1, Y1
+	VMOVMSKPS    Y1, DI
+	SHLL         $0x08, DI
+	ORL          DI, SI
+	VCMPPS       $0x05, Y11, Y2, Y2
+	VMOVMSKPS    Y2, DI
+	SHLL         $0x10, DI
+	ORL          DI, SI
+	VCMPPS       $0x05, Y11, Y3, Y3
+	VMOVMSKPS    Y3, DI
+	SHLL         $0x18, DI
+	ORL          DI, SI
+	MOVQ         masks+88(FP), DI
+	MOVL         SI, (DI)(DX*4)
+	MOVQ         rows_base+0(FP), SI
+	MOVL         4(SI)(DX*4), SI
+	VPBROADCASTD (BX), Y0
+	VPBROADCASTD 4(BX), Y1
+	MOVQ         sides+56(FP), BX
+	VPBROADCASTD (BX)(SI*8), Y2
+	VPBROADCASTD 4(BX)(SI*8), Y3
+	MOVQ         fromMask+72(FP), BX
+	SHLQ         $0x07, SI
+	ANDQ         SI, BX
+	MOVQ         from+64(FP), DI
+	ADDQ         DI, BX
+	MOVQ         sums+80(FP), DI
+	ADDQ         DI, SI
+	VPMADDWD     shortOnes<>+0(SB), Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       (AX), Y4, Y4
+	VFMADD213PS  (BX), Y0, Y4
+	VMOVUPS      Y4, (SI)
+	VMAXPS       (CX), Y2, Y8
+	VFMADD231PS  128(AX), Y1, Y8
+	VADDPS       Y8, Y4, Y4
+	VPMADDWD     shortOnes<>+0(SB), Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       32(AX), Y5, Y5
+	VFMADD213PS  32(BX), Y0, Y5
+	VMOVUPS      Y5, 32(SI)
+	VMAXPS       32(CX), Y2, Y8
+	VFMADD231PS  160(AX), Y1, Y8
+	VADDPS       Y8, Y5, Y5
+	VPMADDWD     shortOnes<>+0(SB), Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       64(AX), Y6, Y6
+	VFMADD213PS  64(BX), Y0, Y6
+	VMOVUPS      Y6, 64(SI)
+	VMAXPS       64(CX), Y2, Y8
+	VFMADD231PS  192(AX), Y1, Y8
+	VADDPS       Y8, Y6, Y6
+	VPMADDWD     shortOnes<>+0(SB), Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       96(AX), Y7, Y7
+	VFMADD213PS  96(BX), Y0, Y7
+	VMOVUPS      Y7, 96(SI)
+	VMAXPS       96(CX), Y2, Y0
+	VFMADD231PS  224(AX), Y1, Y0
+	VADDPS       Y0, Y7, Y7
+	VCMPPS       $0x05, Y3, Y4, Y4
+	VMOVMSKPS    Y4, BX
+	VCMPPS       $0x05, Y3, Y5, Y5
+	VMOVMSKPS    Y5, SI
+	SHLL         $0x08, SI
+	ORL          SI, BX
+	VCMPPS       $0x05, Y3, Y6, Y6
+	VMOVMSKPS    Y6, SI
+	SHLL         $0x10, SI
+	ORL          SI, BX
+	VCMPPS       $0x05, Y3, Y7, Y7
+	VMOVMSKPS    Y7, SI
+	SHLL         $0x18, SI
+	ORL          SI, BX
+	MOVQ         masks+88(FP), SI
+	MOVL         BX, 4(SI)(DX*4)
+	ADDQ         $0x00000002, DX
+	MOVQ         rows_len+8(FP), BX
+	CMPQ         DX, BX
+	JLT          tile
+	MOVQ         rows_base+0(FP), AX
+	MOVQ         masks+88(FP), CX
+	MOVQ         rows_len+8(FP), DX
+	VXORPD       Y0, Y0, Y0
+	XORQ         BX, BX
+	XORQ         SI, SI
+
+compact:
+	VMOVUPD   (AX)(SI*4), Y1
+	VMOVUPD   (CX)(SI*4), Y2
+	VPCMPEQD  Y0, Y2, Y3
+	VMOVMSKPS Y3, DI
+	NOTQ      DI
+	MOVQ      $0x00000008, R8
+	CMPQ      DX, R8
+	CMOVQLT   DX, R8
+	BZHIL     R8, DI, DI
+	LEAQ      ·markedFirst+0(SB), R8
+	VPMOVZXBD (R8)(DI*8), Y3
+	VPERMD    Y1, Y3, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	VPERMD    Y2, Y3, Y1
+	VMOVUPS   Y1, (CX)(BX*4)
+	POPCNTL   DI, DI
+	ADDQ      DI, BX
+	ADDQ      $0x00000008, SI
+	SUBQ      $0x08, DX
+	JGT       compact
+	MOVQ      BX, ret+96(FP)
+	VZEROUPPER
+	RET
+
+// func dotsNarrowAVX2(dots []int32, rows []int32, x []uint32, codes []uint32, stride int)
+// Requires: AVX, AVX2
+TEXT ·dotsNarrowAVX2(SB), NOSPLIT, $0-104
+	MOVQ         dots_base+0(FP), AX
+	MOVQ         rows_base+24(FP), CX
+	MOVQ         stride+96(FP), DX
+	MOVL         $0x80808080, BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         rows_len+32(FP), BX
+
+row:
+	MOVQ   x_base+48(FP), SI
+	MOVQ   x_len+56(FP), R8
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVL   (CX), DI
+	IMULQ  DX, DI
+	MOVQ   codes_base+72(FP), R9
+	LEAQ   (R9)(DI*4), DI
+	SHRQ   $0x04, R8
+
+vector:
+	VMOVUPD      (SI), Y2
+	VMOVUPD      (DI), Y3
+	VPSIGNB      Y2, Y3, Y3
+	VPABSB       Y2, Y2
+	VPMADDUBSW   Y3, Y2, Y2
+	VPMADDWD     shortOnes<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVUPD      32(SI), Y2
+	VMOVUPD      32(DI), Y3
+	VPSIGNB      Y2, Y3, Y3
+	VPABSB       Y2, Y2
+	VPMADDUBSW   Y3, Y2, Y2
+	VPMADDWD     shortOnes<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	DECQ         R8
+	JNZ          vector
+	VPSUBD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VPADDD       X1, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VPADDD       X1, X0, X0
+	VPSHUFD      $0xb1, X0, X1
+	VPADDD       X1, X0, X0
+	VMOVD        X0, (AX)
+	ADDQ         $0x00000004, AX
+	ADDQ         $0x00000004, CX
+	DECQ         BX
+	JNZ          row
+	VZEROUPPER
+	RET
+
+// func prefilterAVX2(rows []int32, masks *uint32, prefixes *uint8, limits *int32, bases *int32, packed *uint32, laneLimits *int32, laneBases *int32) int
+// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
+TEXT ·prefilterAVX2(SB), NOSPLIT, $0-88
+	MOVQ         rows_base+0(FP), AX
+	MOVQ         masks+24(FP), CX
+	MOVQ         prefixes+32(FP), DX
+	MOVQ         limits+40(FP), BX
+	MOVQ         bases+48(FP), SI
+	MOVQ         packed+56(FP), DI
+	MOVQ         laneLimits+64(FP), R8
+	MOVQ         laneBases+72(FP), R9
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	MOVL         $0x80808080, R10
+	VMOVD        R10, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPD      (DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y0, Y0
+	VMOVUPD      128(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y0, Y0
+	VMOVUPD      256(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y0, Y0
+	VMOVUPD      384(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y0, Y0
+	VXORPD       Y5, Y5, Y5
+	VPSUBW       Y0, Y5, Y0
+	VMOVUPD      32(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y1, Y1
+	VMOVUPD      160(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y1, Y1
+	VMOVUPD      288(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y1, Y1
+	VMOVUPD      416(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y1, Y1
+	VXORPD       Y5, Y5, Y5
+	VPSUBW       Y1, Y5, Y1
+	VMOVUPD      64(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y2, Y2
+	VMOVUPD      192(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y2, Y2
+	VMOVUPD      320(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y2, Y2
+	VMOVUPD      448(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y2, Y2
+	VXORPD       Y5, Y5, Y5
+	VPSUBW       Y2, Y5, Y2
+	VMOVUPD      96(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y3, Y3
+	VMOVUPD      224(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y3, Y3
+	VMOVUPD      352(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y5
+	VPADDW       Y5, Y3, Y3
+	VMOVUPD      480(DI), Y5
+	VPMADDUBSW   Y5, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VPSUBW       Y3, Y4, Y3
+	MOVQ         rows_len+8(FP), R10
+
+tile:
+	MOVL         (AX), R11
+	SHLQ         $0x02, R11
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y1, Y5
+	VMOVAPS      Y2, Y6
+	VMOVAPS      Y3, Y7
+	MOVL         4(AX), R12
+	SHLQ         $0x02, R12
+	VMOVAPS      Y0, Y8
+	VMOVAPS      Y1, Y9
+	VMOVAPS      Y2, Y10
+	VMOVAPS      Y3, Y11
+	VPBROADCASTD (DX)(R11*4), Y12
+	VPBROADCASTD (DX)(R12*4), Y13
+	VMOVUPD      (DI), Y14
+	VPMADDUBSW   Y14, Y12, Y15
+	VPADDW       Y15, Y4, Y4
+	VPMADDUBSW   Y14, Y13, Y14
+	VPADDW       Y14, Y8, Y8
+	VMOVUPD      32(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y15
+	VPADDW       Y15, Y5, Y5
+	VPMADDUBSW   Y14, Y13, Y14
+	VPADDW       Y14, Y9, Y9
+	VMOVUPD      64(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y15
+	VPADDW       Y15, Y6, Y6
+	VPMADDUBSW   Y14, Y13, Y14
+	VPADDW       Y14, Y10, Y10
+	VMOVUPD      96(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y12
+	VPADDW       Y12, Y7, Y7
+	VPMADDUBSW   Y14, Y13, Y12
+	VPADDW       Y12, Y11, Y11
+	VPBROADCASTD 4(DX)(R11*4), Y12
+	VPBROADCASTD 4(DX)(R12*4), Y13
+	VMOVUPD      128(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y15
+	VPADDW       Y15, Y4, Y4
+	VPMADDUBSW   Y14, Y13, Y14
+	VPADDW       Y14, Y8, Y8
+	VMOVUPD      160(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y15
+	VPADDW       Y15, Y5, Y5
+	VPMADDUBSW   Y14, Y13, Y14
+	VPADDW       Y14, Y9, Y9
+	VMOVUPD      192(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y15
+	VPADDW       Y15, Y6, Y6
+	VPMADDUBSW   Y14, Y13, Y14
+	VPADDW       Y14, Y10, Y10
+	VMOVUPD      224(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y12
+	VPADDW       Y12, Y7, Y7
+	VPMADDUBSW   Y14, Y13, Y12
+	VPADDW       Y12, Y11, Y11
+	VPBROADCASTD 8(DX)(R11*4), Y12
+	VPBROADCASTD 8(DX)(R12*4), Y13
+	VMOVUPD      256(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y15
+	VPADDW       Y15, Y4, Y4
+	VPMADDUBSW   Y14, Y13, Y14
+	VPADDW       Y14, Y8, Y8
+	VMOVUPD      288(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y15
+	VPADDW       Y15, Y5, Y5
+	VPMADDUBSW   Y14, Y13, Y14
+	VPADDW       Y14, Y9, Y9
+	VMOVUPD      320(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y15
+	VPADDW       Y15, Y6, Y6
+	VPMADDUBSW   Y14, Y13, Y14
+	VPADDW       Y14, Y10, Y10
+	VMOVUPD      352(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y12
+	VPADDW       Y12, Y7, Y7
+	VPMADDUBSW   Y14, Y13, Y12
+	VPADDW       Y12, Y11, Y11
+	VPBROADCASTD 12(DX)(R11*4), Y12
+	VPBROADCASTD 12(DX)(R12*4), Y13
+	VMOVUPD      384(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y15
+	VPADDW       Y15, Y4, Y4
+	VPMADDUBSW   Y14, Y13, Y14
+	VPADDW       Y14, Y8, Y8
+	VMOVUPD      416(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y15
+	VPADDW       Y15, Y5, Y5
+	VPMADDUBSW   Y14, Y13, Y14
+	VPADDW       Y14, Y9, Y9
+	VMOVUPD      448(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y15
+	VPADDW       Y15, Y6, Y6
+	VPMADDUBSW   Y14, Y13, Y14
+	VPADDW       Y14, Y10, Y10
+	VMOVUPD      480(DI), Y14
+	VPMADDUBSW   Y14, Y12, Y12
+	VPADDW       Y12, Y7, Y7
+	VPMADDUBSW   Y14, Y13, Y12
+	VPADDW       Y12, Y11, Y11
+	VPBROADCASTD (BX)(R11*1), Y12
+	VPMAXSD      (R8), Y12, Y13
+	VPMADDWD     shortOnes<>+0(SB), Y4, Y4
+	VPSUBD       (R9), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMAXSD      32(R8), Y12, Y13
+	VPMADDWD     shortOnes<>+0(SB), Y5, Y5
+	VPSUBD       32(R9), Y13, Y13
+	VPADDD       Y13, Y5, Y5
+	VPMAXSD      Y5, Y4, Y4
+	VPMAXSD      64(R8), Y12, Y5
+	VPMADDWD     shortOnes<>+0(SB), Y6, Y6
+	VPSUBD       64(R9), Y5, Y5
+	VPADDD       Y5, Y6, Y6
+	VPMAXSD      Y6, Y4, Y4
+	VPMAXSD      96(R8), Y12, Y5
+	VPMADDWD     shortOnes<>+0(SB), Y7, Y7
+	VPSUBD       96(R9), Y5, Y5
+	VPADDD       Y5, Y7, Y7
+	VPMAXSD      Y7, Y4, Y4
+	VPBROADCASTD (SI)(R11*1), Y5
+	VPCMPGTD     Y4, Y5, Y4
+	VMOVMSKPS    Y4, R11
+	XORL         $0x000000ff, R11
+	MOVL         R11, (CX)
+	VPBROADCASTD (BX)(R12*1), Y4
+	VPMAXSD      (R8), Y4, Y5
+	VPMADDWD     shortOnes<>+0(SB), Y8, Y8
+	VPSUBD       (R9), Y5, Y5
+	VPADDD       Y5, Y8, Y8
+	VPMAXSD      32(R8), Y4, Y5
+	VPMADDWD     shortOnes<>+0(SB), Y9, Y9
+	VPSUBD       32(R9), Y5, Y5
+	VPADDD       Y5, Y9, Y9
+	VPMAXSD      Y9, Y8, Y8
+	VPMAXSD      64(R8), Y4, Y5
+	VPMADDWD     shortOnes<>+0(SB), Y10, Y10
+	VPSUBD       64(R9), Y5, Y5
+	VPADDD       Y5, Y10, Y10
+	VPMAXSD      Y10, Y8, Y8
+	VPMAXSD      96(R8), Y4, Y4
+	VPMADDWD     shortOnes<>+0(SB), Y11, Y11
+	VPSUBD       96(R9), Y4, Y4
+	VPADDD       Y4, Y11, Y11
+	VPMAXSD      Y11, Y8, Y8
+	VPBROADCASTD (SI)(R12*1), Y4
+	VPCMPGTD     Y8, Y4, Y4
+	VMOVMSKPS    Y4, R11
+	XORL         $0x000000ff, R11
+	MOVL         R11, 4(CX)
+	ADDQ         $0x00000008, AX
+	ADDQ         $0x00000008, CX
+	SUBQ         $0x02, R10
+	JGT          tile
+	MOVQ         rows_base+0(FP), AX
+	MOVQ         masks+24(FP), CX
+	MOVQ         rows_len+8(FP), DX
+	VXORPD       Y0, Y0, Y0
+	XORQ         BX, BX
+	XORQ         SI, SI
+
+compact:
+	VMOVUPD   (AX)(SI*4), Y1
+	VMOVUPD   (CX)(SI*4), Y2
+	VPCMPEQD  Y0, Y2, Y3
+	VMOVMSKPS Y3, DI
+	NOTQ      DI
+	MOVQ      $0x00000008, R8
+	CMPQ      DX, R8
+	CMOVQLT   DX, R8
+	BZHIL     R8, DI, DI
+	LEAQ      ·markedFirst+0(SB), R8
+	VPMOVZXBD (R8)(DI*8), Y3
+	VPERMD    Y1, Y3, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	VPERMD    Y2, Y3, Y1
+	VMOVUPS   Y1, (CX)(BX*4)
+	POPCNTL   DI, DI
+	ADDQ      DI, BX
+	ADDQ      $0x00000008, SI
+	SUBQ      $0x08, DX
+	JGT       compact
+	MOVQ      BX, ret+80(FP)
+	VZEROUPPER
+	RET
+
+// func siftBytesAVXVNNI(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+// Requires: AVX, AVX2, AVX512VL, AVX512VNNI, BMI2, CMOV, FMA3, POPCNT
+TEXT ·siftBytesAVXVNNI(SB), NOSPLIT, $0-104
+	MOVQ panel+32(FP), AX
+	MOVQ limits+48(FP), CX
+	XORQ DX, DX
+
+tile:
+	MOVQ         rows_base+0(FP), BX
+	MOVQ         records+24(FP), SI
+	MOVQ         words+40(FP), DI
+	ADDQ         $0x00000003, DI
+	MOVL         (BX)(DX*4), R8
+	IMULQ        DI, R8
+	LEAQ         (SI)(R8*4), R8
+	VPBROADCASTD 8(R8), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	MOVL         4(BX)(DX*4), BX
+	IMULQ        DI, BX
+	LEAQ         (SI)(BX*4), BX
+	VPBROADCASTD 8(BX), Y4
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+	MOVQ         panel+32(FP), SI
+	ADDQ         $0x00000100, SI
+	MOVQ         $0x00000003, R9
+
+word:
+	VMOVUPD      (SI), Y8
+	VMOVUPD      32(SI), Y9
+	VMOVUPD      64(SI), Y10
+	VMOVUPD      96(SI), Y11
+	VPBROADCASTD (R8)(R9*4), Y12
+	LONG $0x503dc2c4; BYTE $0xc4 // VPDPBUSD     Y12, Y8, Y0
+	LONG $0x5035c2c4; BYTE $0xcc // VPDPBUSD     Y12, Y9, Y1
+	LONG $0x502dc2c4; BYTE $0xd4 // VPDPBUSD     Y12, Y10, Y2
+	LONG $0x5025c2c4; BYTE $0xdc // VPDPBUSD     Y12, Y11, Y3
+	VPBROADCASTD (BX)(R9*4), Y12
+	LONG $0x503dc2c4; BYTE $0xe4 // VPDPBUSD     Y12, Y8, Y4
+	LONG $0x5035c2c4; BYTE $0xec // VPDPBUSD     Y12, Y9, Y5
+	LONG $0x502dc2c4; BYTE $0xf4 // VPDPBUSD     Y12, Y10, Y6
+	LONG $0x5025c2c4; BYTE $0xfc // VPDPBUSD     Y12, Y11, Y7
+	ADDQ         $0x00000080, SI
+	INCQ         R9
+	CMPQ         R9, DI
+	JNE          word
+	MOVQ         rows_base+0(FP), SI
+	MOVL         (SI)(DX*4), SI
+	VPBROADCASTD (R8), Y8
+	VPBROADCASTD 4(R8), Y9
+	MOVQ         sides+56(FP), DI
+	VPBROADCASTD (DI)(SI*8), Y10
+	VPBROADCASTD 4(DI)(SI*8), Y11
+	MOVQ         fromMask+72(FP), DI
+	SHLQ         $0x07, SI
+	ANDQ         SI, DI
+	MOVQ         from+64(FP), R8
+	ADDQ         R8, DI
+	MOVQ         sums+80(FP), R8
+	ADDQ         R8, SI
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       (AX), Y0, Y0
+	VFMADD213PS  (DI), Y8, Y0
+	VMOVUPS      Y0, (SI)
+	VMAXPS       (CX), Y10, Y12
+	VFMADD231PS  128(AX), Y9, Y12
+	VADDPS       Y12, Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       32(AX), Y1, Y1
+	VFMADD213PS  32(DI), Y8, Y1
+	VMOVUPS      Y1, 32(SI)
+	VMAXPS       32(CX), Y10, Y12
+	VFMADD231PS  160(AX), Y9, Y12
+	VADDPS       Y12, Y1, Y1
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       64(AX), Y2, Y2
+	VFMADD213PS  64(DI), Y8, Y2
+	VMOVUPS      Y2, 64(SI)
+	VMAXPS       64(CX), Y10, Y12
+	VFMADD231PS  192(AX), Y9, Y12
+	VADDPS       Y12, Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       96(AX), Y3, Y3
+	VFMADD213PS  96(DI), Y8, Y3
+	VMOVUPS      Y3, 96(SI)
+	VMAXPS       96(CX), Y10, Y8
+	VFMADD231PS  224(AX), Y9, Y8
+	VADDPS       Y8, Y3, Y3
+	VCMPPS       $0x05, Y11, Y0, Y0
+	VMOVMSKPS    Y0, SI
+	VCMPPS       $0x05, Y11, Y1, Y1
+	VMOVMSKPS    Y1, DI
+	SHLL         $0x08, DI
+	ORL          DI, SI
+	VCMPPS       $0x05, Y11, Y2, Y2
+	VMOVMSKPS    Y2, DI
+	SHLL         $0x10, DI
+	ORL          DI, SI
+	VCMPPS       $0x05, Y11, Y3, Y3
+	VMOVMSKPS    Y3, DI
+	SHLL         $0x18, DI
+	ORL          DI, SI
+	MOVQ         masks+88(FP), DI
+	MOVL         SI, (DI)(DX*4)
+	MOVQ         rows_base+0(FP), SI
+	MOVL         4(SI)(DX*4), SI
+	VPBROADCASTD (BX), Y0
+	VPBROADCASTD 4(BX), Y1
+	MOVQ         sides+56(FP), BX
+	VPBROADCASTD (BX)(SI*8), Y2
+	VPBROADCASTD 4(BX)(SI*8), Y3
+	MOVQ         fromMask+72(FP), BX
+	SHLQ         $0x07, SI
+	ANDQ         SI, BX
+	MOVQ         from+64(FP), DI
+	ADDQ         DI, BX
+	MOVQ         sums+80(FP), DI
+	ADDQ         DI, SI
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       (AX), Y4, Y4
+	VFMADD213PS  (BX), Y0, Y4
+	VMOVUPS      Y4, (SI)
+	VMAXPS       (CX), Y2, Y8
+	VFMADD231PS  128(AX), Y1, Y8
+	VADDPS       Y8, Y4, Y4
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       32(AX), Y5, Y5
+	VFMADD213PS  32(BX), Y0, Y5
+	VMOVUPS      Y5, 32(SI)
+	VMAXPS       32(CX), Y2, Y8
+	VFMADD231PS  160(AX), Y1, Y8
+	VADDPS       Y8, Y5, Y5
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       64(AX), Y6, Y6
+	VFMADD213PS  64(BX), Y0, Y6
+	VMOVUPS      Y6, 64(SI)
+	VMAXPS       64(CX), Y2, Y8
+	VFMADD231PS  192(AX), Y1, Y8
+	VADDPS       Y8, Y6, Y6
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       96(AX), Y7, Y7
+	VFMADD213PS  96(BX), Y0, Y7
+	VMOVUPS      Y7, 96(SI)
+	VMAXPS       96(CX), Y2, Y0
+	VFMADD231PS  224(AX), Y1, Y0
+	VADDPS       Y0, Y7, Y7
+	VCMPPS       $0x05, Y3, Y4, Y4
+	VMOVMSKPS    Y4, BX
+	VCMPPS       $0x05, Y3, Y5, Y5
+	VMOVMSKPS    Y5, SI
+	SHLL         $0x08, SI
+	ORL          SI, BX
+	VCMPPS       $0x05, Y3, Y6, Y6
+	VMOVMSKPS    Y6, SI
+	SHLL         $0x10, SI
+	ORL          SI, BX
+	VCMPPS       $0x05, Y3, Y7, Y7
+	VMOVMSKPS    Y7, SI
+	SHLL         $0x18, SI
+	ORL          SI, BX
+	MOVQ         masks+88(FP), SI
+	MOVL         BX, 4(SI)(DX*4)
+	ADDQ         $0x00000002, DX
+	MOVQ         rows_len+8(FP), BX
+	CMPQ         DX, BX
+	JLT          tile
+	MOVQ         rows_base+0(FP), AX
+	MOVQ         masks+88(FP), CX
+	MOVQ         rows_len+8(FP), DX
+	VXORPD       Y0, Y0, Y0
+	XORQ         BX, BX
+	XORQ         SI, SI
+
+compact:
+	VMOVUPD   (AX)(SI*4), Y1
+	VMOVUPD   (CX)(SI*4), Y2
+	VPCMPEQD  Y0, Y2, Y3
+	VMOVMSKPS Y3, DI
+	NOTQ      DI
+	MOVQ      $0x00000008, R8
+	CMPQ      DX, R8
+	CMOVQLT   DX, R8
+	BZHIL     R8, DI, DI
+	LEAQ      ·markedFirst+0(SB), R8
+	VPMOVZXBD (R8)(DI*8), Y3
+	VPERMD    Y1, Y3, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	VPERMD    Y2, Y3, Y1
+	VMOVUPS   Y1, (CX)(BX*4)
+	POPCNTL   DI, DI
+	ADDQ      DI, BX
+	ADDQ      $0x00000008, SI
+	SUBQ      $0x08, DX
+	JGT       compact
+	MOVQ      BX, ret+96(FP)
+	VZEROUPPER
+	RET
+
+// func prefilterAVXVNNI(rows []int32, masks *uint32, prefixes *uint8, limits *int32, bases *int32, packed *uint32, laneLimits *int32, laneBases *int32) int
+// Requires: AVX, AVX2, AVX512VL, AVX512VNNI, BMI2, CMOV, POPCNT
+TEXT ·prefilterAVXVNNI(SB), NOSPLIT, $0-88
+	MOVQ         rows_base+0(FP), AX
+	MOVQ         masks+24(FP), CX
+	MOVQ         prefixes+32(FP), DX
+	MOVQ         limits+40(FP), BX
+	MOVQ         bases+48(FP), SI
+	MOVQ         packed+56(FP), DI
+	MOVQ         laneLimits+64(FP), R8
+	MOVQ         laneBases+72(FP), R9
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	MOVL         $0x80808080, R10
+	VMOVD        R10, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPD      (DI), Y5
+	LONG $0x505de2c4; BYTE $0xc5 // VPDPBUSD     Y5, Y4, Y0
+	VMOVUPD      128(DI), Y5
+	LONG $0x505de2c4; BYTE $0xc5 // VPDPBUSD     Y5, Y4, Y0
+	VMOVUPD      256(DI), Y5
+	LONG $0x505de2c4; BYTE $0xc5 // VPDPBUSD     Y5, Y4, Y0
+	VMOVUPD      384(DI), Y5
+	LONG $0x505de2c4; BYTE $0xc5 // VPDPBUSD     Y5, Y4, Y0
+	VPADDD       (R9), Y0, Y0
+	VXORPD       Y5, Y5, Y5
+	VPSUBD       Y0, Y5, Y0
+	VMOVUPD      32(DI), Y5
+	LONG $0x505de2c4; BYTE $0xcd // VPDPBUSD     Y5, Y4, Y1
+	VMOVUPD      160(DI), Y5
+	LONG $0x505de2c4; BYTE $0xcd // VPDPBUSD     Y5, Y4, Y1
+	VMOVUPD      288(DI), Y5
+	LONG $0x505de2c4; BYTE $0xcd // VPDPBUSD     Y5, Y4, Y1
+	VMOVUPD      416(DI), Y5
+	LONG $0x505de2c4; BYTE $0xcd // VPDPBUSD     Y5, Y4, Y1
+	VPADDD       32(R9), Y1, Y1
+	VXORPD       Y5, Y5, Y5
+	VPSUBD       Y1, Y5, Y1
+	VMOVUPD      64(DI), Y5
+	LONG $0x505de2c4; BYTE $0xd5 // VPDPBUSD     Y5, Y4, Y2
+	VMOVUPD      192(DI), Y5
+	LONG $0x505de2c4; BYTE $0xd5 // VPDPBUSD     Y5, Y4, Y2
+	VMOVUPD      320(DI), Y5
+	LONG $0x505de2c4; BYTE $0xd5 // VPDPBUSD     Y5, Y4, Y2
+	VMOVUPD      448(DI), Y5
+	LONG $0x505de2c4; BYTE $0xd5 // VPDPBUSD     Y5, Y4, Y2
+	VPADDD       64(R9), Y2, Y2
+	VXORPD       Y5, Y5, Y5
+	VPSUBD       Y2, Y5, Y2
+	VMOVUPD      96(DI), Y5
+	LONG $0x505de2c4; BYTE $0xdd // VPDPBUSD     Y5, Y4, Y3
+	VMOVUPD      224(DI), Y5
+	LONG $0x505de2c4; BYTE $0xdd // VPDPBUSD     Y5, Y4, Y3
+	VMOVUPD      352(DI), Y5
+	LONG $0x505de2c4; BYTE $0xdd // VPDPBUSD     Y5, Y4, Y3
+	VMOVUPD      480(DI), Y5
+	LONG $0x505de2c4; BYTE $0xdd // VPDPBUSD     Y5, Y4, Y3
+	VPADDD       96(R9), Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VPSUBD       Y3, Y4, Y3
+	MOVQ         rows_len+8(FP), R9
+
+tile:
+	MOVL         (AX), R10
+	SHLQ         $0x02, R10
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y1, Y5
+	VMOVAPS      Y2, Y6
+	VMOVAPS      Y3, Y7
+	MOVL         4(AX), R11
+	SHLQ         $0x02, R11
+	VMOVAPS      Y0, Y8
+	VMOVAPS      Y1, Y9
+	VMOVAPS      Y2, Y10
+	VMOVAPS      Y3, Y11
+	VPBROADCASTD (DX)(R10*4), Y12
+	VPBROADCASTD (DX)(R11*4), Y13
+	VMOVUPD      (DI), Y14
+	LONG $0x501dc2c4; BYTE $0xe6 // VPDPBUSD     Y14, Y12, Y4
+	LONG $0x501542c4; BYTE $0xc6 // VPDPBUSD     Y14, Y13, Y8
+	VMOVUPD      32(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xee // VPDPBUSD     Y14, Y12, Y5
+	LONG $0x501542c4; BYTE $0xce // VPDPBUSD     Y14, Y13, Y9
+	VMOVUPD      64(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xf6 // VPDPBUSD     Y14, Y12, Y6
+	LONG $0x501542c4; BYTE $0xd6 // VPDPBUSD     Y14, Y13, Y10
+	VMOVUPD      96(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xfe // VPDPBUSD     Y14, Y12, Y7
+	LONG $0x501542c4; BYTE $0xde // VPDPBUSD     Y14, Y13, Y11
+	VPBROADCASTD 4(DX)(R10*4), Y12
+	VPBROADCASTD 4(DX)(R11*4), Y13
+	VMOVUPD      128(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xe6 // VPDPBUSD     Y14, Y12, Y4
+	LONG $0x501542c4; BYTE $0xc6 // VPDPBUSD     Y14, Y13, Y8
+	VMOVUPD      160(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xee // VPDPBUSD     Y14, Y12, Y5
+	LONG $0x501542c4; BYTE $0xce // VPDPBUSD     Y14, Y13, Y9
+	VMOVUPD      192(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xf6 // VPDPBUSD     Y14, Y12, Y6
+	LONG $0x501542c4; BYTE $0xd6 // VPDPBUSD     Y14, Y13, Y10
+	VMOVUPD      224(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xfe // VPDPBUSD     Y14, Y12, Y7
+	LONG $0x501542c4; BYTE $0xde // VPDPBUSD     Y14, Y13, Y11
+	VPBROADCASTD 8(DX)(R10*4), Y12
+	VPBROADCASTD 8(DX)(R11*4), Y13
+	VMOVUPD      256(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xe6 // VPDPBUSD     Y14, Y12, Y4
+	LONG $0x501542c4; BYTE $0xc6 // VPDPBUSD     Y14, Y13, Y8
+	VMOVUPD      288(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xee // VPDPBUSD     Y14, Y12, Y5
+	LONG $0x501542c4; BYTE $0xce // VPDPBUSD     Y14, Y13, Y9
+	VMOVUPD      320(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xf6 // VPDPBUSD     Y14, Y12, Y6
+	LONG $0x501542c4; BYTE $0xd6 // VPDPBUSD     Y14, Y13, Y10
+	VMOVUPD      352(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xfe // VPDPBUSD     Y14, Y12, Y7
+	LONG $0x501542c4; BYTE $0xde // VPDPBUSD     Y14, Y13, Y11
+	VPBROADCASTD 12(DX)(R10*4), Y12
+	VPBROADCASTD 12(DX)(R11*4), Y13
+	VMOVUPD      384(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xe6 // VPDPBUSD     Y14, Y12, Y4
+	LONG $0x501542c4; BYTE $0xc6 // VPDPBUSD     Y14, Y13, Y8
+	VMOVUPD      416(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xee // VPDPBUSD     Y14, Y12, Y5
+	LONG $0x501542c4; BYTE $0xce // VPDPBUSD     Y14, Y13, Y9
+	VMOVUPD      448(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xf6 // VPDPBUSD     Y14, Y12, Y6
+	LONG $0x501542c4; BYTE $0xd6 // VPDPBUSD     Y14, Y13, Y10
+	VMOVUPD      480(DI), Y14
+	LONG $0x501dc2c4; BYTE $0xfe // VPDPBUSD     Y14, Y12, Y7
+	LONG $0x501542c4; BYTE $0xde // VPDPBUSD     Y14, Y13, Y11
+	VPBROADCASTD (BX)(R10*1), Y12
+	VPMAXSD      (R8), Y12, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMAXSD      32(R8), Y12, Y13
+	VPADDD       Y13, Y5, Y5
+	VPMAXSD      Y5, Y4, Y4
+	VPMAXSD      64(R8), Y12, Y5
+	VPADDD       Y5, Y6, Y6
+	VPMAXSD      Y6, Y4, Y4
+	VPMAXSD      96(R8), Y12, Y5
+	VPADDD       Y5, Y7, Y7
+	VPMAXSD      Y7, Y4, Y4
+	VPBROADCASTD (SI)(R10*1), Y5
+	VPCMPGTD     Y4, Y5, Y4
+	VMOVMSKPS    Y4, R10
+	XORL         $0x000000ff, R10
+	MOVL         R10, (CX)
+	VPBROADCASTD (BX)(R11*1), Y4
+	VPMAXSD      (R8), Y4, Y5
+	VPADDD       Y5, Y8, Y8
+	VPMAXSD      32(R8), Y4, Y5
+	VPADDD       Y5, Y9, Y9
+	VPMAXSD      Y9, Y8, Y8
+	VPMAXSD      64(R8), Y4, Y5
+	VPADDD       Y5, Y10, Y10
+	VPMAXSD      Y10, Y8, Y8
+	VPMAXSD      96(R8), Y4, Y4
+	VPADDD       Y4, Y11, Y11
+	VPMAXSD      Y11, Y8, Y8
+	VPBROADCASTD (SI)(R11*1), Y4
+	VPCMPGTD     Y8, Y4, Y4
+	VMOVMSKPS    Y4, R10
+	XORL         $0x000000ff, R10
+	MOVL         R10, 4(CX)
+	ADDQ         $0x00000008, AX
+	ADDQ         $0x00000008, CX
+	SUBQ         $0x02, R9
+	JGT          tile
+	MOVQ         rows_base+0(FP), AX
+	MOVQ         masks+24(FP), CX
+	MOVQ         rows_len+8(FP), DX
+	VXORPD       Y0, Y0, Y0
+	XORQ         BX, BX
+	XORQ         SI, SI
+
+compact:
+	VMOVUPD   (AX)(SI*4), Y1
+	VMOVUPD   (CX)(SI*4), Y2
+	VPCMPEQD  Y0, Y2, Y3
+	VMOVMSKPS Y3, DI
+	NOTQ      DI
+	MOVQ      $0x00000008, R8
+	CMPQ      DX, R8
+	CMOVQLT   DX, R8
+	BZHIL     R8, DI, DI
+	LEAQ      ·markedFirst+0(SB), R8
+	VPMOVZXBD (R8)(DI*8), Y3
+	VPERMD    Y1, Y3, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	VPERMD    Y2, Y3, Y1
+	VMOVUPS   Y1, (CX)(BX*4)
+	POPCNTL   DI, DI
+	ADDQ      DI, BX
+	ADDQ      $0x00000008, SI
+	SUBQ      $0x08, DX
+	JGT       compact
+	MOVQ      BX, ret+80(FP)
+	VZEROUPPER
+	RET
+
 // func siftShortsAVX512(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, CMOV, POPCNT
 TEXT ·siftShortsAVX512(SB), NOSPLIT, $0-104
 	MOVQ    panel+32(FP), AX
-	MOVQ    limits+48(FP), CX
 	VMOVUPD (AX), Z0
-	VMOVUPD 128(AX), Z1
-	VMOVUPD (CX), Z2
-	VMOVUPD 64(AX), Z3
-	VMOVUPD 192(AX), Z4
-	VMOVUPD 64(CX), Z5
+	VMOVUPD 64(AX), Z1
+	VMOVUPD 128(AX), Z2
+	VMOVUPD 192(AX), Z3
+	MOVQ    limits+48(FP), AX
+	VMOVUPD (AX), Z4
+	VMOVUPD 64(AX), Z5
 	XORQ    AX, AX
 
 tile:
@@ -5510,15 +6589,15 @@ word:
 	VMULPS       Z0, Z6, Z6
 	VFMADD213PS  (BX), Z18, Z6
 	VMOVUPS      Z6, (DX)
-	VMAXPS       Z2, Z20, Z22
-	VFMADD231PS  Z1, Z19, Z22
+	VMAXPS       Z4, Z20, Z22
+	VFMADD231PS  Z2, Z19, Z22
 	VADDPS       Z22, Z6, Z6
 	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z3, Z7, Z7
+	VMULPS       Z1, Z7, Z7
 	VFMADD213PS  64(BX), Z18, Z7
 	VMOVUPS      Z7, 64(DX)
 	VMAXPS       Z5, Z20, Z18
-	VFMADD231PS  Z4, Z19, Z18
+	VFMADD231PS  Z3, Z19, Z18
 	VADDPS       Z18, Z7, Z7
 	VCMPPS       $0x05, Z21, Z6, K1
 	VCMPPS       $0x05, Z21, Z7, K2
@@ -5544,15 +6623,15 @@ word:
 	VMULPS       Z0, Z8, Z8
 	VFMADD213PS  (BX), Z6, Z8
 	VMOVUPS      Z8, (DX)
-	VMAXPS       Z2, Z18, Z20
-	VFMADD231PS  Z1, Z7, Z20
+	VMAXPS       Z4, Z18, Z20
+	VFMADD231PS  Z2, Z7, Z20
 	VADDPS       Z20, Z8, Z8
 	VCVTDQ2PS    Z9, Z9
-	VMULPS       Z3, Z9, Z9
+	VMULPS       Z1, Z9, Z9
 	VFMADD213PS  64(BX), Z6, Z9
 	VMOVUPS      Z9, 64(DX)
 	VMAXPS       Z5, Z18, Z6
-	VFMADD231PS  Z4, Z7, Z6
+	VFMADD231PS  Z3, Z7, Z6
 	VADDPS       Z6, Z9, Z9
 	VCMPPS       $0x05, Z19, Z8, K1
 	VCMPPS       $0x05, Z19, Z9, K2
@@ -5578,15 +6657,15 @@ word:
 	VMULPS       Z0, Z10, Z10
 	VFMADD213PS  (BX), Z6, Z10
 	VMOVUPS      Z10, (DX)
-	VMAXPS       Z2, Z8, Z18
-	VFMADD231PS  Z1, Z7, Z18
+	VMAXPS       Z4, Z8, Z18
+	VFMADD231PS  Z2, Z7, Z18
 	VADDPS       Z18, Z10, Z10
 	VCVTDQ2PS    Z11, Z11
-	VMULPS       Z3, Z11, Z11
+	VMULPS       Z1, Z11, Z11
 	VFMADD213PS  64(BX), Z6, Z11
 	VMOVUPS      Z11, 64(DX)
 	VMAXPS       Z5, Z8, Z6
-	VFMADD231PS  Z4, Z7, Z6
+	VFMADD231PS  Z3, Z7, Z6
 	VADDPS       Z6, Z11, Z11
 	VCMPPS       $0x05, Z9, Z10, K1
 	VCMPPS       $0x05, Z9, Z11, K2
@@ -5612,15 +6691,15 @@ word:
 	VMULPS       Z0, Z12, Z12
 	VFMADD213PS  (BX), Z6, Z12
 	VMOVUPS      Z12, (DX)
-	VMAXPS       Z2, Z8, Z10
-	VFMADD231PS  Z1, Z7, Z10
+	VMAXPS       Z4, Z8, Z10
+	VFMADD231PS  Z2, Z7, Z10
 	VADDPS       Z10, Z12, Z12
 	VCVTDQ2PS    Z13, Z13
-	VMULPS       Z3, Z13, Z13
+	VMULPS       Z1, Z13, Z13
 	VFMADD213PS  64(BX), Z6, Z13
 	VMOVUPS      Z13, 64(DX)
 	VMAXPS       Z5, Z8, Z6
-	VFMADD231PS  Z4, Z7, Z6
+	VFMADD231PS  Z3, Z7, Z6
 	VADDPS       Z6, Z13, Z13
 	VCMPPS       $0x05, Z9, Z12, K1
 	VCMPPS       $0x05, Z9, Z13, K2
@@ -5646,15 +6725,15 @@ word:
 	VMULPS       Z0, Z14, Z14
 	VFMADD213PS  (BX), Z6, Z14
 	VMOVUPS      Z14, (DX)
-	VMAXPS       Z2, Z8, Z10
-	VFMADD231PS  Z1, Z7, Z10
+	VMAXPS       Z4, Z8, Z10
+	VFMADD231PS  Z2, Z7, Z10
 	VADDPS       Z10, Z14, Z14
 	VCVTDQ2PS    Z15, Z15
-	VMULPS       Z3, Z15, Z15
+	VMULPS       Z1, Z15, Z15
 	VFMADD213PS  64(BX), Z6, Z15
 	VMOVUPS      Z15, 64(DX)
 	VMAXPS       Z5, Z8, Z6
-	VFMADD231PS  Z4, Z7, Z6
+	VFMADD231PS  Z3, Z7, Z6
 	VADDPS       Z6, Z15, Z15
 	VCMPPS       $0x05, Z9, Z14, K1
 	VCMPPS       $0x05, Z9, Z15, K2
@@ -5680,15 +6759,15 @@ word:
 	VMULPS       Z0, Z16, Z16
 	VFMADD213PS  (CX), Z6, Z16
 	VMOVUPS      Z16, (DX)
-	VMAXPS       Z2, Z8, Z10
-	VFMADD231PS  Z1, Z7, Z10
+	VMAXPS       Z4, Z8, Z10
+	VFMADD231PS  Z2, Z7, Z10
 	VADDPS       Z10, Z16, Z16
 	VCVTDQ2PS    Z17, Z17
-	VMULPS       Z3, Z17, Z17
+	VMULPS       Z1, Z17, Z17
 	VFMADD213PS  64(CX), Z6, Z17
 	VMOVUPS      Z17, 64(DX)
 	VMAXPS       Z5, Z8, Z6
-	VFMADD231PS  Z4, Z7, Z6
+	VFMADD231PS  Z3, Z7, Z6
 	VADDPS       Z6, Z17, Z17
 	VCMPPS       $0x05, Z9, Z16, K1
 	VCMPPS       $0x05, Z9, Z17, K2
@@ -5703,24 +6782,25 @@ word:
 	MOVQ         rows_base+0(FP), AX
 	MOVQ         masks+88(FP), CX
 	MOVQ         rows_len+8(FP), DX
+	VXORPD       Z0, Z0, Z0
 	XORQ         BX, BX
 	XORQ         SI, SI
 
 compact:
-	VMOVUPD       (AX)(SI*4), Z0
-	VMOVUPD       (CX)(SI*4), Z1
+	VMOVUPD       (AX)(SI*4), Z1
+	VMOVUPD       (CX)(SI*4), Z2
+	VPCMPEQD      Z0, Z2, K1
+	KMOVW         K1, DI
+	NOTQ          DI
 	MOVQ          $0x00000010, R8
 	CMPQ          DX, R8
 	CMOVQLT       DX, R8
-	MOVQ          $0x0000ffff, DI
-	BZHIQ         R8, DI, DI
+	BZHIL         R8, DI, DI
 	KMOVW         DI, K1
-	VPTESTMD      Z1, Z1, K1, K1
-	VPCOMPRESSD.Z Z0, K1, Z0
-	VMOVUPS       Z0, (AX)(BX*4)
-	VPCOMPRESSD.Z Z1, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*4)
-	KMOVW         K1, DI
+	VPCOMPRESSD.Z Z1, K1, Z1
+	VMOVUPS       Z1, (AX)(BX*4)
+	VPCOMPRESSD.Z Z2, K1, Z1
+	VMOVUPS       Z1, (CX)(BX*4)
 	POPCNTL       DI, DI
 	ADDQ          DI, BX
 	ADDQ          $0x00000010, SI
@@ -5778,16 +6858,16 @@ vector:
 	RET
 
 // func siftBytesAVX512(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
-// Requires: AVX, AVX512BW, AVX512F, AVX512VNNI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, CMOV, POPCNT
 TEXT ·siftBytesAVX512(SB), NOSPLIT, $0-104
 	MOVQ    panel+32(FP), AX
-	MOVQ    limits+48(FP), CX
 	VMOVUPD (AX), Z0
-	VMOVUPD 128(AX), Z1
-	VMOVUPD (CX), Z2
-	VMOVUPD 64(AX), Z3
-	VMOVUPD 192(AX), Z4
-	VMOVUPD 64(CX), Z5
+	VMOVUPD 64(AX), Z1
+	VMOVUPD 128(AX), Z2
+	VMOVUPD 192(AX), Z3
+	MOVQ    limits+48(FP), AX
+	VMOVUPD (AX), Z4
+	VMOVUPD 64(AX), Z5
 	XORQ    AX, AX
 
 tile:
@@ -5872,15 +6952,15 @@ word:
 	VMULPS       Z0, Z6, Z6
 	VFMADD213PS  (BX), Z18, Z6
 	VMOVUPS      Z6, (DX)
-	VMAXPS       Z2, Z20, Z22
-	VFMADD231PS  Z1, Z19, Z22
+	VMAXPS       Z4, Z20, Z22
+	VFMADD231PS  Z2, Z19, Z22
 	VADDPS       Z22, Z6, Z6
 	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z3, Z7, Z7
+	VMULPS       Z1, Z7, Z7
 	VFMADD213PS  64(BX), Z18, Z7
 	VMOVUPS      Z7, 64(DX)
 	VMAXPS       Z5, Z20, Z18
-	VFMADD231PS  Z4, Z19, Z18
+	VFMADD231PS  Z3, Z19, Z18
 	VADDPS       Z18, Z7, Z7
 	VCMPPS       $0x05, Z21, Z6, K1
 	VCMPPS       $0x05, Z21, Z7, K2
@@ -5906,15 +6986,15 @@ word:
 	VMULPS       Z0, Z8, Z8
 	VFMADD213PS  (BX), Z6, Z8
 	VMOVUPS      Z8, (DX)
-	VMAXPS       Z2, Z18, Z20
-	VFMADD231PS  Z1, Z7, Z20
+	VMAXPS       Z4, Z18, Z20
+	VFMADD231PS  Z2, Z7, Z20
 	VADDPS       Z20, Z8, Z8
 	VCVTDQ2PS    Z9, Z9
-	VMULPS       Z3, Z9, Z9
+	VMULPS       Z1, Z9, Z9
 	VFMADD213PS  64(BX), Z6, Z9
 	VMOVUPS      Z9, 64(DX)
 	VMAXPS       Z5, Z18, Z6
-	VFMADD231PS  Z4, Z7, Z6
+	VFMADD231PS  Z3, Z7, Z6
 	VADDPS       Z6, Z9, Z9
 	VCMPPS       $0x05, Z19, Z8, K1
 	VCMPPS       $0x05, Z19, Z9, K2
@@ -5940,15 +7020,15 @@ word:
 	VMULPS       Z0, Z10, Z10
 	VFMADD213PS  (BX), Z6, Z10
 	VMOVUPS      Z10, (DX)
-	VMAXPS       Z2, Z8, Z18
-	VFMADD231PS  Z1, Z7, Z18
+	VMAXPS       Z4, Z8, Z18
+	VFMADD231PS  Z2, Z7, Z18
 	VADDPS       Z18, Z10, Z10
 	VCVTDQ2PS    Z11, Z11
-	VMULPS       Z3, Z11, Z11
+	VMULPS       Z1, Z11, Z11
 	VFMADD213PS  64(BX), Z6, Z11
 	VMOVUPS      Z11, 64(DX)
 	VMAXPS       Z5, Z8, Z6
-	VFMADD231PS  Z4, Z7, Z6
+	VFMADD231PS  Z3, Z7, Z6
 	VADDPS       Z6, Z11, Z11
 	VCMPPS       $0x05, Z9, Z10, K1
 	VCMPPS       $0x05, Z9, Z11, K2
@@ -5974,15 +7054,15 @@ word:
 	VMULPS       Z0, Z12, Z12
 	VFMADD213PS  (BX), Z6, Z12
 	VMOVUPS      Z12, (DX)
-	VMAXPS       Z2, Z8, Z10
-	VFMADD231PS  Z1, Z7, Z10
+	VMAXPS       Z4, Z8, Z10
+	VFMADD231PS  Z2, Z7, Z10
 	VADDPS       Z10, Z12, Z12
 	VCVTDQ2PS    Z13, Z13
-	VMULPS       Z3, Z13, Z13
+	VMULPS       Z1, Z13, Z13
 	VFMADD213PS  64(BX), Z6, Z13
 	VMOVUPS      Z13, 64(DX)
 	VMAXPS       Z5, Z8, Z6
-	VFMADD231PS  Z4, Z7, Z6
+	VFMADD231PS  Z3, Z7, Z6
 	VADDPS       Z6, Z13, Z13
 	VCMPPS       $0x05, Z9, Z12, K1
 	VCMPPS       $0x05, Z9, Z13, K2
@@ -6008,15 +7088,15 @@ word:
 	VMULPS       Z0, Z14, Z14
 	VFMADD213PS  (BX), Z6, Z14
 	VMOVUPS      Z14, (DX)
-	VMAXPS       Z2, Z8, Z10
-	VFMADD231PS  Z1, Z7, Z10
+	VMAXPS       Z4, Z8, Z10
+	VFMADD231PS  Z2, Z7, Z10
 	VADDPS       Z10, Z14, Z14
 	VCVTDQ2PS    Z15, Z15
-	VMULPS       Z3, Z15, Z15
+	VMULPS       Z1, Z15, Z15
 	VFMADD213PS  64(BX), Z6, Z15
 	VMOVUPS      Z15, 64(DX)
 	VMAXPS       Z5, Z8, Z6
-	VFMADD231PS  Z4, Z7, Z6
+	VFMADD231PS  Z3, Z7, Z6
 	VADDPS       Z6, Z15, Z15
 	VCMPPS       $0x05, Z9, Z14, K1
 	VCMPPS       $0x05, Z9, Z15, K2
@@ -6042,15 +7122,15 @@ word:
 	VMULPS       Z0, Z16, Z16
 	VFMADD213PS  (CX), Z6, Z16
 	VMOVUPS      Z16, (DX)
-	VMAXPS       Z2, Z8, Z10
-	VFMADD231PS  Z1, Z7, Z10
+	VMAXPS       Z4, Z8, Z10
+	VFMADD231PS  Z2, Z7, Z10
 	VADDPS       Z10, Z16, Z16
 	VCVTDQ2PS    Z17, Z17
-	VMULPS       Z3, Z17, Z17
+	VMULPS       Z1, Z17, Z17
 	VFMADD213PS  64(CX), Z6, Z17
 	VMOVUPS      Z17, 64(DX)
 	VMAXPS       Z5, Z8, Z6
-	VFMADD231PS  Z4, Z7, Z6
+	VFMADD231PS  Z3, Z7, Z6
 	VADDPS       Z6, Z17, Z17
 	VCMPPS       $0x05, Z9, Z16, K1
 	VCMPPS       $0x05, Z9, Z17, K2
@@ -6065,24 +7145,25 @@ word:
 	MOVQ         rows_base+0(FP), AX
 	MOVQ         masks+88(FP), CX
 	MOVQ         rows_len+8(FP), DX
+	VXORPD       Z0, Z0, Z0
 	XORQ         BX, BX
 	XORQ         SI, SI
 
 compact:
-	VMOVUPD       (AX)(SI*4), Z0
-	VMOVUPD       (CX)(SI*4), Z1
+	VMOVUPD       (AX)(SI*4), Z1
+	VMOVUPD       (CX)(SI*4), Z2
+	VPCMPEQD      Z0, Z2, K1
+	KMOVW         K1, DI
+	NOTQ          DI
 	MOVQ          $0x00000010, R8
 	CMPQ          DX, R8
 	CMOVQLT       DX, R8
-	MOVQ          $0x0000ffff, DI
-	BZHIQ         R8, DI, DI
+	BZHIL         R8, DI, DI
 	KMOVW         DI, K1
-	VPTESTMD      Z1, Z1, K1, K1
-	VPCOMPRESSD.Z Z0, K1, Z0
-	VMOVUPS       Z0, (AX)(BX*4)
-	VPCOMPRESSD.Z Z1, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*4)
-	KMOVW         K1, DI
+	VPCOMPRESSD.Z Z1, K1, Z1
+	VMOVUPS       Z1, (AX)(BX*4)
+	VPCOMPRESSD.Z Z2, K1, Z1
+	VMOVUPS       Z1, (CX)(BX*4)
 	POPCNTL       DI, DI
 	ADDQ          DI, BX
 	ADDQ          $0x00000010, SI
@@ -6141,78 +7222,15 @@ vector:
 	VZEROUPPER
 	RET
 
-DATA counting<>+0(SB)/4, $0x00000000
-DATA counting<>+4(SB)/4, $0x00000001
-DATA counting<>+8(SB)/4, $0x00000002
-DATA counting<>+12(SB)/4, $0x00000003
-DATA counting<>+16(SB)/4, $0x00000004
-DATA counting<>+20(SB)/4, $0x00000005
-DATA counting<>+24(SB)/4, $0x00000006
-DATA counting<>+28(SB)/4, $0x00000007
-DATA counting<>+32(SB)/4, $0x00000008
-DATA counting<>+36(SB)/4, $0x00000009
-DATA counting<>+40(SB)/4, $0x0000000a
-DATA counting<>+44(SB)/4, $0x0000000b
-DATA counting<>+48(SB)/4, $0x0000000c
-DATA counting<>+52(SB)/4, $0x0000000d
-DATA counting<>+56(SB)/4, $0x0000000e
-DATA counting<>+60(SB)/4, $0x0000000f
-GLOBL counting<>(SB), RODATA|NOPTR, $64
-
-// func eitherAVX512(list []int32, first int, a []float32, b []float32, leastA float32, leastB float32) int
-// Requires: AVX, AVX512F, BMI2, CMOV, POPCNT, SSE
-TEXT ·eitherAVX512(SB), NOSPLIT, $0-96
-	MOVQ         list_base+0(FP), AX
-	MOVQ         a_len+40(FP), CX
-	MOVL         $0x00000010, DX
-	VMOVD        DX, X0
-	VPBROADCASTD X0, Z1
-	XORQ         DX, DX
-	MOVQ         first+24(FP), BX
-	VPBROADCASTD BX, Z0
-	VPADDD       counting<>+0(SB), Z0, Z0
-	MOVQ         a_base+32(FP), BX
-	MOVQ         b_base+56(FP), SI
-	MOVSS        leastA+80(FP), X2
-	VPBROADCASTD X2, Z2
-	MOVSS        leastB+84(FP), X3
-	VPBROADCASTD X3, Z3
-
-next:
-	MOVQ          $0x00000010, R8
-	CMPQ          CX, R8
-	CMOVQLT       CX, R8
-	MOVQ          $0x0000ffff, DI
-	BZHIQ         R8, DI, DI
-	KMOVW         DI, K1
-	VMOVUPD       (BX), Z4
-	VCMPPS        $0x0d, Z2, Z4, K1, K2
-	VMOVUPD       (SI), Z4
-	VCMPPS        $0x0d, Z3, Z4, K1, K1
-	KORW          K2, K1, K2
-	VPCOMPRESSD.Z Z0, K2, Z4
-	VMOVUPS       Z4, (AX)(DX*4)
-	KMOVW         K2, DI
-	POPCNTL       DI, DI
-	ADDQ          DI, DX
-	VPADDD        Z1, Z0, Z0
-	ADDQ          $0x00000040, BX
-	ADDQ          $0x00000040, SI
-	SUBQ          $0x10, CX
-	JGT           next
-	MOVQ          DX, ret+88(FP)
-	VZEROUPPER
-	RET
-
-// func screenAVX512(rows []int32, masks *uint32, heads *int8, limits *int32, bases *int32, panel *int8, laneLimits *int32, laneBases *int32) int
-// Requires: AVX, AVX512BW, AVX512F, AVX512VNNI, BMI2, CMOV, POPCNT
-TEXT ·screenAVX512(SB), NOSPLIT, $0-88
+// func prefilterAVX512(rows []int32, masks *uint32, prefixes *uint8, limits *int32, bases *int32, packed *uint32, laneLimits *int32, laneBases *int32) int
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, BMI2, CMOV, POPCNT
+TEXT ·prefilterAVX512(SB), NOSPLIT, $0-88
 	MOVQ         rows_base+0(FP), AX
 	MOVQ         masks+24(FP), CX
-	MOVQ         heads+32(FP), DX
+	MOVQ         prefixes+32(FP), DX
 	MOVQ         limits+40(FP), BX
 	MOVQ         bases+48(FP), SI
-	MOVQ         panel+56(FP), DI
+	MOVQ         packed+56(FP), DI
 	VMOVUPD      (DI), Z0
 	VMOVUPD      64(DI), Z1
 	VMOVUPD      128(DI), Z2
@@ -6225,160 +7243,190 @@ TEXT ·screenAVX512(SB), NOSPLIT, $0-88
 	VMOVUPD      (DI), Z8
 	VMOVUPD      64(DI), Z9
 	MOVQ         laneBases+72(FP), DI
-	VMOVUPD      (DI), Z10
-	VMOVUPD      64(DI), Z11
-	MOVL         $0x80808080, DI
-	VMOVD        DI, X12
+	VXORPD       Z10, Z10, Z10
+	VXORPD       Z11, Z11, Z11
+	MOVL         $0x80808080, R8
+	VMOVD        R8, X12
 	VPBROADCASTD X12, Z12
-	VPXORD       Z12, Z0, Z0
-	VPXORD       Z12, Z1, Z1
-	VPXORD       Z12, Z2, Z2
-	VPXORD       Z12, Z3, Z3
-	VPXORD       Z12, Z4, Z4
-	VPXORD       Z12, Z5, Z5
-	VPXORD       Z12, Z6, Z6
-	VPXORD       Z12, Z7, Z7
+	VPDPBUSD     Z0, Z12, Z10
+	VPDPBUSD     Z2, Z12, Z10
+	VPDPBUSD     Z4, Z12, Z10
+	VPDPBUSD     Z6, Z12, Z10
+	VPADDD       (DI), Z10, Z10
+	VXORPD       Z13, Z13, Z13
+	VPSUBD       Z10, Z13, Z10
+	VPDPBUSD     Z1, Z12, Z11
+	VPDPBUSD     Z3, Z12, Z11
+	VPDPBUSD     Z5, Z12, Z11
+	VPDPBUSD     Z7, Z12, Z11
+	VPADDD       64(DI), Z11, Z11
+	VXORPD       Z12, Z12, Z12
+	VPSUBD       Z11, Z12, Z11
 	MOVQ         rows_len+8(FP), DI
 
 tile:
 	MOVL         (AX), R8
-	VPBROADCASTD (BX)(R8*4), Z12
-	VPBROADCASTD (SI)(R8*4), Z13
-	VPMAXSD      Z8, Z12, Z14
-	VPSUBD       Z10, Z14, Z14
-	VPMAXSD      Z9, Z12, Z12
-	VPSUBD       Z11, Z12, Z12
-	SHLQ         $0x04, R8
+	SHLQ         $0x02, R8
+	VMOVAPS      Z10, Z12
+	VMOVAPS      Z11, Z13
 	MOVL         4(AX), R9
-	VPBROADCASTD (BX)(R9*4), Z15
-	VPBROADCASTD (SI)(R9*4), Z16
-	VPMAXSD      Z8, Z15, Z17
-	VPSUBD       Z10, Z17, Z17
-	VPMAXSD      Z9, Z15, Z15
-	VPSUBD       Z11, Z15, Z15
-	SHLQ         $0x04, R9
+	SHLQ         $0x02, R9
+	VMOVAPS      Z10, Z14
+	VMOVAPS      Z11, Z15
 	MOVL         8(AX), R10
-	VPBROADCASTD (BX)(R10*4), Z18
-	VPBROADCASTD (SI)(R10*4), Z19
-	VPMAXSD      Z8, Z18, Z20
-	VPSUBD       Z10, Z20, Z20
-	VPMAXSD      Z9, Z18, Z18
-	VPSUBD       Z11, Z18, Z18
-	SHLQ         $0x04, R10
+	SHLQ         $0x02, R10
+	VMOVAPS      Z10, Z16
+	VMOVAPS      Z11, Z17
 	MOVL         12(AX), R11
-	VPBROADCASTD (BX)(R11*4), Z21
-	VPBROADCASTD (SI)(R11*4), Z22
-	VPMAXSD      Z8, Z21, Z23
-	VPSUBD       Z10, Z23, Z23
-	VPMAXSD      Z9, Z21, Z21
-	VPSUBD       Z11, Z21, Z21
-	SHLQ         $0x04, R11
+	SHLQ         $0x02, R11
+	VMOVAPS      Z10, Z18
+	VMOVAPS      Z11, Z19
 	MOVL         16(AX), R12
-	VPBROADCASTD (BX)(R12*4), Z24
-	VPBROADCASTD (SI)(R12*4), Z25
-	VPMAXSD      Z8, Z24, Z26
-	VPSUBD       Z10, Z26, Z26
-	VPMAXSD      Z9, Z24, Z24
-	VPSUBD       Z11, Z24, Z24
-	SHLQ         $0x04, R12
+	SHLQ         $0x02, R12
+	VMOVAPS      Z10, Z20
+	VMOVAPS      Z11, Z21
 	MOVL         20(AX), R13
-	VPBROADCASTD (BX)(R13*4), Z27
-	VPBROADCASTD (SI)(R13*4), Z28
-	VPMAXSD      Z8, Z27, Z29
-	VPSUBD       Z10, Z29, Z29
-	VPMAXSD      Z9, Z27, Z27
-	VPSUBD       Z11, Z27, Z27
-	SHLQ         $0x04, R13
-	VPBROADCASTD (DX)(R8*1), Z30
-	VPDPBUSD     Z30, Z0, Z14
-	VPDPBUSD     Z30, Z1, Z12
-	VPBROADCASTD (DX)(R9*1), Z30
-	VPDPBUSD     Z30, Z0, Z17
-	VPDPBUSD     Z30, Z1, Z15
-	VPBROADCASTD (DX)(R10*1), Z30
-	VPDPBUSD     Z30, Z0, Z20
-	VPDPBUSD     Z30, Z1, Z18
-	VPBROADCASTD (DX)(R11*1), Z30
-	VPDPBUSD     Z30, Z0, Z23
-	VPDPBUSD     Z30, Z1, Z21
-	VPBROADCASTD (DX)(R12*1), Z30
-	VPDPBUSD     Z30, Z0, Z26
-	VPDPBUSD     Z30, Z1, Z24
-	VPBROADCASTD (DX)(R13*1), Z30
-	VPDPBUSD     Z30, Z0, Z29
-	VPDPBUSD     Z30, Z1, Z27
-	VPBROADCASTD 4(DX)(R8*1), Z30
-	VPDPBUSD     Z30, Z2, Z14
-	VPDPBUSD     Z30, Z3, Z12
-	VPBROADCASTD 4(DX)(R9*1), Z30
-	VPDPBUSD     Z30, Z2, Z17
-	VPDPBUSD     Z30, Z3, Z15
-	VPBROADCASTD 4(DX)(R10*1), Z30
-	VPDPBUSD     Z30, Z2, Z20
-	VPDPBUSD     Z30, Z3, Z18
-	VPBROADCASTD 4(DX)(R11*1), Z30
-	VPDPBUSD     Z30, Z2, Z23
-	VPDPBUSD     Z30, Z3, Z21
-	VPBROADCASTD 4(DX)(R12*1), Z30
-	VPDPBUSD     Z30, Z2, Z26
-	VPDPBUSD     Z30, Z3, Z24
-	VPBROADCASTD 4(DX)(R13*1), Z30
-	VPDPBUSD     Z30, Z2, Z29
-	VPDPBUSD     Z30, Z3, Z27
-	VPBROADCASTD 8(DX)(R8*1), Z30
-	VPDPBUSD     Z30, Z4, Z14
-	VPDPBUSD     Z30, Z5, Z12
-	VPBROADCASTD 8(DX)(R9*1), Z30
-	VPDPBUSD     Z30, Z4, Z17
-	VPDPBUSD     Z30, Z5, Z15
-	VPBROADCASTD 8(DX)(R10*1), Z30
-	VPDPBUSD     Z30, Z4, Z20
-	VPDPBUSD     Z30, Z5, Z18
-	VPBROADCASTD 8(DX)(R11*1), Z30
-	VPDPBUSD     Z30, Z4, Z23
-	VPDPBUSD     Z30, Z5, Z21
-	VPBROADCASTD 8(DX)(R12*1), Z30
-	VPDPBUSD     Z30, Z4, Z26
-	VPDPBUSD     Z30, Z5, Z24
-	VPBROADCASTD 8(DX)(R13*1), Z30
-	VPDPBUSD     Z30, Z4, Z29
-	VPDPBUSD     Z30, Z5, Z27
-	VPBROADCASTD 12(DX)(R8*1), Z30
-	VPDPBUSD     Z30, Z6, Z14
-	VPDPBUSD     Z30, Z7, Z12
-	VPBROADCASTD 12(DX)(R9*1), Z30
-	VPDPBUSD     Z30, Z6, Z17
-	VPDPBUSD     Z30, Z7, Z15
-	VPBROADCASTD 12(DX)(R10*1), Z30
-	VPDPBUSD     Z30, Z6, Z20
-	VPDPBUSD     Z30, Z7, Z18
-	VPBROADCASTD 12(DX)(R11*1), Z30
-	VPDPBUSD     Z30, Z6, Z23
-	VPDPBUSD     Z30, Z7, Z21
-	VPBROADCASTD 12(DX)(R12*1), Z30
-	VPDPBUSD     Z30, Z6, Z26
-	VPDPBUSD     Z30, Z7, Z24
-	VPBROADCASTD 12(DX)(R13*1), Z30
-	VPDPBUSD     Z30, Z6, Z29
-	VPDPBUSD     Z30, Z7, Z27
-	VPMAXSD      Z12, Z14, Z14
-	VPCMPD       $0x05, Z13, Z14, K1
-	KMOVD        K1, (CX)
-	VPMAXSD      Z15, Z17, Z17
-	VPCMPD       $0x05, Z16, Z17, K1
-	KMOVD        K1, 4(CX)
-	VPMAXSD      Z18, Z20, Z20
-	VPCMPD       $0x05, Z19, Z20, K1
-	KMOVD        K1, 8(CX)
-	VPMAXSD      Z21, Z23, Z23
-	VPCMPD       $0x05, Z22, Z23, K1
-	KMOVD        K1, 12(CX)
-	VPMAXSD      Z24, Z26, Z26
-	VPCMPD       $0x05, Z25, Z26, K1
-	KMOVD        K1, 16(CX)
-	VPMAXSD      Z27, Z29, Z29
-	VPCMPD       $0x05, Z28, Z29, K1
-	KMOVD        K1, 20(CX)
+	SHLQ         $0x02, R13
+	VMOVAPS      Z10, Z22
+	VMOVAPS      Z11, Z23
+	VPBROADCASTD (DX)(R8*4), Z24
+	VPBROADCASTD (DX)(R9*4), Z25
+	VPBROADCASTD (DX)(R10*4), Z26
+	VPBROADCASTD (DX)(R11*4), Z27
+	VPBROADCASTD (DX)(R12*4), Z28
+	VPBROADCASTD (DX)(R13*4), Z29
+	VPDPBUSD     Z0, Z24, Z12
+	VPDPBUSD     Z0, Z25, Z14
+	VPDPBUSD     Z0, Z26, Z16
+	VPDPBUSD     Z0, Z27, Z18
+	VPDPBUSD     Z0, Z28, Z20
+	VPDPBUSD     Z0, Z29, Z22
+	VPDPBUSD     Z1, Z24, Z13
+	VPDPBUSD     Z1, Z25, Z15
+	VPDPBUSD     Z1, Z26, Z17
+	VPDPBUSD     Z1, Z27, Z19
+	VPDPBUSD     Z1, Z28, Z21
+	VPDPBUSD     Z1, Z29, Z23
+	VPBROADCASTD 4(DX)(R8*4), Z24
+	VPBROADCASTD 4(DX)(R9*4), Z25
+	VPBROADCASTD 4(DX)(R10*4), Z26
+	VPBROADCASTD 4(DX)(R11*4), Z27
+	VPBROADCASTD 4(DX)(R12*4), Z28
+	VPBROADCASTD 4(DX)(R13*4), Z29
+	VPDPBUSD     Z2, Z24, Z12
+	VPDPBUSD     Z2, Z25, Z14
+	VPDPBUSD     Z2, Z26, Z16
+	VPDPBUSD     Z2, Z27, Z18
+	VPDPBUSD     Z2, Z28, Z20
+	VPDPBUSD     Z2, Z29, Z22
+	VPDPBUSD     Z3, Z24, Z13
+	VPDPBUSD     Z3, Z25, Z15
+	VPDPBUSD     Z3, Z26, Z17
+	VPDPBUSD     Z3, Z27, Z19
+	VPDPBUSD     Z3, Z28, Z21
+	VPDPBUSD     Z3, Z29, Z23
+	VPBROADCASTD 8(DX)(R8*4), Z24
+	VPBROADCASTD 8(DX)(R9*4), Z25
+	VPBROADCASTD 8(DX)(R10*4), Z26
+	VPBROADCASTD 8(DX)(R11*4), Z27
+	VPBROADCASTD 8(DX)(R12*4), Z28
+	VPBROADCASTD 8(DX)(R13*4), Z29
+	VPDPBUSD     Z4, Z24, Z12
+	VPDPBUSD     Z4, Z25, Z14
+	VPDPBUSD     Z4, Z26, Z16
+	VPDPBUSD     Z4, Z27, Z18
+	VPDPBUSD     Z4, Z28, Z20
+	VPDPBUSD     Z4, Z29, Z22
+	VPDPBUSD     Z5, Z24, Z13
+	VPDPBUSD     Z5, Z25, Z15
+	VPDPBUSD     Z5, Z26, Z17
+	VPDPBUSD     Z5, Z27, Z19
+	VPDPBUSD     Z5, Z28, Z21
+	VPDPBUSD     Z5, Z29, Z23
+	VPBROADCASTD 12(DX)(R8*4), Z24
+	VPBROADCASTD 12(DX)(R9*4), Z25
+	VPBROADCASTD 12(DX)(R10*4), Z26
+	VPBROADCASTD 12(DX)(R11*4), Z27
+	VPBROADCASTD 12(DX)(R12*4), Z28
+	VPBROADCASTD 12(DX)(R13*4), Z29
+	VPDPBUSD     Z6, Z24, Z12
+	VPDPBUSD     Z6, Z25, Z14
+	VPDPBUSD     Z6, Z26, Z16
+	VPDPBUSD     Z6, Z27, Z18
+	VPDPBUSD     Z6, Z28, Z20
+	VPDPBUSD     Z6, Z29, Z22
+	VPDPBUSD     Z7, Z24, Z13
+	VPDPBUSD     Z7, Z25, Z15
+	VPDPBUSD     Z7, Z26, Z17
+	VPDPBUSD     Z7, Z27, Z19
+	VPDPBUSD     Z7, Z28, Z21
+	VPDPBUSD     Z7, Z29, Z23
+	VPBROADCASTD (BX)(R8*1), Z24
+	VPMAXSD      Z8, Z24, Z25
+	VPADDD       Z25, Z12, Z12
+	VPMAXSD      Z9, Z24, Z24
+	VPADDD       Z24, Z13, Z13
+	VPMAXSD      Z13, Z12, Z12
+	VPBROADCASTD (SI)(R8*1), Z13
+	VPCMPGTD     Z12, Z13, K1
+	KMOVW        K1, R8
+	XORL         $0x0000ffff, R8
+	MOVL         R8, (CX)
+	VPBROADCASTD (BX)(R9*1), Z12
+	VPMAXSD      Z8, Z12, Z13
+	VPADDD       Z13, Z14, Z14
+	VPMAXSD      Z9, Z12, Z12
+	VPADDD       Z12, Z15, Z15
+	VPMAXSD      Z15, Z14, Z14
+	VPBROADCASTD (SI)(R9*1), Z12
+	VPCMPGTD     Z14, Z12, K1
+	KMOVW        K1, R8
+	XORL         $0x0000ffff, R8
+	MOVL         R8, 4(CX)
+	VPBROADCASTD (BX)(R10*1), Z12
+	VPMAXSD      Z8, Z12, Z13
+	VPADDD       Z13, Z16, Z16
+	VPMAXSD      Z9, Z12, Z12
+	VPADDD       Z12, Z17, Z17
+	VPMAXSD      Z17, Z16, Z16
+	VPBROADCASTD (SI)(R10*1), Z12
+	VPCMPGTD     Z16, Z12, K1
+	KMOVW        K1, R8
+	XORL         $0x0000ffff, R8
+	MOVL         R8, 8(CX)
+	VPBROADCASTD (BX)(R11*1), Z12
+	VPMAXSD      Z8, Z12, Z13
+	VPADDD       Z13, Z18, Z18
+	VPMAXSD      Z9, Z12, Z12
+	VPADDD       Z12, Z19, Z19
+	VPMAXSD      Z19, Z18, Z18
+	VPBROADCASTD (SI)(R11*1), Z12
+	VPCMPGTD     Z18, Z12, K1
+	KMOVW        K1, R8
+	XORL         $0x0000ffff, R8
+	MOVL         R8, 12(CX)
+	VPBROADCASTD (BX)(R12*1), Z12
+	VPMAXSD      Z8, Z12, Z13
+	VPADDD       Z13, Z20, Z20
+	VPMAXSD      Z9, Z12, Z12
+	VPADDD       Z12, Z21, Z21
+	VPMAXSD      Z21, Z20, Z20
+	VPBROADCASTD (SI)(R12*1), Z12
+	VPCMPGTD     Z20, Z12, K1
+	KMOVW        K1, R8
+	XORL         $0x0000ffff, R8
+	MOVL         R8, 16(CX)
+	VPBROADCASTD (BX)(R13*1), Z12
+	VPMAXSD      Z8, Z12, Z13
+	VPADDD       Z13, Z22, Z22
+	VPMAXSD      Z9, Z12, Z12
+	VPADDD       Z12, Z23, Z23
+	VPMAXSD      Z23, Z22, Z22
+	VPBROADCASTD (SI)(R13*1), Z12
+	VPCMPGTD     Z22, Z12, K1
+	KMOVW        K1, R8
+	XORL         $0x0000ffff, R8
+	MOVL         R8, 20(CX)
 	ADDQ         $0x00000018, AX
 	ADDQ         $0x00000018, CX
 	SUBQ         $0x06, DI
@@ -6386,24 +7434,25 @@ tile:
 	MOVQ         rows_base+0(FP), AX
 	MOVQ         masks+24(FP), CX
 	MOVQ         rows_len+8(FP), DX
+	VXORPD       Z0, Z0, Z0
 	XORQ         BX, BX
 	XORQ         SI, SI
 
 compact:
-	VMOVUPD       (AX)(SI*4), Z0
-	VMOVUPD       (CX)(SI*4), Z1
+	VMOVUPD       (AX)(SI*4), Z1
+	VMOVUPD       (CX)(SI*4), Z2
+	VPCMPEQD      Z0, Z2, K1
+	KMOVW         K1, DI
+	NOTQ          DI
 	MOVQ          $0x00000010, R8
 	CMPQ          DX, R8
 	CMOVQLT       DX, R8
-	MOVQ          $0x0000ffff, DI
-	BZHIQ         R8, DI, DI
+	BZHIL         R8, DI, DI
 	KMOVW         DI, K1
-	VPTESTMD      Z1, Z1, K1, K1
-	VPCOMPRESSD.Z Z0, K1, Z0
-	VMOVUPS       Z0, (AX)(BX*4)
-	VPCOMPRESSD.Z Z1, K1, Z0
-	VMOVUPS       Z0, (CX)(BX*4)
-	KMOVW         K1, DI
+	VPCOMPRESSD.Z Z1, K1, Z1
+	VMOVUPS       Z1, (AX)(BX*4)
+	VPCOMPRESSD.Z Z2, K1, Z1
+	VMOVUPS       Z1, (CX)(BX*4)
 	POPCNTL       DI, DI
 	ADDQ          DI, BX
 	ADDQ          $0x00000010, SI
@@ -6413,33 +7462,41 @@ compact:
 	VZEROUPPER
 	RET
 
-// func extentAVX2(x []float64) (largest2 float64, length2 float64)
+// func extentAVX2(x []float64) (largest2 float64, pair2 float64, low2 float64, high2 float64)
 // Requires: AVX, SSE2
-TEXT ·extentAVX2(SB), NOSPLIT, $0-40
+TEXT ·extentAVX2(SB), NOSPLIT, $0-56
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
 	MOVQ   x_base+0(FP), AX
 	MOVQ   x_len+8(FP), CX
 	SHRQ   $0x02, CX
 
 quad:
-	VMOVUPD      (AX), Y2
-	VMULPD       Y2, Y2, Y2
-	VMAXPD       Y2, Y0, Y0
-	VADDPD       Y2, Y1, Y1
+	VMOVUPD      (AX), Y3
+	VMULPD       Y3, Y3, Y3
+	VPERMILPD    $0x05, Y3, Y4
+	VADDPD       Y3, Y4, Y4
+	VMAXPD       Y3, Y0, Y0
+	VMAXPD       Y4, Y1, Y1
+	VADDPD       Y3, Y2, Y2
 	ADDQ         $0x00000020, AX
 	DECQ         CX
 	JNZ          quad
-	VEXTRACTF128 $0x01, Y0, X2
-	VMAXPD       X2, X0, X0
-	VUNPCKHPD    X0, X0, X2
-	VMAXPD       X2, X0, X0
+	VEXTRACTF128 $0x01, Y0, X3
+	VMAXPD       X3, X0, X0
+	VUNPCKHPD    X0, X0, X3
+	VMAXPD       X3, X0, X0
 	MOVSD        X0, largest2+24(FP)
 	VEXTRACTF128 $0x01, Y1, X0
-	VADDPD       X0, X1, X1
+	VMAXPD       X0, X1, X1
 	VUNPCKHPD    X1, X1, X0
-	VADDPD       X0, X1, X1
-	MOVSD        X1, length2+32(FP)
+	VMAXPD       X0, X1, X1
+	MOVSD        X1, pair2+32(FP)
+	VHADDPD      Y2, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	MOVSD        X2, low2+40(FP)
+	MOVSD        X0, high2+48(FP)
 	VZEROUPPER
 	RET
 
@@ -6590,9 +7647,9 @@ row:
 	VZEROUPPER
 	RET
 
-// func roundBytesAVX2(codes []uint32, x []float64, scale float64, inverse float64) (sum float64, squares float64, error2 float64)
+// func roundBytesAVX2(codes []uint32, x []float64, scale float64, inverse float64) (low float64, high float64, squares float64, error2 float64)
 // Requires: AVX, AVX2, FMA3, SSE2
-TEXT ·roundBytesAVX2(SB), NOSPLIT, $0-88
+TEXT ·roundBytesAVX2(SB), NOSPLIT, $0-96
 	MOVQ         codes_base+0(FP), AX
 	MOVSD        scale+48(FP), X0
 	VBROADCASTSD X0, Y0
@@ -6623,27 +7680,26 @@ quad:
 	ADDQ         $0x00000020, CX
 	DECQ         DX
 	JNZ          quad
+	VHADDPD      Y2, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
-	VADDPD       X0, X2, X2
-	VUNPCKHPD    X2, X2, X0
-	VADDPD       X0, X2, X2
-	MOVSD        X2, sum+64(FP)
+	MOVSD        X2, low+64(FP)
+	MOVSD        X0, high+72(FP)
 	VEXTRACTF128 $0x01, Y3, X0
 	VADDPD       X0, X3, X3
 	VUNPCKHPD    X3, X3, X0
 	VADDPD       X0, X3, X3
-	MOVSD        X3, squares+72(FP)
+	MOVSD        X3, squares+80(FP)
 	VEXTRACTF128 $0x01, Y4, X0
 	VADDPD       X0, X4, X4
 	VUNPCKHPD    X4, X4, X0
 	VADDPD       X0, X4, X4
-	MOVSD        X4, error2+80(FP)
+	MOVSD        X4, error2+88(FP)
 	VZEROUPPER
 	RET
 
-// func roundShortsAVX2(codes []uint32, x []float64, scale float64, inverse float64) (sum float64, squares float64, error2 float64)
+// func roundShortsAVX2(codes []uint32, x []float64, scale float64, inverse float64) (low float64, high float64, squares float64, error2 float64)
 // Requires: AVX, AVX2, FMA3, SSE2
-TEXT ·roundShortsAVX2(SB), NOSPLIT, $0-88
+TEXT ·roundShortsAVX2(SB), NOSPLIT, $0-96
 	MOVQ         codes_base+0(FP), AX
 	MOVSD        scale+48(FP), X0
 	VBROADCASTSD X0, Y0
@@ -6673,20 +7729,19 @@ quad:
 	ADDQ         $0x00000020, CX
 	DECQ         DX
 	JNZ          quad
+	VHADDPD      Y2, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
-	VADDPD       X0, X2, X2
-	VUNPCKHPD    X2, X2, X0
-	VADDPD       X0, X2, X2
-	MOVSD        X2, sum+64(FP)
+	MOVSD        X2, low+64(FP)
+	MOVSD        X0, high+72(FP)
 	VEXTRACTF128 $0x01, Y3, X0
 	VADDPD       X0, X3, X3
 	VUNPCKHPD    X3, X3, X0
 	VADDPD       X0, X3, X3
-	MOVSD        X3, squares+72(FP)
+	MOVSD        X3, squares+80(FP)
 	VEXTRACTF128 $0x01, Y4, X0
 	VADDPD       X0, X4, X4
 	VUNPCKHPD    X4, X4, X0
 	VADDPD       X0, X4, X4
-	MOVSD        X4, error2+80(FP)
+	MOVSD        X4, error2+88(FP)
 	VZEROUPPER
 	RET

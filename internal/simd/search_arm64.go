@@ -6,10 +6,10 @@ func searchKernelsOf(path Path) searchKernels {
 		return k
 	}
 	k.distance64, k.distance32, k.distance8 = distance64NEON, distance32NEON, distance8NEON
-	k.fine = &Codec{PerWord: 2, sift: siftWith(siftShortsNEON), dots: dotsShortsNEON, extent: extentGo, round: roundTo(16)}
+	k.fine = &Codec{PerWord: 2, Rounding: shortRounding, sift: siftWith(siftShortsNEON), dots: dotsShortsNEON, extent: extentGo, round: roundTo(16)}
 	k.fast = k.fine
 	if path == NEONDot {
-		k.fast = &Codec{PerWord: 4, sift: siftWith(siftBytesNEON), dots: dotsBytesNEON, extent: extentGo, round: roundTo(8)}
+		k.fast = &Codec{PerWord: 4, Rounding: byteRounding, sift: siftWith(siftBytesNEON), dots: dotsBytesNEON, extent: extentGo, round: roundTo(8)}
 	}
 	return k
 }

@@ -9,6 +9,9 @@ func gapsAVX2(gaps *[16]float64, x []float64, scale []float64, low []float64, hi
 func ranksAVX2(ranks []int32, keys []int32)
 
 //go:noescape
+func eitherAVX2(list []int32, first int, a []float32, b []float32, leastA float32, leastB float32) int
+
+//go:noescape
 func distance64AVX2(z []float64, x []float64, scale []float64, y []float64, next []float64) float64
 
 //go:noescape
@@ -40,6 +43,9 @@ func gapsAVX512(gaps *[16]float64, x []float64, scale []float64, low []float64, 
 
 //go:noescape
 func ranksAVX512(ranks []int32, keys []int32)
+
+//go:noescape
+func eitherAVX512(list []int32, first int, a []float32, b []float32, leastA float32, leastB float32) int
 
 //go:noescape
 func distance64AVX512(z []float64, x []float64, scale []float64, y []float64, next []float64) float64
@@ -75,6 +81,21 @@ func siftShortsAVX2(rows []int32, records *uint32, panel *uint32, words int, lim
 func dotsShortsAVX2(dots []int32, rows []int32, x []uint32, codes []uint32, stride int)
 
 //go:noescape
+func siftNarrowAVX2(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+
+//go:noescape
+func dotsNarrowAVX2(dots []int32, rows []int32, x []uint32, codes []uint32, stride int)
+
+//go:noescape
+func prefilterAVX2(rows []int32, masks *uint32, prefixes *uint8, limits *int32, bases *int32, packed *uint32, laneLimits *int32, laneBases *int32) int
+
+//go:noescape
+func siftBytesAVXVNNI(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+
+//go:noescape
+func prefilterAVXVNNI(rows []int32, masks *uint32, prefixes *uint8, limits *int32, bases *int32, packed *uint32, laneLimits *int32, laneBases *int32) int
+
+//go:noescape
 func siftShortsAVX512(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
 
 //go:noescape
@@ -87,13 +108,10 @@ func siftBytesAVX512(rows []int32, records *uint32, panel *uint32, words int, li
 func dotsBytesAVX512(dots []int32, rows []int32, x []uint32, codes []uint32, stride int)
 
 //go:noescape
-func eitherAVX512(list []int32, first int, a []float32, b []float32, leastA float32, leastB float32) int
+func prefilterAVX512(rows []int32, masks *uint32, prefixes *uint8, limits *int32, bases *int32, packed *uint32, laneLimits *int32, laneBases *int32) int
 
 //go:noescape
-func screenAVX512(rows []int32, masks *uint32, heads *int8, limits *int32, bases *int32, panel *int8, laneLimits *int32, laneBases *int32) int
-
-//go:noescape
-func extentAVX2(x []float64) (largest2 float64, length2 float64)
+func extentAVX2(x []float64) (largest2 float64, pair2 float64, low2 float64, high2 float64)
 
 //go:noescape
 func boundsAVX2(lower *int16, upper *int16, rows []int32, sums *float32, bases *float32, slacks *float32, weights *float32)
@@ -105,7 +123,7 @@ func countAVX2(counts *int16, limits *int16, levels *int16, rows int)
 func markAVX2(masks []uint32, limits *int16, levels *int16, rowLimits *int16)
 
 //go:noescape
-func roundBytesAVX2(codes []uint32, x []float64, scale float64, inverse float64) (sum float64, squares float64, error2 float64)
+func roundBytesAVX2(codes []uint32, x []float64, scale float64, inverse float64) (low float64, high float64, squares float64, error2 float64)
 
 //go:noescape
-func roundShortsAVX2(codes []uint32, x []float64, scale float64, inverse float64) (sum float64, squares float64, error2 float64)
+func roundShortsAVX2(codes []uint32, x []float64, scale float64, inverse float64) (low float64, high float64, squares float64, error2 float64)

@@ -207,7 +207,7 @@ func records(c, as *Codec, random *rand.Rand, rows, codes int) []uint32 {
 func TestEncodeReportsItsError(t *testing.T) {
 	eachSearchPath(t, func(t *testing.T, k searchKernels, random *rand.Rand) {
 		for _, c := range []*Codec{k.fast, k.fine} {
-			for n := 1; n < 150; n++ {
+			for n := 1; n <= min(150, c.MaxCodes()); n++ {
 				x, record := signed(random, n), slices.Repeat([]uint32{math.MaxUint32}, Header+c.Words(n)+1)
 				length2, error2 := c.Encode(record, record[Header:], x)
 				scale := float64(Scale(record))
@@ -243,6 +243,34 @@ func TestDotsMatchPortable(t *testing.T) {
 	})
 }
 
+// The largest products are those of a row with itself and with its opposite. These rows have their
+// length in one pair of codes, in one half of each word, or everywhere.
+func TestSiftNeverOverflows(t *testing.T) {
+	eachSearchPath(t, func(t *testing.T, k searchKernels, random *rand.Rand) {
+		for _, c := range []*Codec{k.fast, k.fine} {
+			for trial := range 2000 {
+				x := make([]float64, 1+random.IntN(min(c.MaxCodes(), 256)))
+				for i := range x[:1+random.IntN(len(x))>>(trial%3*3)] {
+					x[i] = float64(1-trial%2*(i/2%2)) * (1 + 0.05*random.NormFloat64())
+				}
+				words := c.Words(len(x))
+				all, packed := make([]uint32, 3*(Header+words)), make([]uint32, PanelWords(words))
+				length2, _ := c.Encode(all, all[Header:], x)
+				axpyGo(-2, x, x)
+				c.Encode(all[Header+words:], all[2*Header+words:], x)
+				c.Pack(packed, all[:2*(Header+words)], words)
+				s := &Sieve{Lanes: new(Sides), Rows: make([]Side, 3), Sums: make([][Block]float32, 3), Masks: make([]uint32, 2+SiftSlack)}
+				c.Sift(s, append(make([]int32, 0, 2+SiftSlack), 0, 1), all, packed, words, true)
+				for i, got := range []float32{s.Sums[0][0], -s.Sums[0][1], -s.Sums[1][0], s.Sums[1][1]} {
+					if !(math.Abs(float64(got)/(2*length2)-1) < 1e-6) {
+						t.Fatalf("product %d of %v is %g, want %g", i, x, got, 2*length2)
+					}
+				}
+			}
+		}
+	})
+}
+
 // sifted runs two segments through a codec's sieve.
 func sifted(encoder, c *Codec, seed uint64, rows, codes int) (*Sieve, []int32) {
 	random, words := rand.New(rand.NewPCG(seed, 3)), c.Words(codes)
@@ -266,9 +294,9 @@ func sifted(encoder, c *Codec, seed uint64, rows, codes int) (*Sieve, []int32) {
 func TestSiftMatchesPortable(t *testing.T) {
 	eachSearchPath(t, func(t *testing.T, k searchKernels, _ *rand.Rand) {
 		for _, c := range []*Codec{k.fast, k.fine} {
-			for size := 1; size < 70; size++ {
-				got, gotList := sifted(c, c, uint64(size), size, 71-size)
-				want, wantList := sifted(c, portableShorts, uint64(size), size, 71-size)
+			for size := 1; size < 65; size++ {
+				got, gotList := sifted(c, c, uint64(size), size, 65-size)
+				want, wantList := sifted(c, portableShorts, uint64(size), size, 65-size)
 				if n := len(wantList); !slices.Equal(gotList, wantList) || !slices.Equal(got.Masks[:n], want.Masks[:n]) || !slices.Contains(gotList, 0) {
 					t.Fatalf("%d rows: kept %v with %x, want %v with %x", size, gotList, got.Masks, wantList, want.Masks)
 				}
@@ -288,6 +316,7 @@ func BenchmarkSift(b *testing.B) {
 	c, _ := Codecs()
 	for _, size := range [][2]int{{1024, 32}, {1024, 64}, {1024, 256}} {
 		rows, codes := size[0], size[1]
+		codes = min(codes, c.MaxCodes())
 		b.Run(fmt.Sprintf("rows=%d/codes=%d", rows, codes), func(b *testing.B) {
 			s, _ := sifted(c, c, 1, rows, codes)
 			all, panel := records(c, c, rand.New(rand.NewPCG(1, 1)), rows, codes), make([]uint32, PanelWords(c.Words(codes)))

@@ -4,7 +4,7 @@ func sparseKernelsOf(path Path) sparseKernels {
 	switch path {
 	case AVX512:
 		return sparseKernels{gatherAVX512, scatterAVX512, accumulateAssembly, listAboveBy(listAboveAVX512)}
-	case AVX2:
+	case AVX2, AVXVNNI:
 		return sparseKernels{gatherAVX2, scatterAVX2, accumulateAssembly, listAboveBy(listAboveAVX2)}
 	}
 	return portableSparse

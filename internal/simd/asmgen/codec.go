@@ -6,41 +6,65 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// A codeUnit emits the kernels that ../codec.go describes, as part of the family "search".
+// A codeUnit emits the kernels that ../codec.go and ../prefilter.go describe, as part of the family "search".
 type codeUnit struct {
 	searchUnit
-	codes string // "Bytes" or "Shorts"
-	rows  int    // how many sift and screen multiply at once
+	codes codeKind
+	rows  int // how many sift and prefilter multiply at once
 }
+
+// A codeKind is a type of codes, and of their sums. It is part of a kernel's name.
+type codeKind string
+
+const (
+	shorts codeKind = "Shorts"
+	wide   codeKind = "Bytes"  // summed in 32 bits
+	narrow codeKind = "Narrow" // bytes, summed in two halves of 16 bits
+)
 
 const (
 	headerBytes = 3 * 4
 	blockBytes  = 32 * 4
+	flipBytes   = 0x80808080
 )
 
 // multiply adds to each lane of sum the products of the codes in that lane. Bytes in left are unsigned.
 func (u codeUnit) multiply(left, right, sum reg.VecVirtual) {
+	product := u.register()
 	switch {
-	case u.codes == "Bytes":
+	case u.codes == wide:
 		b.VPDPBUSD(right, left, sum)
+	case u.codes == narrow:
+		b.VPMADDUBSW(right, left, product)
+		b.VPADDW(product, sum, sum)
 	case u.hasMasks():
 		b.VPDPWSSD(right, left, sum)
 	default:
-		product := u.register()
 		b.VPMADDWD(right, left, product)
 		b.VPADDD(product, sum, sum)
 	}
+}
+
+// finish turns a result of multiply into 32-bit sums.
+func (u codeUnit) finish(sum reg.VecVirtual) {
+	if u.codes == narrow {
+		b.VPMADDWD(global("shortOnes"), sum, sum)
+	}
+}
+
+// copyOf returns a new register with the same lanes.
+func (u codeUnit) copyOf(from reg.VecVirtual) reg.VecVirtual {
+	register := u.register()
+	b.VMOVAPS(from, register)
+	return register
 }
 
 // sift makes two passes. The first writes a mask for every row of the list, and may run into its
 // slack. The second drops the rows whose mask is 0; within the first, its stores to addresses
 // that are known late would hold up the loads behind them.
 func (u codeUnit) sift() {
-	u.begin("sift"+u.codes, "func(rows []int32, records, panel *uint32, words int, limits, sides, from *float32, fromMask int, sums *float32, masks *uint32) int")
-	var lanes lanes
-	if u.hasMasks() { // there are registers to spare
-		lanes = u.loadLanes(func(from operand.Mem) operand.Op { return u.load(from) })
-	}
+	u.begin("sift"+string(u.codes), "func(rows []int32, records, panel *uint32, words int, limits, sides, from *float32, fromMask int, sums *float32, masks *uint32) int")
+	lanes := u.loadLanes()
 	done := b.GP64()
 	b.XORQ(done, done)
 	b.Label("tile")
@@ -48,9 +72,6 @@ func (u codeUnit) sift() {
 	for i := range u.rows {
 		row := b.GP64()
 		b.MOVL(operand.Mem{Base: u.base("rows"), Index: done, Scale: 4, Disp: 4 * i}, row.As32())
-		if !u.hasMasks() {
-			lanes = u.loadLanes(func(from operand.Mem) operand.Op { return from })
-		}
 		mask := u.test(row, records[i], dots[i], lanes)
 		b.MOVL(mask, operand.Mem{Base: u.word("masks"), Index: done, Scale: 4, Disp: 4 * i})
 	}
@@ -61,57 +82,68 @@ func (u codeUnit) sift() {
 	u.end()
 }
 
-// screen is Screen of ../screen.go. The whole panel stays in registers, and several rows are
-// interleaved, since the products of one row wait for each other.
-func (u codeUnit) screen() {
-	const (
-		headWords = 4
-		notLess   = 5
-	)
-	u.begin("screen", "func(rows []int32, masks *uint32, heads *int8, limits, bases *int32, panel *int8, laneLimits, laneBases *int32) int")
-	rows, masks, heads, limits, bases := u.base("rows"), u.word("masks"), u.word("heads"), u.word("limits"), u.word("bases")
-	loadAll := func(name string, vectors int) (loaded []reg.VecVirtual) {
-		from := u.word(name)
-		for j := range vectors {
-			loaded = append(loaded, u.load(u.at(from, j)))
+// prefilter interleaves several rows, since the products of one row wait for each other.
+func (u codeUnit) prefilter() {
+	const prefixWords = 4
+	u.begin("prefilter", "func(rows []int32, masks *uint32, prefixes *uint8, limits, bases *int32, packed *uint32, laneLimits, laneBases *int32) int")
+	rows, masks, prefixes, limits, bases := u.base("rows"), u.word("masks"), u.word("prefixes"), u.word("limits"), u.word("bases")
+	vectors := 32 / u.words()
+	codes, laneLimits, laneBases := u.hold(u.word("packed"), 0, vectors*prefixWords), u.hold(u.word("laneLimits"), 0, vectors), u.word("laneBases")
+
+	// Each sum starts from minus what the shift of the rows' codes will add, and from minus its base if that fits.
+	starts, shift := u.zeros(vectors), u.fill(flipBytes)
+	for j, start := range starts {
+		for word := range prefixWords {
+			u.multiply(shift, u.inRegister(codes[word*vectors+j]), start)
 		}
-		return loaded
-	}
-	codes, laneLimits, laneBases := loadAll("panel", 2*headWords), loadAll("laneLimits", 2), loadAll("laneBases", 2)
-	flip := u.fill(0x80808080) // adds HeadShift, and so makes the lanes' bytes unsigned
-	for _, word := range codes {
-		b.VPXORD(flip, word, word)
+		if u.codes == narrow {
+			b.VPSUBW(start, u.zeros(1)[0], start)
+		} else {
+			b.VPADDD(u.at(laneBases, j), start, start)
+			b.VPSUBD(start, u.zeros(1)[0], start)
+		}
 	}
 	left := u.size("rows")
 	b.Label("tile")
-	places, sums := make([]reg.GPVirtual, u.rows), make([][2]reg.VecVirtual, u.rows)
-	thresholds := make([]reg.VecVirtual, u.rows)
+	places, sums := make([]reg.GPVirtual, u.rows), make([][]reg.VecVirtual, u.rows)
 	for i := range places {
-		row := b.GP64()
-		b.MOVL(operand.Mem{Base: rows, Disp: 4 * i}, row.As32())
-		limit := u.spread(operand.Mem{Base: limits, Index: row, Scale: 4})
-		thresholds[i] = u.spread(operand.Mem{Base: bases, Index: row, Scale: 4})
-		for j := range sums[i] {
-			sums[i][j] = u.register()
-			b.VPMAXSD(laneLimits[j], limit, sums[i][j])
-			b.VPSUBD(laneBases[j], sums[i][j], sums[i][j])
+		places[i] = b.GP64()
+		b.MOVL(operand.Mem{Base: rows, Disp: 4 * i}, places[i].As32())
+		b.SHLQ(operand.U8(2), places[i]) // a limit or base takes 4 bytes, and a prefix four times that
+		for _, start := range starts {
+			sums[i] = append(sums[i], u.copyOf(start))
 		}
-		b.SHLQ(operand.U8(4), row) // times the bytes of a head
-		places[i] = row
 	}
-	for word := range headWords {
+	for word := range prefixWords {
+		own := make([]reg.VecVirtual, u.rows)
 		for i, place := range places {
-			own := u.spread(operand.Mem{Base: heads, Index: place, Scale: 1, Disp: 4 * word})
-			for j, sum := range sums[i] {
-				u.multiply(codes[2*word+j], own, sum)
+			own[i] = u.spread(operand.Mem{Base: prefixes, Index: place, Scale: 4, Disp: 4 * word})
+		}
+		for j := range vectors {
+			lanes := u.inRegister(codes[word*vectors+j])
+			for i := range own {
+				u.multiply(own[i], lanes, sums[i][j])
 			}
 		}
 	}
-	for i, halves := range sums {
-		passed := b.K()
-		b.VPMAXSD(halves[1], halves[0], halves[0])
-		b.VPCMPD(operand.U8(notLess), thresholds[i], halves[0], passed)
-		b.KMOVD(passed, operand.Mem{Base: masks, Disp: 4 * i})
+	for i, place := range places {
+		limit, best := u.spread(operand.Mem{Base: limits, Index: place, Scale: 1}), sums[i][0]
+		for j, sum := range sums[i] {
+			room := u.register()
+			b.VPMAXSD(laneLimits[j], limit, room)
+			u.finish(sum)
+			if u.codes == narrow {
+				b.VPSUBD(u.at(laneBases, j), room, room)
+			}
+			b.VPADDD(room, sum, sum)
+			if j > 0 {
+				b.VPMAXSD(sum, best, best)
+			}
+		}
+		base := u.spread(operand.Mem{Base: bases, Index: place, Scale: 1})
+		failed := u.marks(func(result operand.Op) { b.VPCMPGTD(best, base, result) })
+		b.XORL(operand.U32(1<<u.words()-1), failed.As32())
+		b.MOVL(failed.As32(), operand.Mem{Base: masks, Disp: 4 * i})
 	}
 	add(4*u.rows, rows, masks)
 	b.SUBQ(operand.U8(u.rows), left)
@@ -120,17 +152,33 @@ func (u codeUnit) screen() {
 	u.end()
 }
 
-// lanes holds the scale, rest and limit of a panel's lanes.
+// hold returns count vectors that lie so many bytes from base: in registers if there are some to spare,
+// and otherwise as memory operands.
+func (u codeUnit) hold(base reg.Register, bytes, count int) (vectors []operand.Op) {
+	for j := range count {
+		if from := u.at(base, j).Offset(bytes); u.hasMasks() {
+			vectors = append(vectors, u.load(from))
+		} else {
+			vectors = append(vectors, from)
+		}
+	}
+	return vectors
+}
+
+// inRegister loads a result of hold, unless it is a register already.
+func (u codeUnit) inRegister(vector operand.Op) reg.VecVirtual {
+	if from, ok := vector.(operand.Mem); ok {
+		return u.load(from)
+	}
+	return vector.(reg.VecVirtual)
+}
+
+// lanes holds the scale, rest and limit of a block's lanes.
 type lanes struct{ scales, rests, limits []operand.Op }
 
-func (u codeUnit) loadLanes(fetch func(operand.Mem) operand.Op) (l lanes) {
-	panel, limits := u.word("panel"), u.word("limits")
-	for j := range 16 / u.lanes {
-		l.scales = append(l.scales, fetch(u.at(panel, j)))
-		l.rests = append(l.rests, fetch(u.at(panel, j).Offset(blockBytes)))
-		l.limits = append(l.limits, fetch(u.at(limits, j)))
-	}
-	return l
+func (u codeUnit) loadLanes() lanes {
+	packed, vectors := u.word("panel"), 32/u.words()
+	return lanes{u.hold(packed, 0, vectors), u.hold(packed, blockBytes, vectors), u.hold(u.word("limits"), 0, vectors)}
 }
 
 // products multiplies the next rows of the list by the panel. It returns their records and products.
@@ -143,12 +191,14 @@ func (u codeUnit) products(done reg.Register) ([]reg.GPVirtual, [][]reg.VecVirtu
 		b.MOVL(operand.Mem{Base: rows, Index: done, Scale: 4, Disp: 4 * i}, records[i].As32())
 		b.IMULQ(stride, records[i])
 		b.LEAQ(operand.Mem{Base: base, Index: records[i], Scale: 4}, records[i])
-		if u.codes != "Bytes" {
-			dots[i] = u.zeros(16 / u.lanes)
+		if u.codes == shorts {
+			dots[i] = u.zeros(32 / u.words())
 			continue
 		}
-		dots[i] = []reg.VecVirtual{u.spread(operand.Mem{Base: records[i], Disp: 8}), u.register()}
-		b.VMOVAPS(dots[i][0], dots[i][1])
+		dots[i] = []reg.VecVirtual{u.spread(operand.Mem{Base: records[i], Disp: 8})}
+		for len(dots[i]) < 32/u.words() {
+			dots[i] = append(dots[i], u.copyOf(dots[i][0]))
+		}
 	}
 	panel, word := u.word("panel"), b.GP64()
 	add(2*blockBytes, panel)
@@ -183,6 +233,7 @@ func (u codeUnit) test(row, record reg.GPVirtual, dots []reg.VecVirtual, l lanes
 	b.ADDQ(u.word("from"), from)
 	b.ADDQ(u.word("sums"), row)
 	for j, sum := range dots {
+		u.finish(sum)
 		b.VCVTDQ2PS(sum, sum)
 		b.VMULPS(l.scales[j], sum, sum)
 		b.VFMADD213PS(u.at(from, j), scale, sum)
@@ -197,37 +248,26 @@ func (u codeUnit) test(row, record reg.GPVirtual, dots []reg.VecVirtual, l lanes
 
 // compact keeps the rows whose masks are not 0, and those masks. It returns their number.
 func (u codeUnit) compact() reg.Register {
-	rows, masks, left := u.base("rows"), u.word("masks"), u.size("rows")
-	kept, done := b.GP64(), b.GP64()
+	rows, masks, left := u.base("rows"), u.word("masks"), u.size("rows").(reg.GPVirtual)
+	kept, done, zero := b.GP64(), b.GP64(), u.zeros(1)[0]
 	b.XORQ(kept, kept)
 	b.XORQ(done, done)
 	at := func(base, index reg.Register) operand.Mem { return operand.Mem{Base: base, Index: index, Scale: 4} }
 	b.Label("compact")
-	if u.hasMasks() {
-		passed, rowLanes, maskLanes := b.K(), u.load(at(rows, done)), u.load(at(masks, done))
-		b.VPTESTMD(maskLanes, maskLanes, u.firstLanes(left), passed)
-		u.keep(passed, kept, []reg.Register{rows, masks}, rowLanes, maskLanes)
-		add(16, done)
-		b.SUBQ(operand.U8(16), left)
-	} else {
-		row, mask := b.GP32(), b.GP32()
-		b.MOVL(at(rows, done), row)
-		b.MOVL(at(masks, done), mask)
-		b.MOVL(row, at(rows, kept))
-		b.MOVL(mask, at(masks, kept))
-		b.NEGL(mask) // carries unless the mask is 0
-		b.ADCQ(operand.U8(0), kept)
-		add(1, done)
-		b.SUBQ(operand.U8(1), left)
-	}
+	rowLanes, maskLanes := u.load(at(rows, done)), u.load(at(masks, done))
+	passed := u.marks(func(result operand.Op) { b.VPCMPEQD(zero, maskLanes, result) })
+	b.NOTQ(passed)
+	u.keep(passed, left, kept, []reg.Register{rows, masks}, rowLanes, maskLanes)
+	add(u.words(), done)
+	b.SUBQ(operand.U8(u.words()), left)
 	b.JGT(operand.LabelRef("compact"))
 	return kept
 }
 
 func (u codeUnit) dots() {
-	u.begin("dots"+u.codes, "func(dots, rows []int32, x, codes []uint32, stride int)")
+	u.begin("dots"+string(u.codes), "func(dots, rows []int32, x, codes []uint32, stride int)")
 	dots, rows, stride := u.base("dots"), u.base("rows"), u.word("stride")
-	flip := u.fill(0x80808080)
+	flip := u.fill(flipBytes)
 	u.repeat("row", u.size("rows"), func() {
 		x, y, vectors, sums := u.base("x"), b.GP64(), u.size("x"), u.zeros(2)
 		b.MOVL(u.at(rows, 0), y.As32())
@@ -237,11 +277,20 @@ func (u codeUnit) dots() {
 		u.repeat("vector", vectors, func() {
 			for i := range 8 / u.lanes {
 				left, right := u.load(u.at(x, i)), u.load(u.at(y, i))
-				if u.codes == "Bytes" { // (x + 128)·y − 128·y
+				switch u.codes {
+				case shorts:
+					u.multiply(left, right, sums[0])
+				case wide: // (x + 128)·y − 128·y
 					b.VPXORD(flip, left, left)
 					u.multiply(flip, right, sums[1])
+					u.multiply(left, right, sums[0])
+				case narrow: // |x|·(y with the sign of x), which takes any codes within ±127
+					b.VPSIGNB(left, right, right)
+					b.VPABSB(left, left)
+					b.VPMADDUBSW(right, left, left)
+					u.finish(left)
+					b.VPADDD(left, sums[0], sums[0])
 				}
-				u.multiply(left, right, sums[0])
 			}
 			add(64, x, y)
 		})
@@ -267,21 +316,36 @@ func (u searchUnit) quads(body func(values reg.VecVirtual)) {
 	})
 }
 
+// halves returns the sums of the first two and of the last two lanes, as results i and i + 1.
+func (u searchUnit) halves(i int, lanes reg.VecVirtual) {
+	high := b.XMM()
+	b.VHADDPD(lanes, lanes, lanes)
+	b.VEXTRACTF128(operand.U8(1), lanes, high)
+	b.Store(lanes.AsX(), b.ReturnIndex(i))
+	b.Store(high, b.ReturnIndex(i+1))
+}
+
 func (u searchUnit) extent() {
-	u.begin("extent", "func(x []float64) (largest2, length2 float64)")
-	results := u.zeros(2)
+	const swapPairs = 0b0101
+	u.begin("extent", "func(x []float64) (largest2, pair2, low2, high2 float64)")
+	results := u.zeros(3)
 	u.quads(func(values reg.VecVirtual) {
+		pairs := u.register()
 		b.VMULPD(values, values, values)
+		b.VPERMILPD(operand.U8(swapPairs), values, pairs)
+		b.VADDPD(values, pairs, pairs)
 		b.VMAXPD(values, results[0], results[0])
-		b.VADDPD(values, results[1], results[1])
+		b.VMAXPD(pairs, results[1], results[1])
+		b.VADDPD(values, results[2], results[2])
 	})
 	u.result(0, results[0], b.VMAXPD)
-	u.result(1, results[1], b.VADDPD)
+	u.result(1, results[1], b.VMAXPD)
+	u.halves(2, results[2])
 	u.end()
 }
 
 func (u searchUnit) round(codes string) {
-	u.begin("round"+codes, "func(codes []uint32, x []float64, scale, inverse float64) (sum, squares, error2 float64)")
+	u.begin("round"+codes, "func(codes []uint32, x []float64, scale, inverse float64) (low, high, squares, error2 float64)")
 	to, scale, inverse, results := u.base("codes"), u.scalar("scale"), u.scalar("inverse"), u.zeros(3)
 	u.quads(func(values reg.VecVirtual) {
 		rounded, integers := u.register(), b.XMM()
@@ -304,8 +368,8 @@ func (u searchUnit) round(codes string) {
 			add(8, to)
 		}
 	})
-	for i, lanes := range results {
-		u.result(i, lanes, b.VADDPD)
-	}
+	u.halves(0, results[0])
+	u.result(2, results[1], b.VADDPD)
+	u.result(3, results[2], b.VADDPD)
 	u.end()
 }

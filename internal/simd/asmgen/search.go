@@ -14,10 +14,13 @@ import (
 
 func init() {
 	families["search"] = func() {
+		constant("counting", func(lane int) uint32 { return uint32(lane) })
+		constant("shortOnes", func(int) uint32 { return 0x00010001 })
 		avx2, avx512 := searchUnit{floatUnit{"AVX2", 4, b.YMM}}, searchUnit{floatUnit{"AVX512", 8, b.ZMM}}
 		for _, unit := range []searchUnit{avx2, avx512} {
 			unit.gaps()
 			unit.ranks()
+			unit.either()
 			unit.distance("64", "float64", 8)
 			unit.distance("32", "float32", 4)
 			unit.distance("8", "uint8", 1)
@@ -28,12 +31,16 @@ func init() {
 			unit.blockDistances("32", "float32", 4)
 			unit.blockDistances("8", "uint8", 1)
 		}
-		for _, unit := range []codeUnit{{avx2, "Shorts", 2}, {avx512, "Shorts", 6}, {avx512, "Bytes", 6}} {
+		vnni := searchUnit{floatUnit{"AVXVNNI", 4, b.YMM}}
+		for _, unit := range []codeUnit{{avx2, shorts, 2}, {avx2, narrow, 2}, {vnni, wide, 2}, {avx512, shorts, 6}, {avx512, wide, 6}} {
 			unit.sift()
-			unit.dots()
+			if unit.name != vnni.name { // which shares that of AVX2
+				unit.dots()
+			}
+			if unit.codes != shorts {
+				unit.prefilter()
+			}
 		}
-		avx512.either()
-		codeUnit{avx512, "Bytes", 6}.screen()
 		avx2.extent() // wider registers would gain little on these
 		avx2.bounds()
 		avx2.count()
@@ -164,54 +171,85 @@ func (u searchUnit) ranks() {
 	u.end()
 }
 
-// firstLanes returns a mask of the first count 32-bit lanes, or of all if there are fewer.
-func (searchUnit) firstLanes(count reg.Register) reg.OpmaskVirtual {
-	bits, lanes, mask := b.GP64(), b.GP64(), b.K()
-	b.MOVQ(operand.U32(16), lanes)
-	b.CMPQ(count, lanes)
-	b.CMOVQLT(count, lanes)
-	b.MOVQ(operand.U32(0xffff), bits)
-	b.BZHIQ(lanes, bits, bits)
-	b.KMOVW(bits.As32(), mask)
-	return mask
+// constant defines 16 lanes of data, which global(name) addresses.
+func constant(name string, value func(lane int) uint32) {
+	b.GLOBL(name, attr.RODATA|attr.NOPTR)
+	for lane := range 16 {
+		b.DATA(4*lane, operand.U32(value(lane)))
+	}
 }
 
-// keep appends the marked lanes of each register to its list. All lists have the length kept.
-func (u searchUnit) keep(marked reg.OpmaskVirtual, kept reg.GPVirtual, lists []reg.Register, registers ...reg.VecVirtual) {
+func global(name string) operand.Mem { return operand.NewDataAddr(operand.NewStaticSymbol(name), 0) }
+
+// words returns the number of 32-bit lanes in a register.
+func (u searchUnit) words() int { return 2 * u.lanes }
+
+// keep appends to each list those lanes of its register that are marked, among the first count. All
+// lists have the length kept.
+func (u searchUnit) keep(marked reg.GPVirtual, count, kept reg.GPVirtual, lists []reg.Register, registers ...reg.VecVirtual) {
+	valid := b.GP64()
+	b.MOVQ(operand.U32(u.words()), valid)
+	b.CMPQ(count, valid)
+	b.CMOVQLT(count, valid)
+	b.BZHIL(valid.As32(), marked.As32(), marked.As32())
+	mask, order := b.K(), u.register()
+	if u.hasMasks() {
+		b.KMOVW(marked.As32(), mask)
+	} else {
+		table := b.GP64()
+		b.LEAQ(operand.NewDataAddr(operand.Symbol{Name: "·markedFirst"}, 0), table)
+		b.VPMOVZXBD(operand.Mem{Base: table, Index: marked.As64(), Scale: 8}, order)
+	}
 	for i, lanes := range registers {
 		packed := u.register()
-		b.VPCOMPRESSD_Z(lanes, marked, packed)
+		if u.hasMasks() {
+			b.VPCOMPRESSD_Z(lanes, mask, packed)
+		} else {
+			b.VPERMD(lanes, order, packed)
+		}
 		b.VMOVUPS(packed, operand.Mem{Base: lists[i], Index: kept, Scale: 4})
 	}
-	count := b.GP64()
-	b.KMOVW(marked, count.As32())
-	b.POPCNTL(count.As32(), count.As32())
-	b.ADDQ(count, kept)
+	b.POPCNTL(marked.As32(), marked.As32())
+	b.ADDQ(marked.As64(), kept)
+}
+
+// marks returns a bit for each 32-bit lane of a comparison, given the instruction that makes it into
+// a mask register or a vector.
+func (u searchUnit) marks(compare func(result operand.Op)) reg.GPVirtual {
+	marked := b.GP64()
+	if u.hasMasks() {
+		result := b.K()
+		compare(result)
+		b.KMOVW(result, marked.As32())
+	} else {
+		result := u.register()
+		compare(result)
+		b.VMOVMSKPS(result, marked.As32())
+	}
+	return marked
 }
 
 func (u searchUnit) either() {
 	const greaterOrEqual = 13
-	counting := b.GLOBL("counting", attr.RODATA|attr.NOPTR)
-	for i := range 16 {
-		b.DATA(4*i, operand.U32(i))
-	}
 	u.begin("either", "func(list []int32, first int, a, b []float32, leastA, leastB float32) int")
-	list, left, kept, places, step := u.base("list"), u.size("a"), b.GP64(), u.register(), u.fill(16)
+	list, left, kept, first, step := u.base("list"), u.size("a").(reg.GPVirtual), b.GP64(), b.XMM(), u.fill(uint32(u.words()))
 	b.XORQ(kept, kept)
-	b.VPBROADCASTD(u.word("first").(reg.GPVirtual).As32(), places)
-	b.VPADDD(counting, places, places)
+	b.VMOVQ(u.word("first"), first)
+	places := u.spread(first)
+	b.VPADDD(global("counting"), places, places)
 	values := []reg.Register{u.base("a"), u.base("b")}
 	least := []reg.VecVirtual{u.spread(b.Load(b.Param("leastA"), b.XMM())), u.spread(b.Load(b.Param("leastB"), b.XMM()))}
 	b.Label("next")
-	valid, passed := u.firstLanes(left), []reg.OpmaskVirtual{b.K(), b.K()}
+	var passed [2]reg.GPVirtual
 	for i := range passed {
-		b.VCMPPS(operand.U8(greaterOrEqual), least[i], u.load(u.at(values[i], 0)), valid, passed[i])
+		value := u.load(u.at(values[i], 0))
+		passed[i] = u.marks(func(result operand.Op) { b.VCMPPS(operand.U8(greaterOrEqual), least[i], value, result) })
 	}
-	b.KORW(passed[0], passed[1], passed[0])
-	u.keep(passed[0], kept, []reg.Register{list}, places)
+	b.ORQ(passed[1], passed[0])
+	u.keep(passed[0], left, kept, []reg.Register{list}, places)
 	b.VPADDD(step, places, places)
-	add(64, values...)
-	b.SUBQ(operand.U8(16), left)
+	add(4*u.words(), values...)
+	b.SUBQ(operand.U8(u.words()), left)
 	b.JGT(operand.LabelRef("next"))
 	b.Store(kept, b.ReturnIndex(0))
 	u.end()

@@ -21,20 +21,6 @@ import (
 	"github.com/diffmap/diffmap/knn/internal/search"
 )
 
-// alphaOf returns α, the share by which the bounds of a codec widen a squared distance. Any
-// positive value is sound, and the best is the usual ratio of rounding error to distance.
-func alphaOf(codec *simd.Codec) float64 {
-	if codec.PerWord == 4 {
-		return byteAlpha
-	}
-	return shortAlpha
-}
-
-const (
-	byteAlpha  = 0.011
-	shortAlpha = 1.0 / 4096
-)
-
 // sumError bounds the relative error of the float32 sums in a test, which have a term for each
 // segment and at most 8 more.
 func (p *projection) sumError() float64 { return 0x1p-22 * float64(8+len(p.segments)) }

@@ -39,7 +39,7 @@ type farQuery struct {
 func (ix *Index) splitFar(ctx context.Context, queries *points.Points, threads int) (near []int32, far []farQuery, err error) {
 	const farAlpha = 0.04 // beyond this length times α, the usual bounds pass several times too many rows
 	proj := ix.projection
-	least := farAlpha / alphaOf(proj.codec)
+	least := farAlpha / proj.codec.Rounding
 	lengths := make([]float64, queries.Len()) // 0 for the near ones
 	batches := search.PerWorker(threads, func(int) *batch { return new(batch) })
 	if err := parallel.For(ctx, threads, len(lengths), points.ChunkRows(queries.Width()), func(worker, lo, hi int) {

@@ -55,7 +55,7 @@ func (s *sweep) newPairFilter(worker int) *pairFilter {
 	for i := range blocks {
 		blocks[i].sieve.Lanes = new(simd.Sides)
 	}
-	widen := roundUp(1 + alphaOf(proj.codec))
+	widen := roundUp(1 + proj.codec.Rounding)
 	return &pairFilter{
 		projection: proj,
 		selector:   s.request.NewSelector(worker),

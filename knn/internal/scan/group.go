@@ -118,7 +118,7 @@ func (p *projection) encodeRow(g *group, i int, y []float64, centered2, centerLe
 		length2:   float32(length2),
 		radius:    roundUp(math.Sqrt(local2)),
 		error:     roundUp(e),
-		slack:     roundUp(2*(1+1/alphaOf(p.codec))*e*e + p.sumError()*length2),
+		slack:     roundUp(2*(1+1/p.codec.Rounding)*e*e + p.sumError()*length2),
 	}
 	g.rounded[i] = row
 	g.radius = max(g.radius, float64(row.radius)+float64(row.error))
@@ -128,7 +128,7 @@ func (p *projection) encodeRow(g *group, i int, y []float64, centered2, centerLe
 type panels struct {
 	group    *group
 	segments [][]uint32
-	heads    []simd.HeadPanel
+	heads    []simd.PrefixBlock
 }
 
 // pack fills the panels with the codes of a group, unless they hold them already.

@@ -65,7 +65,7 @@ func (p *projection) cellsPay(pr *probe) bool {
 func (p *projection) plan(ctx context.Context, pr *probe, sample *points.Points, threads int) error {
 	fast, fine := simd.Codecs()
 	cost := pr.near * siftCost(fine.Words(sample.Width()))
-	if coarse := pr.near*siftCost(fast.Words(sample.Width())) + pr.blurCost(); coarse < cost {
+	if coarse := pr.near*siftCost(fast.Words(sample.Width())) + pr.blurCost(fast); coarse < cost {
 		p.codec, cost = fast, coarse
 	}
 	if sample.Width() <= 2*firstSegment || pr.rows < planRows {

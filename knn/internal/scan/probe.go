@@ -129,9 +129,9 @@ func (pr *probe) tailDominates() bool {
 // blurCost returns the cost of measuring the rows that bytes are too coarse to tell from neighbours.
 // It sees how fast their number grows at the 8th nearest of the probe, and assumes faster growth
 // at the reach in the whole table.
-func (pr *probe) blurCost() float64 {
+func (pr *probe) blurCost(codec *simd.Codec) float64 {
 	const rank, usualK = 8, 15
-	const blur = 1 + 4*byteAlpha // α and the slack, in each of the two bounds
+	blur := 1 + 4*codec.Rounding // α and the slack, in each of the two bounds
 	within := 0
 	for _, dist2 := range pr.dist2 {
 		n, _ := slices.BinarySearch(dist2, dist2[rank-1]*blur)

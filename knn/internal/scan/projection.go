@@ -59,11 +59,29 @@ func newProjection(ctx context.Context, table *points.Points, oneIn, threads int
 	if err := p.plan(ctx, pr, training, threads); err != nil {
 		return nil, err
 	}
+	p.splitSegments()
 	if !p.cellsPay(pr) {
 		p.local = 1
 		return p, nil
 	}
 	return p, p.placeCentroids(ctx, training, table.Len()/groupRows(table.Len()), threads)
+}
+
+// splitSegments cuts each segment that is too wide for the codec into equal parts.
+func (p *projection) splitSegments() {
+	const wholeWords = 4
+	var split []search.Span
+	localWidth := p.localWidth()
+	for _, s := range p.segments {
+		width := parallel.Chunks(s.Len(), wholeWords*parallel.Chunks(s.Len(), p.codec.MaxCodes())) * wholeWords
+		for lo := s.Lo; lo < s.Hi; lo += width {
+			split = append(split, search.Span{Lo: lo, Hi: min(lo+width, s.Hi)})
+		}
+		if s.Hi == localWidth {
+			p.local = len(split)
+		}
+	}
+	p.segments = split
 }
 
 // sampleOf returns a small share of a table, within limits on its rows and on its numbers.

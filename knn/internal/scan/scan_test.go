@@ -62,6 +62,7 @@ func TestRotated(t *testing.T) {
 			if err := proj.planRotation(ctx, pr, newComponents(must(proj.centerAll(ctx, sample, 0))), math.Inf(1), 0); err != nil {
 				t.Fatal(err)
 			}
+			proj.splitSegments()
 			proj.local = 1 + n%len(proj.segments) // any plan must give the same lists
 			if err := proj.placeCentroids(ctx, sample, 5, 0); err != nil {
 				t.Fatal(err)

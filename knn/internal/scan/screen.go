@@ -25,62 +25,49 @@ import (
 )
 
 // screens tells whether groups have heads. Rows of one narrow segment are sifted about as quickly.
-func (p *projection) screens() bool { return simd.Screens() && p.segments[0].Len() >= 2*simd.HeadCodes }
+func (p *projection) screens() bool { return simd.FastPrefilter() && p.segments[0].Len() >= 2*simd.PrefixCodes }
 
 // heads holds the heads of a group's rows.
 type heads struct {
 	scale    float64 // s
 	meanRest float64 // ρ̄
-	codes    []simd.Head
+	codes    []simd.Prefix
 	terms    []headTerms
 }
 
 // headTerms are what a row's head adds to its base.
 type headTerms struct {
 	rest   float32 // ρ − ρ̄/2, rounded up
-	margin int16
-	sum    int16 // of the codes
+	margin int32
 }
 
 // newHeads returns the heads of a group whose rows are encoded.
 func (p *projection) newHeads(g *group, room *[]float64) *heads {
-	const last, leastScale = simd.HeadCodes - 1, 0x1p-60
+	const last = simd.PrefixCodes - 1
 	n, stride := len(g.rows), simd.Header+p.words(0)
-	h := &heads{codes: make([]simd.Head, n), terms: make([]headTerms, n)}
-	exact := dense.View(n, simd.HeadCodes, search.Resize(room, n*simd.HeadCodes))
+	h := &heads{codes: make([]simd.Prefix, n), terms: make([]headTerms, n)}
+	exact := dense.View(n, simd.PrefixCodes, search.Resize(room, n*simd.PrefixCodes))
 	for i, row := range g.rounded {
 		head := exact.Row(i)
 		p.codec.Decode(head[:last], g.records[0][i*stride:])
 		head[last] = math.Sqrt(max(float64(roundUp(float64(row.length2)))-dense.Dot(head[:last], head[:last]), 0))
 		h.meanRest += head[last] / float64(n)
 	}
-	largest := 0.0
 	for i := range n {
 		head := exact.Row(i)
 		h.terms[i].rest = float32(head[last] - h.meanRest/2 + roundingRoom*(head[last]+h.meanRest))
 		head[last] -= h.meanRest
-		for _, value := range head {
-			largest = max(largest, math.Abs(value))
-		}
+		h.scale = max(h.scale, simd.PrefixScale(head))
 	}
-	h.scale = max(largest/math.MaxInt8, leastScale)
 	for i := range n {
-		var sum, length float64
-		for j, value := range exact.Row(i) {
-			code := math.RoundToEven(value / h.scale)
-			h.codes[i][j] = int8(code)
-			sum += code
-			length += math.Abs(code)
-		}
-		h.terms[i].sum = int16(sum)
-		h.terms[i].margin = int16(math.Ceil(length/2)) + simd.HeadCodes/8
+		h.terms[i].margin = int32(h.codes[i].Encode(exact.Row(i), h.scale)+1)/2 + simd.PrefixCodes/8
 	}
 	return h
 }
 
 // A screening is the state of the screen in one meeting.
 type screening struct {
-	lanes, rows      simd.Heads
+	lanes, rows      simd.PrefixRows
 	screened, passed int // counts of rows
 }
 
@@ -92,19 +79,19 @@ func (f *pairFilter) screen(t *blockTest) {
 		return
 	}
 	if s.screened == 0 {
-		f.setThresholds(&s.lanes, &f.lanes, &f.rows, 0)
-		f.setThresholds(&s.rows, &f.rows, &f.lanes, simd.HeadShift)
+		f.setThresholds(&s.lanes, &f.lanes, &f.rows)
+		f.setThresholds(&s.rows, &f.rows, &f.lanes)
 	}
 	first := t.lanes.Lo
 	s.screened += len(t.rows)
-	t.rows = simd.Screen(t.rows, t.sieve.Masks, &s.rows, &f.panels.heads[first/block],
+	t.rows = simd.Prefilter(t.rows, t.sieve.Masks, &s.rows, &f.panels.heads[first/block],
 		(*[block]int32)(s.lanes.Limits[first:]), (*[block]int32)(s.lanes.Bases[first:]))
 	s.passed += len(t.rows)
 }
 
 // setThresholds sets the integer limits and bases of one side of a meeting. The kernel adds shift
 // to each code of the other side, which the bases undo.
-func (f *pairFilter) setThresholds(dst *simd.Heads, own, other *rowBounds, shift int32) {
+func (f *pairFilter) setThresholds(dst *simd.PrefixRows, own, other *rowBounds) {
 	// Numbers are cut off, so that no sum overflows. To lower a base only lets more pairs pass, and
 	// a limit or base that is cut off the other way is still so extreme that all of them do.
 	const greatestBase, extreme = 1 << 27, 1 << 29
@@ -126,7 +113,7 @@ func (f *pairFilter) setThresholds(dst *simd.Heads, own, other *rowBounds, shift
 			base = greatestBase
 		}
 		limits[i] = int32(limit) + 1
-		bases[i] = int32(base) - 1 - int32(terms.margin) + shift*int32(terms.sum)
+		bases[i] = int32(base) - 1 - terms.margin
 	}
 	for i := n; i < n+block; i++ { // Spare lanes repeat the last, as in the panel.
 		limits[i], bases[i] = limits[n-1], bases[n-1]

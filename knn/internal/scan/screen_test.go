@@ -19,7 +19,7 @@ func TestScreenKeepsPairsAtTheirLimit(t *testing.T) {
 	fast, fine := simd.Codecs()
 	for _, s := range searchtest.Shapes {
 		for _, codec := range []*simd.Codec{fast, fine} {
-			for _, filled := range []int{simd.HeadCodes - 1, columns} { // With no rest, the bound is tight.
+			for _, filled := range []int{simd.PrefixCodes - 1, columns} { // With no rest, the bound is tight.
 				fill := func(r *rand.Rand, i int, row []float64) { s.Fill(r, i, row[:filled]) }
 				table := searchtest.Generate(fill, 1, rows, columns)
 				proj := centeredOn(table)
