@@ -5,6 +5,8 @@ package drivers
 import (
 	"context"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
@@ -15,9 +17,16 @@ import (
 // sums are the weighted sums of a variable x, of x², and of its products with the two components.
 type sums struct{ x, xx, xz0, xz1 float64 }
 
-// correlate returns R² between each variable and the z-scores of each component, and the total of each
-// row. Variables with the factor 0 take no part in the distances, nor here.
-func correlate(ctx context.Context, cells *points.Points, factors []float64, z [Components][]float64, weights []float64, threads int) (r2 [Components][]float64, totals []float64, err error) {
+// statistics are what one pass over the variables learns.
+type statistics struct {
+	r2     [Components][]float64 // between each component and each variable
+	means  []float64             // by variable, times its factor
+	totals []float64             // by row
+}
+
+// correlate measures the variables against the z-scores of the components. Variables with the factor 0
+// take no part in the distances, nor here.
+func correlate(ctx context.Context, cells *points.Points, factors []float64, z [Components][]float64, weights []float64, threads int) (statistics, error) {
 	rows, width := cells.Dims()
 	// Measuring from one of the rows keeps the sums from cancelling. In a sparse table 0 serves, and the
 	// cells that are not stored add nothing.
@@ -28,7 +37,7 @@ func correlate(ctx context.Context, cells *points.Points, factors []float64, z [
 	// Each chunk has sums of its own, so a wide sparse table gets few chunks.
 	const mostChunks, cellsPerSum = 64, 256
 	chunks := min(mostChunks, 1+cells.Entries()/(cellsPerSum*width))
-	totals = make([]float64, rows)
+	totals := make([]float64, rows)
 	parts, err := parallel.Map(ctx, threads, rows, parallel.Chunks(rows, chunks), func(_, lo, hi int) []sums {
 		part, reader := make([]sums, width), cells.NewReader()
 		for row := lo; row < hi; row++ {
@@ -38,22 +47,23 @@ func correlate(ctx context.Context, cells *points.Points, factors []float64, z [
 		return part
 	})
 	if err != nil {
-		return r2, nil, err
+		return statistics{}, err
 	}
 	weight := moments.Of(z[0], weights).Weight
-	r2 = [Components][]float64{make([]float64, width), make([]float64, width)}
+	r2, means := [Components][]float64{make([]float64, width), make([]float64, width)}, make([]float64, width)
 	for j := range width {
 		var s sums
 		for _, part := range parts {
 			s = sums{s.x + part[j].x, s.xx + part[j].xx, s.xz0 + part[j].xz0, s.xz1 + part[j].xz1}
 		}
+		means[j] = origin[j]*factors[j] + s.x/weight
 		const rounding = 1e-12 // of the sum of squares: what a constant may leave
 		if scatter := s.xx - s.x*s.x/weight; scatter > rounding*s.xx {
 			r2[0][j] = min(1, s.xz0/scatter*s.xz0/weight)
 			r2[1][j] = min(1, s.xz1/scatter*s.xz1/weight)
 		}
 	}
-	return r2, totals, nil
+	return statistics{r2, means, totals}, nil
 }
 
 // addRow adds a row of weight w to the sums of its columns, and returns its total.
@@ -75,22 +85,35 @@ func addRow(all []sums, columns []int32, values, origin, factors []float64, w, z
 	return total
 }
 
+// eachRow returns a number for each row, which measure makes of its stored cells.
+func eachRow(ctx context.Context, cells *points.Points, threads int, measure func(columns []int32, values []float64) float64) ([]float64, error) {
+	numbers := make([]float64, cells.Len())
+	return numbers, parallel.For(ctx, threads, len(numbers), vec.Chunk, func(_, lo, hi int) {
+		reader := cells.NewReader()
+		for row := lo; row < hi; row++ {
+			numbers[row] = measure(reader.Entries(row))
+		}
+	})
+}
+
 // countMissing returns the number of missing cells in each row of t.
 func countMissing(ctx context.Context, t *table.Table, threads int) ([]float64, error) {
 	cells, err := points.FromMatrix(t.Matrix)
 	if err != nil {
 		return nil, err
 	}
-	counts := make([]float64, cells.Len())
-	return counts, parallel.For(ctx, threads, len(counts), vec.Chunk, func(_, lo, hi int) {
-		reader := cells.NewReader()
-		for row := lo; row < hi; row++ {
-			_, values := reader.Entries(row)
-			for _, value := range values {
-				if !vec.Finite(value) {
-					counts[row]++
-				}
-			}
+	return eachRow(ctx, cells, threads, func(_ []int32, values []float64) float64 {
+		return float64(floats.Count(func(value float64) bool { return !vec.Finite(value) }, values))
+	})
+}
+
+// remoteness returns each row's squared distance from the mean row, less a constant: ‖x‖² − 2x·mean.
+func remoteness(ctx context.Context, cells *points.Points, factors, means []float64, threads int) ([]float64, error) {
+	return eachRow(ctx, cells, threads, func(columns []int32, values []float64) (sum float64) {
+		for e, j := range columns {
+			x := values[e] * factors[j]
+			sum += x * (x - 2*means[j])
 		}
+		return sum
 	})
 }

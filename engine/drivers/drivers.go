@@ -23,6 +23,10 @@ import (
 // Components is the number of leading components whose drivers are found.
 const Components = 2
 
+// Distances is the Component of a further Driver, which is there only if the rows' totals decide how far
+// each row lies from the mean of all. It has no Variable.
+const Distances = "distances"
+
 // A Driver says what accounts for one component.
 type Driver struct {
 	Component string `json:"component"` // such as dc1
@@ -53,13 +57,15 @@ const (
 	// clearGain is the share of the variance left by the best variable that a confounder must explain
 	// besides. Without it, a total that is mostly one variable would be named for beating that one.
 	clearGain = 0.1
+	// nearlyAll is the R² from which the totals are said to decide the distances.
+	nearlyAll = 0.9
 	// tie is the difference in R² within which the earlier column wins, so that rounding, and with it the
 	// order of the rows, never chooses between a share and its complement.
 	tie = 1e-6
 )
 
 // Find returns the drivers of the first components, which hold a value for each row of t. The recipe
-// is that of t, opt are its options, and weights may be nil. It takes one pass over the cells.
+// is that of t, opt are its options, and weights may be nil. Without components it judges only the distances.
 func Find(ctx context.Context, t *table.Table, recipe *prepare.Recipe, opt prepare.Options, components [][]float64, weights []float64, threads int) ([]Driver, error) {
 	variables, err := recipe.Variables(ctx, t, threads)
 	if err != nil {
@@ -77,14 +83,15 @@ func Find(ctx context.Context, t *table.Table, recipe *prepare.Recipe, opt prepa
 			moments.Standardize(z[k], weights)
 		}
 	}
-	r2, totals, err := correlate(ctx, cells, recipe.Factors(), z, weights, threads)
+	measured, err := correlate(ctx, cells, recipe.Factors(), z, weights, threads)
 	if err != nil {
 		return nil, err
 	}
 	var candidates []candidate
 	// Totals measure size only among amounts, and say nothing new once rows are divided or normalised.
-	if opt.Divisors() == nil && !opt.Metric.Angular() && slices.Min(totals) >= 0 {
-		candidates = append(candidates, numericCandidate(RowTotals, totals, weights))
+	sized := opt.Divisors() == nil && !opt.Metric.Angular() && slices.Min(measured.totals) >= 0
+	if sized {
+		candidates = append(candidates, numericCandidate(RowTotals, measured.totals, weights))
 	}
 	if recipe.Notices().Find(prepare.FilledCells) != nil {
 		counts, err := countMissing(ctx, t, threads)
@@ -110,12 +117,22 @@ func Find(ctx context.Context, t *table.Table, recipe *prepare.Recipe, opt prepa
 			}
 		}
 		for j, name := range variables.FeatureNames() {
-			consider(name, r2[k][j])
+			consider(name, measured.r2[k][j])
 		}
 		d.Confounder = strongest(candidates, z[k], d.R2+clearGain*(1-d.R2))
 		found = append(found, d)
 	}
-	return found, nil
+	if !sized || opt.PCA > 0 {
+		return found, nil
+	}
+	// Among rows that are mostly zeros, a distance is little more than the sum of two totals. The smallest rows
+	// are then everybody's neighbours (hubs), and the map is noise that follows nothing, not even the totals.
+	distances, err := remoteness(ctx, cells, recipe.Factors(), measured.means, threads)
+	moments.Standardize(distances, weights)
+	if totals := strongest(candidates[:1], distances, nearlyAll); totals != nil {
+		found = append(found, Driver{Component: Distances, Confounder: totals})
+	}
+	return found, err
 }
 
 // A candidate measures one confounder against the z-scores of a component. Its score is R², less what chance gives.
@@ -173,7 +190,7 @@ func Notices(found []Driver) (notes notice.List) {
 				names = append(names, fmt.Sprintf("%s (R² %.2f)", d.Component, d.Confounder.R2))
 			}
 		}
-		notes = append(notes, c.note(words.List(names, Components)))
+		notes = append(notes, c.note(words.List(names, len(names))))
 		found = slices.DeleteFunc(found, same)
 	}
 	return notes
@@ -183,7 +200,7 @@ func (c *Confounder) note(components string) *notice.Notice {
 	const unmeant = " better than any variable. If that is not meant, "
 	switch c.Kind {
 	case RowTotals:
-		return notice.Notef(c.Kind, "The rows' totals explain %s"+unmeant+"use {metric cosine} or {per sum}.", components)
+		return notice.Notef(c.Kind, "The rows' totals explain %s"+unmeant+"use {per sum}, or {metric cosine} without {scale}.", components)
 	case FilledCells:
 		return notice.Notef(c.Kind, "The rows' numbers of filled cells explain %s"+unmeant+"leave out the emptiest rows with {max-missing}.", components)
 	}

@@ -146,3 +146,14 @@ func TestFilledCellsAreNamed(t *testing.T) {
 	})
 	wantNote(t, find(t, x, prepare.Options{Fill: prepare.Mean}, nil, emptiness), FilledCells, "--max-missing")
 }
+
+func TestTotalsThatDecideTheDistancesAreNamed(t *testing.T) {
+	x, _ := study(500, uniform, func(h float64, _ int, random *rand.Rand) float64 {
+		return math.Floor(random.Float64() + 0.01*math.Pow(10, h))
+	})
+	wantNote(t, find(t, x, prepare.Options{}, nil), RowTotals, "explain distances")
+	x, _ = study(20, uniform, func(h float64, _ int, random *rand.Rand) float64 { return 10 + h + random.NormFloat64() })
+	if found := find(t, x, prepare.Options{}, nil); found != nil {
+		t.Errorf("measurements give %+v", found)
+	}
+}
