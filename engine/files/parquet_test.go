@@ -120,6 +120,28 @@ func TestParquetLists(t *testing.T) {
 	})
 }
 
+func TestParquetGroups(t *testing.T) {
+	type withMap struct {
+		X float64           `parquet:"x"`
+		M map[int32]float64 `parquet:"m"`
+	}
+	type interval struct {
+		Left  int64 `parquet:"left"`
+		Right int64 `parquet:"right"`
+	}
+	type withInterval struct {
+		X   float64  `parquet:"x"`
+		Bin interval `parquet:"bin"`
+	}
+	mapped := parquetOf(t, []withMap{{7, map[int32]float64{1: 2, 3: 4}}, {1, map[int32]float64{1: 5, 3: 6}}})
+	indexed := parquetOf(t, []withInterval{{7, interval{0, 10}}, {1, interval{10, 20}}}, parquet.KeyValueMetadata("pandas", `{"index_columns": ["bin"]}`))
+	check(t, []readCase{
+		{name: "a map", content: mapped, want: "error: --drop 'm.*'"},
+		{name: "a dropped map", content: mapped, opt: files.Options{Drop: []string{"m.*"}}, want: "x[7 1]"},
+		{name: "an index of intervals", content: indexed, want: "bin.left{0|10} bin.right{10|20} x[7 1]"},
+	})
+}
+
 // A terse codec writes nothing for no bytes, as Spark does.
 type terse struct{ compress.Codec }
 

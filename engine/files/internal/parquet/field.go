@@ -3,9 +3,7 @@ package parquet
 // This file decides which columns of the grid each column of the file becomes.
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +11,6 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/notice"
 )
@@ -62,7 +59,7 @@ func (f *file) fields(pandas pandasNotes) ([]*field, error) {
 	}
 	for _, index := range pandas.ranges {
 		if float64(index.length()) == f.rows() { // Other programs may keep the notes and change the rows.
-			fields = append(fields, &field{name: index.Name, counted: index, role: identity})
+			fields = append(fields, &field{name: index.Name, counted: index, show: showNumber, role: identity})
 		}
 	}
 	if fields == nil {
@@ -85,7 +82,8 @@ func appendLeaves(leaves []*parquet.Column, group *parquet.Column) []*parquet.Co
 // measureLists sets the length of lists of numbers by the first that is not empty, unless the number
 // of all values shows that most lists have another.
 func (f *file) measureLists(of *field) error {
-	if of.role != quantity || of.leaf.MaxRepetitionLevel() > 1 {
+	isMap := slices.Contains(of.leaf.Path()[1:], "key_value") // Its entries are in no fixed order.
+	if of.role != quantity || of.leaf.MaxRepetitionLevel() > 1 || isMap {
 		return nil
 	}
 	length, values := 0, 0.0
@@ -94,12 +92,12 @@ func (f *file) measureLists(of *field) error {
 		if length > 0 {
 			continue
 		}
-		c := f.openChunk(of, group)
+		c := f.openChunk(of, group, 0)
 		var err error
 		length, err = c.firstListLength()
 		c.close()
-		if err != nil && !errors.Is(err, io.EOF) {
-			return source.Damaged(err)
+		if err != nil {
+			return err
 		}
 	}
 	if full := f.rows() * float64(length); values <= full && 2*values >= full && length <= grid.MaxColumns {
@@ -148,7 +146,7 @@ func newGrid(fields []*field, wish grid.Wisher) (*grid.Grid, error) {
 		case f.isList && f.length == 0:
 			return nil, fmt.Errorf("column %q: %w", f.leaf.Path()[0], f.errLists())
 		case f.isList:
-		case f.leaf == nil || f.show != nil:
+		case f.show != nil:
 			c.Verbatim = true
 		case c.Wish.Text || f.role != quantity:
 			f.show = showNumber

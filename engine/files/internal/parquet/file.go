@@ -112,20 +112,13 @@ func widen(footer format.FileMetaData) (*parquet.File, error) {
 	return parquet.OpenFile(bytes.NewReader(content), int64(len(content)), openOptions...)
 }
 
-// openChunk starts to read a field in one row group.
-func (f *file) openChunk(of *field, group int) *chunk {
-	c := &chunk{field: of}
-	if of.leaf == nil || of.unwanted {
-		return c
-	}
-	described := f.File
-	c.widened = hasNarrowDeltas(f.chunkInfo(of, group))
-	if c.widened {
-		described = f.widened
-	}
-	c.pages = described.RowGroups()[group].ColumnChunks()[of.leaf.Index()].(*parquet.FileColumnChunk).PagesFrom(f.content)
-	return c
+// A chunkIn is a column chunk whose pages lie in other content than the footer that describes it.
+type chunkIn struct {
+	*parquet.FileColumnChunk
+	content io.ReaderAt
 }
+
+func (c chunkIn) Pages() parquet.Pages { return c.PagesFrom(c.content) }
 
 // chunkInfo returns what the footer says about a field in one row group.
 func (f *file) chunkInfo(of *field, group int) *format.ColumnMetaData {

@@ -50,7 +50,7 @@ func readPandasNotes(f *file) pandasNotes {
 	}
 	notes := pandasNotes{roles: map[string]role{}, periods: map[string]string{}}
 	for _, column := range stored.Columns {
-		if column.PandasType == "categorical" {
+		if column.PandasType == "categorical" || strings.HasPrefix(column.NumPyType, "interval[") {
 			notes.roles[column.Field] = category
 		}
 		if frequency, ok := strings.CutPrefix(column.NumPyType, "period["); ok {
@@ -75,7 +75,7 @@ func readPandasNotes(f *file) pandasNotes {
 
 // apply changes the role of a field, and how it is printed, as the notes say.
 func (n pandasNotes) apply(f *field) {
-	f.role = max(f.role, n.roles[f.name])
+	f.role = max(f.role, n.roles[f.name], n.roles[f.leaf.Path()[0]]) // An interval is a group of its two ends.
 	if frequency, ok := n.periods[f.name]; ok && f.leaf.Type().Kind() == parquet.Int64 {
 		f.show = func(v parquet.Value) string { return showPeriod(v.Int64(), frequency) }
 	}

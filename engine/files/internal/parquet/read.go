@@ -12,7 +12,6 @@ import (
 
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
-	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
@@ -25,8 +24,8 @@ const Magic = signature + "\x15"
 const (
 	// stripFields are read by one worker side by side, which fills a cache line of each row.
 	stripFields = 8
-	// batchCells are read from one field before the next has its turn, so that the rows stay in the cache.
-	batchCells = 256
+	// batchRows are read from one field before the next has its turn, so that the rows stay in the cache.
+	batchRows = 256
 	// blockCells make a block of the grid, whose memory is given back as soon as it has been gathered.
 	blockCells = 1 << 21
 	// cellsPerByte is how many cells a file may claim for each of its bytes before it has shown them.
@@ -75,30 +74,26 @@ func Read(ctx context.Context, in *source.Input, opt source.Request) (g *grid.Gr
 	return g, nil
 }
 
-// readRowGroup reads as many rows at a time as can be believed, which is usually all. A field then
-// holds pages only while its strip is being read, however many fields there are.
+// readRowGroup takes memory for no more rows at a time than the file's size makes plausible, which is
+// usually all. A field then holds pages only while its strip is being read.
 func readRowGroup(ctx context.Context, g *grid.Grid, file *file, group int, fields []*field, threads int) error {
 	width := len(g.Columns)
 	chunks := make([]*chunk, len(fields))
-	defer func() { closeAll(chunks) }()
 	for left := file.RowGroups()[group].NumRows(); left > 0; {
 		rows := int(min(left, 1+max(blockCells, cellsPerByte*file.Size())/int64(width)))
 		left -= int64(rows)
 		values := g.Arena.Take(rows * width)[:rows*width]
 		failures, err := parallel.Map(ctx, threads, len(fields), stripFields, func(_, lo, hi int) (err error) {
 			defer source.RecoverDamage(&err)
-			for k := lo; k < hi; k++ {
-				if chunks[k] == nil {
-					chunks[k] = file.openChunk(fields[k], group)
-				}
-				if column := &fields[k].columns[0]; column.Verbatim {
-					column.Text = slices.Grow(column.Text, rows)
-				}
+			for k := lo; k < hi && chunks[k] == nil; k++ {
+				chunks[k] = file.openChunk(fields[k], group, g.Rows)
 			}
-			if left == 0 {
-				defer closeAll(chunks[lo:hi])
+			err = readStrip(ctx, chunks[lo:hi], values, width, g.Rows)
+			for k := lo; k < hi && left == 0; k++ {
+				chunks[k].close()
+				chunks[k] = nil
 			}
-			return readStrip(ctx, chunks[lo:hi], values, width, g.Rows)
+			return err
 		})
 		if err := cmp.Or(err, cmp.Or(failures...)); err != nil {
 			return err
@@ -114,65 +109,16 @@ func readRowGroup(ctx context.Context, g *grid.Grid, file *file, group int, fiel
 
 // readStrip fills some fields' columns of values, whose rows have the given width and start with row first.
 func readStrip(ctx context.Context, chunks []*chunk, values []float64, width, first int) error {
-	rows := len(values) / width
-	buffer := make([]float64, batchCells)
-	for lo := 0; lo < rows; lo += batchCells {
-		hi := min(lo+batchCells, rows)
+	for batch := range slices.Chunk(values, batchRows*width) {
 		for _, c := range chunks {
-			var err error
-			if c.field.isList {
-				err = readLists(c, values[lo*width:hi*width], width, first+lo)
-			} else {
-				err = readScalars(c, buffer[:hi-lo], values[lo*width:], width, first+lo)
-			}
-			if err != nil {
+			if err := c.read(batch, width, first); err != nil {
 				return fmt.Errorf("column %q: %w", c.field.name, err)
 			}
 		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// readScalars reads as many rows as the buffer holds, puts them in their column, and lists the holes.
-func readScalars(c *chunk, buffer, values []float64, width, first int) error {
-	if err := c.read(buffer, first); err != nil {
-		return err
-	}
-	values = values[c.field.first:]
-	for i, value := range buffer {
-		values[i*width] = value
-	}
-	if grid.AllFinite(buffer) {
-		return nil
-	}
-	column := &c.field.columns[0]
-	for i, value := range buffer {
-		if !vec.Finite(value) {
-			column.Holes = append(column.Holes, int32(first+i))
-		}
-	}
-	return nil
-}
-
-// readLists reads a list into each row of values, and lists the holes.
-func readLists(c *chunk, values []float64, width, first int) error {
-	f := c.field
-	for i := range len(values) / width {
-		list := values[i*width+f.first:][:len(f.columns)]
-		if err := c.readList(list); err != nil {
-			return err
-		}
-		if grid.AllFinite(list) {
-			continue
-		}
-		for k, value := range list {
-			if !vec.Finite(value) {
-				f.columns[k].Holes = append(f.columns[k].Holes, int32(first+i))
-			}
-		}
+		first += batchRows
 	}
 	return nil
 }
