@@ -7,6 +7,7 @@
 package geo
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -136,12 +137,25 @@ func locatePoints(t *table.Table, opt Options) (*Places, error) {
 		p.Bounds.include(at)
 	}
 	if opt.Shapes != nil {
-		for _, feature := range opt.Shapes.features {
-			p.Areas = append(p.Areas, newArea(feature.outline, p.Projection))
-		}
+		p.addBackground(opt.Shapes)
 	}
 	p.warnOfUnplaced(t, unplaced, "a location")
 	return p, nil
+}
+
+// addBackground adds the shapes behind points, and warns if they are in other coordinates.
+func (p *Places) addBackground(shapes *Shapes) {
+	extent := noBounds
+	for _, feature := range shapes.features {
+		p.Areas = append(p.Areas, newArea(feature.outline, p.Projection))
+		for _, vertex := range feature.outline.vertices() {
+			extent.include(p.Projection.Apply(vertex))
+		}
+	}
+	if !extent.overlaps(p.Bounds) || shapes.crs != "" && p.Bounds.mayBeDegrees() != extent.mayBeDegrees() {
+		p.Notices = append(p.Notices, notice.Warnf(BadShapes, "The shapes (crs %s) do not lie where the rows of {location} do. Give both in the same coordinates; "+
+			"ogr2ogr -t_srs EPSG:4326 converts shapes to degrees.", cmp.Or(shapes.crs, "not named")))
+	}
 }
 
 func locateAreas(t *table.Table, opt Options) (*Places, error) {

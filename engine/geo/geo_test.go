@@ -112,6 +112,43 @@ func TestProjection(t *testing.T) {
 	}
 }
 
+func TestLongKeysAndMixedHeights(t *testing.T) {
+	shapes, err := ParseShapes([]byte(`{"features":[
+		{"properties":{"cell":600000000000000001},"geometry":{"type":"Polygon","coordinates":[[[0,0],[2,0,7],[2,2],[0,2,7],[0,0]]]}},
+		{"properties":{"cell":600000000000000002},"geometry":{"type":"GeometryCollection","geometries":[{"type":"Point","coordinates":[5,6,7]}]}},
+		{"properties":{"cell":3.0e1},"geometry":{"type":"LineString","coordinates":[[8,0],[10,4,1]]}}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := locate(t, labelled(text("cell", "600000000000000002", "30", "600000000000000001")), Options{Shapes: shapes})
+	if !slices.Equal(p.X, []float64{5, 9, 1}) || !slices.Equal(p.Y, []float64{6, 2, 1}) {
+		t.Errorf("got centres %v, %v", p.X, p.Y)
+	}
+}
+
+func TestShapesBehindPoints(t *testing.T) {
+	behind := func(crs string, west, east float64) *Places {
+		shapes, err := ParseShapes(fmt.Appendf(nil, `{"crs":{"properties":{"name":%q}},"features":[{"geometry":{"type":"Polygon",
+			"coordinates":[[[%v,-5],[%v,-5],[%[3]v,5],[%[2]v,5],[%[2]v,-5]]]}}]}`, crs, west, east))
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows := labelled(table.NumericLabel("e", []float64{178.5, -178.5}), table.NumericLabel("n", []float64{-1, 1}))
+		return locate(t, rows, Options{Location: []string{"e", "n"}, Shapes: shapes})
+	}
+	for _, sides := range [][2]float64{{-10, 10}, {170, -170}, {-179, -159}} {
+		if area, _ := centroid(behind("", sides[0], sides[1]).Areas[0].Rings[0]); math.Abs(area) != 200 {
+			t.Errorf("from %v to %v: the area is %v", sides[0], sides[1], area)
+		}
+	}
+	if notices := behind("EPSG:4326", 170, -170).Notices; notices != nil {
+		t.Errorf("shapes in degrees: got %v", notices)
+	}
+	if notices := behind("EPSG:3857", -2e7, 2e7).Notices; !strings.Contains(fmt.Sprint(notices), "EPSG:3857") {
+		t.Errorf("shapes in metres: got %v", notices)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	rows, shapes := labelled(text("name", "a", "b")), squares(t, `"code":"x"`, `"code":"y"`)
 	for want, opt := range map[string]Options{

@@ -22,6 +22,10 @@ func (b *Bounds) include(p Point) {
 	b.Max = Point{max(b.Max.X, p.X), max(b.Max.Y, p.Y)}
 }
 
+func (b Bounds) overlaps(other Bounds) bool {
+	return b.Min.X <= other.Max.X && other.Min.X <= b.Max.X && b.Min.Y <= other.Max.Y && other.Min.Y <= b.Max.Y
+}
+
 // A Projection takes the coordinates of the input onto the plane. Degrees get the equirectangular
 // projection, which shrinks longitudes by the cosine of the middle latitude, so that shapes are true
 // there. Other coordinates are taken to be projected already, and stay as they are.
@@ -39,6 +43,19 @@ func (p Projection) Apply(at Point) Point {
 	return Point{at.X * p.Shrink, at.Y}
 }
 
+// applyToRing keeps a ring whole that crosses the prime meridian, where wrapping would cut it.
+func (p Projection) applyToRing(source []Point) []Point {
+	for i := 1; i < len(source) && p.Wrapped; i++ {
+		from, to := source[i-1].X, source[i].X
+		p.Wrapped = from < 0 == (to < 0) || 180 < math.Abs(to-from)
+	}
+	ring := make([]Point, len(source))
+	for i, at := range source {
+		ring[i] = p.Apply(at)
+	}
+	return ring
+}
+
 const (
 	// degreeSlack admits the latitudes of 90.0000001 that conversions leave in world maps.
 	degreeSlack = 1e-3
@@ -46,6 +63,10 @@ const (
 	// of the world gains a little from any cut, and should keep its usual one.
 	wrapGain = 0.6
 )
+
+func (b Bounds) mayBeDegrees() bool {
+	return max(-180-b.Min.X, b.Max.X-360, -90-b.Min.Y, b.Max.Y-90) <= degreeSlack
+}
 
 // projectionFor returns the projection that suits the points. They count as degrees if they lie in
 // the range of degrees and are not all whole numbers, as the positions of pixels are.
@@ -57,8 +78,7 @@ func projectionFor(points []Point) Projection {
 		wrapped.include(Projection{Shrink: 1, Wrapped: true}.Apply(p))
 		whole = whole && p.X == math.Trunc(p.X) && p.Y == math.Trunc(p.Y)
 	}
-	excess := max(-180-plain.Min.X, plain.Max.X-360, -90-plain.Min.Y, plain.Max.Y-90)
-	if whole || excess > degreeSlack {
+	if whole || !plain.mayBeDegrees() {
 		return Projection{Shrink: 1}
 	}
 	middle := (plain.Min.Y + plain.Max.Y) / 2
@@ -86,10 +106,7 @@ func newArea(o outline, projection Projection) Area {
 	}
 	largest := 0.0
 	for _, source := range o.rings {
-		ring := make([]Point, len(source))
-		for i, p := range source {
-			ring[i] = projection.Apply(p)
-		}
+		ring := projection.applyToRing(source)
 		if size, center := centroid(ring); size > largest {
 			largest, a.Center = size, center
 		}

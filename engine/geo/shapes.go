@@ -9,9 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/twpayne/go-geom"
-	"github.com/twpayne/go-geom/encoding/geojson"
-
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 )
@@ -20,6 +17,7 @@ import (
 type Shapes struct {
 	features   []feature
 	properties []string // the names of all, sorted
+	crs        string   // the coordinate reference system, if the file names one
 }
 
 type feature struct {
@@ -43,18 +41,22 @@ func ReadShapes(path string) (*Shapes, error) {
 // ParseShapes is [ReadShapes] for the text of such a file. A feature's id counts as a property, and
 // features without a geometry are left out.
 func ParseShapes(text []byte) (*Shapes, error) {
-	var collection struct{ Features []encodedFeature }
-	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &collection); err != nil {
+	var collection struct {
+		Features []encodedFeature
+		CRS      struct{ Properties struct{ Name string } }
+	}
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff"))))
+	decoder.UseNumber() // A key may have more digits than float64.
+	if err := decoder.Decode(&collection); err != nil {
 		return nil, notice.Refusef(BadShapes, "this is no FeatureCollection in GeoJSON (%w); QGIS and ogr2ogr convert other formats", err)
 	}
-	shapes := new(Shapes)
+	shapes := &Shapes{crs: collection.CRS.Properties.Name}
 	names := map[string]bool{}
 	for i, source := range collection.Features {
-		geometry, err := source.Geometry.Decode()
-		if err != nil {
+		f := feature{properties: source.keys()}
+		if err := f.outline.addGeometry(source.Geometry); err != nil {
 			return nil, notice.Refusef(BadShapes, "feature %d: %w", i+1, err)
 		}
-		f := feature{outline: outlineOf(geometry), properties: source.keys()}
 		if f.outline.rings == nil && f.outline.points == nil {
 			continue
 		}
@@ -70,13 +72,21 @@ func ParseShapes(text []byte) (*Shapes, error) {
 	return shapes, nil
 }
 
-// An encodedFeature is a feature as the file has it. The library's own types for features and their
-// collection would scan every coordinate four more times.
+// An encodedFeature is a feature as the file has it (RFC 7946).
 type encodedFeature struct {
 	ID         any
 	Properties map[string]any
-	Geometry   *geojson.Geometry
+	Geometry   geometry
 }
+
+type geometry struct {
+	Type        string
+	Coordinates json.RawMessage
+	Geometries  []geometry
+}
+
+// A position is east and north. Decoding leaves out a height, which only some positions may have.
+type position [2]float64
 
 // keys returns the properties that could be a key, which are texts and numbers, as text.
 func (f encodedFeature) keys() map[string]string {
@@ -87,32 +97,49 @@ func (f encodedFeature) keys() map[string]string {
 		switch value := value.(type) {
 		case string:
 			properties[name] = strings.TrimSpace(value)
-		case float64:
-			properties[name] = string(table.AppendNumber(nil, value))
+		case json.Number:
+			properties[name] = value.String()
+			if float, err := value.Float64(); err == nil && strings.ContainsAny(value.String(), ".eE") {
+				properties[name] = string(table.AppendNumber(nil, float))
+			}
 		}
 	}
 	return properties
 }
 
-func outlineOf(geometry geom.T) (o outline) {
-	switch geometry := geometry.(type) {
-	case nil:
-	case *geom.GeometryCollection:
-		for _, part := range geometry.Geoms() {
-			o.add(outlineOf(part))
+// addGeometry adds polygons as rings, and all else as points.
+func (o *outline) addGeometry(g geometry) error {
+	for _, part := range g.Geometries {
+		if err := o.addGeometry(part); err != nil {
+			return err
 		}
-	case *geom.MultiPolygon:
-		for i := range geometry.NumPolygons() {
-			o.add(outlineOf(geometry.Polygon(i)))
-		}
-	case *geom.Polygon:
-		for i := range geometry.NumLinearRings() {
-			o.addRing(pointsOf(geometry.LinearRing(i)), i > 0)
-		}
-	default:
-		o.points = pointsOf(geometry)
 	}
-	return o
+	// Each type is decoded as a MultiPolygon, inside the brackets by which it is less deeply nested.
+	brackets, known := map[string]int{"MultiPolygon": 0, "Polygon": 1, "MultiLineString": 1, "LineString": 2, "MultiPoint": 2, "Point": 3}[g.Type]
+	if g.Coordinates == nil || string(g.Coordinates) == "null" || string(g.Coordinates) == "[]" {
+		return nil
+	}
+	if !known {
+		return fmt.Errorf("%.40q is no type of geometry", g.Type)
+	}
+	var polygons [][][]position
+	if err := json.Unmarshal([]byte(strings.Repeat("[", brackets)+string(g.Coordinates)+strings.Repeat("]", brackets)), &polygons); err != nil {
+		return err
+	}
+	for _, polygon := range polygons {
+		for k, positions := range polygon {
+			var line []Point
+			for _, at := range positions {
+				line = append(line, Point{at[0], at[1]})
+			}
+			if strings.HasSuffix(g.Type, "Polygon") {
+				o.addRing(line, k > 0)
+			} else {
+				o.points = append(o.points, line...)
+			}
+		}
+	}
+	return nil
 }
 
 // addRing adds a ring, turned the right way. Files follow either convention, or none.
@@ -129,12 +156,4 @@ func (o *outline) addRing(ring []Point, isHole bool) {
 		slices.Reverse(ring)
 	}
 	o.rings = append(o.rings, ring)
-}
-
-func pointsOf(geometry geom.T) (points []Point) {
-	flat := geometry.FlatCoords()
-	for i := 0; i+1 < len(flat); i += geometry.Stride() {
-		points = append(points, Point{flat[i], flat[i+1]})
-	}
-	return points
 }
