@@ -98,6 +98,19 @@ func TestWriteKeepsTextAsText(t *testing.T) {
 	}
 }
 
+func TestNoLineIsBlank(t *testing.T) {
+	for want, out := range map[string]files.Output{
+		"cluster\n1\nNA\n2\n": {Names: []string{"cluster"}, Values: mat.NewDense(3, 1, []float64{1, math.NaN(), 2})},
+		"class\nNA\na\nNA\n":  {Text: []table.Label{{Name: "class", Text: []string{"", "a", " "}}}},
+	} {
+		var text strings.Builder
+		must(t, files.WriteCSV(t.Context(), &text, out))
+		if text.String() != want {
+			t.Errorf("got %q, want %q", text.String(), want)
+		}
+	}
+}
+
 // checkSound requires that whatever reads at all is a consistent table of finite numbers.
 func checkSound(t *testing.T, content []byte, opt files.Options) {
 	t.Helper()

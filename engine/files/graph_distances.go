@@ -1,23 +1,77 @@
 package files
 
-// This file reads a square matrix of distances. No screening applies to it. In a table, the square is
-// found by its shape and by the zeros on its diagonal, since names of rows and columns may be numbers too.
+// This file reads a square matrix of distances or of a graph's weights. No screening applies to it. In a
+// table, names of rows and columns may be numbers too. So the square is found by its shape, and is
+// confirmed by its symmetry or by the zeros on its diagonal.
 
 import (
 	"cmp"
 	"context"
 	"io"
+	"math"
 	"os"
 	"slices"
 
+	"github.com/james-bowman/sparse"
+
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/files/internal/sparsefile"
+	"github.com/diffmap/diffmap/engine/internal/budget"
+	"github.com/diffmap/diffmap/engine/internal/cutoff"
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/words"
+	"github.com/diffmap/diffmap/knn/points"
 )
+
+// ReadGraph reads a square matrix of weights, in any format that [ReadDistances] takes. Entries given
+// twice are added, zeros are left out, and each row's columns ascend. The path "-" is standard input.
+func ReadGraph(ctx context.Context, path string) (*sparse.CSR, error) {
+	return ReadGraphWith(ctx, path, Options{})
+}
+
+// ReadGraphWith is [ReadGraph] with options, such as a memory limit.
+func ReadGraphWith(ctx context.Context, path string, opt Options) (*sparse.CSR, error) {
+	t, err := ReadDistances(ctx, path, opt)
+	if err != nil {
+		return nil, err
+	}
+	matrix, err := points.FromMatrix(t.Matrix)
+	if err != nil {
+		return nil, err
+	}
+	size, reader := matrix.Len(), matrix.NewReader()
+	start := make([]int, size+1)
+	for i := range size {
+		start[i+1] = start[i]
+		columns, values := reader.Entries(i)
+		for e, value := range values {
+			if math.IsNaN(value) {
+				return nil, notice.Refusef(grid.Unreadable, "the graph has no number in row %d, column %d; write 0 where there is no edge", words.RowNumber(i), words.RowNumber(int(columns[e])))
+			}
+			if value != 0 {
+				start[i+1]++
+			}
+		}
+	}
+	const edgeBytes = 8 + 8 // a column and a weight
+	if err := budget.Check(matrix.Bytes()+edgeBytes*int64(start[size]), opt.MaxMemory, notice.Phrasef("keep fewer edges")); err != nil {
+		return nil, err
+	}
+	ends, weights := make([]int, 0, start[size]), make([]float64, 0, start[size])
+	for i := range size {
+		columns, values := reader.Entries(i)
+		for e, value := range values {
+			if value != 0 {
+				ends, weights = append(ends, int(columns[e])), append(weights, value)
+			}
+		}
+	}
+	return sparse.NewCSR(size, size, start, ends, weights), nil
+}
 
 // ReadDistances reads a square matrix as it is stored. SciPy's .npz and Matrix Market's coordinates
 // give sparse points, with the zeros that they store. All other formats give a dense matrix, with
@@ -55,7 +109,7 @@ func ReadDistances(ctx context.Context, path string, opt Options) (*table.Table,
 	return doubtful, nil
 }
 
-// A square is one reading of a file of distances.
+// A square is one reading of a file.
 type square struct {
 	table   *table.Table
 	certain bool // whether no other choice of header needs to be tried
@@ -82,14 +136,14 @@ func readSquare(ctx context.Context, in *source.Input, opt Options) (*square, er
 }
 
 func errNotSquare(rows, columns int) error {
-	return notice.Refusef(grid.Unreadable, "{distances} needs a square matrix, and this one is %d × %d", rows, columns)
+	return notice.Refusef(grid.Unreadable, "{graph} and {distances} need a square matrix, and this one is %d × %d", rows, columns)
 }
 
 // findSquare takes the last columns of numbers, as many as there are rows, as the matrix.
 func findSquare(ctx context.Context, g *grid.Grid, threads int) (*square, error) {
 	rows, columns := vec.Sequence[int](0, g.Rows), vec.Sequence[int](0, len(g.Columns))
 	if !g.Array {
-		columns = slices.DeleteFunc(columns, func(j int) bool { return !holdsDistances(g, j) })
+		columns = slices.DeleteFunc(columns, func(j int) bool { return !holdsNumbers(g, j) })
 		// Footnotes have no number.
 		rows = slices.DeleteFunc(rows, func(i int) bool { return vec.All(columns, func(j int) bool { return g.Columns[j].IsHole(i) }) })
 	}
@@ -97,9 +151,9 @@ func findSquare(ctx context.Context, g *grid.Grid, threads int) (*square, error)
 	if extra < 0 || len(rows) == 0 {
 		return nil, errNotSquare(len(rows), len(columns))
 	}
-	certain := g.Array && extra == 0 || !g.Array && hasZeroDiagonal(g, rows, columns[extra:])
-	if extra > 0 && number.ParseOrNaN(g.Columns[columns[extra-1]].Name, g.Mark) == 0 {
-		certain = false // The diagonal goes on into the header, which is therefore the first row.
+	certain := g.Array && extra == 0 || !g.Array && isBetweenRows(g, rows, columns[extra:])
+	if extra > 0 && vec.Finite(number.ParseOrNaN(g.Columns[columns[extra-1]].Name, g.Mark)) {
+		certain = false // The corner holds a number, so the header is the first row of the matrix.
 	}
 	if extra > 0 && !certain {
 		return nil, errNotSquare(len(rows), len(columns))
@@ -123,20 +177,21 @@ func findSquare(ctx context.Context, g *grid.Grid, threads int) (*square, error)
 	return &square{table: t, certain: certain}, err
 }
 
-// holdsDistances reports whether column j has numbers, and is no label by its type, its words or the options.
-func holdsDistances(g *grid.Grid, j int) bool {
+// holdsNumbers reports whether column j has numbers, and is no label by its type, its words or the options.
+func holdsNumbers(g *grid.Grid, j int) bool {
 	c := &g.Columns[j]
 	isIndex := g.Named && c.Nameless && j == 0
 	return g.Rows-len(c.Holes) > c.Words() && !isIndex && !c.Identifier && !c.Wish.NoFeature
 }
 
-func hasZeroDiagonal(g *grid.Grid, rows, columns []int) bool {
-	for k, i := range rows {
-		if g.Value(i, columns[k]) != 0 {
-			return false
-		}
-	}
-	return true
+// isBetweenRows reports whether a square has zeros on its diagonal, or its first row equals its first column.
+func isBetweenRows(g *grid.Grid, rows, columns []int) bool {
+	positions := vec.Sequence[int](0, len(rows))
+	return vec.All(positions, func(k int) bool { return g.Value(rows[k], columns[k]) == 0 }) ||
+		len(rows) > 1 && vec.All(positions, func(k int) bool {
+			across, down := g.Value(rows[0], columns[k]), g.Value(rows[k], columns[0])
+			return math.Abs(across-down) <= cutoff.Mirror*math.Abs(down)
+		})
 }
 
 func labelOf(g *grid.Grid, rows []int, j int) table.Label {

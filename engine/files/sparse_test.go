@@ -1,18 +1,22 @@
 package files_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/files"
+	"github.com/diffmap/diffmap/internal/npy"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -87,17 +91,35 @@ func TestTenX(t *testing.T) {
 		"a_matrix.mtx": counts, "a_barcodes.tsv": "AC-1\r\nGT-1\r\n", "a_genes.tsv": "E1\tSox\nE2\tPax\nE3\tHox\n",
 		"b_matrix.mtx": counts, "b_barcodes.tsv": "AC-1\n", "b_genes.tsv": "E1\nE2\nE3\n",
 	})
+	series := folderOf(t, map[string]string{"s1_matrix.mtx": counts, "s1_barcodes.tsv": "AC-1\nGT-1\n", "all_features.tsv": "E1\nE2\nE3\n"})
+	lacking := folderOf(t, map[string]string{"s1_matrix.mtx": counts, "s1_barcodes.tsv": "AC-1\nGT-1\n"})
 	for path, want := range map[string]string{
-		recent:                                 "barcode{AC-1|GT-1} Sox[5 7] Sox_2[0 1]",
-		filepath.Join(samples, "a_matrix.mtx"): "barcode{AC-1|GT-1} Sox[5 7] Pax[0 1] Hox[900 0]",
-		filepath.Join(samples, "b_matrix.mtx"): "b_barcodes.tsv: it does not have one line for each of the matrix's 2 columns",
-		samples:                                `name one of "a_matrix.mtx" and "b_matrix.mtx"`,
-		t.TempDir():                            "name a file",
+		series:                                  "barcode{AC-1|GT-1} E1[5 7] E2[0 1] E3[900 0]",
+		filepath.Join(lacking, "s1_matrix.mtx"): "s1_features.tsv beside them",
+		recent:                                  "barcode{AC-1|GT-1} Sox_E1[5 7] Sox_E2[0 1]",
+		filepath.Join(samples, "a_matrix.mtx"):  "barcode{AC-1|GT-1} Sox[5 7] Pax[0 1] Hox[900 0]",
+		filepath.Join(samples, "b_matrix.mtx"):  "b_barcodes.tsv: it does not have one line for each of the matrix's 2 columns",
+		samples:                                 `name one of "a_matrix.mtx" and "b_matrix.mtx"`,
+		t.TempDir():                             "name a file",
 	} {
 		if got := read(path); !strings.HasSuffix(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
+}
+
+func TestDoubledTruthValuesStayTrue(t *testing.T) {
+	var content strings.Builder
+	archive := zip.NewWriter(&content)
+	for name, member := range map[string]any{"shape": []int64{2, 3}, "row": []int32{0, 0, 1}, "col": []int32{1, 1, 2}} {
+		must(t, npy.WriteMember(archive, name, npy.Array{Shape: []int{reflect.ValueOf(member).Len()}, Data: member}))
+	}
+	must(t, npy.WriteMember(archive, "format", npy.Array{Data: "coo"}))
+	data, err := archive.Create("data.npy")
+	must(t, err)
+	_, err = io.WriteString(data, strings.Replace(array(t, []uint8{1, 1, 1}, 3), "u1", "b1", 1))
+	must(t, err, archive.Close())
+	check(t, []readCase{{name: "coo", content: content.String(), want: "1[0 0] 2[1 0] 3[0 1]"}})
 }
 
 func TestDistances(t *testing.T) {

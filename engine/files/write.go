@@ -24,7 +24,7 @@ type Output struct {
 	Labels   []table.Label // from the input; one whose name is taken gets "_input" added
 	Text     []table.Label // results that are text, such as a class
 	Names    []string      // of the columns of Values
-	Values   mat.Matrix    // may be nil; NaN is written as an empty cell
+	Values   mat.Matrix    // may be nil; NaN is an empty cell, or NA if the line would be blank
 	Integers []string      // the Names that Parquet stores as integers; text never shows a ".0"
 	Threads  int           // 0 means all cores
 }

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"regexp"
@@ -27,11 +28,15 @@ func writeText(ctx context.Context, w io.Writer, out Output, delimiter byte) err
 		return err
 	}
 	return writeRows(ctx, w, out.Threads, rows, len(names), func(text []byte, i int) []byte {
+		start := len(text)
 		for _, label := range labels {
 			text = append(appendText(text, label.Text[i]), delimiter)
 		}
 		for j := range out.Names {
 			text = append(table.AppendNumber(text, out.Values.At(i, j)), delimiter)
+		}
+		if len(names) == 1 && len(bytes.TrimSpace(text[start:len(text)-1])) == 0 {
+			return append(text[:start], "NA\n"...) // pandas and R skip a blank line, and R also "".
 		}
 		return endLine(text)
 	})

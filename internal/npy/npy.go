@@ -15,6 +15,8 @@ import (
 type Array struct {
 	Shape []int // empty for a single value
 	Data  any   // a slice of a sized integer or float type, or a string for a single byte string
+
+	Boolean bool // whether the bytes in Data were read as truth values
 }
 
 // Len returns the number of values.
@@ -70,7 +72,7 @@ func Read(r io.Reader, size int64) (Array, error) {
 	if err != nil {
 		return Array{}, fmt.Errorf("reading the array: %w", err)
 	}
-	return Array{Shape: h.shape, Data: data}, nil
+	return Array{Shape: h.shape, Data: data, Boolean: h.dtype == "b1"}, nil
 }
 
 func readValues[T Number](r io.Reader, h header) ([]T, error) {

@@ -9,25 +9,13 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/internal/words"
 )
 
 // TooLarge is the code of an [Error].
-const TooLarge notice.Code = "memory"
+const TooLarge = notice.TooLarge
 
 // An Error refuses work that would need more memory than allowed.
-type Error struct {
-	Needed, Limit int64         // in bytes; Needed is an estimate
-	Remedy        notice.Phrase // what would need less
-}
-
-func (e *Error) Error() string { return e.Unwrap().Error() }
-
-// Unwrap returns the refusal as a notice.
-func (e *Error) Unwrap() error {
-	return notice.Refusef(TooLarge, "this needs about %s of memory, and the limit ({max-memory}) is %s: %s",
-		words.Size(e.Needed), words.Size(e.Limit), e.Remedy)
-}
+type Error = notice.MemoryError
 
 // Check returns an [*Error] if more bytes are needed than the limit allows. A limit of 0 is none.
 func Check(needed, limit int64, remedy notice.Phrase) error {

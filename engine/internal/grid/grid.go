@@ -15,6 +15,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -273,12 +274,12 @@ func (g *Grid) SetLines(unit string, lines []int32) {
 	g.blocks[0].lines = lines
 }
 
-// Line says where a row is in the file, from 1.
+// Line says where a row is in the file, from 1, or else gives the row's number.
 func (g *Grid) Line(i int) int {
 	if b := &g.blocks[g.blockOf(i)]; b.lines != nil {
 		return int(b.lines[i-b.first])
 	}
-	return i + 1
+	return words.RowNumber(i)
 }
 
 // Place names a row in a message, as "line 7".

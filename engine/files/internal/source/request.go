@@ -14,7 +14,8 @@ type Request struct {
 	Encoding  string
 	Sheet     string
 	Header    string
-	AsRows    bool // whether the options show that a symmetric matrix is meant as rows
+	AsRows    bool     // whether the options show that a symmetric matrix is meant as rows
+	Fitted    []string // the features of the table in whose map the rows will be placed
 
 	MaxMemory int64
 	Threads   int

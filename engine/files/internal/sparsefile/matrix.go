@@ -12,7 +12,9 @@ import (
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/pages"
+	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -105,7 +107,7 @@ func newSparse[T float64 | float32](size shape, start []int, index []int32, valu
 		columns, values := reader.Entries(i)
 		for e, value := range values {
 			if !vec.Finite(value) {
-				return nil, fmt.Errorf("the entry in row %d, column %d is %v", i+1, columns[e]+1, value)
+				return nil, notice.Refusef(grid.Unreadable, "the entry in row %d, column %d is %v", words.RowNumber(i), columns[e]+1, value)
 			}
 		}
 	}

@@ -46,7 +46,14 @@ func readSciPy(ctx context.Context, in *source.Input) (*points.Points, error) {
 	if values, ok := m.data.Data.([]float32); ok {
 		return assemble(ctx, m, values)
 	}
-	return assemble(ctx, m, npy.As[float64](m.data))
+	matrix, err := assemble(ctx, m, npy.As[float64](m.data))
+	if err == nil && m.data.Boolean { // As in SciPy, true and true add up to true.
+		sums := points.Storage(matrix).([]float64)
+		for e, sum := range sums {
+			sums[e] = min(sum, 1)
+		}
+	}
+	return matrix, err
 }
 
 func loadArrays(archive *npy.Archive) (*sciPyMatrix, error) {

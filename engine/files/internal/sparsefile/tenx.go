@@ -9,6 +9,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,57 +27,63 @@ import (
 // A TenX is the paths of the three files of a sample.
 type TenX struct{ matrix, barcodes, features string }
 
-var matrixName = regexp.MustCompile(`^(.*)matrix\.mtx(\.gz|\.zst)?$`)
+var (
+	matrixName   = regexp.MustCompile(`^(.*)matrix\.mtx(\.gz|\.zst)?$`)
+	barcodesName = regexp.MustCompile(`^(.*)barcodes\.tsv(\.gz|\.zst)?$`)
+	featuresName = regexp.MustCompile(`^(.*)(?:features|genes)\.tsv(\.gz|\.zst)?$`)
+)
 
 // FindTenX returns the sample that path stands for, as its folder or as its matrix. It returns nil
 // for any other file, and an error for any other folder.
 func FindTenX(path string) (*TenX, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return sampleOf(path), nil //nolint:nilerr // What has no name, such as a pipe, is no sample.
+		return sampleOf(path)
 	}
-	content, err := os.ReadDir(path)
-	if err != nil {
-		return nil, err
-	}
-	var samples []*TenX
-	var names []string
-	for _, file := range content {
-		sample := sampleOf(filepath.Join(path, file.Name()))
-		if sample != nil && !slices.ContainsFunc(samples, func(other *TenX) bool { return other.barcodes == sample.barcodes }) {
-			samples = append(samples, sample)
-			names = append(names, file.Name())
-		}
-	}
-	switch len(samples) {
+	matrices := byPrefix(path, matrixName)
+	switch names := slices.Sorted(maps.Values(matrices)); len(names) {
 	case 0:
-		return nil, notice.Refusef(grid.Unreadable, "this is a folder, and not one of 10x Genomics with matrix.mtx, barcodes.tsv and features.tsv; name a file")
 	case 1:
-		return samples[0], nil
+		if sample, err := sampleOf(filepath.Join(path, names[0])); sample != nil || err != nil {
+			return sample, err
+		}
+	default:
+		return nil, notice.Refusef(grid.Unreadable, "this folder holds several samples; name one of %s", words.Quoted(names, 5))
 	}
-	return nil, notice.Refusef(grid.Unreadable, "this folder holds several samples; name one of %s", words.Quoted(names, 5))
+	return nil, notice.Refusef(grid.Unreadable, "this is a folder, and not one of 10x Genomics with matrix.mtx, barcodes.tsv and features.tsv; name a file")
 }
 
-// sampleOf returns nil unless path is a matrix that has the other two files beside it.
-func sampleOf(path string) *TenX {
-	parts := matrixName.FindStringSubmatch(path)
-	if parts == nil {
-		return nil
-	}
-	beside := func(names ...string) string {
-		for _, name := range names {
-			for _, compression := range []string{"", ".gz", ".zst"} {
-				if _, err := os.Stat(parts[1] + name + compression); err == nil {
-					return parts[1] + name + compression
-				}
-			}
+// byPrefix returns the names in a folder that match a pattern, by what comes before their fixed part.
+func byPrefix(folder string, pattern *regexp.Regexp) map[string]string {
+	content, _ := os.ReadDir(folder) // A folder that cannot be listed shows no sample.
+	names := map[string]string{}
+	for _, file := range slices.Backward(content) { // Of two with one prefix, the first stays.
+		if parts := pattern.FindStringSubmatch(file.Name()); parts != nil {
+			names[parts[1]] = file.Name()
 		}
-		return ""
 	}
-	sample := TenX{matrix: path, barcodes: beside("barcodes.tsv"), features: beside("features.tsv", "genes.tsv")}
-	if sample.barcodes == "" || sample.features == "" {
-		return nil
+	return names
+}
+
+// sampleOf returns nil unless path is a matrix with files of 10x beside it. The samples of a series
+// may share the folder's only list of features.
+func sampleOf(path string) (*TenX, error) {
+	folder := filepath.Dir(path)
+	parts := matrixName.FindStringSubmatch(filepath.Base(path))
+	if parts == nil {
+		return nil, nil
 	}
-	return &sample
+	prefix, lists := parts[1], byPrefix(folder, featuresName)
+	barcodes, features := byPrefix(folder, barcodesName)[prefix], lists[prefix]
+	if barcodes == "" && features == "" {
+		return nil, nil
+	}
+	if len(lists) == 1 {
+		features = slices.Collect(maps.Values(lists))[0]
+	}
+	if barcodes == "" || features == "" {
+		return nil, notice.Refusef(grid.Unreadable, "these counts of 10x Genomics need both %sbarcodes.tsv and %[1]sfeatures.tsv beside them", prefix)
+	}
+	return &TenX{matrix: path, barcodes: filepath.Join(folder, barcodes), features: filepath.Join(folder, features)}, nil
 }
 
 // geneExpression is the kind of feature that counts a gene's transcripts. The other kinds, such as
@@ -100,15 +107,7 @@ func (t *TenX) Read(ctx context.Context, opt source.Request) (*grid.Grid, error)
 	if err != nil {
 		return nil, err
 	}
-	names := make([]string, len(features))
-	var genes []int
-	for j, line := range features {
-		fields := strings.Split(line, "\t")
-		names[j] = fields[min(1, len(fields)-1)]
-		if len(fields) > 2 && fields[2] == geneExpression {
-			genes = append(genes, j)
-		}
-	}
+	names, genes := nameFeatures(features, opt.Fitted)
 	if len(genes) > 0 && len(genes) < len(names) {
 		counts = counts.Columns(genes)
 		names = vec.Pick(names, genes)
@@ -123,6 +122,35 @@ func (t *TenX) Read(ctx context.Context, opt source.Request) (*grid.Grid, error)
 		g.Notef("Left out %s of another kind than %q.", words.Count(others, "feature"), geneExpression)
 	}
 	return g, nil
+}
+
+// nameFeatures returns a name for each line of features.tsv, and which of them are genes. The name is
+// the symbol. Where several have one symbol it is SYMBOL_ID, so that new rows match in any order. New
+// rows follow the fitted names, which in a model of format 2 are SYMBOL and SYMBOL_2.
+func nameFeatures(lines, fitted []string) (names []string, genes []int) {
+	known, uses := map[string]bool{}, map[string]int{}
+	for _, name := range fitted {
+		known[name] = true
+	}
+	var ids []string
+	for j, line := range lines {
+		fields := strings.Split(line, "\t")
+		ids, names = append(ids, fields[0]), append(names, fields[min(1, len(fields)-1)])
+		if len(fields) > 2 && fields[2] == geneExpression {
+			genes = append(genes, j)
+		}
+	}
+	for j, symbol := range names {
+		if _, isGene := slices.BinarySearch(genes, j); isGene || genes == nil {
+			uses[symbol]++
+		}
+	}
+	for j, symbol := range names {
+		if full := symbol + "_" + ids[j]; known[full] || uses[symbol] > 1 && !known[symbol+"_2"] {
+			names[j] = full
+		}
+	}
+	return names, genes
 }
 
 // readPart calls read on one of the three files, and puts its name before any error.
