@@ -1,192 +1,160 @@
 package engine
 
-// This file chooses N. It starts narrow, since a narrow graph follows every fold of the data. While
-// the leading components only set small groups apart, it widens: by doubling where a group is small
-// enough for that to dissolve it, and otherwise to a share of the rows. docs/method.md has the rule.
+// This file chooses N. A narrow kNN graph follows every fold of the data, but its leading components
+// may only tell a few parts or small groups apart. So wider graphs are tried in turn, each on a sample
+// of the rows, and one is taken if its picture is clearly better and it does not cut across the folds.
+// docs/method.md has the rule.
 
 import (
 	"context"
+	"math"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/diffmap/diffmap/engine/internal/diagnose"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
+	"github.com/diffmap/diffmap/engine/internal/landmark"
+	"github.com/diffmap/diffmap/engine/internal/search"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
-	"github.com/diffmap/diffmap/knn"
 )
 
 const (
-	// FirstNeighbors is the N that the automatic choice tries first.
-	FirstNeighbors = 15
-	// lastNeighbors ends the doubling. A larger N is cheaper as a share of the rows, from landmarks.
-	lastNeighbors = 120
-	// WideShare is the share of the rows at which small groups stop deciding a map. On the census of
-	// England and Wales half of it still leaves dc3 on 4% of the rows, and it gives 14%.
+	// FirstNeighbors is the narrowest N that is chosen automatically.
+	FirstNeighbors = search.FirstNeighbors
+	// WideShare is the least share of the rows that is chosen automatically. On the census of England
+	// and Wales, small groups take a leading component at a third of it.
 	WideShare = 0.012
-	// dissolves is the factor by which a group may exceed N, and still dissolve by doubling.
-	dissolves = 8
 )
 
-// The codes of the notes on the automatic choice.
+// The codes of the note on the automatic choice of N.
 const (
-	NeighborsRaised notice.Code = "neighbors_raised"
-	WideScale       notice.Code = "wide_scale"
-	KeptFine        notice.Code = "kept_fine_scale"
+	NarrowestBest notice.Code = "narrowest_best"  // no wider N gives a clearly better picture
+	KeptFine      notice.Code = "kept_fine_scale" // a wider N would cut across the folds of the data
+	WideScale     notice.Code = "wide_scale"      // N is a share of the rows
 )
 
-// A doubling is how far the automatic choice has come, and how far it may go.
-type doubling struct {
-	n, last int // the N that is being tried, and the largest that will be
-	rows    int // of the table, as N counts them
-
-	depths     func() diagnose.Depths // on the first graph, which follows every fold
-	cutsAcross bool                   // whether twice n has been found to cut across those
+// WiderShares returns the shares of so many rows that automatic N tries after FirstNeighbors.
+func WiderShares(rows int) []float64 {
+	return slices.DeleteFunc([]float64{WideShare, 0.04, 0.12, 0.4}, func(share float64) bool { return NeighborsAt(share, rows) <= FirstNeighbors })
 }
 
-// large reports whether the wide scale lies beyond all doublings. Searches of such a table are dear.
-func (d *doubling) large() bool { return WideShare*float64(d.rows) > lastNeighbors }
-
-func (d *doubling) ended() bool { return d.n >= d.last || d.cutsAcross }
-
-// mayDissolve reports whether a further doubling is worth trying against a flaw.
-func (d *doubling) mayDissolve(flaw *diagnose.Flaw) bool {
-	return !d.ended() && (!d.large() || flaw.Size.Distinct < dissolves*float64(d.n))
+// A trial is the map at one N, of the table or a sample, with the quality of its picture.
+type trial struct {
+	solution
+	diagnose.Picture
+	depths func() diagnose.Depths
 }
 
-// callsForWide reports whether doubling has failed, or is bound to fail on one of the flaws.
-func (d *doubling) callsForWide(flaws []*diagnose.Flaw) bool {
-	tooBig := func(flaw *diagnose.Flaw) bool { return !reachesOut(lastNeighbors, flaw) }
-	return d.ended() || d.large() && slices.ContainsFunc(flaws, tooBig)
-}
-
-// reachesOut reports whether at least half of the n neighbours of a group's rows lie outside it.
-func reachesOut(n int, group *diagnose.Flaw) bool { return 2*group.Size.Distinct <= float64(n) }
-
-// solveAutomatic returns the first solution without a flaw, or else the last fine one.
+// solveAutomatic returns the solution at the N whose picture is best.
 func (f *fitter) solveAutomatic(ctx context.Context, rule kernel.Rule) (solution, error) {
-	rows := f.searcher.Rows.Counted(rule.Separate())
-	d := &doubling{n: FirstNeighbors, last: min(lastNeighbors, rows), rows: rows}
-	mayWiden := !f.options.FineOnly
-	k, err := f.connect(ctx, f.searcher, f.options.RowWeights, rule, d.n)
+	all := f.searcher.Rows
+	shares := WiderShares(all.Counted(rule.Separate()))
+	if f.options.FineOnly || len(shares) == 0 || !f.searcher.KnowsAllDistances() {
+		return f.solveSample(ctx, rule, FirstNeighbors, 0, nil)
+	}
+	sampled := landmark.Count(len(all.First), WideShare)
+	first, err := f.try(ctx, rule, FirstNeighbors, 0, sampled)
+	if err != nil && sampled < len(all.First) { // A sample may be all ties where the table is not.
+		first, err = f.try(ctx, rule, FirstNeighbors, 0, len(all.First))
+	}
 	if err != nil {
 		return solution{}, err
 	}
-	first := k
-	d.depths = sync.OnceValue(func() diagnose.Depths { return diagnose.MeasureDepths(first) })
-	for {
-		// A piece that doubling can join condemns the kernel without a solve.
-		if piece := diagnose.SmallPiece(&k.Nodes); piece != nil && piece.Size.Distinct < lastNeighbors && !d.ended() {
-			if k, err = f.double(ctx, d, k, piece); err != nil {
-				return solution{}, err
-			}
-			continue
-		}
-		fine, err := f.solve(ctx, f.searcher, k)
-		if err != nil {
+	wider, cut := f.tryWider(ctx, rule, first, shares)
+	best, _ := choose(first, wider)
+	if first.estimate != nil && (best == first || mayHideFolds(first, wider[0])) {
+		if first, err = f.try(ctx, rule, FirstNeighbors, 0, len(all.First)); err != nil {
 			return solution{}, err
 		}
-		flaws := diagnose.NarrowComponents(fine.spectrum)
-		if flaws == nil {
-			return fine, nil
-		}
-		if mayWiden && !d.cutsAcross && d.callsForWide(flaws) {
-			mayWiden = false // The wide map is the same whatever N the fine one has.
-			if wide, err := f.widen(ctx, fine, flaws, d.depths()); wide.kernel != nil || err != nil {
-				return wide, err
-			}
-		}
-		if !d.mayDissolve(flaws[0]) {
-			return fine, nil
-		}
-		if k, err = f.double(ctx, d, k, flaws[0]); err != nil {
-			return solution{}, err
-		}
-		if d.cutsAcross {
-			return fine, nil
-		}
+		var cutsFiner bool
+		best, cutsFiner = choose(first, wider)
+		cut = cut || cutsFiner
 	}
+	f.notices = append(f.notices, noteChoice(first, best, cut))
+	if best == first {
+		return first.solution, ctx.Err()
+	}
+	return f.solveWide(ctx, rule, best.share)
 }
 
-// double returns the kernel with twice the N of one that has a flaw. If that cuts across the folds of
-// the data, it ends the doubling and returns the kernel that it was given.
-func (f *fitter) double(ctx context.Context, d *doubling, k *kernel.Kernel, flaw *diagnose.Flaw) (*kernel.Kernel, error) {
-	if err := f.searchAhead(ctx, d, flaw); err != nil {
-		return nil, err
+// tryWider returns a trial for each share, up to the first that cuts across the folds of a narrow
+// trial, and whether one did. A graph that has too many ties or exceeds the memory ends the list too.
+func (f *fitter) tryWider(ctx context.Context, rule kernel.Rule, narrow *trial, shares []float64) (trials []*trial, cut bool) {
+	// A picture can be judged with half the landmarks that its map takes.
+	const neighbors = landmark.Neighbors / 2
+	for _, share := range shares {
+		t, err := f.try(ctx, rule, 0, share, max(landmark.Fewest, int(neighbors/share)))
+		if err != nil || t.cutsAcross(narrow) {
+			return trials, err == nil
+		}
+		trials = append(trials, t)
 	}
-	wider, err := f.connect(ctx, f.searcher, f.options.RowWeights, k.Rule, 2*d.n)
+	return trials, false
+}
+
+// try maps a sample of so many distinct points, with N as a number or as a share, and judges its picture.
+func (f *fitter) try(ctx context.Context, rule kernel.Rule, n int, share float64, count int) (*trial, error) {
+	all := f.searcher.Rows
+	var sample []int32
+	if share > 0 || count < len(all.First) { // This map will only be judged, which takes few components.
+		sample = landmark.First(min(count, len(all.First)))
+		defer func(wanted int) { f.components = wanted }(f.components)
+		f.components = diagnose.Leading
+	}
+	solved, err := f.solveSample(ctx, rule, n, share, sample)
 	if err != nil {
 		return nil, err
 	}
-	d.cutsAcross = d.depths().CutAcrossBy(wider, func(row int) int { return row })
-	if d.cutsAcross {
-		f.noteKeptFine(strconv.Itoa(2 * d.n))
-		return k, nil
-	}
-	f.notices = append(f.notices, notice.Notef(NeighborsRaised, "N was raised from %d to %d, because %s.", d.n, 2*d.n, flaw.Past()))
-	d.n *= 2
-	return wider, nil
+	t := &trial{solution: solved, depths: sync.OnceValue(func() diagnose.Depths {
+		return diagnose.MeasureDepths(solved.kernel, solved.estimate.TableRow, len(all.Point))
+	})}
+	t.OnFewRows = diagnose.LeadsOnFewRows(solved.spectrum)
+	t.Score, err = f.searcher.PictureScore(ctx, len(solved.spectrum.Psi), func(axis, row int) float64 {
+		return solved.spectrum.Psi[axis][solved.kernel.Node[solved.estimate.KernelRow(row)]]
+	})
+	return t, err
 }
 
-func (f *fitter) noteKeptFine(tried string) {
-	f.notices = append(f.notices, notice.Notef(KeptFine, "N = %s was tried and given up, since it cuts across the folds of the data.", tried))
+func (t *trial) cutsAcross(narrow *trial) bool {
+	return narrow.depths().CutAcrossBy(t.kernel, t.estimate.TableRow)
 }
 
-// searchAhead searches for two doublings at once, before the first. In a large table that is the last
-// search: it reaches as far as the flaw needs, and ends the doubling.
-func (f *fitter) searchAhead(ctx context.Context, d *doubling, flaw *diagnose.Flaw) error {
-	ahead := 4 * d.n
-	if d.n > FirstNeighbors || ahead >= d.rows {
-		return nil
-	}
-	if d.large() {
-		if !reachesOut(ahead, flaw) {
-			ahead = lastNeighbors
-		}
-		d.last = ahead
-	}
-	return f.reserve(ctx, ahead)
-}
-
-// reserve searches once for the kernels of up to n neighbours.
-func (f *fitter) reserve(ctx context.Context, n int) error {
-	q := knn.Query{K: n}
-	if err := f.checkMemory(f.searcher, q); err != nil {
-		return err
-	}
-	_, err := f.searcher.Lists(ctx, q)
-	return err
-}
-
-// widen returns the map at the wide scale, if that dissolves the groups that spoil a fine map and
-// keeps to the shape of the data. Otherwise it returns the zero solution.
-func (f *fitter) widen(ctx context.Context, fine solution, flaws []*diagnose.Flaw, depths diagnose.Depths) (solution, error) {
-	rule := fine.kernel.Rule
-	// A group is small below 2% of the rows, so twice the share reaches out of any.
-	for _, share := range []float64{WideShare, 2 * WideShare} {
-		if share*float64(fine.kernel.Counted()) <= lastNeighbors {
+// choose returns the trial with the best picture, and whether a better one cuts across the folds of first.
+func choose(first *trial, wider []*trial) (best *trial, cut bool) {
+	best = first
+	for i, t := range wider {
+		if !t.Beats(best.Picture) {
 			continue
 		}
-		wide, err := f.solveSample(ctx, rule, share, firstSample)
-		if err != nil {
-			return solution{}, err
+		if slices.ContainsFunc(wider[:i+1], func(t *trial) bool { return t.cutsAcross(first) }) {
+			return best, true
 		}
-		if depths.CutAcrossBy(wide.kernel, wide.tableRow) {
-			f.noteKeptFine(words.Percent(share) + " of the rows")
-			break
-		}
-		if diagnose.NarrowComponents(wide.spectrum) != nil {
-			continue
-		}
-		if wide, err = f.placeAll(ctx, wide); err != nil {
-			return solution{}, err
-		}
-		if diagnose.NarrowComponents(wide.spectrum) == nil {
-			f.notices = append(f.notices, notice.Notef(WideScale, "N was raised to %s of the rows, because at N = %d small groups stood apart: %s. {neighbors %[2]d} maps those.",
-				words.Percent(share), rule.Neighbors, f.wording(fine).Groups(fine.spectrum, flaws)))
-			return wide, nil
-		}
+		best = t
 	}
-	return solution{}, nil
+	return best, false
+}
+
+// mayHideFolds reports whether the whole table may have folds that are too close for a sample to show.
+// That takes few dimensions: only there do more rows bring the neighbours much closer, and there the
+// search is cheap. In D dimensions, N grows with the D-th power of the reach.
+func mayHideFolds(narrow, wider *trial) bool {
+	const fewDimensions = 6
+	medianReach2 := func(t *trial) float64 { return slices.Sorted(slices.Values(t.kernel.Reach2))[len(t.kernel.Reach2)/2] }
+	growth := wider.share * float64(narrow.kernel.Counted()) / FirstNeighbors
+	return math.Pow(medianReach2(wider)/medianReach2(narrow), fewDimensions/2) > growth
+}
+
+// noteChoice says which N was taken, and why.
+func noteChoice(first, best *trial, cut bool) *notice.Notice {
+	switch {
+	case best == first && cut:
+		return notice.Notef(KeptFine, "N = %d was chosen, since a wider N gives no better picture until it cuts across the folds of the data.", FirstNeighbors)
+	case best == first:
+		return notice.Notef(NarrowestBest, "N = %d was chosen, since no wider N clearly raises its picture score of %.2f.", FirstNeighbors, first.Score)
+	case first.OnFewRows:
+		return notice.Notef(WideScale, "N = %s of the rows was chosen, since at {neighbors %d} a small group takes a leading component.", words.Percent(best.share), FirstNeighbors)
+	}
+	return notice.Notef(WideScale, "N = %s of the rows was chosen, since it raises the picture score to %.2f, from %.2f at {neighbors %d}.",
+		words.Percent(best.share), best.Score, first.Score, FirstNeighbors)
 }

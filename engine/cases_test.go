@@ -230,7 +230,7 @@ func TestRowsMovedByRoundingKeepTheirPlace(t *testing.T) {
 func TestSizesInMessagesAreOfInputRows(t *testing.T) {
 	island := tabulate(18, func(i int) []float64 { return []float64{10 + float64(i)/1000, 10} })
 	x := stack(stack(rectangle(4000), island), island)
-	if text := wantNotice(t, mustFit(t, x, Options{}), NeighborsRaised).Text; !strings.Contains(text, "a piece of 36 rows") {
+	if text := wantNotice(t, mustFit(t, x, Options{FineOnly: true}), diagnose.Bridged).Text; !strings.Contains(text, "4000, 36") {
 		t.Error(text)
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 func TestHealthyRunHasNoWarning(t *testing.T) {
 	s := mustFit(t, rectangle(2000), Options{}).Summary()
-	if s.Neighbors != 15 || len(s.Warnings)+len(s.Notes) > 0 || !slices.Equal(s.Pieces, []int{2000}) {
+	if s.Neighbors != 15 || len(s.Warnings) > 0 || len(s.Notes) != 1 || s.Notices[0].Code != NarrowestBest || !slices.Equal(s.Pieces, []int{2000}) {
 		t.Errorf("N = %d, pieces %v, warnings %q, notes %q", s.Neighbors, s.Pieces, s.Warnings, s.Notes)
 	}
 }
@@ -75,7 +75,7 @@ func clumps(count, size int) *mat.Dense {
 func TestBridgesOrderTheClumps(t *testing.T) {
 	x := clumps(30, 20)
 	withEachSolver(t, x, Options{}, func(t *testing.T, m *Map) {
-		if s := m.Summary(); s.Neighbors != 15 || s.Bridges != 29 || len(s.Pieces) != 30 || !strings.Contains(s.Notes[0], "29 bridges") {
+		if s := m.Summary(); s.Neighbors != 15 || s.Bridges != 29 || len(s.Pieces) != 30 || !strings.Contains(s.Notes[1], "29 bridges") {
 			t.Fatalf("N = %d, %d bridges, %d pieces, notes %q", s.Neighbors, s.Bridges, len(s.Pieces), s.Notes)
 		}
 		var means []float64
@@ -117,7 +117,7 @@ func TestSmallPieceRaisesN(t *testing.T) {
 	x := stack(rectangle(2500), island)
 	m := mustFit(t, x, Options{Components: 1})
 	s := m.Summary()
-	if s.Neighbors < 30 || len(s.Pieces) != 1 || !strings.Contains(s.Notes[0], "a piece of 18 rows") {
+	if s.Neighbors < 30 || len(s.Pieces) != 1 || s.Notices.Find(WideScale) == nil {
 		t.Fatalf("N = %d, pieces %v, notes %q", s.Neighbors, s.Pieces, s.Notes)
 	}
 	near(t, "λ", m.Eigenvalues(), mustFit(t, x, Options{Neighbors: s.Neighbors, Components: 1}).Eigenvalues(), 1e-10)

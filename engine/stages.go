@@ -35,12 +35,11 @@ type fitter struct {
 	options    settings
 	components int
 
-	table    *table.Table      // nil for a given graph or given distances
-	recipe   *prepare.Recipe   // likewise
-	guide    []float64         // what Options.Orient names, or nil
-	labels   []table.Label     // of given distances
-	searcher *search.Searcher  // nil for a given graph
-	sampler  *landmark.Sampler // made when landmarks are first needed
+	table    *table.Table     // nil for a given graph or given distances
+	recipe   *prepare.Recipe  // likewise
+	guide    []float64        // what Options.Orient names, or nil
+	labels   []table.Label    // of given distances
+	searcher *search.Searcher // nil for a given graph
 
 	notices  notice.List
 	products int

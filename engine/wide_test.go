@@ -10,70 +10,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/diffmap/diffmap/engine/internal/diagnose"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 )
-
-// towns returns rows like a census's: a noisy cloud that is longest in its first column, and last
-// two small tight groups at its edge.
-func towns(rows int) *mat.Dense {
-	const columns = 8
-	random, group := seeded(1), rows/100
-	return tabulate(rows, func(i int) []float64 {
-		row := make([]float64, columns)
-		for j := range row {
-			row[j] = random.NormFloat64()
-		}
-		if i < rows-2*group {
-			row[0], row[1], row[2] = 12*random.Float64(), 9*random.Float64(), 7*random.Float64()
-			return row
-		}
-		floats.Scale(0.3, row)
-		floats.Add(row[:3], []float64{6, 4, 3})
-		row[3+(rows-1-i)/group] += 5
-		return row
-	})
-}
-
-func TestAutomaticNGoesWideWhereGroupsDecideTheFineMap(t *testing.T) {
-	const rows = 21_000
-	x, searches := towns(rows), 0
-	m := mustFit(t, x, Options{Components: 3, Resources: Resources{Progress: func(stage Stage, done, total int64) {
-		if stage == StageNeighbors && done == total {
-			searches++
-		}
-	}}})
-	if s := m.Summary(); s.Landmarks != 10_000 || s.Neighbors != NeighborsAt(s.Share, rows) || len(s.Warnings) > 0 || searches != 1 {
-		t.Errorf("%d landmarks, N = %d, warnings %q, %d searches", s.Landmarks, s.Neighbors, s.Warnings, searches)
-	}
-	_ = wantNotice(t, m, WideScale)
-	wantCorrelation(t, "dc1 and the longest column", column(m.Coordinates(), 0), column(x, 0), 0.95)
-
-	fine := mustFit(t, x, Options{Components: 3, FineOnly: true})
-	if verdict, _ := fine.Verdict(); fine.Landmarks() > 0 || verdict != diagnose.Broken {
-		t.Errorf("the fine map has %d landmarks and is %s", fine.Landmarks(), verdict)
-	}
-}
-
-func TestAutomaticNDoesNotCutAcrossARoll(t *testing.T) {
-	// In the small table N would double to reach the blob, and in the large one go wide.
-	for rows, turns := range map[int]float64{4000: 2, 12_000: 3} {
-		sheet, angles := roll(rows, turns)
-		random, middle := seeded(2), sheet.RawRowView(rows/2)
-		blob := tabulate(rows*3/200, func(int) []float64 {
-			return []float64{middle[0] + 0.3*random.NormFloat64(), 27 + 0.3*random.NormFloat64(), middle[2] + 0.3*random.NormFloat64()}
-		})
-		m := mustFit(t, stack(sheet, blob), Options{Components: 3})
-		_ = wantNotice(t, m, KeptFine)
-		along := 0
-		if few := m.Summary().Localized; few != nil && few[0].Component == 1 { // The blob has kept dc1.
-			along = 1
-		}
-		wantCorrelation(t, "the first broad component and the angle", column(m.Coordinates(), along)[:rows], angles, 0.95)
-	}
-}
 
 func TestLandmarksAgreeWithTheExactMap(t *testing.T) {
 	const rows = 4000

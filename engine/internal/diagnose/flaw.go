@@ -3,14 +3,12 @@
 package diagnose
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/cutoff"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/spectrum"
-	"github.com/diffmap/diffmap/internal/words"
 )
 
 const (
@@ -29,30 +27,9 @@ func (s Size) below(share float64, nodes *kernel.Nodes) bool {
 	return s.Rows < share*float64(len(nodes.Node)) && s.Distinct < share*float64(len(nodes.Degree))
 }
 
-func (s Size) String() string { return words.Count(int(math.Round(s.Rows)), "row") }
-
-// A Flaw is a small group of rows that spoils the leading components.
-type Flaw struct {
-	Component int // the one that sits on the group, from 1; 0 if the group is a piece of the graph
-	Size      Size
-}
-
-// Past describes the flaw of a map that was given up.
-func (f *Flaw) Past() string {
-	if f.Component == 0 {
-		return fmt.Sprintf("a piece of %s was cut off", f.Size)
-	}
-	return fmt.Sprintf("dc%d sat on about %s", f.Component, f.Size)
-}
-
-// SmallPiece returns the smallest piece of the graph if it is a few strays, and otherwise nil.
-func SmallPiece(nodes *kernel.Nodes) *Flaw {
-	for _, size := range slices.Backward(pieceSizes(nodes)) {
-		if size.below(cutoff.SmallPiece, nodes) {
-			return &Flaw{Size: size}
-		}
-	}
-	return nil
+// hasSmallPiece reports whether some connected component of the graph is a few strays, and no cluster.
+func hasSmallPiece(nodes *kernel.Nodes) bool {
+	return slices.ContainsFunc(pieceSizes(nodes), func(size Size) bool { return size.below(cutoff.SmallPiece, nodes) })
 }
 
 // pieceSizes returns the size of each piece that shapes the map, largest first.
@@ -67,17 +44,15 @@ func pieceSizes(nodes *kernel.Nodes) []Size {
 	return sizes
 }
 
-// NarrowComponents returns those of the leading components that sit on few rows.
-func NarrowComponents(s *spectrum.Spectrum) (flaws []*Flaw) {
-	for c, psi := range s.Psi[:min(Leading, len(s.Psi))] {
-		if size := participation(s.Nodes, psi); size.below(fewRowsShare, s.Nodes) {
-			flaws = append(flaws, &Flaw{Component: c + 1, Size: size})
-		}
-	}
-	return flaws
+// LeadsOnFewRows reports whether one of the leading components sits on few rows.
+func LeadsOnFewRows(s *spectrum.Spectrum) bool {
+	return slices.ContainsFunc(s.Psi[:min(Leading, len(s.Psi))], func(psi []float64) bool {
+		return participation(s.Nodes, psi).below(fewRowsShare, s.Nodes)
+	})
 }
 
 // participation returns (Σψ²)²/Σψ⁴, which is m for a vector that is equally large on m rows and 0 elsewhere.
+// Rows count by their weights.
 func participation(nodes *kernel.Nodes, psi []float64) Size {
 	largest := 0.0
 	for _, value := range psi {
@@ -90,7 +65,7 @@ func participation(nodes *kernel.Nodes, psi []float64) Size {
 	}
 	var squares, fourths Size
 	for node, value := range psi {
-		square, copies := (value/largest)*(value/largest), float64(nodes.Copies[node])
+		square, copies := (value/largest)*(value/largest), nodes.Mass(node)
 		squares.Rows += copies * square
 		fourths.Rows += copies * square * square
 		squares.Distinct += square

@@ -72,17 +72,6 @@ func (w Wording) onStranded(rows []int) notice.List {
 		cause, words.Count(len(rows), "row"), names).About(rows, nil)}
 }
 
-// Groups names the small groups on which some components of a spectrum sit.
-func (w Wording) Groups(s *spectrum.Spectrum, flaws []*Flaw) string {
-	const named = 2
-	groups := make([]string, len(flaws))
-	for i, flaw := range flaws {
-		rows := leadingRows(s, flaw.Component-1, flaw.Size)
-		groups[i] = fmt.Sprintf("about %s (led by %s)", flaw.Size, w.names(rows[:min(named, len(rows))]))
-	}
-	return words.List(groups, Leading)
-}
-
 func (w Wording) onPieces(d Diagnostics, nodes *kernel.Nodes, cut int) (notices notice.List) {
 	var sizes []string
 	for _, rows := range d.Pieces {
@@ -179,7 +168,7 @@ func OnEstimate(landmarks int, agreement []float64, exact notice.Phrase) notice.
 			unsteady = append(unsteady, span(c+1, c+1))
 		}
 	}
-	notices := notice.List{notice.Notef(Estimated, "The map is an estimate from %d landmarks. An independent sample correlates %s; %s gives the exact map.",
+	notices := notice.List{notice.Notef(Estimated, "The map is an estimate from %d landmarks. A second sample correlates %s; %s gives the exact map.",
 		landmarks, words.List(figures, Leading), exact)}
 	if unsteady != nil {
 		notices = append(notices, notice.Warnf(Unsteady, "Other landmarks give another %s. Components with close eigenvalues turn into each other, "+

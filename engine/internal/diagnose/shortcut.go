@@ -9,15 +9,12 @@ package diagnose
 // a walk spreads with the square of its steps, so they can decide the map.
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 )
 
 const (
-	// shapeShare is the share of the distinct rows that the largest piece must hold to be the shape of the data.
-	shapeShare = 0.9
 	// jumpFactor is how many times the usual change of depth makes a jump.
 	jumpFactor = 5
 	// shortcutShare is the share of the walk's spreading from which jumps bend the map. Rolls with up
@@ -29,30 +26,18 @@ const (
 	offShape = -1
 )
 
-// Depths says how far along the shape of the data each input row lies. It is nil if there is no one shape.
+// Depths says how far along the largest connected component of a narrow graph each input row lies.
 type Depths []int32
 
-// MeasureDepths returns the depths on a narrow kernel.
-func MeasureDepths(k *kernel.Kernel) Depths {
-	if pieceSizes(&k.Nodes)[0].Distinct < shapeShare*float64(len(k.Degree)) {
-		return nil
-	}
-	// The node that is farthest from any other lies at an end. Degrees choose among equals, so that
-	// the order of the rows does not.
-	highest := func(level func(node int) int32) int32 {
-		best := 0
-		for node := range k.Degree {
-			if cmp.Or(cmp.Compare(level(node), level(best)), cmp.Compare(k.Degree[node], k.Degree[best])) > 0 {
-				best = node
-			}
-		}
-		return int32(best)
-	}
-	fromAnywhere := hops(k, highest(func(node int) int32 { return -k.Piece[node] }))
-	fromEnd := hops(k, highest(func(node int) int32 { return fromAnywhere[node] }))
-	depths := make(Depths, len(k.Node))
+// MeasureDepths returns the depths on a narrow kernel, whose rows are some of so many. tableRow gives
+// the input row of each of the kernel's.
+func MeasureDepths(k *kernel.Kernel, tableRow func(row int) int, rows int) Depths {
+	// The node that is farthest from any other lies at an end.
+	fromAnywhere := hops(k, int32(slices.Index(k.Piece, 0)))
+	fromEnd := hops(k, int32(slices.Index(fromAnywhere, slices.Max(fromAnywhere))))
+	depths := slices.Repeat(Depths{offShape}, rows)
 	for row, node := range k.Node {
-		depths[row] = fromEnd[node]
+		depths[tableRow(row)] = fromEnd[node]
 	}
 	return depths
 }
@@ -77,9 +62,6 @@ func hops(k *kernel.Kernel, start int32) []int32 {
 // CutAcrossBy reports whether a wider kernel short-circuits the shape. tableRow gives the input row
 // of each of the kernel's.
 func (d Depths) CutAcrossBy(k *kernel.Kernel, tableRow func(row int) int) bool {
-	if d == nil {
-		return false
-	}
 	depth := make([]int32, len(k.Degree))
 	for row, node := range k.Node {
 		depth[node] = d[tableRow(row)]

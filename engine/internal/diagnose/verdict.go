@@ -19,10 +19,30 @@ const (
 	Broken Verdict = "broken" // a few rows are cut off, or have a leading component to themselves
 )
 
+// A Picture is what decides between two maps of the same rows.
+type Picture struct {
+	Score     float64 // see package picture
+	OnFewRows bool    // see LeadsOnFewRows
+}
+
+// Beats reports whether the picture of a wider map is clearly better than that of a narrower one. A
+// score can hide a component that sits on few rows, so a map without one wins unless it is clearly worse.
+func (p Picture) Beats(narrower Picture) bool {
+	// clearly is a difference that shows to the eye, and is several times the error of a score on a sample.
+	const clearly = 0.07
+	merit := func(p Picture) float64 {
+		if p.OnFewRows {
+			return p.Score - 2*clearly
+		}
+		return p.Score
+	}
+	return merit(p) > merit(narrower)+clearly
+}
+
 // Judge returns the verdict on a map, and unless that is Sound the reason.
 func Judge(s *spectrum.Spectrum, d Diagnostics) (_ Verdict, problem string) {
 	switch pieces := len(d.Pieces); {
-	case SmallPiece(s.Nodes) != nil:
+	case hasSmallPiece(s.Nodes):
 		return Broken, fmt.Sprintf("the smallest of %d pieces has %s", pieces, words.Count(d.Pieces[pieces-1], "row"))
 	case len(d.Localized) > 0 && d.Localized[0].Component <= Leading:
 		c := d.Localized[0].Component

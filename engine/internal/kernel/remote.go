@@ -8,6 +8,7 @@ package kernel
 import (
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/internal/search"
 	"github.com/diffmap/diffmap/knn"
 )
 
@@ -51,7 +52,8 @@ func (k *Kernel) remoteTies(reach2 []float64) map[int32][]int32 {
 	return ties
 }
 
-// removeEdges sets the weight of the edges from some nodes to others to 0, in both directions.
+// removeEdges sets the weight of the edges from some nodes to others to 0, in both directions. It
+// leaves in ends only the nodes that then lack neighbours of their own.
 func (k *Kernel) removeEdges(ends map[int32][]int32) {
 	g := &k.Graph
 	remove := func(i, j int32) {
@@ -62,6 +64,9 @@ func (k *Kernel) removeEdges(ends map[int32][]int32) {
 		for _, j := range others {
 			remove(i, j)
 			remove(j, i)
+		}
+		if 1+g.Start[i+1]-g.Start[i]-len(others) >= search.FirstNeighbors {
+			delete(ends, i)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -90,14 +91,14 @@ func checkEntry(matrix *points.Points, i, j int, here, typical float64) error {
 	mirror, rounding := matrix.At(j, i), squareRounding*max(typical*typical, here*here)
 	switch {
 	case !vec.Finite(here * here):
-		return notice.Refusef(BadDistances, "row %d, column %d holds no finite distance; to leave pairs out, give a sparse matrix", i+1, j+1)
+		return notice.Refusef(BadDistances, "row %d, column %d holds no finite distance; to leave pairs out, give a sparse matrix", words.RowNumber(i), words.RowNumber(j))
 	case here < -squareRounding*typical:
-		return notice.Refusef(BadDistances, "row %d, column %d holds %g; distances must be finite and not negative", i+1, j+1, here)
+		return notice.Refusef(BadDistances, "row %d, column %d holds %g; distances must be finite and not negative", words.RowNumber(i), words.RowNumber(j), here)
 	case i == j && here*here > rounding:
-		return notice.Refusef(BadDistances, "row %d has the distance %g from itself; if the matrix holds affinities, use {graph}", i+1, here)
+		return notice.Refusef(BadDistances, "row %d has the distance %g from itself; if the matrix holds affinities, use {graph}", words.RowNumber(i), here)
 	case math.Abs(here*here-mirror*mirror) > rounding && (mirror != 0 || !matrix.IsSparse()):
 		return notice.Refusef(BadDistances, "the distances are not symmetric: row %d, column %d holds %g, but row %d, column %d holds %g",
-			i+1, j+1, here, j+1, i+1, mirror)
+			words.RowNumber(i), words.RowNumber(j), here, words.RowNumber(j), words.RowNumber(i), mirror)
 	}
 	return nil
 }

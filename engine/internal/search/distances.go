@@ -8,6 +8,7 @@ import (
 	"context"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 
@@ -26,6 +27,7 @@ type distances struct {
 	matrix     *points.Points
 	transposed *points.Points // of a sparse matrix, in which either entry of a pair will do; nil if it is dense
 	rows       *Rows
+	points     int    // how many of the distinct points count; fewer than all in a sample
 	unlinked   []bool // by distinct point; see findUnlinked
 	threads    int
 	maxBytes   int64 // of the lists with their graph
@@ -51,12 +53,28 @@ func NewGivenSearcher(ctx context.Context, matrix *points.Points, limit int64, o
 	if d.rows, err = checkedRows(ctx, matrix, opt.Threads); err != nil {
 		return nil, err
 	}
+	if !matrix.IsSparse() {
+		d.rows = d.rows.sortedBy(hashDistances(matrix))
+	}
+	d.points = len(d.rows.First)
 	if d.unlinked, err = d.findUnlinked(ctx); err != nil {
 		return nil, err
 	}
 	s := NewSearcher(d.rows, budget.Budget{Limit: limit, Held: held}, opt)
 	s.given, d.maxBytes = d, s.Options.MaxBytes
 	return s, nil
+}
+
+// hashDistances returns a hash of each row's entries that does not depend on their order.
+func hashDistances(matrix *points.Points) []uint64 {
+	hashes, reader := make([]uint64, matrix.Len()), matrix.NewReader()
+	for i := range hashes {
+		_, values := reader.Entries(i)
+		for _, value := range values {
+			hashes[i] += rand.NewPCG(math.Float64bits(value), 0).Uint64()
+		}
+	}
+	return hashes
 }
 
 // givenChunk is how many rows of the matrix one call of a parallel loop takes.
@@ -96,18 +114,19 @@ func (d *distances) findUnlinked(ctx context.Context) ([]bool, error) {
 	return unlinked, nil
 }
 
-// known returns the other distinct points whose distance from one is given, ascending, in the space of buffer.
+// known returns the other distinct points whose distance from one is given, in the space of buffer.
 func (d *distances) known(point int, buffer []knn.Neighbor) []knn.Neighbor {
 	row, list := int(d.rows.First[point]), buffer[:0]
 	add := func(other int32, distance float64) {
-		if p := d.rows.Point[other]; int(p) != point && d.rows.First[p] == other {
+		if p := d.rows.Point[other]; int(p) != point && int(p) < d.points && d.rows.First[p] == other {
+			// The larger entry of a pair counts, so that both of its rows see the same bits.
+			distance = max(distance, d.matrix.At(int(other), row), 0)
 			list = append(list, knn.Neighbor{Dist2: distance * distance, Row: p})
 		}
 	}
-	// The larger entry of a pair counts, so that both of its rows see the same bits.
 	columns, values := d.matrix.NewReader().Entries(row)
 	for e, j := range columns {
-		add(j, max(values[e], d.matrix.At(int(j), row), 0))
+		add(j, values[e])
 	}
 	if d.transposed != nil {
 		mirrored, values := d.transposed.NewReader().Entries(row)
@@ -124,7 +143,7 @@ func (d *distances) known(point int, buffer []knn.Neighbor) []knn.Neighbor {
 func (d *distances) Neighbors(ctx context.Context, q knn.Query) (*knn.Lists, error) {
 	const bytesPerNeighbor = 3 * points.EntryBytes // as found, in one array, and cut to K
 	var entries atomic.Int64
-	lists := make([][]knn.Neighbor, len(d.rows.First))
+	lists := make([][]knn.Neighbor, d.points)
 	err := parallel.For(ctx, d.threads, len(lists), givenChunk, func(_, lo, hi int) {
 		var known []knn.Neighbor
 		for point := lo; point < hi; point++ {

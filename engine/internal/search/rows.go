@@ -60,6 +60,11 @@ func (r *Rows) Sorted(ctx context.Context, cells *points.Points, threads int) (*
 	if err != nil {
 		return nil, err
 	}
+	return r.sortedBy(hashes), nil
+}
+
+// sortedBy is Sorted for a given hash of each row.
+func (r *Rows) sortedBy(hashes []uint64) *Rows {
 	// Rows that were read apart may be copies once prepared. That with the largest hash stands for them.
 	keys, first := make([]float64, len(r.First)), slices.Clone(r.First)
 	for row, point := range r.Point {
@@ -73,11 +78,13 @@ func (r *Rows) Sorted(ctx context.Context, cells *points.Points, threads int) (*
 		number[point] = int32(place)
 	}
 	sorted := &Rows{Points: r.Points, First: pick(first, order), Point: pick(number, r.Point), Copies: pick(r.Copies, order), exact: r.exact}
-	sorted.Distinct = r.Points.Select(sorted.First)
+	if r.Points != nil {
+		sorted.Distinct = r.Points.Select(sorted.First)
+	}
 	if r.Mass != nil {
 		sorted.Mass = pick(r.Mass, order)
 	}
-	return sorted, nil
+	return sorted
 }
 
 // Weighted returns the rows with a weight for each, or with none if weights is nil.
@@ -92,18 +99,27 @@ func (r *Rows) Weighted(weights []float64) *Rows {
 	return weighted
 }
 
-// Sample returns some of the rows, ascending, which hold all copies of each of them.
-func (r *Rows) Sample(rows []int32) *Rows {
-	group := make([]int32, len(rows))
-	for i, row := range rows {
-		first, _ := slices.BinarySearch(rows, r.First[r.Point[row]])
-		group[i] = int32(first)
+// Sample returns the rows of some distinct points, which keep their order, and the numbers of those
+// rows in r, ascending.
+func (r *Rows) Sample(distinct []int32) (sample *Rows, rows []int32) {
+	place := make([]int32, len(r.First)) // distinct point → 1 + its place in the sample
+	for at, point := range distinct {
+		place[point] = int32(at + 1)
 	}
-	sample := GroupedRows(r.Points.Select(rows), group)
-	if r.Mass != nil {
-		sample.Mass = pick(r.Mass, pick(r.Point, pick(rows, sample.First)))
+	sample = &Rows{First: make([]int32, len(distinct)), Copies: pick(r.Copies, distinct)}
+	for row, point := range r.Point {
+		if at := place[point] - 1; at >= 0 {
+			if int(r.First[point]) == row {
+				sample.First[at] = int32(len(rows))
+			}
+			rows, sample.Point = append(rows, int32(row)), append(sample.Point, at)
+		}
 	}
-	return sample
+	if r.Points != nil {
+		sample.Points = r.Points.Select(rows)
+		sample.Distinct = sample.Points.Select(sample.First)
+	}
+	return sample, rows
 }
 
 // GroupedRows returns the rows whose copies are known: those with the same number in group, which

@@ -69,12 +69,21 @@ func NewSearcher(rows *Rows, b budget.Budget, opt knn.Options) *Searcher {
 	return &Searcher{Rows: rows, Budget: b, Options: opt}
 }
 
-// Of returns a searcher of a sample of the rows, for one graph, with the same budget.
-func (s *Searcher) Of(sample *Rows, progress func(done, total int64)) *Searcher {
-	opt := s.Options
-	opt.Progress = progress
-	return &Searcher{Rows: sample, Budget: s.Budget, Options: opt, Frugal: true}
+// Sample returns a searcher of some distinct points, for one graph and with the same budget, and the
+// rows of those points. Of given distances, only the first so many points can be a sample.
+func (s *Searcher) Sample(distinct []int32, progress func(done, total int64)) (_ *Searcher, rows []int32) {
+	sample := &Searcher{Budget: s.Budget, Options: s.Options, Frugal: true}
+	sample.Options.Progress = progress
+	sample.Rows, rows = s.Rows.Sample(distinct)
+	if s.given != nil {
+		sample.given = new(*s.given)
+		sample.given.points = len(distinct)
+	}
+	return sample, rows
 }
+
+// KnowsAllDistances is false for a sparse matrix of distances, whose maker has chosen the neighbourhoods.
+func (s *Searcher) KnowsAllDistances() bool { return s.given == nil || !s.given.matrix.IsSparse() }
 
 // ReleaseIndex makes room for the solver, if the searcher is frugal and its index is large. Whoever
 // needs the index later builds it again.
