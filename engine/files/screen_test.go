@@ -107,14 +107,85 @@ func TestPanelIsNotLong(t *testing.T) {
 	})
 }
 
+func TestIndicatorsAreKnownByTheirUnits(t *testing.T) {
+	content := generate("area,year,what,unit,value", 240, func(i int) string {
+		return fmt.Sprintf("a%d,%d,w%d,u%d,%s", i/24, 2000+i%4, i/4%6, i/4%6/2, measures(i)[:5])
+	})
+	coded := generate("AREA,AREA_NAME,AREA_ORDER,SERIES,SERIES_NAME,SERIES_ORDER,TYPE,COUNT,OFFSET,OBS_VALUE", 60, func(i int) string {
+		return fmt.Sprintf("%d,a%[2]d,%[2]d,%d,s%[4]d,%[4]d,499,60,%d,%v", 900+i/3, i/3, 70+i%3, i%3, i, scattered(i))
+	})
+	screen(t, []screenCase{
+		{name: "units", content: content, features: "stop", says: []string{"--pivot what=value"}},
+		{name: "codes and sort orders", content: coded, features: "stop", says: []string{"--pivot SERIES_NAME=OBS_VALUE"}},
+	})
+}
+
+func TestSquareTableSuggestsDistances(t *testing.T) {
+	square := func(corner int) string {
+		return fmt.Sprintf("town,A,B,C,D\nA,%d,3.5,4,6\nB,3.5,0,2,5\nC,4,2,0,1\nD,6,5,1,0\n", corner)
+	}
+	screen(t, []screenCase{
+		{name: "distances", content: square(0), features: "A B C D", says: []string{"--distances"}},
+		{name: "measurements", content: square(2), features: "A B C D"},
+	})
+}
+
+func TestLinesAboutTheColumnsAreNoData(t *testing.T) {
+	const about = "n,a,b,c\nMonth,3,3,3\nUnit,kg,kg,t\nCount,4,4,4\nSeries,A1,A2,A3\n"
+	check(t, []readCase{
+		{name: "above the data", content: about + "p,1,1,1\nq,2,5,7\nr,3,6,9\ns,4,8,2\n", want: "n{p|q|r|s} a[1 2 3 4] b[1 5 6 8] c[1 7 9 2]", note: "Skipped 4 rows"},
+	})
+}
+
+// A word that inspect advises for --na must be one that --na matches.
+func TestAdviceForOddWordsWorks(t *testing.T) {
+	for word, advice := range map[string]string{"a=b": "*=a=b", "n\x01a?": "n a?"} {
+		content := beside("v", odd(50, word, scattered))
+		screen(t, []screenCase{
+			{name: word, content: content, features: "stop", says: []string{"--na '" + advice + "'"}},
+			{name: advice, content: content, opt: files.Options{NA: []string{advice}, Missing: "mean"}, features: "v a b c"},
+		})
+	}
+}
+
+func TestTruthHasOneSpelling(t *testing.T) {
+	read := func(content string, needs table.Needs) []string {
+		got, err := files.ReadFrom(t.Context(), strings.NewReader(content), files.Options{Needs: needs})
+		must(t, err)
+		return got.Words["q"]
+	}
+	const mixed = "q,a\nTrue,1\nTRUE,2\nfalse,3\n"
+	if got := read(mixed, table.Needs{Categories: []string{"q"}}); !slices.Equal(got, []string{"false", "true"}) {
+		t.Errorf("the answers are %q", got)
+	}
+	fit := &table.Table{Names: []string{"q", "a"}, Words: map[string][]string{"q": {"False", "True"}}}
+	if got := read(mixed, table.Needs{Like: fit}); !slices.Equal(got, fit.Words["q"]) {
+		t.Errorf("new rows have the answers %q", got)
+	}
+}
+
 func TestMissingValueCodes(t *testing.T) {
 	age := func(i int) any { return 18 + i*7%60 }
 	screen(t, []screenCase{
-		{name: "-999", content: beside("v", odd(40, -999, scattered)), features: "stop", says: []string{`-999 stands in 5 cells of "v", first in line 41`, "--na -999", "--na none", "--missing"}},
+		{name: "-999", content: beside("v", odd(40, -999, scattered)), features: "stop", says: []string{`5 cells of "v", first in line 41, hold -999`, "--na -999", "--na none", "--missing"}},
 		{name: "one cell", content: beside("v", odd(150, "-666666666.0", scattered)), features: "stop", says: []string{"--na -666666666"}},
 		{name: "round", content: beside("v", odd(9, -200, scattered)), features: "stop", says: []string{"--na -200"}},
 		{name: "99 in an item", content: beside("q", odd(150, 99, item)), features: "stop", says: []string{"--na 99"}},
 		{name: "8 and 9", content: beside("q", odd(30, 8, odd(17, 9, item))), features: "stop", says: []string{"--na 8,9"}},
+		{name: "any form", content: beside("v", odd(9, 123456, scattered)), features: "stop", says: []string{"--na 123456"}},
+		{name: "the only negative value", content: beside("v", odd(9, -55.5, scattered)), features: "stop", says: []string{"--na -55.5"}},
+		{name: "-1 below a scale", content: beside("q", odd(9, -1, item)), features: "stop", says: []string{"--na -1"}},
+		{name: "once in each of several columns", content: beside("u,v,w", func(i int) any {
+			return fmt.Sprint(odd(120, 54321, scattered)(i), ",", odd(130, 54321, scattered)(i), ",", odd(140, 54321, scattered)(i))
+		}), features: "stop", says: []string{"--na 54321"}},
+		{name: "a whole scale", content: beside("q1,q2,q3,n", func(i int) any { // q2 alone would pass, and n counts up to 11
+			return fmt.Sprint(odd(20, 9, item)(i), ",", odd(150, 9, func(i int) any { return 1 + i%7 })(i), ",", odd(30, 9, item)(i), ",", i*5%12)
+		}), features: "stop", says: []string{"--na q1:q3=9;"}},
+		{name: "a price list", content: beside("u,v", func(i int) any {
+			return fmt.Sprint([]int{9, 19, 29, 49, 99}[i%5], ",", []int{199, 299, 399, 999}[i%4])
+		}), features: "u v a b c"},
+		{name: "a large country in each year", content: beside("area", func(i int) any { return []int{17, 30, 31, 45, 52, 64, 70, 88, 93, 1700}[i%10] }), features: "area a b c"},
+		{name: "logarithms of zero", content: beside("v", odd(3, math.Log(1e-4), scattered)), features: "v a b c"},
 		{name: "true elsewhere", content: beside("q,age", func(i int) any { return fmt.Sprint(odd(30, 77, item)(i), ",", age(i)) }), features: "stop", says: []string{"--na q=77"}},
 		{name: "declared", content: beside("v", odd(40, -999, scattered)), opt: files.Options{NA: []string{"-999"}, Missing: "drop-rows"}, features: "v a b c", says: []string{"Dropped 5 rows"}},
 		{name: "declared for one column", content: beside("q,age", func(i int) any { return fmt.Sprint(odd(30, 77, item)(i), ",", age(i)) }),
@@ -233,7 +304,7 @@ func TestAnswersInWords(t *testing.T) {
 }
 
 func TestSubtotals(t *testing.T) {
-	for _, first := range []bool{true, false} {
+	for _, shuffled := range []bool{true, false} {
 		random := rand.New(rand.NewPCG(1, 2))
 		var nation [3]int
 		var lines []string
@@ -251,14 +322,13 @@ func TestSubtotals(t *testing.T) {
 				}
 				counties = append(counties, line(50, fmt.Sprintf("c%d_%d", s, c), county))
 			}
-			at := len(counties)
-			if first {
-				at = 0
-			}
-			lines = append(lines, slices.Insert(counties, at, line(40, fmt.Sprint("s", s), state))...)
+			lines = append(append(lines, counties...), line(40, fmt.Sprint("s", s), state))
+		}
+		if shuffled {
+			random.Shuffle(len(lines), func(a, b int) { lines[a], lines[b] = lines[b], lines[a] })
 		}
 		content := "SUMLEV,name,people,births,deaths,rate\n" + line(10, "all", nation) + "\n" + strings.Join(lines, "\n")
-		screen(t, []screenCase{{name: fmt.Sprint("totals first: ", first), content: content, features: "people births deaths rate", says: []string{"--where 'SUMLEV!=10|40'"}}})
+		screen(t, []screenCase{{name: fmt.Sprint("shuffled: ", shuffled), content: content, features: "people births deaths rate", says: []string{"--where 'SUMLEV!=10|40'"}}})
 	}
 }
 

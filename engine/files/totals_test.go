@@ -64,7 +64,7 @@ func TestTotalIsFoundByNameAmongRates(t *testing.T) {
 	}
 	const features = "coal gas a b c"
 	screen(t, []screenCase{
-		{name: "a sum", content: countries("World,1530,2310"), features: features, says: []string{`line 42 "World"`, "country!=World"}},
+		{name: "a sum", content: countries("World,1530,2310"), features: features, says: []string{`line 42 "World"`, "country!=*world*"}},
 		{name: "left out", content: countries("World,1530,2310"), opt: files.Options{Where: []string{"country!=World"}}, features: features, says: []string{"Left out 1 row"}},
 		{name: "a mean", content: countries("World,25,38"), features: features},
 		{name: "a large country", content: countries("China,1530,2310"), features: features},

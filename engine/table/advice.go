@@ -4,11 +4,10 @@ package table
 
 import (
 	"encoding/csv"
-	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
-	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -26,115 +25,56 @@ const longestName = 24
 // columnArgument names column j, by its position if its name is long or would be taken for a pattern.
 func (d *draft) columnArgument(j int) string {
 	name := d.asked.names[j]
-	if len(name) > longestName || strings.ContainsAny(name, `'"<=>,*?`) {
+	if len(name) > longestName || strings.ContainsAny(name, `'"<=>,*?`) || strings.ContainsFunc(name, unicode.IsControl) {
 		return strconv.Itoa(j + 1)
 	}
 	return name
 }
 
-// columnsArgument names some ascending columns, and runs of three or more as ranges.
+// columnsArgument names some ascending columns, and adjacent ones as ranges.
 func (d *draft) columnsArgument(columns []int) string {
-	var items []string
+	return listArgument(d.columnRanges(columns, func(a, b int) bool { return b == a+1 }))
+}
+
+// columnRanges names some ascending columns. Those that may be joined to the next make a range.
+func (d *draft) columnRanges(columns []int, joins func(a, b int) bool) (items []string) {
 	for len(columns) > 0 {
-		run := 1
-		for run < len(columns) && columns[run] == columns[0]+run {
+		item, run := d.columnArgument(columns[0]), 1
+		for run < len(columns) && joins(columns[run-1], columns[run]) {
 			run++
 		}
-		if run < 3 {
-			run = 1
-			items = append(items, d.columnArgument(columns[0]))
-		} else {
-			items = append(items, d.columnArgument(columns[0])+":"+d.columnArgument(columns[run-1]))
+		if run > 1 {
+			item += ":" + d.columnArgument(columns[run-1])
 		}
-		columns = columns[run:]
+		items, columns = append(items, item), columns[run:]
+	}
+	return items
+}
+
+// missingArgument writes the value of NA that makes some words missing. A word with an equals sign
+// would be read as COLS=VALUE, so it is declared for all columns.
+func missingArgument(marks []string) string {
+	items := make([]string, len(marks))
+	for k, mark := range marks {
+		if items[k] = plainText(mark); strings.Contains(mark, "=") {
+			items[k] = "*=" + items[k]
+		}
 	}
 	return listArgument(items)
 }
 
-// where writes the option that compares column j with alternatives.
+// where writes the option that compares column j with alternatives. A character that would have a
+// meaning there, or cannot be typed, becomes the glob for any character.
 func (d *draft) where(j int, operator string, values []string) notice.Phrase {
-	plain := strings.NewReplacer("'", "?", `"`, "?", "|", "?", "\n", "?")
+	plain := func(r rune) rune {
+		if unicode.IsControl(r) || strings.ContainsRune(`'"|<=>`, r) {
+			return '?'
+		}
+		return r
+	}
 	alternatives := make([]string, len(values))
 	for k, value := range values {
-		alternatives[k] = plain.Replace(value)
+		alternatives[k] = strings.Map(plain, value)
 	}
 	return notice.Phrasef("{where '%s%s%s'}", d.columnArgument(j), operator, strings.Join(alternatives, "|"))
-}
-
-// A selection is the rows that have one of some values, or globs, in a label.
-type selection struct {
-	column int
-	values []string
-	rows   int
-}
-
-// Limits on what selectAmong offers, so that it is a pattern and not a list of rows.
-const (
-	mostSelected   = 4 // values
-	leastSelected  = 3 // rows with each
-	longestPrefix  = 3 // characters at the start of a code that may name its region
-	prefixedLength = 4 // of the shortest code that has such a start
-)
-
-// selectAmong finds what some of the kept rows have in common: the values of one label, or the starts
-// of its codes, whose rows are all, or at least the given share, among them. It returns the label that
-// covers most of them, with the fewest values.
-func (d *draft) selectAmong(rows []int, share float64) (best selection) {
-	for j := range d.cells.Columns {
-		if !d.isLabel[j] {
-			continue
-		}
-		texts := d.cells.Texts(d.kept, j)
-		for prefix := 0; prefix <= longestPrefix; prefix++ {
-			if prefix > 0 && (len(texts[0]) < prefixedLength || !strings.ContainsAny(texts[0][1:prefixedLength], "0123456789")) {
-				break
-			}
-			found := d.selectByText(texts, prefix, rows, share)
-			found.column = j
-			if found.rows > best.rows || found.rows == best.rows && len(found.values) < len(best.values) {
-				best = found
-			}
-		}
-	}
-	return best
-}
-
-// rowsOf returns the kept rows that a selection holds.
-func (d *draft) rowsOf(s selection) []int {
-	return slices.DeleteFunc(slices.Clone(d.kept), func(i int) bool {
-		return !slices.ContainsFunc(s.values, func(value string) bool { return glob(value, d.cells.Text(i, s.column)) })
-	})
-}
-
-// selectByText is selectAmong for one label, given its text in the kept rows, cut to a prefix unless that is 0.
-func (d *draft) selectByText(texts []string, prefix int, rows []int, share float64) (found selection) {
-	start := func(k int) string {
-		if prefix == 0 {
-			return texts[k]
-		}
-		return texts[k][:min(prefix, len(texts[k]))]
-	}
-	groups := partitionBy(len(texts), start)
-	sizes, firsts, among := groups.sizes(), groups.firsts(), make([]int, groups.count)
-	for _, i := range rows {
-		k, _ := slices.BinarySearch(d.kept, i)
-		among[groups.group[k]]++
-	}
-	for group, count := range among {
-		if count < min(leastSelected, len(rows)) || float64(count) < share*float64(sizes[group]) {
-			among[group] = 0
-		}
-	}
-	for _, group := range vec.Largest(groups.count, mostSelected, func(group int) float64 { return float64(among[group]) }) {
-		if among[group] == 0 {
-			break
-		}
-		value := start(firsts[group])
-		if prefix > 0 {
-			value += "*"
-		}
-		found.values = append(found.values, value)
-		found.rows += among[group]
-	}
-	return found
 }

@@ -18,19 +18,32 @@ import (
 // answer returns the cell in row i of column j, or "" if it is no answer. Unlike among numbers,
 // "x" and "none" are answers, and so is whatever stands on a scale.
 func (d *draft) answer(i, j int) string {
-	text := strings.TrimSpace(strings.ReplaceAll(d.cells.Text(i, j), "\u00a0", " ")) // a no-break space looks the same
+	text := plainText(d.cells.Text(i, j))
 	if d.isDeclared(text, j) || number.IsMissing(text) && !strings.EqualFold(text, "x") && !strings.EqualFold(text, "none") &&
 		!slices.ContainsFunc(d.opt.Levels, func(scale []string) bool { return liesOn(scale, text) }) {
 		return ""
 	}
+	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") { // Each format has its own spelling.
+		return d.asFitted(strings.ToLower(text), j)
+	}
 	return text
+}
+
+// asFitted returns a word of column j in the case that it had in the fit, if there was one.
+func (d *draft) asFitted(word string, j int) string {
+	if fit := d.opt.Like; fit != nil {
+		if known := fit.Words[d.asked.names[j]]; liesOn(known, word) {
+			return known[int(levelOf(known, word))-1]
+		}
+	}
+	return word
 }
 
 func liesOn(scale []string, word string) bool { return !math.IsNaN(levelOf(scale, word)) }
 
 // levelOf returns the place of a word on a scale, from 1, or NaN.
 func levelOf(scale []string, word string) float64 {
-	word = strings.TrimSpace(strings.ReplaceAll(word, "\u00a0", " "))
+	word = plainText(word)
 	if k := slices.IndexFunc(scale, func(level string) bool { return strings.EqualFold(strings.TrimSpace(level), word) }); k >= 0 {
 		return float64(k + 1)
 	}
@@ -200,7 +213,7 @@ func (d *draft) checkScales() error {
 	for _, j := range columns {
 		strays = appendNew(strays, d.offScale[j]...)
 	}
-	remedy := notice.Phrasef("{na %s}", listArgument(strays))
+	remedy := notice.Phrasef("{na %s}", missingArgument(strays))
 	if d.opt.Missing == "" { // The cells that become missing would be the next refusal.
 		remedy += notice.Phrasef(" {missing mean}")
 	}

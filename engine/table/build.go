@@ -45,6 +45,7 @@ var steps = []func(*draft) error{
 	(*draft).limitMissing,
 	(*draft).handleMissing,
 	(*draft).checkTotals,
+	(*draft).checkSquare,
 }
 
 // A draft is a grid with the decisions that have been made about it.
@@ -62,7 +63,6 @@ type draft struct {
 	reasons  []string         // by column: why it has its role
 	words    [][]string       // by column: the answers that its numbers stand for, or nil
 	offScale map[int][]string // by column: the few words that keep it off a scale
-	ranges   []grid.Range     // by column; nil until findRanges
 
 	numberless []bool // by row: whether it has no number at all, as a footnote, in a table where most have
 	out        []bool // by row: whether it has been left out
@@ -233,6 +233,12 @@ func (d *draft) descriptions() (byName map[string]string) {
 	return byName
 }
 
+// isAmong reports whether an ascending list has i.
+func isAmong(ascending []int, i int) bool {
+	_, found := slices.BinarySearch(ascending, i)
+	return found
+}
+
 // with sets an entry of a map that may be nil.
 func with[V any](entries map[string]V, name string, value V) map[string]V {
 	if entries == nil {
@@ -260,14 +266,6 @@ func (d *draft) add(n *notice.Notice) { d.notices = append(d.notices, n) }
 func (d *draft) advise(remedy notice.Phrase, finding *notice.Notice) {
 	d.remedies = append(d.remedies, remedy)
 	d.add(finding)
-}
-
-// findRanges returns the range of each column in the rows that were kept when it was first called.
-func (d *draft) findRanges() (_ []grid.Range, err error) {
-	if d.ranges == nil {
-		d.ranges, err = d.cells.Ranges(d.ctx, d.kept, d.opt.Threads)
-	}
-	return d.ranges, err
 }
 
 // labels returns the columns that are labels.

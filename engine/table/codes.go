@@ -16,6 +16,7 @@ const (
 	Margins        notice.Code = "margins"         // columns are margins of error
 	MissingCodes   notice.Code = "missing_codes"   // values such as -999 stand for missing cells
 	LongTable      notice.Code = "long_table"      // there is a line for each value, or a pivot has no clear key
+	SquareTable    notice.Code = "square_table"    // the table looks like distances between its rows
 	Answers        notice.Code = "answers"         // columns hold answers in words
 	Reshaped       notice.Code = "reshaped"        // what a pivot, a transposition or a join did
 	Unmatched      notice.Code = "unmatched"       // the keys of a join are absent or doubled

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -30,10 +31,10 @@ func (m declaration) covers(j int) bool {
 func parseDeclarations(names, values []string) []declaration {
 	var all []declaration
 	for _, text := range values {
-		m := declaration{value: strings.TrimSpace(text)}
+		m := declaration{value: plainText(text)}
 		if pattern, value, scoped := strings.Cut(text, "="); scoped && pattern != "" {
 			if columns, err := Match(names, []string{pattern}); err == nil {
-				m = declaration{strings.TrimSpace(value), slices.Sorted(slices.Values(columns))}
+				m = declaration{plainText(value), slices.Sorted(slices.Values(columns))}
 			}
 		}
 		if text != noCodes {
@@ -45,7 +46,18 @@ func parseDeclarations(names, values []string) []declaration {
 
 // isDeclared reports whether text is declared missing in column j.
 func (d *draft) isDeclared(text string, j int) bool {
-	return slices.ContainsFunc(d.declarations, func(m declaration) bool { return strings.EqualFold(m.value, strings.TrimSpace(text)) && m.covers(j) })
+	return slices.ContainsFunc(d.declarations, func(m declaration) bool { return m.covers(j) && strings.EqualFold(m.value, plainText(text)) })
+}
+
+// plainText returns a cell as a user would type it: without blanks around it, and with a space for each
+// no-break space or control character.
+func plainText(cell string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if r == '\u00a0' || unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, cell))
 }
 
 // isWord reports whether a hole holds text that does not stand for a missing number.

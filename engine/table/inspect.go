@@ -46,8 +46,7 @@ func Inspect(ctx context.Context, in Input, opt Options) (*Inspection, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.ranges = nil // cells may have been cleared since
-	ranges, err := d.findRanges()
+	ranges, err := d.cells.Ranges(ctx, d.kept, opt.Threads)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +78,7 @@ func Inspect(ctx context.Context, in Input, opt Options) (*Inspection, error) {
 		if wide, err := Inspect(ctx, Input{Cells: d.cells}, opt); err == nil {
 			report.Advice = append(report.Advice, wide.Advice...)
 		}
-	} else if !d.cells.IsSparse() && report.unitsDiffer() { // Rare words would swamp common ones.
+	} else if !d.cells.IsSparse() && d.notices.Find(SquareTable) == nil && report.unitsDiffer() { // Scaling sparse counts would favour the rare ones.
 		report.Advice = append(report.Advice, notice.Phrasef("{scale standard}"))
 	}
 	return report, nil

@@ -91,7 +91,7 @@ func (d *draft) dropRows(rows []int, lack string) {
 	if count := lacking(worst); len(rows) > namedRows && 2*count > len(rows) {
 		shared += fmt.Sprintf(" %d of them lack %q.", count, d.asked.names[worst])
 	}
-	d.leaveOut(rows, notice.Warnf(DroppedRows, "Dropped %s of %d for lack of %s: %s.%s", words.Count(len(rows), "row"), len(d.kept), lack, d.listRows(rows), shared))
+	d.leaveOut(rows, notice.Warnf(DroppedRows, "Dropped %s of %d for lack of %s: %s.%s", words.Count(len(rows), "row"), len(d.kept), lack, d.listRows(rows), shared).About(rows, nil))
 }
 
 // groupsWithin returns the values of a label that occur in several of the given rows, and in no other

@@ -187,7 +187,7 @@ func (d *draft) holdsText(j int) bool {
 	if numbers == 0 || texts <= numbers {
 		return texts > numbers
 	}
-	if vec.All(d.someWords(j), func(i int) bool { return bound.MatchString(c.Text[i]) }) {
+	if d.allWords(j, bound.MatchString) {
 		return false
 	}
 	distinctWords, distinctNumbers := map[string]bool{}, map[string]bool{}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/internal/words"
 )
 
 const (
@@ -38,9 +39,9 @@ func (t *Table) RowNamer() func(i int) string {
 		}
 		switch {
 		case name == "":
-			return fmt.Sprintf("row %d", place+1)
+			return fmt.Sprintf("row %d", words.RowNumber(place))
 		case sizes[namesakes.group[i]] > 1:
-			return fmt.Sprintf("row %d (%s)", place+1, name)
+			return fmt.Sprintf("row %d (%s)", words.RowNumber(place), name)
 		}
 		return name
 	}

@@ -3,11 +3,13 @@ package table
 // This file leaves out the rows that are no data, and those that fail a condition.
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -21,11 +23,11 @@ func (d *draft) skipRowsWithoutData() error {
 	}
 	holes := d.holesByRow(d.features)
 	numbers := func(i int) int { return len(d.features) - int(holes[i]) }
-	end := d.footer(numbers)
+	start, end := d.headerEnd(numbers), d.footer(numbers)
 	var skipped []int
 	for i := range g.Rows {
 		// With a single feature, a word among its numbers is a stray one rather than a heading.
-		if i >= end || numbers(i) == 0 && (len(d.features) > 1 || !d.isWord(int32(i), d.features[0])) {
+		if i < start || i >= end || numbers(i) == 0 && (len(d.features) > 1 || !d.isWord(int32(i), d.features[0])) {
 			skipped = append(skipped, i)
 		}
 	}
@@ -35,16 +37,52 @@ func (d *draft) skipRowsWithoutData() error {
 	if skipped != nil {
 		why := notice.Notef(SkippedRows, "Skipped %s with no data: %s.", words.Count(len(skipped), "row"), d.listRows(skipped))
 		fullest := slices.Index(holes, slices.Min(holes))
-		if slices.ContainsFunc(skipped, func(i int) bool { return d.isNamedLike(i, fullest) && (i < end || !d.isFootnote(i)) }) {
+		if slices.ContainsFunc(skipped, func(i int) bool { return i >= start && d.isNamedLike(i, fullest) && (i < end || !d.isFootnote(i)) }) {
 			why.Code = DroppedRows
 		}
-		d.leaveOut(skipped, why)
+		d.leaveOut(skipped, why.About(skipped, nil))
 	}
 	if d.endsInTotal() {
 		last := d.kept[len(d.kept)-1:]
-		d.leaveOut(last, notice.Notef(Totals, "Skipped 1 row, the sum of all others: %s.", d.listRows(last)))
+		d.leaveOut(last, notice.Notef(Totals, "Skipped 1 row, the sum of all others: %s.", d.listRows(last)).About(last, nil))
 	}
 	return nil
+}
+
+// endsInTotal reports whether the last row is, in most columns, the sum of the others, and has a
+// cell that is no number, as the word "Total" or an empty label.
+func (d *draft) endsInTotal() bool {
+	const (
+		columns  = 7    // that are asked
+		rounding = 1e-6 // of a printed total
+	)
+	last, others := d.kept[len(d.kept)-1], d.kept[:len(d.kept)-1]
+	if !slices.ContainsFunc(d.cells.Columns, func(c grid.Column) bool { return c.IsHole(last) }) {
+		return false
+	}
+	asked, sums := d.someFeatures(columns), 0
+	for _, j := range asked {
+		total := d.cells.Value(last, j)
+		terms := slices.DeleteFunc(d.numbers(others, j), func(value float64) bool { return value == 0 })
+		if len(terms) > 2 && math.Abs(vec.Sum(terms)-total) < rounding*math.Abs(total) { // Two numbers add up to a third by chance.
+			sums++
+		}
+	}
+	return 2*sums > len(asked) && (sums > 1 || len(others) >= leastRows)
+}
+
+// headerEnd returns the first row of data. Above it may be further lines about the columns: words,
+// and among those lines with the same number in every column, such as a count of observations.
+func (d *draft) headerEnd(numbers func(i int) int) (end int) {
+	for i := 0; i < d.cells.Rows && len(d.features) > 2; i++ {
+		first := d.cells.Value(i, d.features[0])
+		if numbers(i) == 0 && d.isWord(int32(i), d.features[0]) {
+			end = i + 1
+		} else if numbers(i) > 0 && !vec.All(d.features, func(j int) bool { return d.cells.Value(i, j) == first }) {
+			return end
+		}
+	}
+	return 0
 }
 
 // isNamedLike reports whether row i has every label that a row of data has. Then it is a row

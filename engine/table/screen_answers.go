@@ -123,7 +123,7 @@ func adviseLevels(batteries []battery) (advice notice.Phrase, columns int) {
 		return notice.Phrasef("{levels 'low<middle<high'}"), 0
 	}
 	if refusals != nil {
-		options = append(options, string(notice.Phrasef("{na %s}", listArgument(refusals))))
+		options = append(options, string(notice.Phrasef("{na %s}", missingArgument(refusals))))
 	}
 	return notice.Phrase(strings.Join(options, " ")), columns
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -31,7 +32,7 @@ func (d *draft) checkWords() error {
 		if len(rows) == 0 {
 			continue
 		}
-		if _, foreign := number.Parse(c.Text[rows[0]], number.Other(d.cells.Mark)); foreign {
+		if d.hasOtherMark(c.Text[rows[0]]) {
 			return d.refuseMark(int(rows[0]), j)
 		}
 		for _, i := range rows {
@@ -46,11 +47,11 @@ func (d *draft) checkWords() error {
 	if columns == nil {
 		return nil
 	}
-	slices.Sort(columns)
+	slices.Sort(columns) // New rows have their features in the order of the fit.
 	remedy := notice.Phrasef("{labels %s}", d.columnsArgument(columns))
 	advice := notice.Phrasef("correct the file, or give %s or {drop}", remedy)
 	if len(marks) <= mostMarks {
-		remedy = notice.Phrasef("{na %s}", listArgument(marks))
+		remedy = notice.Phrasef("{na %s}", missingArgument(marks))
 		advice = notice.Phrasef("if that means missing, give %s; otherwise %s", remedy, advice)
 	}
 	where := strings.Join(places[:min(len(places), namedRows)], "; ")
@@ -59,6 +60,12 @@ func (d *draft) checkWords() error {
 	}
 	d.advise(remedy, notice.Refusef(OddCells, "%s; %s", where, advice).About(nil, d.names(columns)))
 	return nil
+}
+
+// hasOtherMark reports whether a word is a number with the decimal mark that the file does not use.
+func (d *draft) hasOtherMark(word string) bool {
+	_, isNumber := number.Parse(word, number.Other(d.cells.Mark))
+	return isNumber
 }
 
 func (d *draft) refuseMark(i, j int) *notice.Notice {
@@ -96,41 +103,27 @@ var (
 	bound = regexp.MustCompile(`^(?:[<>≤≥]=?\s*[-+]?[\d.,]+|[\d.,]+\s*[+-])$`)
 )
 
-// sampledWords are enough to tell what a column's words are.
-const sampledWords = 100
-
-// someWords returns the first rows of column j that hold a word and are no footnote or heading.
-func (d *draft) someWords(j int) (rows []int) {
-	for _, i := range d.cells.Columns[j].Holes {
-		if d.isWord(i, j) && !d.numberless[i] {
-			rows = append(rows, int(i))
-		}
-		if len(rows) == sampledWords {
-			break
-		}
-	}
-	return rows
+// allWords reports whether all words of column j pass a test, but for those in footnotes and headings.
+func (d *draft) allWords(j int, test func(word string) bool) bool {
+	c := &d.cells.Columns[j]
+	return vec.All(c.Holes, func(i int32) bool { return d.numberless[i] || !d.isWord(i, j) || test(c.Text[i]) })
 }
 
 // checkText refuses to pass as a label what are numbers with a unit or the other decimal mark.
 func (d *draft) checkText(j int) {
-	text, rows := d.cells.Columns[j].Text, d.someWords(j)
-	foreign, units := 0, map[string]int{}
-	for _, i := range rows {
-		if _, ok := number.Parse(text[i], number.Other(d.cells.Mark)); ok {
-			foreign++
-		} else if match := measure.FindStringSubmatch(text[i]); match != nil {
-			units[match[1]]++
+	c := &d.cells.Columns[j]
+	first := int(c.Holes[slices.IndexFunc(c.Holes, func(i int32) bool { return !d.numberless[i] && d.isWord(i, j) })])
+	unitOf := func(word string) string {
+		if match := measure.FindStringSubmatch(word); match != nil {
+			return match[1]
 		}
+		return ""
 	}
 	remedy := notice.Phrasef("{labels %s}", d.columnsArgument([]int{j}))
-	if foreign == len(rows) {
-		d.advise(remedy, d.refuseMark(rows[0], j))
-	}
-	for unit, count := range units {
-		if count == len(rows) {
-			d.advise(remedy, notice.Refusef(OddCells, "%s: %q has the unit %q; remove it from the cells, or give %s or {drop} for this column",
-				d.cells.CellPlace(rows[0], j), text[rows[0]], unit, remedy))
-		}
+	if d.allWords(j, d.hasOtherMark) {
+		d.advise(remedy, d.refuseMark(first, j))
+	} else if unit := unitOf(c.Text[first]); unit != "" && d.allWords(j, func(word string) bool { return unitOf(word) == unit }) {
+		d.advise(remedy, notice.Refusef(OddCells, "%s: %q has the unit %q; remove it from the cells, or give %s or {drop} for this column",
+			d.cells.CellPlace(first, j), c.Text[first], unit, remedy))
 	}
 }

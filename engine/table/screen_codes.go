@@ -1,54 +1,43 @@
 package table
 
-// This file finds codes for missing values, such as -999 among incomes or 99 among answers from 1 to
+// This file finds codes for missing values, such as -999 among incomes or 9 among answers from 1 to
 // 5. Taken as values, they decide the map. Only the user knows for sure, so reading stops.
 //
-// A code has a form that people choose, and lies apart from the other values, at one end. Both are
-// needed, since real counts reach 99 and real columns have outliers. Only columns whose least or
-// greatest value has that form are looked at closely, so the check costs one pass over the numbers.
+// A code is the same value, many times or in several columns, far outside the other values. Once it is
+// found in one column, it is a code wherever it lies outside the others, as in all items of a scale.
 
 import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-var (
-	// A strong form is rare as a measure: -99, 999.9, -666666666, the ends of integer types, fill values.
-	strongCode = regexp.MustCompile(`^(-9{2,}|-?9{2,}[0-9](\.9+)?|-?9+\.9{2,}|-9+\.9|-?(6{4,}|7{3,}|8{3,})|-(1{5,}|2{5,}|3{5,}|4{5,}|5{5,})|` +
-		`-?3276[78]|65535|-?214748364[78]|-?(10{20}|1e\+3[0-8]|9\.9692\d*e\+36|3\.4028\d*e\+38))$`)
-	// A weak form needs several cells: -1, 9, 77, 98, -200.
-	weakCode = regexp.MustCompile(`^(-[1-9]|[89]|-?(66|77|88|9[5-9]|99\.9|666)|-[1-9]00+)$`)
-)
-
-func hasCodeForm(value float64) bool {
-	text := number.Append(nil, value)
-	return weakCode.Match(text) || strongCode.Match(text)
-}
+// A suspicion says how much one column speaks for a value being a code.
+type suspicion int
 
 const (
-	// pileUp cells with the same value are more than the tail of a distribution explains.
-	pileUp = 3
-	// A pile-up must lie nearGap times the range of the other values beyond them, and fewer cells farGap times.
-	nearGap = 0.5
-	farGap  = 5
-	// In up to fewColumns features, a lone 99 that lies so far out is no coincidence. Among thousands of counts it is.
-	fewColumns = 200
-	// A lone −1 or 8 is too often real, and so must be at least this large.
-	leastLoneCode = 9
-	// A value in less than thinTail of the rows belongs to a tail.
-	thinTail = 0.02
-	// Where no other value is negative, a pile-up at or below lowestMeasure is a code, however wide the range.
-	lowestMeasure = -7
+	inside  suspicion = iota // it may well be one of the column's values
+	outside                  // it is a code here if it is one in another column
+	remote                   // it is a code if it comes several times, in whatever columns
+	piled                    // it is a code, since it comes too often for an outlier
+)
+
+// How far a value lies from 0, as a multiple of the farthest ordinary value.
+const (
+	outsideRatio = 1.5 // 8 beyond a scale to 5
+	pileRatio    = 2   // Nearer than this, a pile beyond many values is usually a cap, or the top bracket.
+	remoteRatio  = 5
+	// leastCode is the least size of a code that is not set apart by its sign. Real scales may skip to 5 or 6.
+	leastCode = 7
 )
 
 // checkCodes stops for values that look like codes. Their cells then count as missing, so that the
@@ -57,41 +46,32 @@ func (d *draft) checkCodes() error {
 	if d.cells.Array || slices.Contains(d.opt.NA, noCodes) {
 		return nil
 	}
-	ranges, err := d.findRanges()
-	if err != nil {
+	codes, err := d.findCodes()
+	if len(codes) == 0 || err != nil {
 		return err
 	}
-	suspects := slices.DeleteFunc(slices.Clone(d.features), func(j int) bool {
-		return d.words[j] != nil || d.asked.columns[j].category || !hasCodeForm(ranges[j].Low) && !hasCodeForm(ranges[j].High)
-	})
-	codes, err := parallel.Map(d.ctx, d.opt.Threads, len(suspects), 1, func(_, k, _ int) []float64 { return d.codesIn(suspects[k]) })
-	if err != nil {
-		return err
-	}
-	columnsOf := map[float64][]int{}
-	for k, j := range suspects {
-		for _, code := range codes[k] {
-			columnsOf[code] = append(columnsOf[code], j)
-		}
-	}
-	if len(columnsOf) == 0 {
-		return nil
-	}
-	var findings, declarations []string
+	var texts, declarations []string
 	var columns []int
-	for _, code := range slices.Sorted(maps.Keys(columnsOf)) {
-		finding, declared, err := d.describeCode(code, columnsOf[code])
+	cells, first := 0, d.cells.Rows
+	for _, code := range slices.Sorted(maps.Keys(codes)) {
+		found, err := d.cells.Find(d.ctx, code, d.opt.Threads)
 		if err != nil {
 			return err
 		}
-		findings = append(findings, finding)
-		declarations = append(declarations, declared...)
-		columns = append(columns, columnsOf[code]...)
+		texts = append(texts, codeText(code))
+		declarations = append(declarations, d.declare(codeText(code), codes[code], found)...)
+		columns = append(columns, codes[code]...)
+		for _, j := range codes[code] {
+			cells, first = cells+len(found[j]), min(first, int(found[j][0]))
+			if d.opt.Like == nil {
+				d.cells.Clear(j, found[j])
+			}
+		}
 	}
-	slices.Sort(columns)
+	names := d.names(slices.Compact(slices.Sorted(slices.Values(columns))))
 	remedy := notice.Phrasef("{na %s}", listArgument(declarations))
-	finding := notice.Refusef(MissingCodes, "%s. Values of that form, so far from the others, are usually codes for a missing value: if so, give %s; if they are real, {na none}",
-		strings.Join(findings[:min(len(findings), namedItems)], "; "), remedy).About(nil, d.names(slices.Compact(columns)))
+	finding := notice.Refusef(MissingCodes, "%s of %s, first in %s, hold %s, far outside the other values. If that means missing, give %s; if it is real, {na none}",
+		words.Count(cells, "cell"), words.Quoted(names, namedExamples), d.cells.Place(first), words.List(texts, namedItems), remedy).About(nil, names)
 	if d.opt.Like != nil {
 		finding.Level = notice.Warning
 	}
@@ -99,95 +79,137 @@ func (d *draft) checkCodes() error {
 	return nil
 }
 
-// describeCode says where a code stands, and returns the values of NA that declare it. They name
-// its columns if it may be a true value of others.
-func (d *draft) describeCode(code float64, columns []int) (finding string, declarations []string, err error) {
-	found, err := d.cells.Find(d.ctx, code, d.opt.Threads)
+// declare returns the values of NA that make a code missing in its columns, and in no feature where it
+// is a real value. Found has the rows that hold it, by column.
+func (d *draft) declare(code string, columns []int, found [][]int32) (declarations []string) {
+	genuine := slices.DeleteFunc(slices.Clone(d.features), func(j int) bool { return found[j] == nil || isAmong(columns, j) })
+	if len(genuine) == 0 {
+		return []string{code}
+	}
+	joins := func(a, b int) bool { return !slices.ContainsFunc(genuine, func(j int) bool { return a < j && j < b }) }
+	for _, span := range d.columnRanges(columns, joins) {
+		declarations = append(declarations, fmt.Sprint(span, "=", code))
+	}
+	return declarations
+}
+
+// findCodes returns each code with its columns, which ascend.
+func (d *draft) findCodes() (map[float64][]int, error) {
+	tails, err := d.cells.Tails(d.ctx, d.kept, d.opt.Threads)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
-	text := strconv.FormatFloat(code, 'f', -1, 64)
-	declarations = []string{text}
-	certain := strongCode.MatchString(text)
-	trueElsewhere := slices.ContainsFunc(d.features, func(j int) bool {
-		inside := d.ranges[j].Low < code && code < d.ranges[j].High
-		return found[j] != nil && !slices.Contains(columns, j) && (inside || code > 0 && !certain)
+	// Among thousands of columns of counts, a few have a pile or share an outlier by chance.
+	const featuresPerOutlier = 200
+	pile := max(repeated, 1+int(math.Ceil(math.Log10(float64(len(d.features))))))
+	columns, cells, isCode := map[float64][]int{}, map[float64]int{}, map[float64]bool{}
+	for _, j := range slices.Sorted(slices.Values(d.features)) {
+		if d.words[j] != nil || d.asked.columns[j].category {
+			continue
+		}
+		t := tails[j]
+		levels := slices.Concat(d.judgeTail(t.Positive, pile), d.judgeNegatives(j, t.Negative, pile))
+		for k, tally := range slices.Concat(t.Positive, t.Negative) {
+			if levels[k] == inside || !isTyped(tally.Value) {
+				continue
+			}
+			columns[tally.Value] = append(columns[tally.Value], j)
+			if levels[k] == remote {
+				cells[tally.Value] += min(tally.Cells, repeated-1) // One column alone is judged by its pile.
+			}
+			isCode[tally.Value] = isCode[tally.Value] || levels[k] == piled
+		}
+	}
+	maps.DeleteFunc(columns, func(value float64, _ []int) bool {
+		enough := cells[value] >= repeated || isRepdigit(value)
+		return !isCode[value] && (!enough || featuresPerOutlier*cells[value] < len(d.features))
 	})
-	if trueElsewhere {
-		declarations = nil
-	}
-	cells, first := 0, d.cells.Rows
-	for _, j := range columns {
-		first = min(first, int(found[j][0]))
-		cells += len(found[j])
-		if trueElsewhere {
-			declarations = append(declarations, d.columnArgument(j)+"="+text)
-		}
-	}
-	if d.opt.Like == nil {
-		for _, j := range columns {
-			d.cells.Clear(j, found[j])
-		}
-	}
-	return fmt.Sprintf("%s stands in %s of %s, first in %s", text, words.Count(cells, "cell"), words.Quoted(d.names(columns), namedExamples), d.cells.Place(first)), declarations, nil
+	return columns, nil
 }
 
-// codesIn returns the codes of column j.
-func (d *draft) codesIn(j int) []float64 {
-	cells := map[float64]int{}
-	for _, value := range d.cells.Values(d.kept, j) {
-		if !math.IsNaN(value) {
-			cells[value]++
+// judgeTail returns the suspicion of each value in a tail. It tries every cut of the tail into outer
+// values and ordinary ones. Many cells of an outer value prove a code only if the ordinary values show
+// where the column ends: as a scale does, or many values that are each much rarer. A few prices do not.
+func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
+	levels := make([]suspicion, len(tail))
+	for cut := 1; cut < len(tail) && cut <= grid.TailLength/2; cut++ {
+		outer, ordinary := tail[:cut], tail[cut:]
+		nearest, edge := math.Abs(outer[cut-1].Value), math.Abs(ordinary[0].Value)
+		scale, apart := d.isScale(ordinary), nearest >= max(leastCode, outsideRatio*edge)
+		if !apart && !(scale && nearest > edge+1) {
+			continue
+		}
+		many := len(ordinary) >= grid.TailLength/2
+		isFar := nearest > pileRatio*edge || nearest < 10 || isRepdigit(nearest)
+		isRemote := nearest >= remoteRatio*edge && (many || scale && len(ordinary) > 1) || nearest >= remoteRatio*remoteRatio*edge
+		for k, tally := range outer {
+			level, piles := outside, tally.Cells >= pile
+			switch {
+			case !apart:
+			case isFar && scale && pile <= mostCells(outer) && 2*mostCells(outer) < len(d.kept),
+				isFar && many && piles && tally.Cells > 2*mostCells(ordinary[:repeated]),
+				isRemote && piles && tally.Cells != ordinary[0].Cells: // In a panel, an outlier repeats as often as any value.
+				level = piled
+			case isRemote:
+				level = remote
+			}
+			levels[k] = max(levels[k], level)
 		}
 	}
-	// The ordinary values are distinct[lo:hi]. At first, these are all but those of that form at the ends.
-	distinct := slices.Sorted(maps.Keys(cells))
-	lo, hi := 0, len(distinct)
-	for lo < hi && hasCodeForm(distinct[lo]) {
-		lo++
-	}
-	for lo < hi && hasCodeForm(distinct[hi-1]) {
-		hi--
-	}
-	if lo == hi {
-		return nil
-	}
-	// Then they grow over the neighbours that do not lie apart, such as the 8 and 9 of a scale from 1 to 9.
-	for {
-		switch {
-		case lo > 0 && !d.liesApart(distinct[:lo], distinct[lo-1], distinct[lo:hi], cells):
-			lo--
-		case hi < len(distinct) && !d.liesApart(distinct[hi:], distinct[hi], distinct[lo:hi], cells):
-			hi++
-		default:
-			return slices.Concat(distinct[:lo], distinct[hi:])
-		}
-	}
+	return levels
 }
 
-// liesApart judges the suspects at one end of a column by the one nearest to the ordinary values.
-func (d *draft) liesApart(suspects []float64, nearest float64, ordinary []float64, cells map[float64]int) bool {
-	low, high := ordinary[0], ordinary[len(ordinary)-1]
-	gap, span := max(low-nearest, nearest-high), high-low
-	count := 0
-	for _, value := range suspects {
-		count += cells[value]
+// mostCells returns how many cells hold the most common of some values.
+func mostCells(tallies []grid.Tally) int {
+	return slices.MaxFunc(tallies, func(a, b grid.Tally) int { return a.Cells - b.Cells }).Cells
+}
+
+// isScale reports whether the values of a tail are consecutive whole numbers, of which the last is a
+// common answer. The last value of a count is rare, and further ones may follow after a gap.
+func (d *draft) isScale(tail []grid.Tally) bool {
+	const commonShare = 0.02
+	outer, inner := math.Abs(tail[0].Value), math.Abs(tail[len(tail)-1].Value)
+	return outer-inner == float64(len(tail)-1) && (inner == 1 || len(tail) >= repeated) && float64(tail[0].Cells) >= commonShare*float64(len(d.kept))
+}
+
+// judgeNegatives is judgeTail for the negative values of column j. If they are few, their sign alone
+// may set them apart, as -9 among incomes or -1 among answers from 1, but not -1 before 0 and 1.
+func (d *draft) judgeNegatives(j int, tail []grid.Tally, pile int) []suspicion {
+	levels := d.judgeTail(tail, pile)
+	if len(tail) == 0 || len(tail) > grid.TailLength/2 || !vec.All(tail, func(t grid.Tally) bool { return t.Value <= -1 && isTyped(t.Value) }) {
+		return levels
 	}
-	strong := strongCode.Match(number.Append(nil, nearest))
-	switch {
-	case len(ordinary) == 1: // there is no range to judge by, and any two values may be a yes and a no
-		return strong && count < cells[low]
-	case count < pileUp:
-		telling := math.Abs(nearest) >= leastLoneCode && len(d.features) <= fewColumns && len(d.kept) >= 2*leastRows
-		loneNegative := nearest < 0 && low >= 0
-		return gap >= farGap*span && (strong || telling) || strong && loneNegative
-	case low >= 0 && nearest <= lowestMeasure:
-		return true
+	values := d.numbers(d.kept, j)
+	slices.Sort(values)
+	ordinary, nearest := slices.Compact(values)[len(tail):], tail[len(tail)-1].Value
+	apart := len(ordinary) > len(tail) && (nearest <= -leastCode || ordinary[0] > 0) && ordinary[0]-nearest != ordinary[1]-ordinary[0]
+	for k := 0; k < len(tail) && apart; k++ {
+		levels[k] = max(levels[k], remote)
+		if tail[k].Cells >= repeated {
+			levels[k] = piled
+		}
 	}
-	// The thin tail of a count has gaps too, while the last answer of a scale is common.
-	if thin := float64(cells[high]) < thinTail*float64(len(d.kept)); thin && nearest > high && gap < span {
-		return false
+	return levels
+}
+
+// codeText writes a value as it was typed, even if a file holds it in single precision.
+func codeText(value float64) string {
+	if hasFraction(value) && float64(float32(value)) == value {
+		return strconv.FormatFloat(value, 'f', -1, 32)
 	}
-	spacing := span / float64(len(ordinary)-1)
-	return gap >= nearGap*span && (gap > 2*spacing || nearest < 0 && low > 0)
+	return string(number.Append(nil, value))
+}
+
+// isTyped reports whether a value has at most two decimals. One with more was calculated, as the
+// logarithm or the standard score of many zeros is.
+func isTyped(value float64) bool {
+	_, decimals, _ := strings.Cut(codeText(value), ".")
+	return len(decimals) <= 2 || !hasFraction(value)
+}
+
+// isRepdigit reports whether a value is 99, or one digit three times or more, as -777 and 999.9 are.
+// Such a value is no outlier even in a single cell.
+func isRepdigit(value float64) bool {
+	digits := strings.ReplaceAll(codeText(math.Abs(value)), ".", "")
+	return digits == "99" || len(digits) >= repeated && strings.Trim(digits, digits[:1]) == ""
 }

@@ -5,7 +5,6 @@ package table
 
 import (
 	"cmp"
-	"math"
 	"regexp"
 	"slices"
 
@@ -19,36 +18,28 @@ var (
 	valueName    = regexp.MustCompile(`^(value|values|obs_value|observation|wert|valeur|valor|estimate|data_value|numeric_value)$`)
 	variableName = regexp.MustCompile(`(^|_)(indicators?|indic|variables?|measure|series|item|question|feature|metric|attribute|parameter|merkmal|gene|key)(_|$)`)
 	timeName     = regexp.MustCompile(`(^|_)(year|time|timepoint|wave|period|date|jahr)(_|$)`)
+	unitName     = regexp.MustCompile(`(^|_)(units?|uom|einheit)(_|$)`)
 	boundName    = regexp.MustCompile(`(^|_)(low|lower|lo|lb|lcl|lci|high|upper|up|hi|ub|ucl|uci|min|max|ci|confidence|error|err|se|sd|std|moe)(_|\d|$)`)
 )
 
 const (
-	// mostLongFeatures may stand beside a column that is named as the values: years, bounds, powers of ten.
+	// mostLongFeatures may vary freely beside a column that is named as the values: bounds, powers of ten.
 	mostLongFeatures = 6
 	// leastFilled is the share of the wide table's cells that the lines must fill. Names that merely
 	// repeat, as those of counties do in other states, fill far less.
 	leastFilled = 0.25
-	// leastLong is the fewest lines in which such a pattern means something.
-	leastLong = 12
 )
 
 // checkLong stops if there is one column of values, and labels that cross to tell the lines apart.
 func (d *draft) checkLong() error {
-	if d.cells.Array || d.opt.Like != nil || d.opt.Pivot != "" || len(d.features) > mostLongFeatures || len(d.kept) < leastLong {
+	if d.cells.Array || d.opt.Like != nil || d.opt.Pivot != "" || len(d.kept) <= leastRows {
 		return nil
 	}
 	value, inKey := d.valueColumn()
 	if value < 0 || d.asked.columns[value].singled {
 		return nil
 	}
-	var fields []key
-	for j := range d.cells.Columns {
-		if j != value && (d.isLabel[j] || slices.Contains(d.features, j)) {
-			if p := codeColumn(d.cells, d.kept, j); p.count > 1 && 2*p.count <= len(d.kept) {
-				fields = append(fields, key{[]int{j}, p})
-			}
-		}
-	}
+	fields := d.repeatingFields(value)
 	labels, numbers := keyFields(d.cells, d.kept, fields)
 	whole := onePart(len(d.kept))
 	found := shortestKeys(slices.Concat(labels, numbers), whole, func(key) bool { return true })
@@ -57,13 +48,16 @@ func (d *draft) checkLong() error {
 		!vec.All(inKey, func(j int) bool { return slices.Contains(found[0].columns, j) }) {
 		return nil
 	}
+	units := slices.DeleteFunc(slices.Clone(fields), func(k key) bool { return !unitName.MatchString(snakeCase(d.asked.names[k.columns[0]])) })
 	fields = slices.DeleteFunc(fields, func(k key) bool { return !slices.Contains(found[0].columns, k.columns[0]) })
-	slices.SortStableFunc(fields, func(a, b key) int { return cmp.Or(d.namesVariables(b)-d.namesVariables(a), a.count-b.count) })
+	slices.SortStableFunc(fields, func(a, b key) int {
+		return cmp.Or(d.namesVariables(b, units)-d.namesVariables(a, units), a.count-b.count)
+	})
 	names, rows := fields[0], whole
 	for _, field := range fields[1:] {
 		rows = rows.cross(field.partition)
 	}
-	if float64(len(d.kept)) < leastFilled*float64(rows.count)*float64(names.count) || d.isPanel(value, names) {
+	if float64(len(d.kept)) < leastFilled*float64(rows.count)*float64(names.count) || d.namesVariables(names, units) == likeTimes && d.hasOtherMeasure(value) {
 		return nil
 	}
 	d.likelyPivot = d.columnArgument(names.columns[0]) + "=" + d.columnArgument(value)
@@ -73,15 +67,33 @@ func (d *draft) checkLong() error {
 		d.cells.Unit, d.asked.names[names.columns[0]], words.Count(names.count, "variable"), words.Count(rows.count, "row"), remedy, d.columnsArgument([]int{value}))
 }
 
-// isPanel reports whether the lines are units at several times, with measures of which one happens to be
-// called "value", as a firm's is. Another measure has fractions, mostly its own in each line, and is no bound.
-func (d *draft) isPanel(value int, names key) bool {
-	return d.namesVariables(names) == likeTimes && slices.ContainsFunc(d.features, func(j int) bool {
+// repeatingFields returns the labels, and the features besides the values, whose cells vary and repeat.
+// It returns nil if too many features vary on their own. A code or a sort order only follows a label.
+func (d *draft) repeatingFields(value int) (fields []key) {
+	free := 0
+	for _, j := range slices.Concat(d.labels(), d.features) {
+		p := codeColumn(d.cells, d.kept, j)
+		follows := p.count == 1 || slices.ContainsFunc(fields, func(k key) bool { return k.fixes(p) })
+		if !d.isLabel[j] && !follows {
+			if free++; free > mostLongFeatures {
+				return nil
+			}
+		}
+		if j != value && p.count > 1 && 2*p.count <= len(d.kept) && (d.isLabel[j] || !follows) {
+			fields = append(fields, key{[]int{j}, p})
+		}
+	}
+	return fields
+}
+
+// hasOtherMeasure reports whether a feature has fractions, mostly its own in each line, and is no bound.
+// Then lines by time are a panel, one of whose measurements is called "value", as a firm's is.
+func (d *draft) hasOtherMeasure(value int) bool {
+	return slices.ContainsFunc(d.features, func(j int) bool {
 		if j == value || boundName.MatchString(snakeCase(d.asked.names[j])) {
 			return false
 		}
-		values := slices.DeleteFunc(d.cells.Values(d.kept, j), math.IsNaN)
-		return slices.ContainsFunc(values, hasFraction) && 2*codeColumn(d.cells, d.kept, j).count > len(d.kept)
+		return slices.ContainsFunc(d.cells.Values(d.kept, j), hasFraction) && 2*codeColumn(d.cells, d.kept, j).count > len(d.kept)
 	})
 }
 
@@ -90,6 +102,9 @@ func (d *draft) isPanel(value int, names key) bool {
 func (d *draft) valueColumn() (value int, inKey []int) {
 	if k := slices.IndexFunc(d.names(d.features), isValueName); k >= 0 {
 		return d.features[k], nil
+	}
+	if len(d.features) > mostLongFeatures {
+		return -1, nil
 	}
 	var whole, fractional []int
 	for _, j := range d.features {
@@ -121,10 +136,12 @@ const (
 	likeVariables
 )
 
-// namesVariables scores how much a column's name suggests that its cells should become columns.
-func (d *draft) namesVariables(field key) int {
+// namesVariables scores how much a field suggests that its cells should become columns: by its name,
+// or because each of its values has its own unit.
+func (d *draft) namesVariables(field key, units []key) int {
+	hasUnit := slices.ContainsFunc(units, func(unit key) bool { return unit.columns[0] != field.columns[0] && field.fixes(unit.partition) })
 	switch name := snakeCase(d.asked.names[field.columns[0]]); {
-	case variableName.MatchString(name):
+	case hasUnit, variableName.MatchString(name):
 		return likeVariables
 	case timeName.MatchString(name):
 		return likeTimes

@@ -1,99 +1,118 @@
 package table
 
 // This file finds the totals that offices mix in among their districts. Such a row is an outlier in
-// every count, and ruins a map. There are four signs, from the surest: nested codes, a row that is
-// the sum of its neighbours (screen_sums.go), sheer size, and a name such as "World" on the largest row.
+// every count, and ruins a map. There are three signs, from the surest: nested codes, a label that
+// marks a few rows which hold as much as all the others, and sheer size.
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/number"
-	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-// sampledFeatures is how many features stand for all, so that a wide table costs no more than a narrow one.
-const sampledFeatures = 24
+const (
+	// sampledFeatures is how many features stand for all, so that a wide table costs no more than a narrow one.
+	sampledFeatures = 24
+	// mostLevels is the most values of a label that gives each row's level, such as nation, state or county.
+	mostLevels = 8
+)
 
 // checkTotals names the rows that look like totals, and the condition that leaves them out.
 func (d *draft) checkTotals() error {
 	if d.cells.Array {
 		return nil
 	}
-	for j := range d.cells.Columns {
-		if totals, keep := d.totalsByCode(j); totals != nil {
-			remedy := d.where(j, "=", keep)
-			d.advise(remedy, notice.Warnf(Totals, "By their codes, these are totals or parts of other rows, which ruin a map: %s. Leave them out with %s.", d.listRows(totals), remedy))
-			return nil
+	for _, find := range []func(j int) ([]int, notice.Phrase){d.totalsByCode, d.totalsByLevel} {
+		for _, j := range d.labels() {
+			if totals, remedy := find(j); totals != nil {
+				d.advise(remedy, notice.Warnf(Totals, "By %q and their size, these are totals or parts of other rows, which ruin a map: %s. Leave them out with %s.",
+					d.asked.names[j], d.listRows(totals), remedy))
+				return nil
+			}
 		}
 	}
-	sums, err := d.subtotals()
-	if err != nil {
-		return err
-	}
-	if sums != nil {
-		remedy := d.whereNotLevel(sums)
-		d.advise(remedy, notice.Warnf(Totals, "These are sums of the rows next to them, and totals ruin a map: %s. Leave them out with %s.", d.listRows(sums), remedy))
-	} else if oversized := d.oversizedRows(); oversized != nil {
-		d.add(notice.Warnf(Totals, "In nearly every column, most rows are dwarfed by %s: %s. If any is a total, which ruins a map, leave it out, as with %s. A row that is only large can stay, once {per} divides the counts.",
-			words.Count(len(oversized), "row"), d.listRows(oversized), d.whereNot(oversized, namedRows)))
-	} else {
-		d.checkNamedTotal()
+	if oversized := d.oversizedRows(); oversized != nil {
+		d.add(notice.Warnf(Totals, "In nearly every column, most rows are dwarfed by %s: %s. Leave out any total, as with %s; other rows can stay once {per} divides the counts.",
+			words.Count(len(oversized), "row"), d.listRows(oversized), d.whereNot(oversized[:min(len(oversized), namedRows)])))
 	}
 	return nil
 }
 
-// totalNames are what publishers call the row of everything.
-var totalNames = []string{"world", "total", "grand total", "insgesamt", "gesamt"}
-
-func isTotalName(text string) bool {
-	return slices.ContainsFunc(totalNames, func(name string) bool { return len(text) == len(name) && strings.EqualFold(text, name) })
-}
-
-// checkNamedTotal warns of rows that are named as a total, and are far above the others in some columns.
-// Size alone misses them where half of the columns are rates, or where continents fill the upper quartile.
-func (d *draft) checkNamedTotal() {
-	for j, c := range d.cells.Columns {
-		if !d.isLabel[j] {
-			continue
-		}
-		k := slices.IndexFunc(c.Text, isTotalName)
-		if k < 0 {
-			continue
-		}
-		level := selection{column: j, values: []string{c.Text[k]}}
-		if totals := d.rowsOf(level); d.towerOverOthers(totals) {
-			remedy := d.where(j, "!=", level.values)
-			d.advise(remedy, notice.Warnf(Totals, "By name and size, these are totals, which ruin a map: %s. Leave them out with %s, and likewise any subtotals, such as continents.", d.listRows(totals), remedy))
-			return
-		}
-	}
-}
-
-// towerOverOthers reports whether some rows, ascending, hold the largest value of several features, and
-// many times the others' mean. A total of rates is only a mean, and does no harm.
-func (d *draft) towerOverOthers(rows []int) bool {
+// totalsByLevel looks in label j for a level of totals: few rows that add up to as much as the rows of
+// the most common level. Rows that are named as totals, or have no name, need only be much larger.
+func (d *draft) totalsByLevel(j int) (totals []int, remedy notice.Phrase) {
 	const (
-		many         = 5 // times the mean
-		leastColumns = 2
+		tolerance = 0.05 // of the sums, since some parts may be missing
+		larger    = 5    // times the mean of the parts
 	)
-	others := slices.DeleteFunc(slices.Clone(d.kept), func(i int) bool { return isAmong(rows, i) })
-	columns := 0
-	for _, j := range d.someFeatures(sampledFeatures) {
-		own := slices.DeleteFunc(d.cells.Values(rows, j), math.IsNaN)
-		rest := slices.DeleteFunc(d.cells.Values(others, j), math.IsNaN)
-		if len(own) > 0 && len(rest) > 0 && slices.Max(own) > max(slices.Max(rest), many*floats.Norm(rest, 1)/float64(len(rest))) {
-			columns++
+	levels := d.levelsOf(j)
+	var parts []int
+	for _, rows := range levels {
+		if 4*len(rows) >= 3*len(d.kept) {
+			parts = rows
 		}
 	}
-	return columns >= leastColumns
+	if parts == nil || len(levels) == 1 {
+		return nil, ""
+	}
+	columns, agreeing := d.someFeatures(sampledFeatures), map[string]int{}
+	for _, feature := range columns {
+		whole := floats.Norm(d.numbers(parts, feature), 1)
+		for level, rows := range levels {
+			if len(rows) == len(parts) {
+				continue
+			}
+			share := floats.Norm(d.numbers(rows, feature), 1) / whole
+			marked := level == "" || totalGlob(level) != ""
+			if math.Abs(share-1) <= tolerance || marked && share >= max(2*tolerance, larger*float64(len(rows))/float64(len(parts))) {
+				agreeing[level]++
+			}
+		}
+	}
+	maps.DeleteFunc(agreeing, func(_ string, count int) bool { return count < max(2, len(columns)/3) }) // Rates do not add up.
+	for level := range agreeing {
+		totals = append(totals, levels[level]...)
+	}
+	slices.Sort(totals)
+	return totals, d.where(j, "!=", slices.Sorted(maps.Keys(agreeing)))
+}
+
+// levelsOf groups the rows by label j, under the value of a condition that selects each group. If the
+// label has many values, the groups are the empty cells, the names of totals, and all others.
+func (d *draft) levelsOf(j int) map[string][]int {
+	texts, levels := d.cells.Texts(d.kept, j), map[string][]int{}
+	for k := 0; k < len(texts) && len(levels) <= mostLevels; k++ {
+		levels[texts[k]] = append(levels[texts[k]], d.kept[k])
+	}
+	if len(levels) > mostLevels {
+		clear(levels)
+		for k, text := range texts {
+			if text != "" {
+				text = cmp.Or(totalGlob(text), "*")
+			}
+			levels[text] = append(levels[text], d.kept[k])
+		}
+	}
+	return levels
+}
+
+// totalGlob returns a glob for names like the given one, if that is what publishers call a total, or else "".
+func totalGlob(name string) string {
+	name = strings.ToLower(name)
+	for _, word := range []string{"total", "world", "gesamt"} {
+		if strings.Contains(name, word) {
+			return "*" + word + "*"
+		}
+	}
+	return ""
 }
 
 // someFeatures returns up to n features, in runs of a cache line that are spread over the table.
@@ -106,37 +125,12 @@ func (d *draft) someFeatures(n int) []int {
 	return some
 }
 
-// endsInTotal reports whether the last row is, in most columns, the sum of the others, and has a
-// cell that is no number, as the word "Total" or an empty label.
-func (d *draft) endsInTotal() bool {
-	const (
-		columns    = 7    // that are asked
-		leastTerms = 3    // two numbers add up to a third by chance
-		aloneTerms = 10   // from here on, one column is proof enough
-		rounding   = 1e-6 // of a printed total
-	)
-	last, others := d.kept[len(d.kept)-1], d.kept[:len(d.kept)-1]
-	if len(others) < leastTerms || !slices.ContainsFunc(d.cells.Columns, func(c grid.Column) bool { return c.IsHole(last) }) {
-		return false
-	}
-	asked, sums := d.someFeatures(columns), 0
-	for _, j := range asked {
-		total := d.cells.Value(last, j)
-		terms := slices.DeleteFunc(d.cells.Values(others, j), func(value float64) bool { return value == 0 || math.IsNaN(value) })
-		if len(terms) >= leastTerms && math.Abs(vec.Sum(terms)-total) < rounding*math.Abs(total) {
-			sums++
-		}
-	}
-	return 2*sums > len(asked) && (sums > 1 || len(others) >= aloneTerms)
-}
-
 // oversizedRows returns the rows that are many times the upper quartile in nearly every column, largest first.
 func (d *draft) oversizedRows() []int {
 	const (
 		many          = 20  // times; in a small table, half the rows, which a total still reaches
 		sampled       = 500 // rows give the quartile
-		leastSampled  = 8
-		ordinaryShare = 0.3 // of the columns, the rates, in which a giant may be like the rest
+		ordinaryShare = 0.3 // of the columns, the rates, in which a total may be like the rest
 	)
 	factor := min(many, float64(len(d.kept))/2)
 	var sample, columns []int
@@ -145,12 +139,12 @@ func (d *draft) oversizedRows() []int {
 	}
 	var bounds []float64
 	for _, j := range d.someFeatures(sampledFeatures) {
-		sizes := slices.DeleteFunc(d.cells.Values(sample, j), math.IsNaN)
+		sizes := d.numbers(sample, j)
 		for k := range sizes {
 			sizes[k] = math.Abs(sizes[k])
 		}
 		slices.Sort(sizes)
-		if len(sizes) >= leastSampled && sizes[len(sizes)*3/4] > 0 {
+		if len(sizes) >= leastRows && sizes[len(sizes)*3/4] > 0 {
 			columns = append(columns, j)
 			bounds = append(bounds, factor*sizes[len(sizes)*3/4])
 		}
@@ -175,15 +169,12 @@ func (d *draft) oversizedRows() []int {
 	return oversized
 }
 
-// mostAlternatives is how many values a suggested condition may list.
-const mostAlternatives = 20
-
-// totalsByCode looks for nested codes in column j, such as 01 above 01001. It returns the rows with
-// a code above or below one of the usual length, or with half of all there is, and globs for the others.
-func (d *draft) totalsByCode(j int) (totals []int, keep []string) {
+// totalsByCode looks in label j for nested codes, such as 01 above 01001. The totals are the rows with
+// a code above or below one of the usual length, or with half of all there is.
+func (d *draft) totalsByCode(j int) (totals []int, remedy notice.Phrase) {
 	codes, usual := d.cells.Columns[j].Text, d.usualCodeLength(j)
 	if usual == 0 {
-		return nil, nil
+		return nil, ""
 	}
 	isTotal := map[string]bool{}
 	var units, odd []int
@@ -198,34 +189,34 @@ func (d *draft) totalsByCode(j int) (totals []int, keep []string) {
 		}
 	}
 	if !slices.ContainsFunc(odd, func(i int) bool { return isTotal[codes[i]] }) {
-		return nil, nil
+		return nil, ""
 	}
 	for _, feature := range d.someFeatures(sampledFeatures) {
-		sum := floats.Norm(slices.DeleteFunc(d.cells.Values(units, feature), math.IsNaN), 1)
+		sum := floats.Norm(d.numbers(units, feature), 1)
 		for _, i := range odd {
 			isTotal[codes[i]] = isTotal[codes[i]] || sum > 0 && d.cells.Value(i, feature) > sum/2
 		}
 	}
-	keep = []string{strings.Repeat("?", usual)}
+	keep := []string{strings.Repeat("?", usual)}
 	for _, i := range odd {
 		switch code := codes[i]; {
 		case isTotal[code], isTotal[code[:min(len(code), usual)]]:
 			totals = append(totals, i)
-		case len(keep) > mostAlternatives: // these are no exceptions
-			return nil, nil
-		case !slices.Contains(keep, code): // such as a city that is a state
-			keep = append(keep, code)
+		case len(keep) > mostAnswers: // So many other codes are no exceptions.
+			return nil, ""
+		default: // such as a city that is a state
+			keep = appendNew(keep, code)
 		}
 	}
-	return totals, keep
+	return totals, d.where(j, "=", keep)
 }
 
-// usualCodeLength returns the length of most codes in column j if those with a leading zero come in
+// usualCodeLength returns the length of most codes in label j if those with a leading zero come in
 // several lengths, as padded numbers do not, and otherwise 0.
 func (d *draft) usualCodeLength(j int) int {
 	const longestCode = 31
 	c := &d.cells.Columns[j]
-	if !d.isLabel[j] || !c.Verbatim || !slices.ContainsFunc(c.Text, number.IsCode) {
+	if !c.Verbatim || !slices.ContainsFunc(c.Text, number.IsCode) {
 		return 0
 	}
 	rows, padded := map[int]int{}, map[int]bool{}
@@ -243,50 +234,12 @@ func (d *draft) usualCodeLength(j int) int {
 	return 0
 }
 
-// whereNotLevel returns the condition that leaves out exactly the totals, by the label in which they
-// have the fewest values that no other row has.
-func (d *draft) whereNotLevel(totals []int) notice.Phrase {
-	var best selection
-	for j, isLabel := range d.isLabel {
-		level := selection{column: j}
-		for k := 0; k < len(totals) && isLabel && len(level.values) <= mostAlternatives; k++ {
-			level.values = appendNew(level.values, d.cells.Text(totals[k], j))
-		}
-		if isLabel && (best.values == nil || len(level.values) < len(best.values)) && slices.Equal(d.rowsOf(level), totals) {
-			best = level
+// whereNot returns a condition that leaves out the given rows, by a label that tells most rows apart.
+func (d *draft) whereNot(rows []int) notice.Phrase {
+	for _, j := range d.labels() {
+		if 2*codeColumn(d.cells, d.kept, j).count > len(d.kept) {
+			return d.where(j, "!=", appendNew(nil, d.cells.Texts(rows, j)...))
 		}
 	}
-	if best.values == nil {
-		return d.whereNot(totals, mostAlternatives)
-	}
-	return d.where(best.column, "!=", best.values)
-}
-
-// whereNot returns a condition that leaves out the given rows: all by a label that they lack and most
-// rows have, or else up to the most by the label that tells most rows apart.
-func (d *draft) whereNot(rows []int, most int) notice.Phrase {
-	best, distinct := -1, len(d.kept)/2
-	for j := range d.cells.Columns {
-		if !d.isLabel[j] {
-			continue
-		}
-		uses := map[string]int{}
-		for _, i := range d.kept {
-			uses[d.cells.Text(i, j)]++
-		}
-		if 4*uses[""] < len(d.kept) && vec.All(rows, func(i int) bool { return d.cells.Text(i, j) == "" }) {
-			return d.where(j, "!=", nil)
-		}
-		if len(uses) > distinct {
-			best, distinct = j, len(uses)
-		}
-	}
-	if best < 0 {
-		return notice.Phrasef("{where}")
-	}
-	var names []string
-	for _, i := range rows[:min(len(rows), most)] {
-		names = appendNew(names, d.cells.Text(i, best))
-	}
-	return d.where(best, "!=", names)
+	return notice.Phrasef("{where}")
 }
