@@ -145,6 +145,8 @@ func Write(w io.Writer, a Array) error {
 		kind, width, raw = 'i', 8, pages.Bytes(data)
 	case []int32:
 		kind, width, raw = 'i', 4, pages.Bytes(data)
+	case []uint16:
+		kind, width, raw = 'u', 2, pages.Bytes(data)
 	case []uint8:
 		kind, width, raw = 'u', 1, data
 	case string:

@@ -96,7 +96,7 @@ func Write(ctx context.Context, w io.Writer, m *Model, options any) error {
 	}
 	if m.Table != nil {
 		var err error
-		if h.Table, err = encodeTable(m.Table, arrays); err != nil {
+		if h.Table, err = encodeTable(ctx, m.Table, arrays, k.Threads); err != nil {
 			return err
 		}
 		if h.Recipe, err = m.Recipe.Encode(arrays); err != nil {

@@ -58,7 +58,7 @@ func decode(ctx context.Context, h header, arrays bundle.Arrays, preparation *pr
 		return nil, errors.New("the diagnostics do not match the spectrum")
 	}
 	if h.Table != nil {
-		if m.Table, err = decodeTable(h.Table, arrays); err != nil {
+		if m.Table, err = decodeTable(ctx, h.Table, arrays, threads); err != nil {
 			return nil, err
 		}
 		if rows, _ := m.Table.Dims(); rows != len(m.Spectrum.Nodes.Node) || len(m.Kernel.Reach2) != len(m.Kernel.Degree) {

@@ -3,6 +3,7 @@ package model
 // This file stores the table of a model: its features and the values of its labels.
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -19,28 +20,37 @@ import (
 
 type tableHeader struct {
 	table.Table
-	SparseColumns int `json:"sparse_columns,omitempty"` // the width of the features, if they are sparse
+	SparseColumns int  `json:"sparse_columns,omitempty"` // the width of the features, if they are sparse
+	Float32       bool `json:"float32,omitempty"`        // whether the features came as float32; see narrow.go
 	sentences
 }
 
 func labelArray(i int) string { return "label_" + strconv.Itoa(i) }
 
-func encodeTable(t *table.Table, arrays bundle.Arrays) (*tableHeader, error) {
+func encodeTable(ctx context.Context, t *table.Table, arrays bundle.Arrays, threads int) (*tableHeader, error) {
 	features, err := points.FromMatrix(t.Matrix)
 	if err != nil {
 		return nil, err
 	}
 	h := &tableHeader{Table: *t}
+	width := features.Width()
 	if features.IsSparse() {
-		h.SparseColumns = features.Width()
+		h.SparseColumns, width = width, 1
 	}
 	maps.Copy(arrays, FeatureArrays(features))
+	switch values := arrays["features"].Data.(type) {
+	case []float64:
+		err = narrow(ctx, arrays, values, width, threads)
+	case []float32:
+		h.Float32 = true
+		err = narrow(ctx, arrays, values, width, threads)
+	}
 	for i, label := range t.Labels {
 		if label.Values != nil {
 			arrays[labelArray(i)] = bundle.Vector(label.Values)
 		}
 	}
-	return h, nil
+	return h, err
 }
 
 // FeatureArrays returns the arrays that hold the features, in the type that they came in.
@@ -56,7 +66,16 @@ func FeatureArrays(features *points.Points) bundle.Arrays {
 	}
 }
 
-func decodeTable(h *tableHeader, arrays bundle.Arrays) (_ *table.Table, err error) {
+func decodeTable(ctx context.Context, h *tableHeader, arrays bundle.Arrays, threads int) (_ *table.Table, err error) {
+	if _, narrowed := arrays[sizesArray]; narrowed {
+		restore := widen[float64]
+		if h.Float32 {
+			restore = widen[float32]
+		}
+		if arrays["features"], err = restore(ctx, arrays, threads); err != nil {
+			return nil, err
+		}
+	}
 	t := &h.Table
 	if t.Matrix, err = decodeFeatures(arrays, h.SparseColumns); err != nil {
 		return nil, err
