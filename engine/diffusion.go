@@ -28,28 +28,12 @@ func (m *Map) SquaredDistance(i, j int) (squared, bound float64, err error) {
 	return squared, bound, nil
 }
 
-// GeneratorEigenvalues returns −4 ln λ/ε for each component. As ε shrinks they approach the
-// eigenvalues of the Laplace–Beltrami operator if α = 1, and of the Fokker–Planck operator if
-// α = ½. A component with λ ≤ 0 gets +Inf. The map needs a global ε. If N was chosen automatically,
-// they are those of a second fit whose Gaussian N does not cut off.
-func (m *Map) GeneratorEigenvalues() ([]float64, error) {
-	m, err := m.withWholeGaussian(context.Background())
-	if err != nil {
-		return nil, err
-	}
-	rates := make([]float64, len(m.Gaps()))
-	for k, gap := range m.Gaps() {
-		rates[k] = -4 * math.Log1p(-min(gap, 1)) / m.model.Kernel.Rule.Epsilon
-	}
-	return rates, nil
-}
-
 // withWholeGaussian returns the map on which the generator and the heat kernel have their meaning:
 // this one, unless automatic N has cut its Gaussian off.
 func (m *Map) withWholeGaussian(ctx context.Context) (*Map, error) {
 	k := m.model.Kernel
 	if k.Rule.Epsilon == 0 {
-		return nil, badOption("the generator and the heat kernel need a global ε: fit with {epsilon NUMBER} or {epsilon nearest}")
+		return nil, badOption("the heat kernel needs a global ε: fit with {epsilon NUMBER} or {epsilon nearest}")
 	}
 	if !m.options.automatic() || k.Rule.Neighbors >= k.Counted() || m.Table() == nil {
 		return m, nil

@@ -54,8 +54,9 @@ func (f *fitter) finish(ctx context.Context, solved solution) (*Map, error) {
 	}
 	m := newMap(opt, &model.Model{
 		Table: f.table, Labels: f.labels, RowWeights: opt.RowWeights, Recipe: f.recipe, Kernel: k, Spectrum: s,
-		Estimate: solved.estimate, Share: solved.share, Diagnostics: diagnostics, Drivers: found, Notices: notices,
+		Estimate: solved.estimate, WeightedRows: solved.weighted, Share: solved.share, Diagnostics: diagnostics, Drivers: found, Notices: notices,
 	}, rows, solved.kernelRows)
+	m.model.Notices = append(m.model.Notices, onRates(m.model)...)
 	m.seconds = f.seconds
 	return m, nil
 }
@@ -74,7 +75,7 @@ func (f *fitter) wording(solved solution) diagnose.Wording {
 	case opt.Radius > 0:
 		w.Remedy = notice.Phrasef("Try a larger {radius}, or leave out {radius}, {neighbors} and {epsilon}.")
 	case opt.edges == withinEpsilon:
-		w.Remedy = notice.Phrasef("Try a larger {epsilon}.")
+		w.Remedy = notice.Phrasef("Leave out {epsilon}, so that the bandwidth follows the density, or try a larger one.")
 	case k.Rule.Epsilon > 0:
 		w.Remedy = notice.Phrasef("Try a larger {epsilon} or {neighbors}, or leave both out.")
 	case opt.edges == givenN || opt.givesLandmarks():

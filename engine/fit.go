@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/james-bowman/sparse"
@@ -35,28 +36,37 @@ func (s *Space) Fit(ctx context.Context, options Options) (*Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &fitter{options: opt, table: s.table, recipe: s.recipe, searcher: s.searcher}
+	var guide []float64
 	if opt.Orient != "" {
-		if f.guide, err = s.recipe.Column(ctx, s.table, opt.Orient, opt.Threads); err != nil {
+		if guide, err = s.recipe.Column(ctx, s.table, opt.Orient, opt.Threads); err != nil {
 			return nil, cmp.Or(ctx.Err(), badOption("{orient}: %w", err))
 		}
 	}
+	solve := s.solve
+	if slices.Contains(opt.RowWeights, 0) {
+		solve = s.solveWeightedRows
+	}
+	f, solved, err := solve(ctx, opt)
+	if err != nil {
+		return nil, err
+	}
+	f.guide, f.seconds.Prepare = guide, s.preparing.Seconds()
+	s.preparing, s.searcher.Elapsed = 0, 0
+	return f.finish(ctx, solved)
+}
+
+// solve returns the solution for all rows of the space, and the fitter that found it.
+func (s *Space) solve(ctx context.Context, opt settings) (*fitter, solution, error) {
+	f := &fitter{options: opt, table: s.table, recipe: s.recipe, searcher: s.searcher}
 	rule, err := f.rule(ctx)
 	if err != nil {
-		return nil, err
+		return nil, solution{}, err
 	}
-	if opt.Directed != "" {
-		if f.searcher, err = s.directed(ctx, opt, rule.Epsilon); err != nil {
-			return nil, err
-		}
+	if f.searcher, err = s.searcherFor(ctx, opt, rule.Epsilon); err != nil {
+		return nil, solution{}, err
 	}
-	m, err := f.fit(ctx, rule)
-	if err != nil {
-		return nil, err
-	}
-	m.seconds.Prepare = s.preparing.Seconds()
-	s.preparing, s.searcher.Elapsed = 0, 0
-	return m, nil
+	solved, err := f.solveRows(ctx, rule)
+	return f, solved, err
 }
 
 // adopt returns the settings of a fit in this space, or says why the options do not suit it.
@@ -84,8 +94,11 @@ func (s *Space) adopt(options Options) (settings, error) {
 	return opt, err
 }
 
-// directed returns a search over the points of directed diffusion, which depend on ε.
-func (s *Space) directed(ctx context.Context, opt settings, epsilon float64) (*search.Searcher, error) {
+// searcherFor returns the space's own search, or one over the points of directed diffusion, which depend on ε.
+func (s *Space) searcherFor(ctx context.Context, opt settings, epsilon float64) (*search.Searcher, error) {
+	if opt.Directed == "" {
+		return s.searcher, nil
+	}
 	wider, err := input.Directed(ctx, s.Points(), s.table, opt.Directed, epsilon, opt.MemoryLimit())
 	if err != nil {
 		return nil, err
@@ -151,5 +164,9 @@ func FitDistances(ctx context.Context, x mat.Matrix, opt Options) (*Map, error) 
 	if err != nil {
 		return nil, err
 	}
-	return f.fit(ctx, rule)
+	solved, err := f.solveRows(ctx, rule)
+	if err != nil {
+		return nil, err
+	}
+	return f.finish(ctx, solved)
 }

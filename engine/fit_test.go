@@ -200,15 +200,15 @@ func TestCancelInEachStage(t *testing.T) {
 
 func TestBadOptions(t *testing.T) {
 	for want, opt := range map[string]Options{
-		"--alpha needs a global ε":    {Alpha: 1},
-		"--directed needs a global ε": {Directed: "1"},
-		"at least 2":                  {Neighbors: 1},
-		"--time is -1":                {Time: new(-1.0)},
-		"--epsilon is NaN":            {Epsilon: math.NaN()},
-		"Gaussian kernel":             {Kernel: Binary, Epsilon: 1},
-		"choices":                     {Kernel: "cubic"},
-		"--orient":                    {Orient: "height"},
-		"not negative":                {Weight: func(d float64) float64 { return -d }},
+		"--alpha belongs to the Gaussian": {Alpha: 1, Kernel: Binary},
+		"--directed needs a global ε":     {Directed: "1"},
+		"at least 2":                      {Neighbors: 1},
+		"--time is -1":                    {Time: new(-1.0)},
+		"--epsilon is NaN":                {Epsilon: math.NaN()},
+		"Gaussian kernel":                 {Kernel: Binary, Epsilon: 1},
+		"choices":                         {Kernel: "cubic"},
+		"--orient":                        {Orient: "height"},
+		"not negative":                    {Weight: func(d float64) float64 { return -d }},
 	} {
 		_, err := Fit(t.Context(), rectangle(20), opt)
 		wantError(t, err, want)

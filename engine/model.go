@@ -91,8 +91,8 @@ func decodeMap(ctx context.Context, r io.ReaderAt, size int64, resources Resourc
 		return nil, model.Format.Damaged(err)
 	}
 	var kernelRows *search.Rows
-	if e := parts.Estimate; e != nil {
-		kernelRows = search.GroupedRows(prepared.Select(e.Rows), parts.Kernel.Node)
+	if listed := parts.KernelRows(); listed != nil {
+		kernelRows = search.GroupedRows(prepared.Select(listed), parts.Kernel.Node)
 	}
 	rows, err := opt.sorted(ctx, parts.Table, parts.Recipe, search.GroupedRows(prepared, parts.Spectrum.Nodes.Node))
 	if err != nil {

@@ -66,6 +66,22 @@ func TestVersion1Opens(t *testing.T) {
 	}
 }
 
+// This file too was written once, by the release of format 2. The numbers are those that it printed.
+func TestVersion2Opens(t *testing.T) {
+	m, err := Load(t.Context(), "../testdata/version2.dmap", Resources{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	near(t, "row 45", m.Coordinates().RawRowView(45), []float64{1.064938904984366, -0.28122398585093183, -0.4144787077188263}, 1e-15)
+	near(t, "placed", values(mustPlace(t, m, mat.NewDense(2, 2, []float64{2, 2, 0, 9})).Coordinates), []float64{
+		-1.1887849026264676, -0.6844551996799243, -0.28121785518298237, -0.517710470022343, 1.000359362795386, 1.255487663790941,
+	}, 1e-12)
+	checkPlacement(t, saveAndLoad(t, m), m.Table())
+	if s := m.Summary(); s.DistinctRows != 60 || s.Neighbors != 15 || m.Labels()[0].Text[45] != "p45" || m.Table().At(45, 1) != 33.75 {
+		t.Errorf("the summary is %+v, and the table %+v", s, m.Table())
+	}
+}
+
 func readModel(t *testing.T, file []byte) (*Map, error) {
 	t.Helper()
 	return Read(t.Context(), bytes.NewReader(file), int64(len(file)), Resources{MaxMemory: 1 << 28})
@@ -113,6 +129,7 @@ func TestDamagedModels(t *testing.T) {
 	file := version1Bytes(t)
 	_, err := readModel(t, file[:len(file)/2])
 	wantError(t, err, "cut short")
+	wantCode(t, err, BadModel)
 	_, err = readModel(t, rezip(t, file, "header.json", `"alpha":0.5`, `"alpha":0.6`))
 	wantError(t, err, "altered")
 	_, err = readModel(t, rezip(t, file, "manifest.json", `"version":1`, `"version":9`))
@@ -143,7 +160,7 @@ func TestDiagnosticsMustMatchTheSpectrum(t *testing.T) {
 	wantError(t, err, "diagnostics")
 }
 
-// seedModels returns small models that between them have every part of both versions of the format.
+// seedModels returns small models that between them have every part of the format.
 func seedModels(f *testing.F) [][]byte {
 	f.Helper()
 	files := [][]byte{version1Bytes(f)}
@@ -164,6 +181,7 @@ func seedModels(f *testing.F) [][]byte {
 		Categories: []string{"b"}, PerGroups: []prepare.Group{{Columns: []string{"a"}, Per: "size"}}, Fill: prepare.Mean,
 		Apply: []prepare.Transform{{Function: prepare.Rank}}, Clip: 1.5, Scale: prepare.Standard, Metric: prepare.Pearson,
 	}}))
+	add(Fit(f.Context(), rectangle(20), Options{Components: 2, Alpha: 0.5, RowWeights: slices.Repeat([]float64{0, 1, 2, 3}, 5)}))
 	d := distanceMatrix(rectangle(12))
 	entries := entriesOf(d, func(i, j int) bool { return max(i, j) < 11 })
 	add(FitDistances(f.Context(), entries, Options{Components: 2}))

@@ -11,12 +11,11 @@ import (
 // needs it, even if it would otherwise be left out or be a label.
 func (o Options) Needs() table.Needs {
 	p := o.Prepare
-	needs := table.Needs{Divisors: p.Divisors(), Categories: p.Categories, Levels: p.Levels, Fill: string(p.Fill)}
-	if o.Directed != "" {
-		needs.Keep = []string{o.Directed}
-	}
-	if o.RowWeightsColumn != "" {
-		needs.Keep = append(needs.Keep, o.RowWeightsColumn)
+	needs := table.Needs{Divisors: p.Divisors(), Features: p.PeriodicColumns(), Categories: p.Categories, Levels: p.Levels, Fill: string(p.Fill)}
+	for _, column := range []string{o.Directed, o.RowWeightsColumn, p.Within} {
+		if column != "" {
+			needs.Keep = append(needs.Keep, column)
+		}
 	}
 	if o.Orient != "" {
 		needs.Carry = []string{o.Orient}
@@ -27,7 +26,7 @@ func (o Options) Needs() table.Needs {
 // Needs returns what Transform asks of the columns of new rows, for the options of files.Read and
 // table.Screen: that they are read as those of the fit were.
 func (m *Map) Needs() table.Needs {
-	opt := m.Options()
+	opt := m.options.Options
 	opt.RowWeightsColumn = "" // New rows need no weights.
 	fit := opt.Needs()
 	needs := table.Needs{Like: m.Table(), Levels: fit.Levels, Fill: fit.Fill, Keep: fit.Keep}

@@ -51,8 +51,9 @@ type Options struct {
 	Epsilon float64 `json:"epsilon,omitempty"`
 	// Bandwidth finds ε when Epsilon is 0. "" means LocalBandwidth.
 	Bandwidth Bandwidth `json:"bandwidth,omitempty"`
-	// Alpha divides out the density: 0 keeps it, 1 removes it. It needs a global ε, which then
-	// decides the edges unless N or a radius is given.
+	// Alpha, from 0 to 1, divides out the density, and gives the map the rates of a diffusion: at ½
+	// that of the Fokker–Planck equation, and at 1 that of the geometry alone. The local bandwidth needs
+	// no other setting. A global ε decides the edges, unless N or a radius is given.
 	Alpha float64 `json:"alpha,omitempty"`
 	// Directed names the column F of directed diffusion, exp(−d²/ε − ΔF²/ε²). It needs a global ε.
 	Directed string `json:"directed,omitempty"`

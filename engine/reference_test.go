@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -187,6 +188,13 @@ func wantError(t *testing.T, err error, parts ...string) {
 		if err == nil || !strings.Contains(notice.Word(err, notice.CommandLine), part) {
 			t.Errorf("got the error %v, want one with %q", err, part)
 		}
+	}
+}
+
+func wantCode(t *testing.T, err error, code notice.Code) {
+	t.Helper()
+	if refusal, ok := errors.AsType[*notice.Notice](err); !ok || refusal.Code != code {
+		t.Errorf("got the error %v, want one with the code %q", err, code)
 	}
 }
 

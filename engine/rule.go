@@ -15,6 +15,9 @@ import (
 func (f *fitter) rule(ctx context.Context) (kernel.Rule, error) {
 	opt := f.options
 	rule := kernel.Rule{Kind: opt.Kernel, Radius: opt.Radius, Custom: opt.Weight, CopyPower: opt.copyPower}
+	if opt.Bandwidth == LocalBandwidth {
+		rule.Generator.Alpha, rule.OwnLoop = opt.Alpha, true
+	}
 	if !opt.findsEpsilon() {
 		if opt.global {
 			rule.Epsilon = cmp.Or(opt.Epsilon, opt.Radius*opt.Radius/2)

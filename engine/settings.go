@@ -32,6 +32,8 @@ const (
 	// withinEpsilon joins all pairs whose weight matters, and bridges what is left apart. Under a
 	// global ε, α divides out the density only if the Gaussian is not cut off.
 	withinEpsilon
+	// automaticForRates is automaticN for α under the local bandwidth, where N serves the rates and not the picture.
+	automaticForRates
 )
 
 // resolve returns the settings that the options stand for. They share nothing with o but RowWeights.
@@ -66,8 +68,12 @@ func (o Options) resolve() settings {
 	if s.Bandwidth == LocalBandwidth && (s.global || s.Kernel != Gaussian) {
 		s.Bandwidth = ""
 	}
-	if s.edges == automaticN && s.global && o.Alpha != 0 {
+	switch {
+	case s.edges != automaticN || o.Alpha == 0:
+	case s.global:
 		s.edges = withinEpsilon
+	case s.Kernel == Gaussian:
+		s.edges = automaticForRates
 	}
 
 	switch {
@@ -92,7 +98,7 @@ func (s settings) public() Options {
 }
 
 // automatic reports whether neither N nor a radius was given.
-func (s settings) automatic() bool { return s.edges == automaticN || s.edges == withinEpsilon }
+func (s settings) automatic() bool { return s.edges != givenN && s.edges != withinRadius }
 
 func (s settings) givesLandmarks() bool { return s.Landmarks != 0 && s.Landmarks != AllLandmarks }
 

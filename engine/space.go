@@ -124,7 +124,7 @@ func (s *Space) Principal(ctx context.Context, components int) (*mat.Dense, Summ
 	if err := s.searcher.Budget.Afford(points.DenseBytes(summary.Rows, min(components, width)), remedy); err != nil {
 		return nil, summary, err
 	}
-	pca, err := prepare.Principal(ctx, s.Points(), components, s.options.Threads)
+	pca, err := prepare.WeightedPrincipal(ctx, s.Points(), s.options.RowWeights, components, s.options.Threads)
 	if err != nil {
 		return nil, summary, err
 	}

@@ -53,24 +53,22 @@ type solution struct {
 
 	share      float64            // N as a share of the rows; 0 if it is a plain number
 	estimate   *landmark.Estimate // nil unless the kernel is that of landmarks
-	kernelRows *search.Rows       // those landmarks
+	kernelRows *search.Rows       // those landmarks, or the rows of positive weight
+	weighted   []int32            // the rows of an exact kernel, if it lacks those of weight 0
 }
 
-// fit returns the map of the searcher's rows.
-func (f *fitter) fit(ctx context.Context, rule kernel.Rule) (_ *Map, err error) {
+// solveRows returns the solution for the searcher's rows.
+func (f *fitter) solveRows(ctx context.Context, rule kernel.Rule) (_ solution, err error) {
 	rows := f.searcher.Rows
 	if f.components, err = f.options.componentCount(len(rows.Point), len(rows.First)); err != nil {
-		return nil, err
+		return solution{}, err
 	}
 	solved, err := f.solveByOptions(ctx, rule)
 	if large, ok := errors.AsType[*MemoryError](err); ok && f.options.edges == withinEpsilon {
 		large.Remedy = f.smallerGraph(ctx, len(rows.Point))
 	}
-	if err != nil {
-		return nil, err
-	}
 	f.seconds.Neighbors = f.searcher.Elapsed.Seconds()
-	return f.finish(ctx, solved)
+	return solved, err
 }
 
 // solveByOptions settles N as the options say, and returns the solution for it.
@@ -82,6 +80,8 @@ func (f *fitter) solveByOptions(ctx context.Context, rule kernel.Rule) (solution
 	}
 	choosesN := opt.edges == automaticN
 	switch {
+	case opt.edges == automaticForRates:
+		return f.solveForRates(ctx, rule)
 	case opt.Share > 0:
 		return f.solveWide(ctx, rule, opt.Share)
 	case opt.givesLandmarks():
@@ -102,10 +102,10 @@ func (f *fitter) solveByOptions(ctx context.Context, rule kernel.Rule) (solution
 
 // smallerGraph says what would fit, where the edges that ε gives do not.
 func (f *fitter) smallerGraph(ctx context.Context, rows int) notice.Phrase {
-	remedy := notice.Phrasef("with {alpha}, ε decides the edges, so give {neighbors}")
+	remedy := notice.Phrasef("with {alpha}, ε decides the edges, so leave out {epsilon}")
 	const round, mostUseful = 100, 10_000
 	if count := min(int(math.Sqrt(f.searcher.AffordablePairs()))/round*round, mostUseful); f.table != nil && count > 0 {
-		remedy = notice.Phrasef("with {alpha}, ε decides the edges. Estimate the map from {landmarks %d}", count)
+		remedy = notice.Phrasef("with {alpha}, ε decides the edges. Leave out {epsilon}, or estimate the map from {landmarks %d}", count)
 	}
 	if dist2, err := f.searcher.Affordable(ctx); err == nil && dist2 > 0 {
 		const margin = 0.8 // The distance comes from a sample of pairs, and the advice is rounded.

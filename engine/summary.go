@@ -39,8 +39,8 @@ type Summary struct {
 
 	Eigenvalues []float64 `json:"eigenvalues"`
 	Gaps        []float64 `json:"gaps"`
-	// Rates are the eigenvalues of the generator, as from Map.GeneratorEigenvalues. They are nil unless
-	// α is above 0, the kernel Gaussian, and the map whole enough to have rates.
+	// Rates are the eigenvalues of the generator, as from Map.GeneratorEigenvalues. They are nil if the
+	// options define no generator, or if the map cannot give true rates.
 	Rates     []float64 `json:"rates"`
 	Residuals []float64 `json:"residuals"`
 	Products  int       `json:"products"` // of the kernel with a vector
@@ -123,6 +123,7 @@ func (m *Map) Summary() Summary {
 		s.Epsilon = LocalBandwidth
 	}
 	s.Eigenvalues, s.Gaps, s.Residuals = m.Eigenvalues(), m.Gaps(), m.Residuals()
+	s.Rates = summaryRates(m.model)
 	s.Products = m.model.Spectrum.Products
 	s.Diagnostics = publicDiagnostics(m.model.Diagnostics)
 	s.Drivers = slices.Clone(m.model.Drivers)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"testing"
@@ -32,15 +33,18 @@ func TestNewRowFollowsNystrom(t *testing.T) {
 		return d2, slices.Sorted(slices.Values(d2))[7]
 	}
 	d2, reach := squares(row)
-	want, total := make([]float64, 3), 0.0
+	want, total, strongest := make([]float64, 3), 0.0, 0.0
 	for j := range d2 {
 		if _, other := squares(x.RawRowView(j)); d2[j] <= max(reach, other) {
 			weight := math.Exp(-d2[j] / ((reach + other) / 2))
 			floats.AddScaled(want, weight, m.Psi().RawRowView(j))
-			total += weight
+			total, strongest = total+weight, max(strongest, weight)
 		}
 	}
-	floats.Scale(1/total, want)
+	loop := 1 - math.Pow(strongest, 8)
+	for k, value := range m.Eigenvalues() { // λψ = (Σ K ψ_j + loop·ψ)/(total + loop)
+		want[k] *= value / (value*(total+loop) - loop)
+	}
 	near(t, "coordinates", values(mustPlace(t, m, mat.NewDense(1, 2, row)).Coordinates), want, 1e-12)
 }
 
@@ -48,7 +52,7 @@ func TestFarRowsAreFiniteAndFlagged(t *testing.T) {
 	x := rectangle(300)
 	rows := mat.NewDense(5, 2, []float64{1e3, 0, 1.5, 0.5, 1e9, -1e9, 0.7, 0.2, 1e140, 0})
 	for _, opt := range []Options{
-		{}, {Epsilon: 0.02, Alpha: 1}, {Neighbors: AllNeighbors, Epsilon: 0.02}, {Radius: 0.3}, {Kernel: Inverse},
+		{}, {Alpha: 0.5}, {Epsilon: 0.02, Alpha: 1}, {Neighbors: AllNeighbors, Epsilon: 0.02}, {Radius: 0.3}, {Kernel: Inverse},
 		{Epsilon: 0.02, Alpha: 1, Convention: SymmetricConvention},
 	} {
 		m := mustFit(t, x, opt)
@@ -58,6 +62,57 @@ func TestFarRowsAreFiniteAndFlagged(t *testing.T) {
 		}
 		near(t, "a row alone", values(mustPlace(t, m, rows.Slice(1, 2, 0, 2)).Coordinates), placed.Coordinates.RawRowView(1), 0)
 	}
+}
+
+// cloud draws rows from a normal distribution whose deviations fall from 2 to 1, and shifts the last column.
+func cloud(random *rand.Rand, rows, columns int, shift float64) *mat.Dense {
+	return tabulate(rows, func(int) []float64 {
+		row := make([]float64, columns)
+		for j := range row {
+			row[j] = random.NormFloat64() * (2 - float64(j)/float64(columns))
+		}
+		row[columns-1] += shift
+		return row
+	})
+}
+
+func TestFarHoldsInAnyDimension(t *testing.T) {
+	for _, columns := range []int{2, 10, 100} {
+		for _, neighbors := range []int{15, 300} {
+			random := seeded(uint64(columns))
+			m := mustFit(t, cloud(random, 1000, columns, 0), Options{Components: 2, Neighbors: neighbors})
+			share := func(shift float64) float64 {
+				far := mustPlace(t, m, cloud(random, 500, columns, shift)).Far
+				return float64(len(vec.Where[int](len(far), func(i int) bool { return far[i] }))) / 500
+			}
+			if known, novel := share(0), share(9+1.5*math.Sqrt(float64(columns))); known > 0.02 || novel < 0.95 {
+				t.Errorf("%d columns, N = %d: %g of the known rows are far, and %g of the novel ones", columns, neighbors, known, novel)
+			}
+		}
+	}
+}
+
+func TestRowsAreNotFarFromFittedTwins(t *testing.T) {
+	x := cloud(seeded(1), 500, 3, 0)
+	twins := tabulate(500, func(i int) []float64 { return []float64{x.At(i, 0) + 1e-3, x.At(i, 1), x.At(i, 2)} })
+	far := mustPlace(t, mustFit(t, stack(x, twins), Options{Neighbors: 15}), cloud(seeded(2), 200, 3, 0)).Far
+	if count := len(vec.Where[int](len(far), func(i int) bool { return far[i] })); count > 10 {
+		t.Errorf("%d of 200 rows are far", count)
+	}
+}
+
+// In many dimensions the loop matters most. Without it these rows keep about 0.77 of the spread.
+func TestHeldOutRowsKeepTheirSpread(t *testing.T) {
+	x := cloud(seeded(3), 700, 30, 0)
+	m := mustFit(t, x, Options{Neighbors: 15})
+	fitted := m.Coordinates()
+	placed := mustPlace(t, m, cloud(seeded(4), 700, 30, 0)).Coordinates
+	if kept := mat.Norm(placed, 2) / mat.Norm(fitted, 2); kept < 0.82 || kept > 1.05 {
+		t.Errorf("held-out rows keep %.2f of the spread", kept)
+	}
+	// A fitted row that has moved a little must not get a second loop.
+	x.Apply(func(_, _ int, value float64) float64 { return value + 1e-3 }, x)
+	near(t, "moved rows", values(mustPlace(t, m, x).Coordinates)[:50], values(fitted)[:50], 0.01)
 }
 
 func TestColumnsMatchByName(t *testing.T) {

@@ -21,7 +21,6 @@ func (s settings) validate() error {
 	if err := cmp.Or(s.validateValues(), s.Prepare.Validate()); err != nil {
 		return err
 	}
-	addEpsilon := notice.Phrasef("needs a global ε: add {epsilon NUMBER} or {epsilon nearest}")
 	switch {
 	case s.Epsilon != 0 && s.findsEpsilon():
 		return badOption("both ε = %g and the bandwidth %q are set; keep one", s.Epsilon, s.Bandwidth)
@@ -33,10 +32,10 @@ func (s settings) validate() error {
 		return badOption("both a weight function and the kernel %q are set; keep one", s.Kernel)
 	case (s.Epsilon != 0 || s.findsEpsilon()) && s.Kernel != Gaussian:
 		return badOption("{epsilon} belongs to the Gaussian kernel; leave out {epsilon} or {kernel}")
-	case s.Alpha != 0 && !s.global && s.Weight == nil:
-		return badOption("{alpha} %s", addEpsilon)
+	case s.Alpha != 0 && s.Kernel != Gaussian && s.Weight == nil:
+		return badOption("{alpha} belongs to the Gaussian kernel; leave out {alpha} or {kernel}")
 	case s.Directed != "" && !s.global:
-		return badOption("{directed} %s", addEpsilon)
+		return badOption("{directed} needs a global ε: add {epsilon NUMBER} or {epsilon nearest}")
 	case s.Radius != 0 && (s.Radius < leastRadius || s.Radius > mostRadius):
 		return badOption("{radius} is %g; float64 can work with 1e-144 to 1e150", s.Radius)
 	case s.Epsilon != 0 && s.Epsilon < leastRadius*leastRadius:
@@ -103,6 +102,9 @@ func (o Options) ValidateForDistances() error {
 	s := o.resolve()
 	if !reflect.ValueOf(s.Prepare).IsZero() || s.Directed != "" || s.Orient != "" || s.RowWeightsColumn != "" || s.givesLandmarks() {
 		return badOption("given distances have no columns, so these do not apply: the options for features, {directed}, {orient}, a column of {row-weights}, {kernel similarity} and {landmarks}")
+	}
+	if slices.Contains(s.RowWeights, 0) {
+		return badOption("a map of given distances cannot place rows, so its {row-weights} must all be above 0")
 	}
 	return s.validate()
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/spectrum"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -108,6 +109,29 @@ func (c landmarkRows) fitted() (*search.Rows, *spectrum.Spectrum) {
 	return c.sample, c.Spectrum.Restricted(&c.Kernel.Nodes, c.Estimate.Rows)
 }
 
+// weightedRows is the coverage of an exact map with rows of weight 0, which its kernel lacks.
+type weightedRows struct {
+	*model.Model
+	all, weighted *search.Rows
+	whole         *lazy[*kernel.Kernel]
+}
+
+func (weightedRows) landmarks() int { return 0 }
+
+func (c weightedRows) fitted() (*search.Rows, *spectrum.Spectrum) {
+	return c.weighted, c.Spectrum.Restricted(&c.Kernel.Nodes, c.WeightedRows)
+}
+
+func (c weightedRows) wholeKernel(ctx context.Context) (*kernel.Kernel, error) {
+	return c.whole.get(func() (*kernel.Kernel, error) {
+		extension, err := kernel.NewExtension(ctx, c.Kernel, c.weighted, knn.Options{Threads: c.Kernel.Threads})
+		if err != nil {
+			return nil, err
+		}
+		return extension.WholeKernel(ctx, c.all, c.WeightedRows, c.Spectrum.Nodes)
+	})
+}
+
 // newMap returns the map of a model, given the prepared rows of its table and those of its kernel.
 // Both are unused if the model has no table.
 func newMap(opt settings, parts *model.Model, rows, kernelRows *search.Rows) *Map {
@@ -115,8 +139,11 @@ func newMap(opt settings, parts *model.Model, rows, kernelRows *search.Rows) *Ma
 	if parts.Table != nil {
 		m.origin = tableOrigin{parts, opt, rows}
 	}
-	if parts.Estimate != nil {
+	switch {
+	case parts.Estimate != nil:
 		m.coverage = landmarkRows{parts, kernelRows}
+	case parts.WeightedRows != nil:
+		m.coverage = weightedRows{parts, rows, kernelRows, new(lazy[*kernel.Kernel])}
 	}
 	return m
 }

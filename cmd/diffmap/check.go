@@ -14,6 +14,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/files"
+	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/disk"
 )
 
@@ -34,7 +35,7 @@ func (j *job) checkFit(input string) error {
 	case j.neighborsFrom != "" && (j.isMatrix() || j.fit.Directed != ""):
 		return errors.New("--neighbors-from goes with none of --graph, --distances and --directed")
 	case j.graph && j.distances:
-		return errors.New("a matrix holds affinities (--graph) or --distances; keep one")
+		return notice.Refusef(notice.BadOption, "a matrix holds affinities ({graph}) or {distances}; keep one")
 	case j.distances:
 		return cmp.Or(j.read.Validate(), j.fit.ValidateForDistances())
 	case j.graph:
@@ -90,12 +91,13 @@ func (j *job) outputs() []string {
 
 // sideOutputs is outputs without the command's own result.
 func (j *job) sideOutputs() []string {
-	return append([]string{j.model, j.kernel, j.summary}, j.views.outputs()...)
+	return append([]string{j.model, j.kernel, j.stationary, j.summary}, j.views.outputs()...)
 }
 
 // checkOutputs refuses outputs that cannot be written, or would replace an input or each other.
 func (j *job) checkOutputs(inputs ...string) error {
-	err := cmp.Or(checkExtension("--model", j.model, ".dmap"), checkExtension("--save-kernel", j.kernel, ".mtx", ".mtx.gz", ".mtx.zst", ".npz"), j.views.check())
+	err := cmp.Or(checkExtension("--model", j.model, ".dmap"), checkExtension("--save-kernel", j.kernel, ".mtx", ".mtx.gz", ".mtx.zst", ".npz"),
+		checkExtension("--save-stationary", j.stationary, ".npy"), j.views.check())
 	if err != nil {
 		return err
 	}

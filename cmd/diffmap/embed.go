@@ -53,7 +53,7 @@ input. The output has its labels, then dc1, dc2, ….`,
 
 func (j *job) checkPCA(input string) error {
 	o := j.fit
-	if isModel(input) || j.model != "" || j.kernel != "" || j.views.report != "" || o.Time != nil || o.Accuracy != 0 || o.Orient != "" || o.Convention != "" {
+	if isModel(input) || j.model != "" || j.kernel != "" || j.stationary != "" || j.views.report != "" || o.Time != nil || o.Accuracy != 0 || o.Orient != "" || o.Convention != "" {
 		return errors.New("--method pca takes a table, and of the options for a map only --components, --summary and --plot")
 	}
 	return refuseGiven("--method pca builds no graph", without(j.groups.graph, "row-weights"))

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
@@ -12,6 +13,8 @@ import (
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/files"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/internal/disk"
+	"github.com/diffmap/diffmap/internal/npy"
 )
 
 // A job is one run of a command: its options, and the steps that commands share.
@@ -24,8 +27,8 @@ type job struct {
 	weightsFile   string
 	groups        fitGroups
 
-	output, summary, model, kernel string
-	views                          views
+	output, summary, model, kernel, stationary string
+	views                                      views
 
 	findings notice.List     // what the command says of its result, for the closing lines, the summary and the report
 	saved    *engine.Summary // of the model that FILE is, or nil
@@ -142,6 +145,15 @@ func (j *job) readMatrix(ctx context.Context, path string) (func(context.Context
 	return func(ctx context.Context, opt engine.Options) (*engine.Map, error) {
 		return engine.FitGraph(ctx, affinity, opt)
 	}, err
+}
+
+// saveStationary writes the stationary distribution of a map, if it was asked for.
+func (j *job) saveStationary(m *engine.Map) error {
+	if j.stationary == "" {
+		return nil
+	}
+	shares := m.Walk().Stationary()
+	return disk.WriteAtomic(j.stationary, func(w io.Writer) error { return npy.Write(w, npy.Array{Shape: []int{len(shares)}, Data: shares}) })
 }
 
 func inFile(path string, err error) error {

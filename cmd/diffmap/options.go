@@ -66,7 +66,7 @@ func (j *job) graphOptions() group {
 		f.Var(positive(&o.Radius), "radius", "join only rows within the distance `R`")
 		f.Var(epsilon(o), "epsilon", "the `WIDTH` ε in exp(−d²/ε): local (default), a number, nearest or scan")
 		f.Var(oneOf(&o.Kernel, engine.Gaussian, engine.Binary, engine.Inverse, engine.Similarity), "kernel", "weigh edges by `NAME`: gaussian (default), binary, inverse or similarity")
-		f.Float64Var(&o.Alpha, "alpha", 0, "divide out the density by this `POWER`, 0 (default) to 1; needs a global ε")
+		f.Float64Var(&o.Alpha, "alpha", 0, "divide out the density by this `POWER`, up to 1; 0.5 gives the slow modes of a dynamics")
 		f.Var(parsed{parse: j.setRowWeights}, "row-weights", "weigh the rows by a `COL`, such as a survey's weights, or by an array in w.npy")
 		f.StringVar(&o.Directed, "directed", "", "diffuse along the level sets of this `COL`; needs a global ε")
 		f.BoolVar(&j.graph, "graph", false, "FILE is no table but a symmetric affinity matrix (.mtx, or SciPy's .npz)")
@@ -98,7 +98,8 @@ func (j *job) sideOutputOptions() group {
 		f.StringVar(&j.summary, "summary", "", "write the settings, spectrum, warnings and times to `X.json`")
 		f.StringVar(&j.model, "model", "", "save the map, with all rows, to `X.dmap`, to use in place of FILE")
 		f.StringVar(&j.kernel, "save-kernel", "", "write the kernel to `X.mtx` or X.npz")
-		rare(f, "summary", "save-kernel")
+		f.StringVar(&j.stationary, "save-stationary", "", "write the walk's stationary distribution to `X.npy`")
+		rare(f, "summary", "save-kernel", "save-stationary")
 	})
 }
 

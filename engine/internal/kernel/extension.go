@@ -11,13 +11,12 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/cutoff"
 	"github.com/diffmap/diffmap/engine/internal/search"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
 const (
-	// farReaches is how many of its own reaches a fitted row may lie from a new one that is near it.
-	farReaches = 2
 	// weakExponent says when a Gaussian edge is no evidence: e^−8 is four standard deviations out.
 	weakExponent = 8
 	// copyShare is the part of the width of its neighbourhood within which a new row is a fitted row's
@@ -40,7 +39,7 @@ type target struct {
 	stranded bool
 	reach2   float64
 	copies   float64 // their weight, c^p
-	density  float64 // q^−α
+	density  float64 // the factor of α
 }
 
 // NewExtension returns the extension of a kernel over the given rows. If those have no search index
@@ -66,12 +65,16 @@ func NewExtension(ctx context.Context, k *Kernel, rows *search.Rows, opt knn.Opt
 type Step struct {
 	Nodes   []int32   // empty if the point is equally far from much of the table
 	Weights []float64 // of the edges to Nodes
-	Total   float64   // their sum, by which they divide to a row of M
+	Total   float64   // their sum
+	Loop    float64   // the weight of the step from the point onto itself
 	Degree  float64   // the row sum of K that a fitted row would have in this place
-	// Far marks a point outside the data: its nearest fitted row is more than farReaches away, or
+	// Far marks a point outside the data: its nearest fitted row is too remote (see far.go), or
 	// all its edges are weak.
 	Far bool
 }
+
+// steps lends each goroutine a Step whose slices have grown already.
+var steps = sync.Pool{New: func() any { return new(Step) }}
 
 // Steps calls take with the step from each point. Calls come from many goroutines, and a step is
 // valid only during its call.
@@ -79,7 +82,6 @@ func (x *Extension) Steps(ctx context.Context, p *points.Points, take func(point
 	k := x.kernel
 	q := k.Rule.Query(k.Counted())
 	q.SkipHugeTies = true
-	steps := sync.Pool{New: func() any { return new(Step) }}
 	return x.index.JoinEach(ctx, p, q, x.reach2, x.rows.Counts(k.Rule.Separate()), func(point int, edges []knn.Neighbor, reach2 float64) {
 		step, _ := steps.Get().(*Step)
 		defer steps.Put(step)
@@ -110,7 +112,7 @@ func (x *Extension) StepsOfAll(ctx context.Context, all *search.Rows, sample []i
 
 // weigh fills in a step from a point's edges to distinct points, nearest first, and its squared reach.
 func (x *Extension) weigh(step *Step, edges []knn.Neighbor, reach2 float64) {
-	k := x.kernel
+	k, rule := x.kernel, &x.kernel.Rule
 	*step = Step{Nodes: step.Nodes[:0], Weights: step.Weights[:0], Degree: 1, Far: true}
 	if len(edges) == 0 {
 		return
@@ -125,6 +127,7 @@ func (x *Extension) weigh(step *Step, edges []knn.Neighbor, reach2 float64) {
 	nodes, weights := slices.Grow(step.Nodes, len(edges))[:len(edges)], slices.Grow(step.Weights, len(edges))[:len(edges)]
 	x.setWeights(weights, edges, reach2)
 	var mass, total, strongest float64 // The mass is the total before α.
+	var plain, spread float64          // Σ K and Σ K·d², before copies and α
 	kept := 0
 	for i, weight := range weights {
 		t := &x.targets[edges[i].Row]
@@ -133,6 +136,10 @@ func (x *Extension) weigh(step *Step, edges []knn.Neighbor, reach2 float64) {
 		}
 		if weight > strongest {
 			strongest = weight
+		}
+		plain += weight
+		if rule.HasGenerator() {
+			spread += weight * countedLength(edges[i].Dist2, reach2, t.reach2)
 		}
 		weight *= t.copies
 		mass += weight
@@ -146,9 +153,37 @@ func (x *Extension) weigh(step *Step, edges []knn.Neighbor, reach2 float64) {
 		mass += nearest.copies
 		step.add(nearest.node, nearest.copies*nearest.density)
 	}
-	weak := strongest == 0 || k.Rule.Kind == Gaussian && strongest < math.Exp(-weakExponent)
-	step.Far = weak || edges[0].Dist2 > farReaches*farReaches*nearest.reach2*knn.Tie || nearest.stranded
+	weak := strongest == 0 || rule.Kind == Gaussian && strongest < math.Exp(-weakExponent)
+	step.Far = weak || edges[0].Dist2 > rule.FarRemoteness*rule.FarRemoteness*nearest.reach2*knn.Tie || nearest.stranded
 	step.Degree = step.Total * math.Pow(mass, -k.Alpha)
+	switch {
+	case total == 0:
+	case rule.HasGenerator():
+		x.weighGenerator(step, spread)
+	case rule.OwnLoop:
+		// The loop is that of a row as heavy as its neighbours. It fades as the point nears a fitted row,
+		// whose edge then plays that part, so that the coordinates do not jump there.
+		step.Loop = total / plain * (1 - math.Pow(strongest, float64(rule.Neighbors)))
+		step.Degree += step.Loop
+	}
+}
+
+// weighGenerator finishes a step under a generator, given the point's Σ_j K_j d_j². The point gets the mean
+// mass of its neighbours.
+func (x *Extension) weighGenerator(step *Step, spread float64) {
+	k := x.kernel
+	var mass, degree float64
+	for e, node := range step.Nodes {
+		step.Weights[e] /= k.Weight(int(node)) // Here copies count through the mass.
+		mass += k.Degree[node] / float64(len(step.Nodes))
+		degree += k.Degree[node] / k.Weight(int(node)) / float64(len(step.Nodes))
+	}
+	pace := k.Rule.Generator.pace(spread)
+	for e, node := range step.Nodes {
+		step.Weights[e] *= pace * harmonicMean(mass, k.Degree[node])
+	}
+	step.Total = vec.Sum(step.Weights)
+	step.Loop, step.Degree = max(mass-step.Total, 0), degree
 }
 
 // setWeights applies the rule to edges of which none has the length 0. For the usual rule it takes

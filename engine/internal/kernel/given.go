@@ -15,6 +15,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
@@ -72,9 +73,9 @@ func copyGraph(affinity *sparse.CSR) (g laplacian.Graph, err error) {
 		for e := raw.Indptr[i]; e < raw.Indptr[i+1]; e++ {
 			switch j, weight := raw.Ind[e], raw.Data[e]; {
 			case j < 0 || j >= raw.J:
-				return g, notice.Refusef(BadGraph, "row %d of the graph has an entry in column %d of %d", i+1, j+1, raw.J)
+				return g, notice.Refusef(BadGraph, "row %d of the graph has an entry in column %d of %d", words.RowNumber(i), words.RowNumber(j), raw.J)
 			case !vec.NotNegative(weight):
-				return g, notice.Refusef(BadGraph, "the graph has %g in row %d, column %d; affinities must be finite and not negative", weight, i+1, j+1)
+				return g, notice.Refusef(BadGraph, "the graph has %g in row %d, column %d; affinities must be finite and not negative", weight, words.RowNumber(i), words.RowNumber(j))
 			case j == i:
 				g.Loop[i] += weight
 			case weight > 0:
@@ -121,7 +122,7 @@ func symmetrizeRow(g *laplacian.Graph, i int) error {
 		}
 		if !found || math.Abs(here-mirror) > cutoff.Mirror*here {
 			return notice.Refusef(BadGraph, "the graph is not symmetric: row %d, column %d holds %g, but row %d, column %d holds %g. "+
-				"Use the larger or the mean of each such pair, or {distances} if they are distances", i+1, j+1, here, j+1, i+1, mirror)
+				"Use the larger or the mean of each such pair, or {distances} if they are distances", words.RowNumber(i), words.RowNumber(j), here, words.RowNumber(j), words.RowNumber(i), mirror)
 		}
 		g.Weight[e] += (mirror - here) / 2
 		g.Weight[at] = g.Weight[e]

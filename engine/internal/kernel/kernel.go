@@ -36,7 +36,7 @@ type Kernel struct {
 	Reach2  []float64 // node → its squared reach; nil for a given graph
 	Bridges []Bridge
 	Alpha   float64
-	Density []float64 // node → q^−α; nil if α is 0
+	Density []float64 // node → the factor that α gives to its edges; nil if α is 0
 	// Laziness is the least chance, over all nodes, that the walk stays for one step.
 	Laziness float64
 	Threads  int
@@ -56,10 +56,15 @@ func BuildInPlace(ctx context.Context, rule Rule, graph search.Graph, pointOfRow
 	k := &Kernel{
 		Nodes: NodesOfRows(nodeOfRow(edges.Order, pointOfRow), n, rowWeights, rule.CopyPower),
 		Graph: laplacian.Graph{Start: edges.Start, Index: edges.Index, Weight: edges.Dist2, Loop: make([]float64, n)},
-		Rule:  rule, Reach2: reach2, Threads: threads,
+		Rule:  rule, Alpha: rule.Generator.Alpha, Reach2: reach2, Threads: threads,
 	}
 	remote := k.remoteTies(reach2)
-	if err := k.weigh(ctx); err != nil {
+	k.Rule.FarRemoteness = k.farRemoteness()
+	weigh := k.weigh
+	if rule.HasGenerator() {
+		weigh = k.weighGenerator
+	}
+	if err := weigh(ctx); err != nil {
 		return nil, err
 	}
 	k.removeEdges(remote)
@@ -132,9 +137,10 @@ func (k *Kernel) SumDegrees(ctx context.Context) error {
 	return nil
 }
 
-// NormalizeInPlace turns K into K_ij/(q_i·q_j)^α, where q holds the row sums of K.
+// NormalizeInPlace turns K into K_ij/(q_i·q_j)^α, where q holds the row sums of K. The kernel of a
+// generator has its α already.
 func (k *Kernel) NormalizeInPlace(ctx context.Context, alpha float64) error {
-	if alpha == 0 {
+	if alpha == 0 || k.Rule.HasGenerator() {
 		return nil
 	}
 	factor := make([]float64, len(k.Degree))
@@ -143,14 +149,12 @@ func (k *Kernel) NormalizeInPlace(ctx context.Context, alpha float64) error {
 	}
 	k.Alpha, k.Density = alpha, factor
 	g := &k.Graph
-	err := parallel.For(ctx, k.Threads, len(factor), vec.Chunk, func(_, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			g.Loop[i] = g.Loop[i] * factor[i] * factor[i]
-			for e := g.Start[i]; e < g.Start[i+1]; e++ {
-				// The product of two factors alone may leave float64. This order keeps K symmetric.
-				a, b := factor[i], factor[g.Index[e]]
-				g.Weight[e] = g.Weight[e] * min(a, b) * max(a, b)
-			}
+	err := k.eachNode(ctx, func(i int) {
+		g.Loop[i] = g.Loop[i] * factor[i] * factor[i]
+		for e := g.Start[i]; e < g.Start[i+1]; e++ {
+			// The product of two factors alone may leave float64. This order keeps K symmetric.
+			a, b := factor[i], factor[g.Index[e]]
+			g.Weight[e] = g.Weight[e] * min(a, b) * max(a, b)
 		}
 	})
 	if err != nil {
@@ -160,6 +164,15 @@ func (k *Kernel) NormalizeInPlace(ctx context.Context, alpha float64) error {
 		return err
 	}
 	return k.findPieces(k.Stranded) // α changes which edges are lost in rounding.
+}
+
+// eachNode calls visit for every node, in parallel.
+func (k *Kernel) eachNode(ctx context.Context, visit func(node int)) error {
+	return parallel.For(ctx, k.Threads, len(k.Copies), vec.Chunk, func(_, lo, hi int) {
+		for node := lo; node < hi; node++ {
+			visit(node)
+		}
+	})
 }
 
 // Bytes returns about how much memory the kernel holds.

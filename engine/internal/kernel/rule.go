@@ -29,7 +29,13 @@ type Rule struct {
 	CopyPower float64 `json:"copy_power"`
 	// Steepness, if not 0, is s in the weights exp(−s·d²/(r_i·r_j)) that the analyses use in place of
 	// the local bandwidth. Such a kernel has no loops.
-	Steepness float64 `json:"-"`
+	Steepness float64   `json:"-"`
+	Generator Generator `json:"generator,omitzero"`
+
+	// FarRemoteness is the remoteness beyond which a new row is far: see far.go. Building a kernel sets it.
+	FarRemoteness float64 `json:"far_remoteness"`
+	// OwnLoop gives a new row a loop, as fitted rows have. Without one its coordinates shrink.
+	OwnLoop bool `json:"own_loop,omitempty"`
 
 	Custom func(distance float64) float64 `json:"-"` // replaces Kind
 }
@@ -81,6 +87,8 @@ func similarity(d2 float64) float64 {
 func (r *Rule) bridgeWeight(a, b float64) float64 {
 	unit := 1.0
 	switch {
+	case r.HasGenerator():
+		unit = r.Generator.pace(float64(r.Neighbors)*a) * r.Generator.pace(float64(r.Neighbors)*b)
 	case r.Kind == Inverse:
 		unit = r.weight(max(a, b), a, b)
 	case r.Custom != nil && r.Custom(0) > 0:

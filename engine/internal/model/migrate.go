@@ -3,6 +3,7 @@ package model
 // This file brings models of older formats up to date, so that no other code asks for a version.
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -27,9 +28,10 @@ func (s sentences) notices() notice.List {
 	return slices.Concat(notice.Plain(notice.Note, s.Notes...), notice.Plain(notice.Warning, s.Warnings...))
 }
 
-// migrate rewrites a header of format 1 in today's terms. Under a global ε that format took its N as
-// given, also where it had chosen it; migrate returns that N, or else 0.
+// migrate rewrites the header of an older format in today's terms. Under a global ε, format 1 took its N
+// as given, also where it had chosen it; migrate returns that N, or else 0.
 func (h *header) migrate() (fixedNeighbors int) {
+	h.Rule.FarRemoteness = cmp.Or(h.Rule.FarRemoteness, kernel.LargestRemoteness) // Formats 1 and 2 had that bound for all data.
 	if h.CountsCopies == nil {
 		return 0
 	}

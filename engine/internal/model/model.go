@@ -17,28 +17,44 @@ import (
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/bundle"
+	"github.com/diffmap/diffmap/internal/hook"
 )
 
 // Format names the file's kind and its newest version.
 var Format = bundle.Format{Name: "diffmap model", Version: 3}
 
+// recipes saves and restores recipes, which is no part of the public API of package prepare.
+var recipes = hook.Recipes.(interface {
+	Encode(*prepare.Recipe, bundle.Arrays) (json.RawMessage, error)
+	Restore(context.Context, json.RawMessage, bundle.Arrays, *table.Table, prepare.Options) (*prepare.Recipe, error)
+})
+
 // A Model is what the stages of a fit returned. The prepared points are not saved, since the recipe
 // makes them again.
 type Model struct {
-	Table       *table.Table    // nil for a given graph
-	Labels      []table.Label   // of given distances
-	RowWeights  []float64       // as they were given; nil if there are none
-	Recipe      *prepare.Recipe // nil without a table
-	Kernel      *kernel.Kernel
-	Spectrum    *spectrum.Spectrum
-	Share       float64            // N as a share of the rows; 0 if it is a plain number
-	Estimate    *landmark.Estimate // nil unless Kernel is that of landmarks, while Spectrum is always of all rows
-	Diagnostics diagnose.Diagnostics
-	Drivers     []drivers.Driver
-	Notices     notice.List // those of the fit, without the table's and the recipe's
+	Table        *table.Table    // nil for a given graph
+	Labels       []table.Label   // of given distances
+	RowWeights   []float64       // as they were given; nil if there are none
+	Recipe       *prepare.Recipe // nil without a table
+	Kernel       *kernel.Kernel
+	Spectrum     *spectrum.Spectrum
+	Share        float64            // N as a share of the rows; 0 if it is a plain number
+	Estimate     *landmark.Estimate // nil unless Kernel is that of landmarks, while Spectrum is always of all rows
+	WeightedRows []int32            // the rows of the kernel of an exact map, if it lacks those of weight 0
+	Diagnostics  diagnose.Diagnostics
+	Drivers      []drivers.Driver
+	Notices      notice.List // those of the fit, without the table's and the recipe's
 
 	// FixedNeighbors, if not 0, is the N that the options of an older format imply without naming it.
 	FixedNeighbors int
+}
+
+// KernelRows returns the rows that the kernel has, or nil if it has all.
+func (m *Model) KernelRows() []int32 {
+	if m.Estimate != nil {
+		return m.Estimate.Rows
+	}
+	return m.WeightedRows
 }
 
 // A header is all of a model that is not a large array.
@@ -80,9 +96,9 @@ func Write(ctx context.Context, w io.Writer, m *Model, options any) error {
 		"kernel_weight": bundle.Vector(k.Graph.Weight),
 		"kernel_loop":   bundle.Vector(k.Graph.Loop),
 	}
-	if m.Estimate != nil {
+	if rows := m.KernelRows(); rows != nil {
 		arrays["degree"] = bundle.Vector(s.Nodes.Degree)
-		arrays["landmark_row"] = bundle.Vector(m.Estimate.Rows)
+		arrays["landmark_row"] = bundle.Vector(rows)
 		arrays["landmark_node"] = bundle.Vector(k.Node)
 		arrays["landmark_piece"] = bundle.Vector(k.Piece)
 		if k.RowWeights != nil {
@@ -99,7 +115,7 @@ func Write(ctx context.Context, w io.Writer, m *Model, options any) error {
 		if h.Table, err = encodeTable(ctx, m.Table, arrays, k.Threads); err != nil {
 			return err
 		}
-		if h.Recipe, err = m.Recipe.Encode(arrays); err != nil {
+		if h.Recipe, err = recipes.Encode(m.Recipe, arrays); err != nil {
 			return err
 		}
 	}

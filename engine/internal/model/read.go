@@ -45,10 +45,15 @@ func decode(ctx context.Context, h header, arrays bundle.Arrays, preparation *pr
 		return nil, err
 	}
 	nodes := &m.Kernel.Nodes
-	if m.Estimate != nil {
-		m.Estimate.Rows = bundle.Values[int32](arrays, "landmark_row")
-		if nodes, err = decodePlaced(h, arrays, m.Estimate.Rows, nodes); err != nil {
+	if placesRows(h, arrays) {
+		rows := bundle.Values[int32](arrays, "landmark_row")
+		if nodes, err = decodePlaced(h, arrays, rows, nodes); err != nil {
 			return nil, err
+		}
+		if m.Estimate != nil {
+			m.Estimate.Rows = rows
+		} else {
+			m.WeightedRows = rows
 		}
 	}
 	if m.Spectrum, err = decodeSpectrum(h, arrays, nodes, threads); err != nil {
@@ -64,7 +69,9 @@ func decode(ctx context.Context, h header, arrays bundle.Arrays, preparation *pr
 		if rows, _ := m.Table.Dims(); rows != len(m.Spectrum.Nodes.Node) || len(m.Kernel.Reach2) != len(m.Kernel.Degree) {
 			return nil, errors.New("the table does not match the graph")
 		}
-		if m.Recipe, err = prepare.Restore(ctx, h.Recipe, arrays, m.Table, *preparation); err != nil {
+		weighted := *preparation
+		weighted.RowWeights = m.RowWeights
+		if m.Recipe, err = recipes.Restore(ctx, h.Recipe, arrays, m.Table, weighted); err != nil {
 			return nil, err
 		}
 	}
@@ -75,6 +82,11 @@ func decode(ctx context.Context, h header, arrays bundle.Arrays, preparation *pr
 		return nil, errors.New("a notice is empty")
 	}
 	return m, nil
+}
+
+// placesRows reports whether the kernel has only some rows, among which the others were placed.
+func placesRows(h header, arrays bundle.Arrays) bool {
+	return h.Estimate != nil || arrays["landmark_row"].Data != nil
 }
 
 func decodeKernel(ctx context.Context, h header, arrays bundle.Arrays, threads int) (*kernel.Kernel, error) {
@@ -95,7 +107,7 @@ func decodeKernel(ctx context.Context, h header, arrays bundle.Arrays, threads i
 		return nil, errors.New("the kernel is no sparse matrix")
 	case !vec.All(g.Weight, vec.NotNegative) || !vec.All(g.Loop, vec.NotNegative) || !vec.All(k.Density, vec.NotNegative):
 		return nil, errors.New("a weight is negative or not finite")
-	case k.Density != nil && len(k.Density) != nodes:
+	case (k.Density != nil || rule.HasGenerator()) && len(k.Density) != nodes:
 		return nil, errors.New("the density does not match the nodes")
 	case !vec.All(k.Bridges, func(b kernel.Bridge) bool { return allBelow(nodes, b.I, b.J) && vec.NotNegative(b.Weight) }):
 		return nil, errors.New("a bridge leads nowhere, or has no weight")
@@ -103,7 +115,7 @@ func decodeKernel(ctx context.Context, h header, arrays bundle.Arrays, threads i
 		return nil, errors.New("a reach, N, the radius or ε is negative or no number")
 	}
 	prefix := ""
-	if h.Estimate != nil {
+	if placesRows(h, arrays) {
 		prefix = "landmark_"
 	}
 	var err error

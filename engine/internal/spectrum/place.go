@@ -1,7 +1,8 @@
 package spectrum
 
 // This file extends eigenvectors to points that were not fitted, by Nyström's formula
-// ψ(x) = Σ_j M(x, j) ψ(j)/λ, where M(x, ·) is the step of the walk from the new point.
+// ψ(x) = Σ_j M(x, j) ψ(j)/λ, where M(x, ·) is the step of the walk from the new point. If that step
+// has a loop, ψ(x) stands on both sides, and the formula is solved for it.
 
 import (
 	"context"
@@ -115,7 +116,8 @@ func (p *Placer) gains(power float64) []float64 {
 	return gains
 }
 
-// average returns the mean of each ψ_k over a step. Without any edge that is 0, the mean over the map.
+// average returns λψ(x) for each component: the mean of ψ over a step, its loop included. Without
+// any edge that is 0, the mean over the map.
 func (p *Placer) average(step *kernel.Step) []float64 {
 	sums := make([]float64, len(p.blocks)*simd.Lanes)
 	if len(step.Nodes) > 0 {
@@ -124,5 +126,15 @@ func (p *Placer) average(step *kernel.Step) []float64 {
 		})
 		floats.Scale(1/step.Total, sums)
 	}
-	return sums[:len(p.spectrum.Psi)]
+	sums = sums[:len(p.spectrum.Psi)]
+	if step.Loop > 0 {
+		// A point that is left as slowly as a component decays would be sent to infinity.
+		const largestGain = 2
+		for k, gap := range p.spectrum.Gaps {
+			if gap < 1 {
+				sums[k] /= max(1-step.Loop/step.Total*gap/(1-gap), 1.0/largestGain)
+			}
+		}
+	}
+	return sums
 }
