@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
 	"regexp"
 	"strings"
+
+	"github.com/spf13/pflag"
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -19,14 +22,36 @@ import (
 // writeReport writes the page of a map.
 func (v *views) writeReport(ctx context.Context, m *engine.Map, axes [2]string, columns []table.Label, findings notice.List) error {
 	opt := v.pageOptions()
-	opt.X, opt.Y = axes[0], axes[1]
-	opt.Color = v.firstColor()
-	opt.Columns = columns
-	opt.Places = v.places
-	for _, finding := range findings.For(caller) {
-		opt.Notes = append(opt.Notes, finding.Text)
-	}
+	opt.X, opt.Y, opt.Color = axes[0], axes[1], cmp.Or(v.colors...)
+	opt.Columns, opt.Places, opt.Notices = columns, v.places, findings
+	opt.Explain = commandLine(v.explainArguments(os.Args[1:]))
 	return disk.WriteAtomic(v.report, func(w io.Writer) error { return report.Write(ctx, w, m, opt) })
+}
+
+// explainArguments returns those with which explain compares rows of the same table: the saved model
+// if there is one, or else the input with the options that read and prepare it.
+func (v *views) explainArguments(typed []string) []string {
+	j, flags := new(job), pflag.NewFlagSet("", pflag.ContinueOnError)
+	for _, g := range append(j.ownOptions("", nil), j.fitOptions()...) {
+		flags.AddFlagSet(g.FlagSet)
+	}
+	flags.ParseErrorsAllowlist.UnknownFlags = true // They are the command's own.
+	args, model := []string{"explain", v.input}, ""
+	_ = flags.ParseAll(typed, func(flag *pflag.Flag, value string) error { // They have been parsed before.
+		if flag.Name == "model" {
+			model = value
+		} else if cmp.Or(j.groups.reading.Lookup(flag.Name), j.groups.features.Lookup(flag.Name), j.groups.graph.Lookup(flag.Name)) != nil {
+			args = append(args, "--"+flag.Name+"="+value)
+		}
+		return nil
+	})
+	if model != "" {
+		return []string{"explain", model}
+	}
+	if labels := v.labels(); labels != nil && !isModel(v.input) {
+		args = append(args, "--labels="+strings.Join(labels, ","))
+	}
+	return args
 }
 
 func isPage(path string) bool { return hasExtension(path, ".html") }

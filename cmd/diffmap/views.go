@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -33,8 +32,8 @@ type views struct {
 	ground     geo.Options
 	places     *geo.Places // of the rows that are drawn, once locate has run; nil without geography
 
-	verb, title string
-	result      files.Output // the command's own, to colour by
+	verb, input, title string
+	result             files.Output // the command's own, to colour by
 }
 
 func (v *views) define(f *pflag.FlagSet) {
@@ -42,17 +41,13 @@ func (v *views) define(f *pflag.FlagSet) {
 	v.definePlot(f)
 }
 
-// name notes the command, and takes the name of its input as the report's title if none is given.
+// name notes the command and its input, whose name is the report's title if none is given.
 func (v *views) name(verb string, args []string) {
-	v.verb = verb
-	v.title = v.figure.Title
-	if v.title == "" && len(args) > 0 && args[0] != "-" {
-		v.title = filepath.Base(args[0])
+	v.verb, v.input, v.title = verb, cmp.Or(args...), v.figure.Title
+	if v.title == "" && v.input != "" && v.input != "-" {
+		v.title = filepath.Base(v.input)
 	}
 }
-
-// firstColor returns the column that a report opens with, or "".
-func (v *views) firstColor() string { return cmp.Or(v.colors...) }
 
 func (v *views) wanted() bool { return v.report != "" || v.plots != nil }
 
@@ -85,11 +80,11 @@ func (v *views) check() error {
 	o := &v.figure
 	switch {
 	case !v.wanted() && (v.colors != nil || v.axes != nil):
-		return errors.New("--color and --axes need --plot or --report")
+		return notice.Refusef(notice.BadOption, "{color} and {axes} need {plot} or {report}")
 	case !v.wanted() && (o.Title != "" || v.shapesFile != "" || v.ground.ShapesKey != ""): // A location alone still makes labels.
-		return errors.New("--title and --shapes need --plot or --report")
+		return notice.Refusef(notice.BadOption, "{title} and {shapes} need {plot} or {report}")
 	case v.plots == nil && (o.Size != nil || o.Limits != nil || o.Mark != nil || o.Paths != nil):
-		return errors.New("--size, --limits, --mark and --paths need --plot")
+		return notice.Refusef(notice.BadOption, "{size}, {limits}, {mark} and {paths} need {plot}")
 	}
 	for _, path := range v.plots {
 		if err := checkExtension("--plot", path, ".png", ".svg", ".pdf"); err != nil {
@@ -109,7 +104,7 @@ func (v *views) pairAxes() (pairs [][2]string, err error) {
 			pairs = append(pairs, figure.Ground)
 			rest = rest[1:]
 		case len(rest) == 1:
-			return nil, errors.New("--axes takes two columns, such as dc1,dc3, or with --shapes or --location the word places")
+			return nil, notice.Refusef(notice.BadOption, "{axes} takes two columns, such as dc1,dc3, or with {shapes} or {location} the word places")
 		default:
 			pairs = append(pairs, [2]string(rest))
 			rest = rest[2:]

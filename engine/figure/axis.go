@@ -30,7 +30,7 @@ const (
 var thinLine = draw.LineStyle{Color: color.Black, Width: 0.5}
 
 func axisFor(title string, values []float64) axis {
-	low, high := view.SpreadOf(values).Padded()
+	low, high := view.Padded(values)
 	return axis{title, low, high}
 }
 
@@ -45,7 +45,7 @@ func (a axis) share(value float64) float64 {
 // ticks returns as many ticks as fit a length, if each needs the room that its label is given.
 func (a axis) ticks(length vg.Length, room func(label string) vg.Length) []view.Tick {
 	for steps := view.MostSteps; ; steps-- {
-		ticks := view.TicksWithin(a.low, a.high, steps)
+		ticks := view.Ticks(a.low, a.high, steps)
 		if len(ticks) <= 2 || steps == 2 {
 			return ticks
 		}
@@ -88,7 +88,7 @@ func (a axis) widthBeside(cell vg.Length) vg.Length {
 // ticksWidth returns the room that the ticks of an upright axis need, with their labels.
 func (a axis) ticksWidth() vg.Length {
 	var widest vg.Length
-	for _, tick := range view.Ticks(a.low, a.high) {
+	for _, tick := range view.Ticks(a.low, a.high, view.MostSteps) {
 		widest = max(widest, labelStyle(draw.XLeft).Width(tick.Label))
 	}
 	return tickLength + gap + widest

@@ -4,6 +4,7 @@ package figure
 // Nothing is drawn yet. layout.go gives the panels their places, and panel.go draws one.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -23,29 +24,26 @@ type composer struct {
 	order      []int
 	limits     []float64
 	places     *geo.Places
-	areaOf     []int // by row: its area, or without shapes its spot on the ground
+	areas      areas // if there are places
 	highlights highlights
 }
 
 // compose returns a figure with a panel for each pair of axes and each colour.
 func compose(source, fitted *view.Source, opt Options) (*Figure, error) {
-	if err := opt.Validate(); err != nil {
+	if err := cmp.Or(opt.Validate(), source.CheckPlaces(opt.Places)); err != nil {
 		return nil, err
-	}
-	if opt.Places != nil && len(opt.Places.X) != source.Rows {
-		return nil, notice.Refusef(notice.BadOption, "{places} are those of %d rows, and the figure has %d", len(opt.Places.X), source.Rows)
 	}
 	c := composer{source: source, fitted: fitted, order: vec.Sample(source.Rows, source.Rows), limits: opt.Limits, places: opt.Places}
 	if c.places != nil {
-		c.areaOf = vec.Pick(areasOrSpots(c.places), c.order)
+		c.areas = areasOf(c.places, source.Weights, c.order)
 	}
 	var err error
-	c.highlights, err = c.highlight(opt.Mark, opt.Paths)
+	c.highlights, err = c.highlight(opt)
 	if err != nil {
 		return nil, err
 	}
 	axes, colors := c.choose(opt)
-	f := &Figure{title: opt.Title, pathKey: c.highlights.legend()}
+	f := &Figure{title: opt.Title, pathKey: c.highlights.key}
 	for _, color := range colors {
 		g, err := c.group(axes, color)
 		if err != nil {
@@ -120,7 +118,10 @@ func (c composer) coloring(name string, onlyGround bool) (coloring, error) {
 	column := c.titled(c.source.Column(choice.Color, c.order))
 	if onlyGround && c.places != nil && !view.IsCategorical(column) {
 		// The scale should span the means that are shown, and not the single rows.
-		column = table.Label{Name: column.Name, Values: meansByArea(column.Values, c.areaOf)}
+		column = table.Label{Name: column.Name, Values: c.areas.means(column.Values)}
+	}
+	if column.Name == c.highlights.title {
+		return colorBy(column, c.highlights.named...), nil
 	}
 	return colorBy(column), nil
 }
@@ -136,8 +137,8 @@ func (c composer) scatterPanel(pair [2]string, colors coloring) (panel, error) {
 	if err != nil {
 		return panel{}, err
 	}
-	x := c.titled(c.source.Axis(choice.X, c.order))
-	y := c.titled(c.source.Axis(choice.Y, c.order))
+	x := c.titled(c.source.Column(choice.X, c.order))
+	y := c.titled(c.source.Column(choice.Y, c.order))
 	p := panel{
 		rows:       cloud{x: x.Values, y: y.Values, coloring: colors},
 		behind:     c.fittedCloud(choice),
@@ -161,7 +162,7 @@ func (c composer) fittedCloud(choice view.Choice) cloud {
 		return cloud{}
 	}
 	order := vec.Sample(c.fitted.Rows, c.fitted.Rows)
-	return cloud{x: c.fitted.Axis(choice.X, order).Values, y: c.fitted.Axis(choice.Y, order).Values, coloring: coloring{shades: grayShades}}
+	return cloud{x: c.fitted.Column(choice.X, order).Values, y: c.fitted.Column(choice.Y, order).Values, coloring: coloring{shades: grayShades}}
 }
 
 func (c composer) groundPanel(colors coloring, limited bool) (panel, error) {
@@ -170,7 +171,7 @@ func (c composer) groundPanel(colors coloring, limited bool) (panel, error) {
 	}
 	p := panel{
 		rows:       cloud{x: vec.Pick(c.places.X, c.order), y: vec.Pick(c.places.Y, c.order)},
-		ground:     newGround(c.places, colors.byArea(c.areaOf)),
+		ground:     newGround(c.places, c.areas.colors(colors)),
 		highlights: c.highlights,
 	}
 	low, high := c.places.Bounds.Min, c.places.Bounds.Max

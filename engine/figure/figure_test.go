@@ -42,11 +42,11 @@ func diagonal(t *testing.T, rows int) *engine.Map {
 
 func render(t *testing.T, format string, m *engine.Map, opt Options) []byte {
 	t.Helper()
-	var file bytes.Buffer
-	if err := Write(t.Context(), &file, format, m, opt); err != nil {
+	f, err := New(t.Context(), m, opt)
+	if err != nil {
 		t.Fatal(err)
 	}
-	return file.Bytes()
+	return written(t, f, format)
 }
 
 func TestPointsLieWhereTheyShould(t *testing.T) {

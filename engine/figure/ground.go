@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/diffmap/diffmap/engine/geo"
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 )
@@ -20,28 +21,37 @@ type ground struct {
 	spots cloud              // if the rows are points, their distinct locations
 }
 
-// areasOrSpots returns each row's area, or if the rows are points the first row at its location. A
-// row that lies nowhere gets −1.
-func areasOrSpots(places *geo.Places) []int {
-	if places.AreaOf != nil {
-		return places.AreaOf
-	}
-	spotOf := slices.Repeat([]int{-1}, len(places.X))
-	firstAt := map[geo.Point]int{}
-	for row := range spotOf {
-		at := geo.Point{X: places.X[row], Y: places.Y[row]}
-		if math.IsNaN(at.X) {
-			continue
-		}
-		if _, seen := firstAt[at]; !seen {
-			firstAt[at] = row
-		}
-		spotOf[row] = firstAt[at]
-	}
-	return spotOf
+// areas group the rows that show as one on the ground.
+type areas struct {
+	// of holds each row's area, or if the rows are points the first row at its location. It is −1
+	// for a row that lies nowhere.
+	of      []int
+	weights []float64 // of the rows; may be nil
 }
 
-// newGround takes a colour for each of the numbers that areasOrSpots gives.
+// areasOf groups the rows, which it puts in the given order.
+func areasOf(places *geo.Places, weights []float64, order []int) areas {
+	of := places.AreaOf
+	if of == nil {
+		of = slices.Repeat([]int{-1}, len(places.X))
+		firstAt := map[geo.Point]int{}
+		for row, x := range places.X {
+			at := geo.Point{X: x, Y: places.Y[row]}
+			if _, seen := firstAt[at]; !seen {
+				firstAt[at] = row
+			}
+			if !math.IsNaN(x) {
+				of[row] = firstAt[at]
+			}
+		}
+	}
+	if weights != nil {
+		weights = vec.Pick(weights, order)
+	}
+	return areas{vec.Pick(of, order), weights}
+}
+
+// newGround takes a colour for each of the numbers in [areas].
 func newGround(places *geo.Places, colors map[int]view.Color) *ground {
 	if places.AreaOf != nil {
 		return &ground{areas: places.Areas, fills: colors}
@@ -138,13 +148,13 @@ func distance(a, b vg.Point) vg.Length {
 	return vg.Length(math.Hypot(float64(a.X-b.X), float64(a.Y-b.Y)))
 }
 
-// byArea returns the colour of each area that has rows: that of their mean, or of their most frequent
-// category.
-func (c coloring) byArea(areaOf []int) map[int]view.Color {
+// colors returns the colour of each area that has rows: that of their mean, or of the category with the
+// most weight.
+func (a areas) colors(c coloring) map[int]view.Color {
 	fills := map[int]view.Color{}
 	if c.values != nil {
-		for row, mean := range meansByArea(c.values, areaOf) {
-			fills[areaOf[row]] = c.spread.Color(mean)
+		for row, mean := range a.means(c.values) {
+			fills[a.of[row]] = c.spread.Color(mean)
 		}
 		return fills
 	}
@@ -152,10 +162,10 @@ func (c coloring) byArea(areaOf []int) map[int]view.Color {
 		area  int
 		color view.Color
 	}
-	votes := map[vote]int{}
-	for row, area := range areaOf {
+	votes := map[vote]float64{}
+	for row, area := range a.of {
 		cast := vote{area, c.colors[row]}
-		votes[cast]++
+		votes[cast] += a.weight(row)
 		if votes[cast] > votes[vote{area, fills[area]}] {
 			fills[area] = cast.color
 		}
@@ -163,22 +173,25 @@ func (c coloring) byArea(areaOf []int) map[int]view.Color {
 	return fills
 }
 
-// meansByArea returns, for each row, the mean of the known values in its area. A row without an
-// area keeps its own value.
-func meansByArea(values []float64, areaOf []int) []float64 {
-	sums := make([]float64, slices.Max(areaOf)+1)
-	counts := make([]float64, len(sums))
-	for row, area := range areaOf {
+// means returns, for each row, the mean of the known values in its area. A row without an area keeps
+// its own value.
+func (a areas) means(values []float64) []float64 {
+	sums := make([]float64, slices.Max(a.of)+1)
+	totals := make([]float64, len(sums))
+	for row, area := range a.of {
 		if area >= 0 && vec.Finite(values[row]) {
-			sums[area] += values[row]
-			counts[area]++
+			sums[area] += a.weight(row) * values[row]
+			totals[area] += a.weight(row)
 		}
 	}
 	means := slices.Clone(values)
-	for row, area := range areaOf {
+	for row, area := range a.of {
 		if area >= 0 {
-			means[row] = sums[area] / counts[area]
+			means[row] = sums[area] / totals[area]
 		}
 	}
 	return means
 }
+
+// weight is never 0, so that an area whose rows all have the weight 0 shows their plain mean.
+func (a areas) weight(row int) float64 { return max(moments.Weight(a.weights, row), 1e-150) }

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/diffmap/diffmap/engine/internal/dates"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -18,7 +17,10 @@ import (
 type highlights struct {
 	marks []mark
 	paths []path
-	title string // of the column that the paths are the groups of
+	// If there are so few paths that each has a colour of its own, these are their names, and the key.
+	named []string
+	key   *legend
+	title string // of the column whose groups the paths join
 }
 
 type mark struct {
@@ -29,7 +31,6 @@ type mark struct {
 
 // A path is the rows of one group, in order.
 type path struct {
-	name  string
 	rows  []int
 	gaps  []bool // for each row, whether rows seem to be lacking before it
 	color view.Color
@@ -44,46 +45,44 @@ const (
 
 func (h highlights) isEmpty() bool { return h.marks == nil && h.paths == nil }
 
-// hasFewPaths reports whether every path has a colour of its own.
-func (h highlights) hasFewPaths() bool {
-	return 0 < len(h.paths) && len(h.paths) <= len(view.LineColors)
-}
-
-func (h highlights) legend() *legend {
-	if !h.hasFewPaths() {
-		return nil
+// highlight returns the marks and paths that opt asks for.
+func (c composer) highlight(opt Options) (highlights, error) {
+	marked, tested, err := c.marked(opt.Mark)
+	if err != nil || opt.Paths == nil {
+		return highlights{marks: c.nameMarks(marked, tested)}, err
 	}
-	var names []string
-	var colors []view.Color
-	for _, p := range h.paths {
-		names = append(names, p.name)
-		colors = append(colors, p.color)
-	}
-	return newLegend(h.title, names, colors)
-}
-
-func (c composer) highlight(tests, paths []string) (highlights, error) {
-	marked, tested, err := c.marked(tests)
-	if err != nil {
-		return highlights{}, err
-	}
-	if paths == nil {
-		return highlights{marks: c.nameMarks(marked, tested)}, nil
-	}
-	group, errGroup := c.textColumn(paths[0])
-	order, errOrder := c.textColumn(paths[1])
+	group, errGroup := c.textColumn(opt.Paths[0])
+	order, errOrder := c.textColumn(opt.Paths[1])
 	if err := cmp.Or(errGroup, errOrder); err != nil {
 		return highlights{}, notice.Refusef(BadColumn, "{paths}: %w", err)
 	}
-	h := highlights{paths: joinRows(group, timesOf(order), marked), title: c.titled(group).Name}
+	h := highlights{paths: joinRows(group, timesOf(order), marked), title: c.source.Title(group.Name)}
+	if len(h.paths) <= len(view.LineColors) {
+		for _, p := range h.paths {
+			h.named = append(h.named, group.Text[p.rows[0]])
+		}
+	}
+	// If the dots are coloured by the same groups, a path has the colour of its dots.
+	var dots []view.Color
+	isGroup := func(name string) bool { found, _ := c.source.Find(name); return found == group.Name }
+	if slices.ContainsFunc(opt.givenColors(), isGroup) {
+		dots = colorBy(group, h.named...).colors
+	}
 	colorOf := map[string]view.Color{}
-	for i := range h.paths {
-		h.paths[i].color = view.LineColors[i%len(view.LineColors)]
-		colorOf[h.paths[i].name] = h.paths[i].color
+	var colors []view.Color
+	for i, p := range h.paths {
+		colors = append(colors, view.LineColors[i%len(view.LineColors)])
+		if dots != nil {
+			colors[i] = dots[p.rows[0]]
+		}
+		h.paths[i].color, colorOf[group.Text[p.rows[0]]] = colors[i], colors[i]
+	}
+	if h.named != nil {
+		h.key = newLegend(h.title, h.named, colors)
 	}
 	for _, row := range marked {
 		m := mark{row: row, name: order.Text[row], color: cmp.Or(colorOf[group.Text[row]], markColor)}
-		if !h.hasFewPaths() { // no legend names the group
+		if h.key == nil { // No legend names the group.
 			m.name = group.Text[row] + " " + m.name
 		}
 		h.marks = append(h.marks, m)
@@ -95,9 +94,6 @@ func (c composer) highlight(tests, paths []string) (highlights, error) {
 func (c composer) textColumn(name string) (table.Label, error) {
 	found, err := c.source.Find(name)
 	column := c.source.Column(found, c.order)
-	if err != nil && name == view.RowAxis {
-		return c.source.RowNumbers(c.order), nil
-	}
 	if column.Text == nil {
 		column = table.NumericLabel(column.Name, column.Values)
 	}
@@ -107,10 +103,6 @@ func (c composer) textColumn(name string) (table.Label, error) {
 // marked returns the rows that meet the tests, and the columns that were tested.
 func (c composer) marked(tests []string) (rows []int, tested []table.Label, err error) {
 	meets := map[string][]bool{} // by column and row: whether any of the column's tests holds
-	var scales [][]string
-	if t := c.source.Table; t != nil {
-		scales = t.Levels
-	}
 	for _, test := range tests {
 		condition, _ := table.ParseCondition(test) // Validate has parsed it
 		column, err := c.textColumn(condition.Column)
@@ -121,7 +113,7 @@ func (c composer) marked(tests []string) (rows []int, tested []table.Label, err 
 			meets[column.Name] = make([]bool, len(c.order))
 			tested = append(tested, column)
 		}
-		for row, holds := range condition.Meets(column, scales) {
+		for row, holds := range condition.Meets(column, c.source.Scales) {
 			meets[column.Name][row] = meets[column.Name][row] || holds
 		}
 	}
@@ -145,23 +137,18 @@ func (c composer) nameMarks(rows []int, tested []table.Label) (marks []mark) {
 	if rows == nil {
 		return nil
 	}
-	nameOf := c.rowNamer()
-	for _, column := range tested {
+	inputName := cmp.Or(c.source.Table, &table.Table{Labels: c.source.Labels}).RowNamer()
+	nameOf := func(row int) string { return inputName(c.order[row]) }
+	for _, column := range slices.Backward(tested) {
 		distinct := slices.Compact(slices.Sorted(slices.Values(vec.Pick(column.Text, rows))))
 		if column.Values == nil && len(distinct) == len(rows) {
 			nameOf = func(row int) string { return column.Text[row] }
-			break
 		}
 	}
 	for _, row := range rows {
 		marks = append(marks, mark{row: row, name: nameOf(row), color: markColor})
 	}
 	return marks
-}
-
-func (c composer) rowNamer() func(row int) string {
-	nameOf := cmp.Or(c.source.Table, &table.Table{Labels: c.source.Labels}).RowNamer()
-	return func(row int) string { return nameOf(c.order[row]) }
 }
 
 // timesOf returns where each row stands in the order of a column: its number, its date, or the
@@ -171,16 +158,15 @@ func timesOf(order table.Label) []float64 {
 		return order.Values
 	}
 	categories := view.Categorize(order)
-	times := dates.Times(categories.Names)
-	if times == nil {
+	if categories.Values == nil {
 		for code, name := range categories.Names {
-			times = append(times, float64(code))
+			categories.Values = append(categories.Values, float64(code))
 			if name == "" {
-				times[code] = math.NaN()
+				categories.Values[code] = math.NaN()
 			}
 		}
 	}
-	return vec.Pick(times, categories.Codes)
+	return vec.Pick(categories.Values, categories.Codes)
 }
 
 // joinRows returns a path for each group, or if any rows are marked for each of their groups.
@@ -197,7 +183,7 @@ func joinRows(group table.Label, times []float64, marked []int) (paths []path) {
 		}
 	}
 	var steps []float64
-	for code, rows := range rowsOf {
+	for _, rows := range rowsOf {
 		slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
 		for i := 1; i < len(rows); i++ {
 			if step := times[rows[i]] - times[rows[i-1]]; step > 0 {
@@ -205,7 +191,7 @@ func joinRows(group table.Label, times []float64, marked []int) (paths []path) {
 			}
 		}
 		if rows != nil {
-			paths = append(paths, path{name: groups.Names[code], rows: rows, gaps: make([]bool, len(rows))})
+			paths = append(paths, path{rows: rows, gaps: make([]bool, len(rows))})
 		}
 	}
 	slices.Sort(steps)

@@ -25,9 +25,11 @@ type coloring struct {
 	shades shades
 }
 
-func colorBy(column table.Label) coloring {
+// colorBy colours rows by a column. The favoured categories are sure to get colours of their own.
+func colorBy(column table.Label, favoured ...string) coloring {
 	if view.IsCategorical(column) {
-		return colorByCategory(column)
+		categories := view.Categorize(column, favoured...)
+		return coloring{colors: vec.Pick(categories.Colors, categories.Codes), key: legendOf(column.Name, categories)}
 	}
 	c := coloring{values: column.Values, spread: view.SpreadOf(column.Values)}
 	for _, value := range column.Values {
@@ -37,25 +39,21 @@ func colorBy(column table.Label) coloring {
 	return c
 }
 
-func colorByCategory(column table.Label) coloring {
-	categories := view.Categorize(column)
-	colorOf := slices.Repeat([]view.Color{view.Gray}, len(categories.Names))
+func legendOf(title string, categories view.Categories) *legend {
 	var names []string
 	var colors []view.Color
 	for _, entry := range categories.Legend {
-		colorOf[entry.Code] = entry.Color
 		names = append(names, categories.Names[entry.Code])
 		colors = append(colors, entry.Color)
 	}
-	if others := len(colorOf) - len(names); others > 0 {
-		name := fmt.Sprintf("%d more", others)
-		if others == 1 && slices.Contains(categories.Names, "") {
-			name = "missing"
-		}
-		names = append(names, name)
-		colors = append(colors, view.Gray)
+	l := newLegend(title, names, colors)
+	switch gray := vec.Where[int](len(categories.Names), func(code int) bool { return categories.Colors[code] == view.Gray }); {
+	case len(gray) == 1 && categories.Names[gray[0]] == "":
+		l.add("missing", view.Gray)
+	case len(gray) > 0:
+		l.add(fmt.Sprintf("%d more", len(gray)), view.Gray)
 	}
-	return coloring{colors: vec.Pick(colorOf, categories.Codes), key: newLegend(column.Name, names, colors)}
+	return l
 }
 
 // A key stands to the right of the panels, and says what their colours mean.

@@ -29,17 +29,17 @@ const (
 
 func (h highlights) draw(ctx context.Context, f frame, rows cloud) {
 	at := func(row int) vg.Point { return f.at(rows.x[row], rows.y[row]) }
-	// If not all rows can be named, those are worth it at which a path starts, ends or arrives by a leap.
-	worth := map[int]vg.Length{}
+	// If not all rows can be named, the ends of paths go first, and then the rows after the longest steps.
+	priority := map[int]vg.Length{}
 	for _, p := range h.paths {
 		if ctx.Err() != nil {
 			return
 		}
-		p.draw(f, at, h.hasFewPaths())
+		p.draw(f, at, h.key != nil)
 		for i, row := range p.rows {
-			worth[row] = vg.Length(math.Inf(1))
+			priority[row] = vg.Length(math.Inf(1))
 			if 0 < i && i < len(p.rows)-1 {
-				worth[row] = distance(at(p.rows[i-1]), at(row))
+				priority[row] = distance(at(p.rows[i-1]), at(row))
 			}
 		}
 	}
@@ -55,8 +55,8 @@ func (h highlights) draw(ctx context.Context, f frame, rows cloud) {
 		drawRing(f.Canvas, at(m.row), radius, m.color)
 	}
 	if h.paths != nil && len(marks) > mostNames(f) {
-		marks = slices.DeleteFunc(marks, func(m mark) bool { return worth[m.row] < shortestArrowed })
-		slices.SortStableFunc(marks, func(a, b mark) int { return cmp.Compare(worth[b.row], worth[a.row]) })
+		marks = slices.DeleteFunc(marks, func(m mark) bool { return priority[m.row] < shortestArrowed })
+		slices.SortStableFunc(marks, func(a, b mark) int { return cmp.Compare(priority[b.row], priority[a.row]) })
 	}
 	drawNames(f, marks, at, radius)
 }

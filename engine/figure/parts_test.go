@@ -9,10 +9,12 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/plot/vg"
@@ -155,6 +157,32 @@ func TestPathsFollowDatesAndShowGaps(t *testing.T) {
 	}
 }
 
+func TestPathsHaveTheColorOfTheirDots(t *testing.T) {
+	var x []float64
+	var countries []string
+	for i := range 60 { // more countries than colours
+		x, countries = append(x, float64(i)), append(countries, fmt.Sprint("c", i/2))
+	}
+	opt := Options{Color: "country", Paths: []string{"country", "x"}, Mark: []string{"country=c3|c29"}}
+	f := plain(t, x, x, opt, textLabel("country", countries...))
+	p := f.groups[0].panels[0]
+	for i, path := range p.highlights.paths {
+		if dots := p.rows.coloring.colors[path.rows[0]]; path.color != dots || dots == view.Gray || f.pathKey.colors[i] != dots {
+			t.Errorf("path %d is %v, its dots %v and its key %v", i, path.color, dots, f.pathKey.colors[i])
+		}
+	}
+}
+
+func TestAreasWeighTheirRows(t *testing.T) {
+	a := areasOf(&geo.Places{AreaOf: []int{0, 0, 0, 1, 1}}, []float64{6, 1, 1, 0, 0}, []int{4, 3, 2, 1, 0})
+	if got := a.means([]float64{1, 3, 0, 0, 4}); !floats.EqualApprox(got, []float64{2, 2, 3, 3, 3}, 1e-15) {
+		t.Errorf("got the means %v", got)
+	}
+	if got := a.colors(coloring{colors: []view.Color{1, 1, 2, 2, 3}}); got[0] != 3 || got[1] != 1 {
+		t.Errorf("got the colours %v", got)
+	}
+}
+
 func TestMarksOfOneColumnAreAlternatives(t *testing.T) {
 	x := []float64{1, 2, 3}
 	_, text := elements(t, written(t, plain(t, x, x, Options{Mark: []string{"name=Ash", "NAME=c*"}}, textLabel("name", "Ash", "Birch", "Cedar")), "svg"))
@@ -245,7 +273,7 @@ func TestRefusals(t *testing.T) {
 		"37 panels":                {Colors: slices.Repeat([]string{"x"}, 37)},
 		"needs geo.Options.Shapes": {Axes: [][2]string{Ground}},
 	} {
-		if err := Write(t.Context(), new(bytes.Buffer), "svg", m, opt); err == nil || !strings.Contains(err.Error(), want) {
+		if err := Save(t.Context(), filepath.Join(t.TempDir(), "a.svg"), m, opt); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -5,7 +5,6 @@ package figure
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -98,7 +97,8 @@ func NewPlacement(m *engine.Map, t *table.Table, placed *engine.Placement, opt O
 }
 
 // NewScan returns a figure with a panel for each setting of a scan, and one for the PCA. A row has
-// the same colour in all: its dc1 in the recommended map. Of opt it takes Title and Size.
+// the same colour in all: its dc1 in the recommended map. The other maps are turned to match that one.
+// Of opt it takes Title and Size.
 func NewScan(r *scan.Result, opt Options) (*Figure, error) {
 	chosen := r.Recommendation.Setting
 	if chosen < 0 || chosen >= len(r.Settings) || r.Settings[chosen].Sample == nil {
@@ -107,34 +107,25 @@ func NewScan(r *scan.Result, opt Options) (*Figure, error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
-	order := vec.Sample(len(r.SampleRows), len(r.SampleRows))
-	guide := vec.Pick(mat.Col(nil, 0, r.Settings[chosen].Sample), order)
-	colors := colorBy(table.Label{Name: "dc1 of the recommended map", Values: guide})
+	order, guide := vec.Sample(len(r.SampleRows), len(r.SampleRows)), r.Settings[chosen].Sample
+	column := func(sample *mat.Dense, k int) []float64 { return vec.Pick(mat.Col(nil, k, sample), order) }
+	colors := colorBy(table.Label{Name: "dc1 of the recommended map", Values: column(guide, 0)})
 	g := group{key: colors.key}
-	add := func(heading, prefix string, sample *mat.Dense) error {
-		if sample == nil {
-			return nil
-		}
-		_, columns := sample.Dims()
-		source, err := view.SourceOf(nil, []string{prefix + "1", prefix + "2"}[:min(columns, 2)], sample, nil)
-		if err != nil {
-			return err
-		}
-		p, err := composer{source: source, order: order}.scatterPanel([2]string{}, colors)
-		p.heading = heading
-		g.panels = append(g.panels, p)
-		return err
+	add := func(heading string, plane *mat.Dense, across, up string) {
+		x, y := column(plane, 0), column(plane, 1)
+		g.panels = append(g.panels, panel{heading: heading, x: axisFor(across, x), y: axisFor(up, y), rows: cloud{x: x, y: y, coloring: colors}})
 	}
-	var errs []error
 	for i, setting := range r.Settings {
-		verdict := string(setting.Verdict)
 		if i == chosen {
-			verdict = "recommended"
+			add(setting.Name()+": recommended", view.Plane(guide), "dc1", "dc2")
+		} else if setting.Sample != nil {
+			add(setting.Name()+": "+string(setting.Verdict), view.Turned(setting.Sample, guide), "dc1 and dc2, turned to match", "")
 		}
-		errs = append(errs, add(fmt.Sprintf("%s: %s", setting.Name(), verdict), "dc", setting.Sample))
 	}
-	errs = append(errs, add("PCA", "pc", r.PCA))
+	if r.PCA != nil {
+		add("PCA", view.Plane(r.PCA), "pc1", "pc2")
+	}
 	f := &Figure{title: opt.Title, groups: []group{g}}
 	f.setSize(opt.Size)
-	return f, errors.Join(errs...)
+	return f, nil
 }

@@ -1,116 +1,156 @@
 package report
 
-// This file drives a browser. page_test.go has what is tried in it.
+// This file has what a user does on a page. page_test.go and study_test.go try it in each browser.
 
 import (
 	"bytes"
-	"context"
 	"encoding/csv"
+	"encoding/json"
 	"fmt"
+	"math"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
-
-	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/chromedp"
 )
 
-// findBrowser skips the test if there is no browser, except in CI.
-func findBrowser(t *testing.T) string {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	const reason = "there is no chromium or google-chrome on PATH"
-	if os.Getenv("CI") == "true" {
-		t.Fatal(reason)
-	}
-	// Without -v, go test ./... hides all that a passing package prints, so tell the terminal.
-	if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
-		_, _ = fmt.Fprintln(terminal, "skipped the report's browser test:", reason)
-		_ = terminal.Close()
-	}
-	t.Skip(reason)
-	return ""
-}
+// The keys that have no character, as WebDriver writes them.
+const enterKey, escapeKey, leftKey, downKey = "\uE007", "\uE00C", "\uE012", "\uE015"
 
 // A tab shows one page. Its test fails on any console message, and any request but for the page.
 type tab struct {
 	*testing.T
-	ctx       context.Context
+	browser   *browser
+	context   string // the tab's name in the protocol
 	downloads string // a folder
 }
 
-// startBrowser returns a browser that lasts as long as the test.
-func startBrowser(t *testing.T) context.Context {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findBrowser(t)), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 4*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	check(t, chromedp.Do(ctx))
-	return ctx
-}
+// A point is a place in the window, or a share across and up the map.
+type point = [2]float64
 
-func open(parent context.Context, t *testing.T, html string) tab {
+func open(b *browser, t *testing.T, html string) tab {
 	path := filepath.Join(t.TempDir(), "page.html")
 	check(t, os.WriteFile(path, []byte(html), 0o600))
 	address := (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
-	ctx, closeTab := chromedp.NewContext(parent)
-	check(t, chromedp.Listen(ctx, func(event any) {
-		if sent, ok := event.(*network.EventRequestWillBeSent); ok && sent.Request.URL != address {
-			t.Errorf("the page asked for %s", sent.Request.URL)
-		}
-	}))
-	var reading sync.WaitGroup
-	messages := chromedp.Console(ctx)
-	reading.Go(func() {
-		for message, err := range messages {
-			if err == nil {
-				t.Errorf("console: %v", message)
+	var created struct{ Context string }
+	b.call(t, "browsingContext.create", object{"type": "tab"}, &created)
+	page := tab{t, b, created.Context, t.TempDir()}
+	page.resize(1300, 900)
+	b.events = nil
+	t.Cleanup(func() {
+		page.call("browsingContext.close", object{})
+		for _, event := range b.events {
+			var about struct {
+				Context string
+				Source  struct{ Context string }
+				Request struct{ URL string }
+			}
+			check(t, json.Unmarshal(event.Params, &about))
+			isLocal := func(start string) bool { return strings.HasPrefix(about.Request.URL, start) }
+			if about.Source.Context == page.context || about.Context == page.context && !isLocal(address) && !isLocal("blob:") && !isLocal("data:") {
+				t.Errorf("%s: %.400s", event.Method, event.Params)
 			}
 		}
 	})
-	t.Cleanup(func() { closeTab(); reading.Wait() })
-	page := tab{t, ctx, t.TempDir()}
-	page.do(chromedp.EmulateViewport(1300, 900), chromedp.Navigate(address))
+	page.call("browsingContext.navigate", object{"url": address, "wait": "complete"})
 	page.await(`!document.getElementById("loading")`)
 	return page
 }
 
-func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
+// call sends a command about this tab.
+func (p tab) call(method string, params object) {
 	p.Helper()
-	check(p.T, chromedp.Do(p.ctx, steps...))
+	params["context"] = p.context
+	p.browser.call(p.T, method, params, nil)
 }
 
-func (p tab) click(selector string) { p.do(chromedp.Click(chromedp.CSS(selector))) }
+func (p tab) resize(width, height int) {
+	p.call("browsingContext.setViewport", object{"viewport": object{"width": width, "height": height}})
+}
+
+// usePhone makes the window narrow, with a touch screen.
+func (p tab) usePhone() {
+	p.resize(390, 800)
+	if p.browser.name == "chromium" { // Firefox has its touch screen from the start.
+		p.browser.call(p.T, "emulation.setTouchOverride", object{"maxTouchPoints": 2, "contexts": []string{p.context}}, nil)
+	}
+}
+
+// stroke has a pointer of a kind, "mouse" or "touch", go down on the first of each list of places in
+// the window, through the others, and up. Several fingers move at once.
+func (p tab) stroke(kind string, strokes ...[]point) {
+	p.Helper()
+	var sources []object
+	for i, places := range strokes {
+		actions := []object{moveTo(places[0]), {"type": "pointerDown", "button": 0}}
+		for _, place := range places[1:] {
+			actions = append(actions, moveTo(place))
+		}
+		sources = append(sources, pointer(kind, i, append(actions, object{"type": "pointerUp", "button": 0})...))
+	}
+	p.perform(sources...)
+}
+
+func moveTo(place point) object {
+	return object{"type": "pointerMove", "x": math.Round(place[0]), "y": math.Round(place[1])}
+}
+
+func pointer(kind string, number int, actions ...object) object {
+	return object{"type": "pointer", "id": fmt.Sprint(kind, number), "parameters": object{"pointerType": kind}, "actions": actions}
+}
+
+// perform ends with a release, so that the next click does not count as a double one.
+func (p tab) perform(sources ...object) {
+	p.Helper()
+	p.call("input.performActions", object{"actions": sources})
+	p.call("input.releaseActions", object{})
+}
+
+// box returns where an element lies in the window: its left, top, width and so on.
+func (p tab) box(selector string) (box map[string]float64) {
+	p.Helper()
+	check(p.T, json.Unmarshal([]byte(p.eval(`JSON.stringify(document.querySelector(%q).getBoundingClientRect())`, selector)), &box))
+	return box
+}
+
+// reach scrolls an element into view, and returns its middle.
+func (p tab) reach(selector string) point {
+	p.Helper()
+	p.eval(`document.querySelector(%q).scrollIntoView({block: "nearest"})`, selector)
+	box := p.box(selector)
+	return point{box["left"] + box["width"]/2, box["top"] + box["height"]/2}
+}
+
+func (p tab) click(selector string) {
+	p.Helper()
+	p.stroke("mouse", []point{p.reach(selector)})
+}
 
 func (p tab) await(condition string) {
 	p.Helper()
-	_, err := chromedp.Run(p.ctx, chromedp.Poll[bool](condition))
-	check(p.T, err)
+	for start := time.Now(); p.eval("Boolean(%s)", condition) != "true"; {
+		if time.Since(start) > patience/4 {
+			p.Fatalf("%s did not come true", condition)
+		}
+	}
 }
 
 // eval returns an expression as text, once the page has been painted.
 func (p tab) eval(format string, args ...any) string {
 	p.Helper()
 	script := "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done))).then(() => String(" + fmt.Sprintf(format, args...) + "))"
-	text, err := chromedp.Run(p.ctx, chromedp.Evaluate[string](script, chromedp.EvalAwaitPromise))
-	check(p.T, err)
-	return text
+	var answer struct {
+		Result           struct{ Value string }
+		ExceptionDetails *struct{ Text string }
+	}
+	p.browser.call(p.T, "script.evaluate", object{"expression": script, "target": object{"context": p.context}, "awaitPromise": true}, &answer)
+	if answer.ExceptionDetails != nil {
+		p.Fatalf("%s: %s", script, answer.ExceptionDetails.Text)
+	}
+	return answer.Result.Value
 }
 
 func (p tab) number(expression string) float64 {
@@ -136,24 +176,23 @@ func (p tab) pick(menu, text string) {
 func (p tab) picture() string { return p.eval(`document.querySelector("#map canvas").toDataURL()`) }
 
 // at returns the place on the screen that lies a share across and up the data of the unzoomed map.
-func (p tab) at(across, up float64) (x, y float64) {
-	box, err := chromedp.Run(p.ctx, chromedp.Evaluate[map[string]float64](`document.getElementById("map").getBoundingClientRect().toJSON()`))
-	check(p.T, err)
+func (p tab) at(across, up float64) point {
+	box := p.box("#map")
 	const left, right, top, bottom, margin = 62, 12, 8, 42, 0.04 // as in the script
-	return box["left"] + left + (box["width"]-left-right)*(margin+across)/(1+2*margin),
-		box["bottom"] - bottom - (box["height"]-top-bottom)*(margin+up)/(1+2*margin)
+	return point{
+		box["left"] + left + (box["width"]-left-right)*(margin+across)/(1+2*margin),
+		box["bottom"] - bottom - (box["height"]-top-bottom)*(margin+up)/(1+2*margin),
+	}
 }
 
-func (p tab) drag(points ...[2]float64) {
-	for i, point := range points {
-		x, y := p.at(point[0], point[1])
-		p.do(chromedp.MouseEvent(chromedp.MouseMoved, x, y, chromedp.ButtonLeft))
-		if i == 0 {
-			p.do(chromedp.MouseEvent(chromedp.MousePressed, x, y, chromedp.ButtonLeft))
-		} else if i == len(points)-1 {
-			p.do(chromedp.MouseEvent(chromedp.MouseReleased, x, y, chromedp.ButtonLeft))
-		}
+// drag moves the mouse through places of the map, with its button down.
+func (p tab) drag(shares ...point) {
+	p.Helper()
+	var places []point
+	for _, share := range shares {
+		places = append(places, p.at(share[0], share[1]))
 	}
+	p.stroke("mouse", places)
 }
 
 // changes fails unless an action changes the picture of the map.
@@ -190,34 +229,25 @@ func (p tab) search(query string) {
 func (p tab) press(selector, keys string) {
 	p.Helper()
 	p.eval(`document.querySelector(%q).focus()`, selector)
-	p.do(chromedp.KeyEvent(keys))
+	var actions []object
+	for _, key := range keys {
+		actions = append(actions, object{"type": "keyDown", "value": string(key)}, object{"type": "keyUp", "value": string(key)})
+	}
+	p.perform(object{"type": "key", "id": "keyboard", "actions": actions})
 }
 
-// tap clicks at a place of the map, so many times in a row.
-func (p tab) tap(across, up float64, times int) {
-	x, y := p.at(across, up)
-	for count := 1; count <= times; count++ {
-		p.do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(count)))
+// clickAt clicks at a place of the map, so many times in a row.
+func (p tab) clickAt(across, up float64, times int) {
+	actions := []object{moveTo(p.at(across, up))}
+	for range times {
+		actions = append(actions, object{"type": "pointerDown", "button": 0}, object{"type": "pointerUp", "button": 0})
 	}
-}
-
-// touch puts fingers down, moves them or lifts them.
-func (p tab) touch(kind input.DispatchTouchEventType, fingers ...[2]float64) {
-	p.Helper()
-	points := []*input.TouchPoint{}
-	for i, finger := range fingers {
-		x, y := p.at(finger[0], finger[1])
-		points = append(points, &input.TouchPoint{X: x, Y: y, ID: new(float64(i))})
-	}
-	_, err := chromedp.Call(p.ctx, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: kind, TouchPoints: points})
-	check(p.T, err)
+	p.perform(pointer("mouse", 0, actions...))
 }
 
 // preferScheme sets the colour scheme, "light" or "dark".
 func (p tab) preferScheme(scheme string) {
-	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
-	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
-	check(p.T, err)
+	p.browser.call(p.T, "emulation.setMediaFeaturesOverride", object{"features": object{"prefers-color-scheme": scheme}, "contexts": []string{p.context}}, nil)
 }
 
 // limits waits until the address holds the map's limits, and returns left, right, bottom and top.
@@ -234,12 +264,10 @@ func (p tab) limits() (limits []float64) {
 // download presses a button, and returns the file that the browser saves under a name.
 func (p tab) download(button, name string) []byte {
 	p.Helper()
-	behavior := browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: p.downloads}
-	_, err := chromedp.Call(p.ctx, browser.SetDownloadBehavior, behavior)
-	check(p.T, err)
+	p.browser.call(p.T, "browser.setDownloadBehavior", object{"downloadBehavior": object{"type": "allowed", "destinationFolder": p.downloads}}, nil)
 	p.click(button)
 	path := filepath.Join(p.downloads, name)
-	for p.ctx.Err() == nil {
+	for start := time.Now(); time.Since(start) < patience/4; {
 		if content, _ := os.ReadFile(path); len(content) > 0 { // It gets its name once it is whole.
 			check(p.T, os.Remove(path))
 			return content
@@ -268,7 +296,7 @@ func (p tab) downloadRows(name string) map[string][]string {
 func (p tab) listed() map[string]float64 {
 	p.Helper()
 	differences := map[string]float64{}
-	lines := p.eval(`[...document.querySelectorAll("#selection tr:has(button)")].map(line => line.cells[0].innerText + "\t" + line.cells[2].innerText).join("\n")`)
+	lines := p.eval(`[...document.querySelectorAll("#selection tr:has(button)")].map(line => line.querySelector("button").value + "\t" + line.cells[2].innerText).join("\n")`)
 	for line := range strings.SplitSeq(lines, "\n") {
 		name, value, _ := strings.Cut(line, "\t")
 		differences[name] = parse(p.T, value)

@@ -23,9 +23,9 @@ type chart struct {
 }
 
 type mark struct {
-	X, Y  float64
-	Label string
-	Class string // of a dot, in style.css
+	X, Y        float64
+	Label       string
+	Hollow, Bad bool
 }
 
 const (
@@ -36,8 +36,8 @@ const (
 
 // scale returns a function from values to pixels, for an axis that shows the given ones.
 func scale(values []float64, from, to float64) (pixel func(float64) float64, ticks []view.Tick) {
-	low, high := view.SpreadOf(values).Padded()
-	return func(value float64) float64 { return math.Round(10*(from+(to-from)*(value-low)/(high-low))) / 10 }, view.Ticks(low, high)
+	low, high := view.Padded(values)
+	return func(value float64) float64 { return math.Round(10*(from+(to-from)*(value-low)/(high-low))) / 10 }, view.Ticks(low, high, view.MostSteps)
 }
 
 // scaleUp gives a chart an upright axis that shows the values, and returns its scale.
@@ -56,10 +56,8 @@ func spectrumChart(gaps []float64, components []explain.Component) chart {
 	x, _ := scale([]float64{1 - margin, float64(len(gaps)) + margin}, 0, chartWidth)
 	y := c.scaleUp(append(slices.Clip(gaps), 0))
 	for k, gap := range gaps {
-		dot := mark{X: x(float64(k + 1)), Y: y(gap), Label: fmt.Sprintf("%s: 1 − λ = %s", components[k].Name, view.Number(gap, 4))}
-		if !components[k].New {
-			dot.Class = "hollow"
-		}
+		label := fmt.Sprintf("%s: 1 − λ = %s", components[k].Name, view.Number(gap, 4))
+		dot := mark{X: x(float64(k + 1)), Y: y(gap), Label: label, Hollow: !components[k].New}
 		c.Dots = append(c.Dots, dot)
 		if k%(1+len(gaps)/mostComponentTicks) == 0 {
 			c.XTicks = append(c.XTicks, mark{X: dot.X, Label: strconv.Itoa(k + 1)})
@@ -71,40 +69,43 @@ func spectrumChart(gaps []float64, components []explain.Component) chart {
 
 // kernelChart plots a value of the curve of kernel sums against ε, on a logarithmic axis. Each ε that
 // was tried gets a dot with its verdict, and each guess a rule.
-func kernelChart(sums engine.KernelSums, trials []trial, guesses []guess, label string, value func(engine.KernelSum) float64) chart {
+func kernelChart(r *scan.Result, guesses []guess, label string, value func(engine.KernelSum) float64) chart {
 	c := chart{XLabel: "ε", YLabel: label}
 	var logs, values []float64
-	for _, sum := range sums {
+	for _, sum := range r.KernelSums {
 		logs = append(logs, math.Log10(sum.Epsilon))
 		values = append(values, value(sum))
 	}
 	x, _ := scale(logs, 0, chartWidth)
 	y := c.scaleUp(values)
-	span := view.SpreadOf(logs)
+	span := view.RangeOf(logs)
 	for power := math.Ceil(span.Min); power <= span.Max; power += math.Ceil((span.Max - span.Min + 1) / mostPowerTicks) {
 		c.XTicks = append(c.XTicks, mark{X: x(power), Label: view.Number(math.Pow(10, power), 1)})
 	}
-	for i := range sums {
+	for i := range logs {
 		c.Line = append(c.Line, mark{X: x(logs[i]), Y: y(values[i])})
 	}
 
-	for _, t := range trials {
-		at := math.Log10(t.epsilon)
+	for i, s := range r.Settings {
+		// An ε that was tried with several N gets one dot, which is filled if any of its maps is sound.
+		same := func(other scan.Setting) bool { return other.Epsilon == s.Epsilon }
+		sound := slices.IndexFunc(r.Settings, func(other scan.Setting) bool { return same(other) && other.Verdict == scan.Sound })
+		if i != max(sound, slices.IndexFunc(r.Settings, same)) {
+			continue
+		}
+		at := math.Log10(s.Epsilon)
 		next, _ := slices.BinarySearch(logs, at)
 		if next == 0 || next == len(logs) {
 			continue
 		}
 		share := (at - logs[next-1]) / (logs[next] - logs[next-1])
-		dot := mark{X: x(at), Y: y(values[next-1] + share*(values[next]-values[next-1])), Label: fmt.Sprintf("ε = %g: %s", t.epsilon, t.verdict)}
-		if t.verdict != scan.Sound {
-			dot.Class = "hollow bad"
-		}
-		c.Dots = append(c.Dots, dot)
+		value, label := values[next-1]+share*(values[next]-values[next-1]), fmt.Sprintf("ε = %g: %s", s.Epsilon, s.Verdict)
+		c.Dots = append(c.Dots, mark{X: x(at), Y: y(value), Label: label, Hollow: sound < 0, Bad: sound < 0})
 	}
 	const lineHeight = 16
 	for i, g := range guesses {
 		if at := math.Log10(g.Epsilon); span.Min <= at && at <= span.Max {
-			c.Rules = append(c.Rules, mark{X: x(at), Y: chartHeight - lineHeight*(float64(i)+0.5), Label: g.label()})
+			c.Rules = append(c.Rules, mark{X: x(at), Y: chartHeight - lineHeight*(float64(i)+0.5), Label: g.Name, Bad: g.Broken})
 		}
 	}
 	return c

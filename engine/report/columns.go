@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/diffmap/diffmap/engine/internal/dates"
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/table"
@@ -34,6 +34,7 @@ const (
 	labelRole   role = "label"
 	featureRole role = "feature"
 	groundRole  role = "ground"
+	weightRole  role = "weight"
 )
 
 // A block is an array in the payload, little-endian.
@@ -85,12 +86,10 @@ func encodeTexts(label table.Label) *texts {
 	t := &texts{Categories: view.Categorize(label)}
 	t.block = wholeBlock(len(t.Codes), len(t.Names)-1, func(i int) int { return t.Codes[i] })
 	if label.Values == nil {
-		t.Days = dates.Times(t.Names)
+		t.Days = t.Values
 	}
-	for code, day := range t.Days {
-		if math.IsNaN(day) {
-			t.Days[code] = 0 // JSON has no NaN, and the page knows the empty text by itself.
-		}
+	if t.Days != nil && t.Names[0] == "" {
+		t.Days[0] = 0 // JSON has no NaN, and the page knows the empty text by itself.
 	}
 	return t
 }
@@ -98,8 +97,8 @@ func encodeTexts(label table.Label) *texts {
 type numbers struct {
 	block
 	view.Spread
-	Coding  *coding  `json:"coding,omitempty"`  // nil for floats
-	Moments *moments `json:"moments,omitempty"` // only for a variable that varies
+	Coding  *coding         `json:"coding,omitempty"` // nil for floats
+	Moments moments.Moments `json:"moments,omitzero"` // only for a variable; over all rows, before any rounding
 }
 
 // A coding says that code c stands for Center + Scale·sinh(u), or for u if Scale is 0, where
@@ -120,7 +119,7 @@ func (c *coding) position(value float64) float64 {
 	return asinh((value - c.Center) / c.Scale)
 }
 
-// asinh is faster than math.Asinh, whose care near 0 no code here can resolve.
+// asinh is faster than math.Asinh. It is less accurate near 0, but by far less than one step of a code.
 func asinh(z float64) float64 { return math.Copysign(math.Log(math.Abs(z)+math.Sqrt(z*z+1)), z) }
 
 // stepsOf returns the number of steps from the lowest code of a width to the highest.
@@ -129,13 +128,13 @@ func stepsOf(width int) float64 { return math.Exp2(8*float64(width)) - 2 }
 // leastScale, as a share of the range, keeps the steps finite where the bulk is one value.
 const leastScale = 1e-9
 
-// encodeNumbers stores values, which lie within a spread, in at most width bytes each. Whole numbers
-// that fit stay exact.
-func encodeNumbers(values []float64, spread view.Spread, width int) *numbers {
+// encodeNumbers stores the first count values in at most width bytes each. Whole numbers that fit stay exact.
+func encodeNumbers(values []float64, count, width int) *numbers {
+	spread := view.SpreadOf(values)
 	n := &numbers{Spread: spread}
 	span := spread.Max - spread.Min
 	switch {
-	case span == 0 || span <= stepsOf(min(width, 4)) && view.Whole(values) && view.Whole([]float64{spread.Min}):
+	case span == 0 || span <= stepsOf(min(width, 4)) && view.Whole(values):
 		width = codeWidth(int(span) + 2)
 		n.Coding = &coding{Start: spread.Min, Step: 1}
 	case width != exact:
@@ -145,7 +144,7 @@ func encodeNumbers(values []float64, spread view.Spread, width int) *numbers {
 		c.Step = (c.position(spread.Max) - c.Start) / stepsOf(width)
 		n.Coding = c
 	}
-	n.block = newBlock(len(values), width, func(i int) uint64 { return n.Coding.entry(values[i]) })
+	n.block = newBlock(count, width, func(i int) uint64 { return n.Coding.entry(values[i]) })
 	return n
 }
 
@@ -160,37 +159,4 @@ func (c *coding) entry(value float64) uint64 {
 		return 1 + uint64((c.position(value)-c.Start)/c.Step+0.5)
 	}
 	return 0
-}
-
-// moments describe the finite values of a variable, before any rounding or sampling.
-type moments struct {
-	Mean      float64 `json:"mean"`
-	Deviation float64 `json:"deviation"` // of the population
-	Present   int     `json:"present"`   // how many there are
-}
-
-// momentsOf returns nil if the values do not vary.
-func momentsOf(values []float64, spread view.Spread) *moments {
-	span := spread.Max - spread.Min
-	unit := 1 / span // In this unit no square overflows or vanishes.
-	if !vec.Finite(span) || !vec.Finite(unit) {
-		return nil
-	}
-	// Counting from the middle of the bulk keeps the two sums from cancelling.
-	origin := spread.Low/2 + spread.High/2
-	var present, sum, squares float64
-	for _, value := range values {
-		if vec.Finite(value) {
-			offset := (value - origin) * unit
-			present++
-			sum += offset
-			squares += offset * offset
-		}
-	}
-	mean := sum / present
-	variance := squares/present - mean*mean
-	if !(variance > 0) {
-		return nil
-	}
-	return &moments{Mean: origin + span*mean, Deviation: span * math.Sqrt(variance), Present: int(present)}
 }

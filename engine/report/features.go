@@ -1,14 +1,15 @@
 package report
 
-// This file spends on the features what the other columns have left of the budget. If they do not
-// all fit, a few are held for every row and the others for the page's first rows only. Means and
-// deviations still come from all rows, and leaders.go keeps the list of any single row right.
+// This file fits the features into the bytes that the other columns have left. If they do not all
+// fit, a few are held for every row and the others for the page's first rows only. Means and deviations
+// still come from all rows, and leaders.go stores what sets each single row apart.
 
 import (
 	"context"
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/explain"
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
@@ -61,15 +62,15 @@ func (p *packer) addFeatures(ctx context.Context) error {
 	err := parallel.For(ctx, p.subject.threads, len(features), strip, func(_, lo, hi int) {
 		for k, values := range source.ReadFeatures(features[lo:hi], p.rows) {
 			j := features[lo+k]
-			held := values
-			if !slices.Contains(ranked[:plan.complete], j) {
-				held = values[:plan.held]
+			held := plan.held
+			if slices.Contains(ranked[:plan.complete], j) {
+				held = len(values)
 			}
 			name := source.Features[j]
 			c := column{Name: p.freeName(name, featureRole), Role: featureRole, Description: source.Describe(name)}
 			c.Unused = slices.Contains(p.subject.found.Unused, name)
-			c.Numbers = encodeNumbers(held, p.spreadOf(values), plan.width)
-			c.Numbers.Moments = momentsOf(values, c.Numbers.Spread)
+			c.Numbers = encodeNumbers(values, held, plan.width)
+			c.Numbers.Moments = moments.Of(values, p.weights)
 			encoded[lo+k] = c
 		}
 	})
@@ -77,7 +78,7 @@ func (p *packer) addFeatures(ctx context.Context) error {
 	if err != nil || !plan.leaders {
 		return err
 	}
-	p.page.Leaders, err = findLeaders(ctx, p.subject, p.rows, features, encoded)
+	p.page.Leaders, err = p.findLeaders(ctx, features, encoded)
 	return err
 }
 
@@ -98,36 +99,32 @@ func (p *packer) sayPlan(plan featurePlan, count int) {
 // rankFeatures returns the features that the page will hold, the most wanted first: those that it
 // opens with, those that describe the components and groups, and then any.
 func rankFeatures(s subject) []int {
-	type wish struct {
-		name string
-		rank int
+	rankOf := map[string]int{s.opening.X: 0, s.opening.Y: 0, s.opening.Color: 0}
+	want := func(name string, rank int) {
+		if before, wanted := rankOf[name]; !wanted || rank < before {
+			rankOf[name] = rank
+		}
 	}
-	wishes := []wish{{s.opening.X, -1}, {s.opening.Y, -1}, {s.opening.Color, -1}}
-	addTraits := func(traits explain.Traits, rank int) {
+	wantTraits := func(traits explain.Traits, rank int) {
 		for place, d := range slices.Concat(traits.High, traits.Low) {
-			wishes = append(wishes, wish{d.Name, rank + place})
+			want(d.Name, rank+place)
 		}
 	}
 	for k, c := range s.found.Components {
 		for _, end := range c.Apart {
-			addTraits(end.Traits, k)
+			wantTraits(end.Traits, 1+k)
 		}
 		for place, v := range c.Variables {
-			wishes = append(wishes, wish{v.Name, k + place}) // dc1's second ranks with dc2's first.
+			want(v.Name, 1+k+place) // dc1's second ranks with dc2's first.
 		}
 	}
 	for _, portraits := range s.portraits {
 		for _, group := range portraits.Groups {
-			addTraits(group.Traits, 1)
+			wantTraits(group.Traits, 2)
 		}
 	}
-	slices.SortStableFunc(wishes, func(a, b wish) int { return a.rank - b.rank })
-	var ranked []int
-	for _, w := range wishes {
-		if j := slices.Index(s.source.Features, w.name); j >= 0 {
-			ranked = append(ranked, j)
-		}
-	}
-	ranked = distinct(append(ranked, vec.Sample(len(s.source.Features), mostFeatures)...))
-	return ranked[:min(len(ranked), mostFeatures)]
+	names := s.source.Features
+	ranked := vec.Where[int](len(names), func(j int) bool { _, wanted := rankOf[names[j]]; return wanted })
+	slices.SortStableFunc(ranked, func(a, b int) int { return rankOf[names[a]] - rankOf[names[b]] })
+	return firstDistinct(append(ranked, vec.Sample(len(names), mostFeatures)...), mostFeatures)
 }

@@ -2,9 +2,9 @@ package report
 
 // This file fits the columns of a map into a page of bounded size, and compresses them.
 //
-// A small table is held exactly. A larger one gives up, in this order: digits; the rows of most
-// variables (features.go); and rows altogether. The page's rows are in a random order, so a column
-// that is cut short holds a fair sample. Only the extreme rows come before them, and so are whole.
+// A small table is held exactly. As tables grow, first their numbers are rounded, then most variables
+// are held for only some rows (features.go), and last rows are left out. The page lists the extreme rows
+// first and the others in a random order, so a column that is cut short holds those and a fair sample.
 
 import (
 	"cmp"
@@ -20,6 +20,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/explain"
 	"github.com/diffmap/diffmap/engine/geo"
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/table"
@@ -47,31 +48,34 @@ const (
 
 // contents is what page/data.js calls Contents.
 type contents struct {
-	Rows     int          `json:"rows"`
-	Extremes int          `json:"extremes"` // so many of the first rows were picked, and not drawn at random
-	Features int          `json:"features"` // of the table, held or not
-	Columns  []column     `json:"columns"`
-	Leaders  *leaders     `json:"leaders,omitempty"`
-	Outlines *outlines    `json:"outlines,omitempty"`
-	X        int          `json:"x"`
-	Y        int          `json:"y"`
-	Color    int          `json:"color"`
-	Paired   []int        `json:"paired"`
-	Ramp     []view.Color `json:"ramp"`
-	Lines    []view.Color `json:"lines"`
-	Plain    view.Color   `json:"plain"`
-	Gray     view.Color   `json:"gray"`
+	Rows       int          `json:"rows"`
+	Extremes   int          `json:"extremes"` // so many of the first rows were picked, and not drawn at random
+	Features   int          `json:"features"` // of the table, held or not
+	Columns    []column     `json:"columns"`
+	Leaders    *leaders     `json:"leaders,omitempty"`
+	Outlines   *outlines    `json:"outlines,omitempty"`
+	Opening    view.Choice  `json:"opening"`
+	Paired     []string     `json:"paired"`
+	Naming     []string     `json:"naming,omitempty"` // the labels that name a row
+	Milestones []milestone  `json:"milestones,omitempty"`
+	Explain    string       `json:"explain"` // as in Options
+	Ramp       []view.Color `json:"ramp"`
+	Lines      []view.Color `json:"lines"`
+	Plain      view.Color   `json:"plain"`
+	Gray       view.Color   `json:"gray"`
 }
 
 // A subject is all that a page's columns are made from.
 type subject struct {
-	source    *view.Source
-	found     *explain.Result
-	places    *geo.Places // may be nil
-	opening   view.Choice // resolved
-	portraits []*explain.Portraits
-	named     []int // rows that the page's text names, the most important first
-	threads   int
+	source     *view.Source
+	found      *explain.Result
+	places     *geo.Places // may be nil
+	opening    view.Choice // resolved
+	portraits  []*explain.Portraits
+	milestones []milestone
+	explain    string // as in Options
+	named      []int  // rows that the page's text names, the most important first
+	threads    int
 }
 
 // A packer holds the contents of a page while they are made.
@@ -79,30 +83,31 @@ type packer struct {
 	subject   subject
 	budget    budget
 	page      contents
-	rows      []int    // those of the map that the page shows, in its order
-	width     int      // of coordinates and labels
-	precision []string // sentences on where the page rounds or samples
+	rows      []int     // those of the map that the page shows, in its order
+	weights   []float64 // of those rows; may be nil
+	width     int       // of coordinates and labels
+	precision []string  // sentences on where the page rounds or samples
 }
 
 // pack encodes all columns.
 func pack(ctx context.Context, s subject, b budget) (*packer, error) {
 	p := &packer{subject: s, budget: b}
-	p.page = contents{Features: len(s.source.Features), Paired: pairedOf(s), Lines: view.LineColors, Plain: view.Plain, Gray: view.Gray}
+	p.page = contents{
+		Features: len(s.source.Features), Opening: s.opening, Paired: pairedOf(s), Milestones: s.milestones, Explain: s.explain,
+		Naming: (&table.Table{Labels: s.source.Labels}).NamingLabels(), Lines: view.LineColors, Plain: view.Plain, Gray: view.Gray,
+	}
 	for i := range rampColors {
 		p.page.Ramp = append(p.page.Ramp, view.Ramp(float64(i)/(rampColors-1)))
 	}
 	p.chooseRows()
+	if s.source.Weights != nil {
+		p.weights = vec.Pick(s.source.Weights, p.rows)
+	}
 	p.page.Outlines = encodeOutlines(s.places, p.rows)
 	if err := p.addCoordinatesAndLabels(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.addFeatures(ctx); err != nil {
-		return nil, err
-	}
-	p.page.X = p.findAxis(s.opening.X)
-	p.page.Y = p.findAxis(s.opening.Y)
-	p.page.Color = slices.IndexFunc(p.page.Columns, func(c column) bool { return c.Name == s.opening.Color })
-	return p, nil
+	return p, p.addFeatures(ctx)
 }
 
 func (p *packer) sayf(format string, args ...any) {
@@ -114,6 +119,9 @@ func (p *packer) chooseRows() {
 	source := p.subject.source
 	const otherColumns = 6 // two of the PCA, two on the ground, and the row number at twice the width
 	fixed := len(source.Axes) + len(source.Results) + len(source.Labels) + otherColumns
+	if source.Weights != nil {
+		fixed += exact / fine
+	}
 	if exact*source.Rows*(fixed+min(len(source.Features), mostFeatures)) <= p.budget.exact {
 		p.width = exact
 		p.rows = vec.Sample(source.Rows, source.Rows)
@@ -124,7 +132,7 @@ func (p *packer) chooseRows() {
 	p.page.Rows = min(source.Rows, mostRows, (p.budget.total-p.budget.features)/(fine*fixed))
 	extremes := extremeRows(p.subject, min(mostExtremes, p.page.Rows/rowsPerExtreme))
 	p.page.Extremes = len(extremes)
-	p.rows = distinct(append(extremes, vec.Sample(source.Rows, p.page.Rows)...))[:p.page.Rows]
+	p.rows = firstDistinct(append(extremes, vec.Sample(source.Rows, p.page.Rows)...), p.page.Rows)
 	if p.page.Rows < source.Rows {
 		p.sayf("It holds %s: the most extreme, and a random sample. The findings rest on the whole table.", counted(p.page.Rows, "row"))
 	}
@@ -152,101 +160,70 @@ func extremeRows(s subject, count int) []int {
 			rows = append(rows, end[place])
 		}
 	}
-	rows = distinct(rows)
-	return rows[:min(count, len(rows))]
+	return firstDistinct(rows, count)
 }
 
-// distinct removes all but the first of equal numbers, in place.
-func distinct(numbers []int) []int {
+// firstDistinct returns the first count different numbers. It overwrites its argument.
+func firstDistinct(numbers []int, count int) []int {
 	seen := make(map[int]bool, len(numbers))
-	return slices.DeleteFunc(numbers, func(number int) bool {
+	numbers = slices.DeleteFunc(numbers, func(number int) bool {
 		again := seen[number]
 		seen[number] = true
 		return again
 	})
-}
-
-// spreadOf returns the spread of a column in the page's order. The extreme rows count for its ends,
-// but not for its percentiles.
-func (p *packer) spreadOf(values []float64) view.Spread {
-	random := values[p.page.Extremes:]
-	if !slices.ContainsFunc(random, vec.Finite) {
-		return view.SpreadOf(values)
-	}
-	spread := view.SpreadOf(random)
-	for _, value := range values[:p.page.Extremes] {
-		if vec.Finite(value) {
-			spread.Min = min(spread.Min, value)
-			spread.Max = max(spread.Max, value)
-		}
-	}
-	if spread.Low == spread.High {
-		spread.Low, spread.High = spread.Min, spread.Max
-	}
-	return spread
-}
-
-// findAxis returns the index of the numeric column of a name, or else that of the row number.
-func (p *packer) findAxis(name string) int {
-	at := slices.IndexFunc(p.page.Columns, func(c column) bool { return c.Name == name && c.Numbers != nil })
-	if at < 0 {
-		return slices.IndexFunc(p.page.Columns, func(c column) bool { return c.Role == rowRole })
-	}
-	return at
+	return numbers[:min(count, len(numbers))]
 }
 
 // pairedOf returns the few components for the grid of pairs: the first three, then by preference
-// new directions and broad ones. Components are the first of a page's columns.
-func pairedOf(s subject) []int {
-	var first, second, third []int
-	for k, c := range s.found.Components {
-		at := slices.Index(s.source.Axes, c.Name)
-		switch broad := isBroad(c, s.found.Rows); {
-		case k < pairedAlways || c.New && broad:
-			first = append(first, at)
+// new directions and broad ones.
+func pairedOf(s subject) []string {
+	components := s.found.Components
+	paired := vec.Largest(len(components), pairedAxes, func(k int) float64 {
+		switch broad := isBroad(components[k], s.found.Rows); {
+		case k < pairedAlways || components[k].New && broad:
+			return 2
 		case broad:
-			second = append(second, at)
-		default:
-			third = append(third, at)
+			return 1
 		}
-	}
-	all := slices.Concat(first, second, third)
-	return slices.Sorted(slices.Values(all[:min(len(all), pairedAxes)]))
+		return 0
+	})
+	slices.Sort(paired)
+	return vec.Pick(s.source.Axes[len(s.source.Axes)-len(components):], paired) // dc0 may come before them.
 }
 
 // addCoordinatesAndLabels adds all columns but the features.
 func (p *packer) addCoordinatesAndLabels(ctx context.Context) error {
 	source := p.subject.source
-	var readers []func() table.Label
-	add := func(c column, read func() table.Label) {
-		c.Name = p.freeName(c.Name, c.Role)
-		p.page.Columns = append(p.page.Columns, c)
-		readers = append(readers, read)
+	var labels []table.Label // one for each column, with all rows of the map
+	add := func(c column, label table.Label) {
+		c.Name = p.freeName(label.Name, c.Role)
+		p.page.Columns, labels = append(p.page.Columns, c), append(labels, label)
 	}
-	addLabel := func(c column, label table.Label) {
-		c.Name = label.Name
-		add(c, func() table.Label { return label.Take(p.rows) })
-	}
-	for k, name := range source.Axes {
-		add(column{Name: name, Role: axisRole}, func() table.Label { return source.ReadAxis(k, p.rows) })
+	all := vec.Sequence[int](0, source.Rows)
+	for k := range source.Axes {
+		add(column{Role: axisRole}, source.ReadAxis(k, all))
 	}
 	for _, label := range source.Labels {
-		addLabel(column{Role: labelRole, Description: source.Describe(label.Name), Unused: true}, label)
+		isVariable := slices.Contains(p.subject.found.Unused, label.Name) || slices.Contains(p.subject.found.Unused, strings.TrimSuffix(label.Name, "_input"))
+		add(column{Role: labelRole, Description: source.Describe(label.Name), Unused: isVariable}, label)
 	}
 	for _, label := range source.Results {
-		addLabel(column{Role: resultRole}, label)
+		add(column{Role: resultRole}, label)
 	}
 	for k, label := range source.Principal {
 		if opening := p.subject.opening; k < 2 || slices.Contains([]string{opening.X, opening.Y, opening.Color}, label.Name) {
-			addLabel(column{Role: pcaRole, Description: words.RoughPercent(p.subject.found.PCA.Shares[k]) + " of the variance"}, label)
+			add(column{Role: pcaRole, Description: words.RoughPercent(p.subject.found.PCA.Shares[k]) + " of the variance"}, label)
 		}
 	}
 	if places := p.subject.places; places != nil {
-		addLabel(column{Role: groundRole}, table.Label{Name: "ground x", Values: places.X})
-		addLabel(column{Role: groundRole}, table.Label{Name: "ground y", Values: places.Y})
+		add(column{Role: groundRole}, table.Label{Name: "ground x", Values: places.X})
+		add(column{Role: groundRole}, table.Label{Name: "ground y", Values: places.Y})
 	}
-	add(column{Name: "row", Role: rowRole}, func() table.Label { return table.Label{Values: source.RowNumbers(p.rows).Values} })
-	return parallel.For(ctx, p.subject.threads, len(readers), 1, func(_, i, _ int) { p.encodeLabel(&p.page.Columns[i], readers[i]()) })
+	if source.Weights != nil {
+		add(column{Role: weightRole}, table.Label{Name: "row weight", Values: source.Weights})
+	}
+	add(column{Role: rowRole}, source.RowNumbers(all))
+	return parallel.For(ctx, p.subject.threads, len(labels), 1, func(_, i, _ int) { p.encodeLabel(&p.page.Columns[i], labels[i].Take(p.rows)) })
 }
 
 // freeName returns a name that no column of the page has yet, since its address refers to them by name.
@@ -254,7 +231,7 @@ func (p *packer) addCoordinatesAndLabels(ctx context.Context) error {
 func (p *packer) freeName(name string, r role) string {
 	suffix := "_input"
 	var reserved []string
-	if r == rowRole || r == pcaRole || r == groundRole {
+	if r == rowRole || r == pcaRole || r == groundRole || r == weightRole {
 		suffix = "_added"
 		reserved = p.subject.source.Features
 	}
@@ -268,13 +245,13 @@ func (p *packer) encodeLabel(c *column, label table.Label) {
 	c.Categorical = view.IsCategorical(label)
 	if label.Values != nil {
 		width := p.width
-		if c.Role == rowRole {
+		if c.Role == rowRole || c.Role == weightRole {
 			width = exact
 		}
-		c.Numbers = encodeNumbers(label.Values, p.spreadOf(label.Values), width)
-	}
-	if label.Values != nil && c.Role == labelRole {
-		c.Numbers.Moments = momentsOf(label.Values, c.Numbers.Spread)
+		c.Numbers = encodeNumbers(label.Values, len(p.rows), width)
+		if c.Unused {
+			c.Numbers.Moments = moments.Of(label.Values, p.weights)
+		}
 	}
 	if label.Text != nil && view.Whole(label.Values) { // text, or numbers such as years and keys
 		c.Texts = encodeTexts(label)

@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -28,50 +26,60 @@ import (
 )
 
 func TestBrowser(t *testing.T) {
-	chromium := startBrowser(t)
+	for _, name := range []string{"chromium", "firefox"} {
+		t.Run(name, func(t *testing.T) {
+			b := startBrowser(t, name)
+			tryPages(t, b)
+			tryStudies(t, b)
+		})
+	}
+}
+
+func tryPages(t *testing.T, b *browser) {
 	t.Run("lattice", func(t *testing.T) {
 		m := fit(t, lattice(), engine.Options{})
-		page := open(chromium, t, write(t, m, Options{Title: hostile, Command: hostile, X: "across", Y: hostile, Color: "dc2"}))
+		page := open(b, t, write(t, m, Options{Title: hostile, Command: hostile, X: "across", Y: hostile, Color: "dc2"}))
 		explore(page)
 		keepTheView(page)
 		useAPhone(page)
 	})
 	t.Run("towns", func(t *testing.T) {
-		m, opt := towns(t)
-		page := open(chromium, t, write(t, m, opt))
+		m, opt := towns(t, nil)
+		page := open(b, t, write(t, m, opt))
 		searchTowns(page)
 		readTowns(page, m)
 		takeTownsAway(page, m)
 		useTheGround(page)
 	})
 	t.Run("dates", func(t *testing.T) {
-		followDates(open(chromium, t, write(t, fit(t, diary(), engine.Options{}), Options{Title: "diary", X: "step", Y: "mood"})))
+		followDates(open(b, t, write(t, fit(t, diary(), engine.Options{}), Options{Title: "diary", X: "step", Y: "mood"})))
 	})
 	t.Run("rounded", func(t *testing.T) {
 		m := fit(t, skewed(3500, 300), engine.Options{Components: 2})
-		compareRounded(open(chromium, t, write(t, m, Options{X: "1", Y: "2"})), m)
+		compareRounded(open(b, t, write(t, m, Options{X: "1", Y: "2"})), m)
 	})
 	t.Run("sampled", func(t *testing.T) {
 		m := fit(t, survey(), engine.Options{Components: 2})
 		var html strings.Builder
-		opt := Options{Title: "survey", X: "spike", Y: "place"}
+		opt := Options{Title: "survey", X: "spike", Y: "place", Explain: "diffmap explain survey.dmap"}
 		check(t, writeWithin(t.Context(), &html, m, opt, budget{total: 330_000, features: 100_000}))
-		page := open(chromium, t, html.String())
+		page := open(b, t, html.String())
 		frameTheBulk(page)
 		compareSampled(page, m)
+		selectBeyondTheSample(page, m)
 	})
 	t.Run("scan", func(t *testing.T) {
-		open(chromium, t, writeScan(t)).expect("body", hostile+": choosing", "without "+hostile, "Start from N =", "with a local ε")
+		open(b, t, writeScan(t)).expect("body", hostile+": choosing", "without "+hostile, "Start from N =", "with a local ε")
 	})
 	for name, m := range oddMaps(t) {
 		t.Run(name, func(t *testing.T) {
-			page := open(chromium, t, write(t, m, Options{}))
+			page := open(b, t, write(t, m, Options{}))
 			page.click("#reset")
 			page.click("[value=box]")
-			page.drag([2]float64{-0.03, -0.03}, [2]float64{1.03, 1.03})
+			page.drag(point{-0.03, -0.03}, point{1.03, 1.03})
 			rows, _ := m.Dims()
 			page.expect("#selection", counted(rows, "row")+" selected")
-			page.do(chromedp.EmulateViewport(360, 700))
+			page.resize(360, 700)
 			page.is(`document.documentElement.scrollWidth <= innerWidth`, "true")
 		})
 	}
@@ -82,8 +90,7 @@ func explore(page tab) {
 	page.expect("h1", hostile)
 	page.expect("footer", hostile)
 
-	x, y := page.at(1, 0)
-	page.do(chromedp.MouseEvent(chromedp.MouseMoved, x, y))
+	page.perform(pointer("mouse", 0, moveTo(page.at(1, 0))))
 	page.expect("#tip", hostile+"0\n", "year\n2029", "score\nmissing", "across\n29")
 
 	page.changes("colouring by a number", func() { page.pick("color", "score") })
@@ -95,15 +102,15 @@ func explore(page tab) {
 
 	// The first 15 of 30 values have a mean 15 below the others', and all a deviation of √(899/12).
 	page.click("[value=box]")
-	page.drag([2]float64{-0.02, -0.02}, [2]float64{0.5, 1.02})
+	page.drag(point{-0.02, -0.02}, point{0.5, 1.02})
 	page.expect("#selection", "150 rows selected", "across", "−1.73")
 	page.is(`[...document.querySelectorAll("#selection .label")].map(b => b.value).sort()`, "score,year")
 	page.click("[value=lasso]")
-	page.drag([2]float64{-0.02, -0.03}, [2]float64{1.02, -0.03}, [2]float64{1.02, 0.15}, [2]float64{-0.02, 0.15})
+	page.drag(point{-0.02, -0.03}, point{1.02, -0.03}, point{1.02, 0.15}, point{-0.02, 0.15})
 	page.expect("#selection", "60 rows selected", hostile)
 
-	page.do(chromedp.SendKeys(chromedp.CSS("#search"), hostile+"3 | </SCRIPT> 2001"))
-	page.await(`document.querySelector("#selection h3")?.innerText === "39 rows selected"`)
+	page.press("#search", hostile+"3 | </SCRIPT> 2001")
+	page.await(`document.querySelector("#selection .count")?.innerText === "39 rows selected · 13%"`)
 	page.changes("trajectories", func() { page.pick("group", "place") })
 	page.changes("clearing", func() { page.click("#clear") })
 
@@ -111,9 +118,9 @@ func explore(page tab) {
 	page.changes("zooming", func() { page.click("#zoom-in") })
 	page.changes("panning", func() {
 		page.click("[value=move]")
-		page.drag([2]float64{0.5, 0.5}, [2]float64{0.7, 0.6})
+		page.drag(point{0.5, 0.5}, point{0.7, 0.6})
 	})
-	page.changes("an arrow key", func() { page.press("#map [tabindex]", kb.ArrowLeft) })
+	page.changes("an arrow key", func() { page.press("#map [tabindex]", leftKey) })
 	page.click("#reset")
 	if page.picture() != whole {
 		page.Error("All did not bring back the first view")
@@ -131,11 +138,11 @@ func (p tab) visit(fragment string) {
 func keepTheView(page tab) {
 	page.visit("color=year&group=place")
 	page.click("[value=box]")
-	page.drag([2]float64{-0.02, -0.02}, [2]float64{0.5, 0.4})
+	page.drag(point{-0.02, -0.02}, point{0.5, 0.4})
 	page.expect("#selection", "60 rows selected")
 	page.click("#zoom-in")
 	limits := page.limits()
-	page.do(chromedp.Reload())
+	page.call("browsingContext.reload", object{"wait": "complete"})
 	page.await(`!document.getElementById("loading")`)
 	page.expect("#selection", "60 rows selected")
 	page.is(`["color", "group"].map(id => document.getElementById(id).value)`, "year,place")
@@ -145,7 +152,7 @@ func keepTheView(page tab) {
 	}
 
 	for _, across := range []float64{0.5, 0.51} { // on a row, and between two
-		page.tap(across, 0.5, 2)
+		page.clickAt(across, 0.5, 2)
 		page.expect("#selection", "60 rows selected")
 		page.is(`document.getElementById("outside").innerText`, "")
 	}
@@ -165,17 +172,22 @@ func keepTheView(page tab) {
 // useAPhone tries the dark scheme, the narrow layout and a pinch on the lattice.
 func useAPhone(page tab) {
 	page.visit("")
-	page.do(chromedp.EmulateViewport(390, 800, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	page.usePhone()
 	const corner = `(c => (c.drawImage(document.querySelector("#map canvas"), -64, -10), c.getImageData(0, 0, 1, 1).data.slice(0, 3).join(", ")))(new OffscreenCanvas(1, 1).getContext("2d"))`
 	for _, scheme := range [][2]string{{"light", "255, 255, 255"}, {"dark", "23, 27, 33"}} {
+		if page.browser.name == "firefox" { // It cannot be made to change its scheme.
+			break
+		}
 		page.preferScheme(scheme[0])
 		page.await(fmt.Sprintf("%s === %q", corner, scheme[1]))
 		page.is(`getComputedStyle(document.getElementById("explore")).backgroundColor`, "rgb("+scheme[1]+")")
 	}
 
-	page.touch("touchStart", [2]float64{0.4, 0.5}, [2]float64{0.6, 0.5})
-	page.touch("touchMove", [2]float64{0.3, 0.5}, [2]float64{0.7, 0.5})
-	page.touch("touchEnd")
+	middle := page.at(0.5, 0.5)
+	finger := func(side float64) []point {
+		return []point{{middle[0] + 30*side, middle[1]}, {middle[0] + 60*side, middle[1]}}
+	}
+	page.stroke("touch", finger(-1), finger(1))
 	if limits, want := page.limits(), 29*1.08/2; math.Abs(limits[1]-limits[0]-want) > 0.3 {
 		page.Errorf("a pinch to twice the size shows %v, and not %g across", limits, want)
 	}
@@ -183,12 +195,12 @@ func useAPhone(page tab) {
 	if gap := page.number(`document.getElementById("selection").getBoundingClientRect().top - document.getElementById("map").getBoundingClientRect().bottom`); gap < 0 || gap > 60 {
 		page.Errorf("the results are %g pixels below the map", gap)
 	}
-	page.is(`document.documentElement.scrollWidth`, "390")
+	page.is(`document.documentElement.scrollWidth <= 390`, "true")
 }
 
 // towns are 48 squares of a board, 8 across and 6 up, in three clusters. The last has no shape, and
 // the first no number of beds.
-func towns(t *testing.T) (*engine.Map, Options) {
+func towns(t *testing.T, weights []float64) (*engine.Map, Options) {
 	names := []string{"München, Stadt", "München", "Niger", "Nigeria", "Gießen", "=1+1", `a "b"` + "\nc", "Neu Köln"}
 	var values, years []float64
 	var keys, clusters, features []string
@@ -214,7 +226,7 @@ func towns(t *testing.T) (*engine.Map, Options) {
 	check(t, err)
 	places, err := geo.Locate(x, geo.Options{Shapes: shapes})
 	check(t, err)
-	m := fit(t, x, engine.Options{Orient: "v1", Prepare: prepare.Options{Fill: "mean"}})
+	m := fit(t, x, engine.Options{Orient: "v1", RowWeights: weights, Prepare: prepare.Options{Fill: "mean"}})
 	return m, Options{Title: "towns.csv.gz", Places: places, Columns: []table.Label{{Name: "cluster", Text: clusters}}}
 }
 
@@ -231,9 +243,9 @@ func searchTowns(page tab) {
 }
 
 // compareList fails unless the selection's list has the largest differences that Go finds for a group.
-func compareList(page tab, m *engine.Map, tolerance float64, group ...string) {
+func compareList(page tab, m *engine.Map, tolerance float64, group string, against ...string) {
 	page.Helper()
-	want, err := explain.Compare(page.Context(), m, group, nil)
+	want, err := explain.Compare(page.Context(), m, []string{group}, against)
 	check(page.T, err)
 	got := page.listed()
 	largest := want.Differences[:min(10, len(want.Differences))]
@@ -253,22 +265,22 @@ func compareList(page tab, m *engine.Map, tolerance float64, group ...string) {
 func readTowns(page tab, m *engine.Map) {
 	page.expect(".portraits", "Portraits by cluster", "cluster 3", "12 rows", "People who cycle to work")
 	page.enter("filter", "WORK walk")
-	page.is(`[...document.querySelectorAll("#matches button")].map(b => b.firstChild.data)`, "v2")
-	page.press("#filter", kb.ArrowDown+kb.Enter)
-	page.expect("#legend", "v2: People who walk to work")
+	page.is(`[...document.querySelectorAll("#matches button")].map(b => b.firstChild.data)`, "People who walk to work")
+	page.press("#filter", downKey+enterKey)
+	page.expect("#legend", "People who walk to work (v2)")
 
 	page.click(".portrayed[value='3']")
 	page.expect("#selection", "12 rows selected", "People who cycle to work")
 	compareList(page, m, 0.006, "v1>1.9")
 
 	const firstRows = `[...document.querySelectorAll("#rows-body th")].map(th => th.innerText).slice(0, 3)`
-	page.press("#rows-head [title=year]", kb.Enter+kb.Enter) // The heading keeps the focus.
+	page.press("#rows-head [title=year]", enterKey+enterKey) // The heading keeps the focus.
 	page.is(firstRows, "47,48,39")
-	page.press("#next", kb.Enter)
+	page.press("#next", enterKey)
 	page.is(firstRows, "7,8")
-	page.press("#rows-body button", kb.Enter)
+	page.press("#rows-body button", enterKey)
 	page.expect("#values", "People who cycle to work", "0706", view.Number(math.Sin(6), 6))
-	page.do(chromedp.KeyEvent(kb.Escape))
+	page.press("#values-close", escapeKey)
 	page.is(`document.getElementById("values").open`, "false")
 	page.expect("#selection", "12 rows selected")
 
@@ -282,23 +294,28 @@ func readTowns(page tab, m *engine.Map) {
 
 // A drawing is the part of an SVG that the tests read.
 type drawing struct {
-	Texts []string `xml:"text"`
-	Paths []struct {
-		Outline string `xml:"d,attr"`
-		Fill    string `xml:"fill,attr"`
-		Stroke  string `xml:"stroke,attr"`
-		Dashes  string `xml:"stroke-dasharray,attr"`
-	} `xml:"path"`
-	Dots []struct {
-		X float64 `xml:"cx,attr"`
-		Y float64 `xml:"cy,attr"`
+	Texts []string    `xml:"text"`
+	Paths []drawnPath `xml:"path"`
+	Dots  []struct {
+		X    float64 `xml:"cx,attr"`
+		Y    float64 `xml:"cy,attr"`
+		Fill string  `xml:"fill,attr"`
 	} `xml:"g>circle"`
 	Parts []drawing `xml:"svg"`
 }
 
-func (p tab) downloadDrawing(name string) (d drawing) {
+type drawnPath struct {
+	Outline string `xml:"d,attr"`
+	Fill    string `xml:"fill,attr"`
+	Stroke  string `xml:"stroke,attr"`
+	Dashes  string `xml:"stroke-dasharray,attr"`
+}
+
+func (p tab) downloadDrawing(name string) drawing { return p.downloadFrom("#svg", name) }
+
+func (p tab) downloadFrom(button, name string) (d drawing) {
 	p.Helper()
-	check(p.T, xml.Unmarshal(p.download("#svg", name), &d))
+	check(p.T, xml.Unmarshal(p.download(button, name), &d))
 	return d
 }
 
@@ -359,23 +376,21 @@ func takeTownsAway(page tab, m *engine.Map) {
 	}
 }
 
+// onBoard returns a place among the towns. Their board is wider than high, so it spans the plot but for the margins.
+func (p tab) onBoard(across, up float64) point {
+	box := p.box("#ground")
+	square := (box["width"] - 2) / 1.08 / 8
+	return point{box["left"] + box["width"]/2 + (across-4)*square, box["top"] + box["height"]/2 + 3.5 - (up-3)*square}
+}
+
 func useTheGround(page tab) {
 	page.expect(".unmatched", "0747")
-	// The board is wider than high, so it spans the plot but for the margins.
-	at := func(across, up float64) (x, y float64) {
-		const box = `document.getElementById("ground").getBoundingClientRect()`
-		square := (page.number(box+".width") - 2) / 1.08 / 8
-		return page.number(box+".x + "+box+".width / 2") + (across-4)*square, page.number(box+".y + "+box+".height / 2") + 3.5 - (up-3)*square
-	}
 	page.eval(`scrollTo(0, 0)`)
-	page.changes("a click in the corner of an area", func() { page.do(chromedp.MouseClickXY(at(2.1, 0.1))) })
+	page.changes("a click in the corner of an area", func() { page.stroke("mouse", []point{page.onBoard(2.1, 0.1)}) })
 	page.expect("#selection", "1 row selected", "Niger")
 
 	page.click("[value=box]")
-	x0, y0 := at(0.1, 0.1)
-	x1, y1 := at(3, 2)
-	page.do(chromedp.MouseEvent(chromedp.MousePressed, x0, y0, chromedp.ButtonLeft), chromedp.MouseEvent(chromedp.MouseMoved, x1, y1, chromedp.ButtonLeft),
-		chromedp.MouseEvent(chromedp.MouseReleased, x1, y1, chromedp.ButtonLeft))
+	page.stroke("mouse", []point{page.onBoard(0.1, 0.1), page.onBoard(3, 2)})
 	page.is(`[...document.querySelectorAll("#rows-body th")].map(th => th.innerText)`, "1,2,3,9,10,11")
 }
 
@@ -414,7 +429,7 @@ func followDates(page tab) {
 	}
 
 	page.eval(`scrollTo(0, 0)`)
-	page.tap(3.0/8, 9.0/64, 1)
+	page.clickAt(3.0/8, 9.0/64, 1)
 	page.expect("#tip", "2 more rows on this spot")
 	page.expect("#rows-body", "10.02.2020", "17.02.2020", "24.02.2020")
 	page.expect("#selection", "3 rows selected")
@@ -425,7 +440,7 @@ func compareRounded(page tab, m *engine.Map) {
 	page.expect("footer", "rounded")
 	page.click("#reset")
 	page.click("[value=box]")
-	page.drag([2]float64{0.25, -0.03}, [2]float64{1.03, 1.03})
+	page.drag(point{0.25, -0.03}, point{1.03, 1.03})
 	values := mat.Col(nil, 0, m.Table())
 	compareList(page, m, 0.006, fmt.Sprintf("1>%v", 0.75*slices.Min(values)+0.25*slices.Max(values)))
 }
@@ -468,7 +483,7 @@ func frameTheBulk(page tab) {
 		page.Errorf("the row at 100 is not within %v", limits)
 	}
 	plot := page.downloadDrawing("survey-map.svg").Parts[0].Parts[0]
-	if len(plot.Paths) != 3 || plot.Paths[2].Stroke != "#1d2530" || !slices.Contains(plot.Texts, "3 lower") && !slices.Contains(plot.Texts, "3 upper") {
+	if len(plot.Paths) != 3 || plot.Paths[2].Stroke != "#1d2530" || !slices.Contains(plot.Texts, "row 4 (3)") {
 		page.Errorf("the row is drawn as %v and named %q, and not ringed", plot.Paths, plot.Texts)
 	}
 }

@@ -22,11 +22,11 @@ var assets embed.FS
 var scripts = []string{
 	"text.js", "data.js", "theme.js", "color.js", "framing.js", "raster.js", "pens.js", // columns and drawing
 	"search.js", "choice.js", "address.js", "differences.js", "selection.js", // the selection
-	"trajectories.js", "scatter.js", "ground.js", "gestures.js", "table.js", "menus.js", "download.js", "main.js",
+	"legend.js", "milestones.js", "trajectories.js", "scatter.js", "ground.js", "gestures.js", "table.js", "menus.js", "download.js", "main.js",
 }
 
 // render fills a template. Its policy lets the page run its own script and style, and load nothing.
-func render(w io.Writer, name string, page any) error {
+func render(w io.Writer, name string, page any, funcs template.FuncMap) error {
 	style := join("style.css")
 	script := join(scripts...)
 	t, err := template.New(name).Funcs(template.FuncMap{
@@ -42,7 +42,7 @@ func render(w io.Writer, name string, page any) error {
 		"percent":    words.RoughPercent,
 		"signed":     signed,
 		"traits":     traitBars,
-	}).ParseFS(assets, "page/parts.html", "page/"+name)
+	}).Funcs(funcs).ParseFS(assets, "page/parts.html", "page/"+name)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"html/template"
 	"io"
 	"slices"
-	"strconv"
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/explain"
@@ -30,12 +29,18 @@ type Options struct {
 	Columns []table.Label
 	// X, Y and Color each name a coordinate such as dc3 or pc1, one of Columns, or a column of the table,
 	// for the page to open with. By default it shows dc1 against the next new direction that sits on
-	// many rows, coloured by the first of Columns or else by the variable that follows dc1 most.
-	// A label that Color names gets portraits too.
+	// many rows, or the pair that shows the branches of a pseudotime best. It is coloured by the first
+	// of Columns or else by the variable that follows dc1 most. A label that Color names gets portraits too.
 	X, Y, Color string
 	// Places, if not nil, add a geographic map. They are what [geo.Locate] returns for the map's table.
 	Places *geo.Places
 	Notes  []string // sentences to show with those of the map
+	// Notices are those of the analysis that gave Columns. The page shows their sentences, and marks
+	// the root, the tips and the forks of a pseudotime.
+	Notices notice.List
+	// Explain is the command that explains this map, such as "diffmap explain map.dmap". A page that
+	// holds a sample shows it, with the selected rows, where its own comparison is incomplete.
+	Explain string
 	// Caller says how the page's sentences spell options. The zero value spells them as Go does.
 	Caller notice.Caller
 }
@@ -50,6 +55,8 @@ type mapPage struct {
 	Spectrum        chart
 	HasGround       bool
 	HasPCA          bool
+	Weighted        bool
+	Milestones      int
 	GroundNotes     []string // what did not match
 	Plotted         int      // rows
 	Precision       []string // where the page rounds or samples
@@ -73,7 +80,7 @@ func writeWithin(ctx context.Context, w io.Writer, m *engine.Map, opt Options, b
 	if err != nil {
 		return err
 	}
-	summary := m.Summary().For(opt.caller())
+	summary := m.Summary().With(opt.Notices...).For(opt.caller())
 	s.named = namedRows(s.found, s.portraits, summary.Notices)
 	packed, err := pack(ctx, s, b)
 	if err != nil {
@@ -81,10 +88,10 @@ func writeWithin(ctx context.Context, w io.Writer, m *engine.Map, opt Options, b
 	}
 
 	page := mapPage{
-		Title: cmp.Or(opt.Title, "Diffusion map"), Command: opt.Command, Facts: facts(summary),
+		Title: cmp.Or(opt.Title, "Diffusion map"), Command: opt.Command, Facts: facts(summary), Weighted: s.source.Weights != nil,
 		Notes: slices.Concat(summary.Notes, opt.Notes), Warnings: summary.Warnings,
 		Found: s.found.For(opt.caller()), Portraits: s.portraits, Spectrum: spectrumChart(m.Gaps(), s.found.Components),
-		HasGround: opt.Places != nil, HasPCA: len(s.source.Principal) > 1,
+		HasGround: opt.Places != nil, HasPCA: len(s.source.Principal) > 1, Milestones: len(s.milestones),
 		Plotted: packed.page.Rows, Precision: packed.precision,
 	}
 	if opt.Places != nil {
@@ -96,7 +103,7 @@ func writeWithin(ctx context.Context, w io.Writer, m *engine.Map, opt Options, b
 	if err != nil {
 		return err
 	}
-	return render(w, "map.html", page)
+	return render(w, "map.html", page, template.FuncMap{"rowNumber": s.source.RowNumber})
 }
 
 func (o Options) caller() notice.Caller { return cmp.Or(o.Caller, notice.Go) }
@@ -107,10 +114,7 @@ func subjectOf(ctx context.Context, m *engine.Map, opt Options) (subject, error)
 	if err != nil {
 		return subject{}, err
 	}
-	if opt.Places != nil && len(opt.Places.X) != source.Rows {
-		return subject{}, notice.Refusef(notice.BadOption, "the places are those of %d rows, and the map has %d; locate the map's own table", len(opt.Places.X), source.Rows)
-	}
-	if err := source.UseVariables(ctx); err != nil {
+	if err := cmp.Or(source.CheckPlaces(opt.Places), source.UseVariables(ctx)); err != nil {
 		return subject{}, err
 	}
 	found, err := explain.Explain(ctx, m, explain.Options{})
@@ -120,26 +124,34 @@ func subjectOf(ctx context.Context, m *engine.Map, opt Options) (subject, error)
 	if found.PCA != nil {
 		source.SetPrincipal(found.PCA.Scores, found.PCA.Shares)
 	}
-	opening, err := source.Resolve(opt.opening(found))
-	return subject{source: source, found: found, places: opt.Places, opening: opening, threads: m.Options().Threads}, err
+	s := subject{source: source, found: found, places: opt.Places, explain: opt.Explain, threads: m.Options().Threads}
+	s.milestones = milestonesOf(opt.Notices, source)
+	s.opening, err = source.Resolve(view.Choice{X: opt.X, Y: cmp.Or(opt.Y, s.secondAxis(m, opt.X)), Color: cmp.Or(opt.Color, s.firstColor())})
+	return s, err
 }
 
-// opening returns the columns that the page opens with.
-func (o Options) opening(found *explain.Result) view.Choice {
-	var y, color string
-	for _, c := range found.Components[1:] {
-		if c.New && isBroad(c, found.Rows) && c.Name != o.X {
-			y = c.Name
-			break
+// secondAxis returns the component that tells most beside the given first axis, or "" for the default.
+func (s subject) secondAxis(m *engine.Map, first string) string {
+	others := slices.DeleteFunc(slices.Clone(s.found.Components[1:]), func(c explain.Component) bool { return c.Name == first })
+	if len(s.milestones) > 2 && len(others) > 0 && first == "" {
+		return others[showsBranches(m, s.milestones)-1].Name
+	}
+	for _, c := range others {
+		if c.New && isBroad(c, s.found.Rows) {
+			return c.Name
 		}
 	}
-	switch variables := found.Components[0].Variables; {
-	case len(o.Columns) > 0:
-		color = o.Columns[0].Name
-	case len(variables) > 0:
-		color = variables[0].Name
+	return ""
+}
+
+func (s subject) firstColor() string {
+	if len(s.source.Results) > 0 {
+		return s.source.Results[0].Name
 	}
-	return view.Choice{X: o.X, Y: cmp.Or(o.Y, y), Color: cmp.Or(o.Color, color)}
+	if variables := s.found.Components[0].Variables; len(variables) > 0 {
+		return variables[0].Name
+	}
+	return ""
 }
 
 const (
@@ -162,23 +174,15 @@ func portray(ctx context.Context, m *engine.Map, s subject) (all []*explain.Port
 		if len(groups) < 2 || len(groups) > min(mostPortraits, s.source.Rows-1) {
 			continue
 		}
-		// The page selects a group by its text, so the portraits must go by that too.
-		if label.Values != nil && slices.ContainsFunc(groups, isWrittenOtherwise) {
-			label.Values = nil
-		}
-		portraits, err := explain.Portray(ctx, m, label, portraitLength)
+		// The page selects a group by its text, so the portraits go by that too, in the legend's order.
+		portraits, err := explain.Portray(ctx, m, table.Label{Name: label.Name, Text: label.Text}, portraitLength)
 		if err != nil {
 			return nil, err
 		}
+		slices.SortFunc(portraits.Groups, func(a, b explain.Portrait) int { return slices.Index(groups, a.Name) - slices.Index(groups, b.Name) })
 		all = append(all, portraits)
 	}
 	return all, nil
-}
-
-// isWrittenOtherwise reports whether a text, such as 1.0, is not the shortest one of a number.
-func isWrittenOtherwise(text string) bool {
-	value, err := strconv.ParseFloat(text, 64)
-	return err != nil || string(table.AppendNumber(nil, value)) != text
 }
 
 // namedRows returns the rows that the page's text names.
@@ -202,11 +206,9 @@ func namedRows(found *explain.Result, portraits []*explain.Portraits, notices no
 	return slices.DeleteFunc(rows, func(row int) bool { return row >= found.Rows })
 }
 
-// broadShare of the rows make a picture of them all, and not of a few.
-const broadShare = 0.05
-
-// isBroad reports whether a component sits on enough rows to make a picture of them all.
-func isBroad(c explain.Component, rows int) bool { return c.Participation >= broadShare*float64(rows) }
+// isBroad reports whether a component sits on at least a twentieth of the rows. One that sits on fewer
+// shows only those, and leaves all others on one spot.
+func isBroad(c explain.Component, rows int) bool { return 20*c.Participation >= float64(rows) }
 
 // facts lists the size and the settings of a map.
 func facts(s engine.Summary) (list []string) {
@@ -224,7 +226,7 @@ func facts(s engine.Summary) (list []string) {
 	add(p.Apply != nil, "transformed")
 	add(p.Clip > 0, "clipped at %g", p.Clip)
 	add(p.Scale != "", "scale %s", p.Scale)
-	add(p.Weights != nil, "weighted")
+	add(p.Weights != nil, "weighted variables")
 	add(p.PCA > 0, "%s", counted(p.PCA, "principal component"))
 	add(p.Whiten, "whitened")
 	add(p.Metric.Angular(), "%s metric", p.Metric)

@@ -132,8 +132,8 @@ func TestColumnsHaveNamesOfTheirOwn(t *testing.T) {
 		names = append(names, c.Name)
 	}
 	want := []string{"dc1", "dc2", "cluster", "pc1_added", "pc2", "row_added", "dc1_input", "cluster_input", "row", "pc1"}
-	if !slices.Equal(names, want) || p.page.X != 0 || p.page.Color != 2 {
-		t.Errorf("got %v, opening with %d and %d; want %v", names, p.page.X, p.page.Color, want)
+	if !slices.Equal(names, want) || p.page.Opening != (view.Choice{X: "dc1", Y: "dc2", Color: "cluster"}) {
+		t.Errorf("got %v, opening with %v; want %v", names, p.page.Opening, want)
 	}
 }
 
@@ -152,6 +152,16 @@ func TestGuessesAreJudgedByTheMaps(t *testing.T) {
 		if strings.Count(html, "of no use") != refuted || strings.Count(html, ">nearest: broken<") != refuted || strings.Contains(html, `"hollow bad"`) != (refuted > 0) {
 			t.Errorf("with every ε %s, the page does not refute %d guesses", verdict, refuted)
 		}
+	}
+}
+
+func TestSmallMapsFaceOneWay(t *testing.T) {
+	guide := skewed(50, 2)
+	var swapped mat.Dense
+	swapped.Mul(guide, mat.NewDense(2, 2, []float64{0, -1, 1, 0}))
+	d := newDrawer(guide)
+	if !slices.Equal(d.smallMap("", scan.Outcome{Sample: &swapped}).Dots, d.dots(guide)) {
+		t.Error("a map whose components have swapped is drawn another way")
 	}
 }
 
@@ -220,7 +230,7 @@ func decode(n *numbers, i int) float64 {
 func TestRoundingKeepsBulkAndTail(t *testing.T) {
 	values := append(mat.Col(nil, 0, skewed(3000, 1)), 1e6, math.NaN(), math.Inf(1))
 	for width, tolerance := range map[int]float64{1: 0.04, 2: 2e-4, exact: 0} {
-		n := encodeNumbers(values, view.SpreadOf(values), width)
+		n := encodeNumbers(values, len(values), width)
 		for i, want := range values {
 			got := decode(n, i)
 			if vec.Finite(want) && !(math.Abs(got-want) <= tolerance*max(n.High, want)) || vec.Finite(want) == math.IsNaN(got) {
@@ -229,7 +239,7 @@ func TestRoundingKeepsBulkAndTail(t *testing.T) {
 		}
 	}
 	for _, whole := range [][]float64{{1900, 2021, 1933}, {-7, 65000, 3}, {5, 5}} {
-		n := encodeNumbers(whole, view.SpreadOf(whole), 2)
+		n := encodeNumbers(whole, len(whole), 2)
 		for i, want := range whole {
 			if got := decode(n, i); got != want {
 				t.Errorf("got %g, want exactly %g", got, want)

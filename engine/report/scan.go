@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"slices"
 
@@ -67,28 +66,30 @@ func WriteScan(ctx context.Context, w io.Writer, r *scan.Result, opt Options) er
 		Local: r.Summary.Epsilon == engine.LocalBandwidth,
 	}
 
-	trials := trialsOf(r.Settings)
-	page.Nearest = newGuess(r, "nearest", r.NearestEpsilon)
-	page.Steepest = newGuess(r, "steepest", r.KernelSums.Steepest().Epsilon)
+	steepest := r.KernelSums.Steepest().Epsilon
+	page.Nearest = guess{"nearest", r.NearestEpsilon, r.Breaks(r.NearestEpsilon)}
+	page.Steepest = guess{"steepest", steepest, r.Breaks(steepest)}
 	guesses := []guess{page.Nearest, page.Steepest}
-	page.Sums = kernelChart(r.KernelSums, trials, guesses, "log₁₀ Σ exp(−d²/ε)", func(s engine.KernelSum) float64 { return math.Log10(s.Sum) })
-	page.Slope = kernelChart(r.KernelSums, trials, guesses, "dimension", func(s engine.KernelSum) float64 { return 2 * s.Slope })
+	page.Sums = kernelChart(r, guesses, "log₁₀ Σ exp(−d²/ε)", func(s engine.KernelSum) float64 { return math.Log10(s.Sum) })
+	page.Slope = kernelChart(r, guesses, "dimension", func(s engine.KernelSum) float64 { return 2 * s.Slope })
 
-	shades := shadesOf(mat.Col(nil, 0, r.Settings[chosen].Sample))
-	page.Baseline = newSmallMap("PCA", scan.Outcome{Sample: r.PCA}, shades)
-	page.Chosen = newSmallMap(r.Settings[chosen].Name(), r.Settings[chosen].Outcome, shades)
-	page.Series = append(seriesOfSettings(r, shades), seriesOfOmissions(r.Without, page.Chosen.Name, shades))
+	d := newDrawer(r.Settings[chosen].Sample)
+	if r.PCA != nil {
+		page.Baseline = smallMap{Name: "PCA", Dots: d.dots(view.Plane(r.PCA)), Size: d.size}
+	}
+	page.Chosen = d.smallMap(r.Settings[chosen].Name(), r.Settings[chosen].Outcome)
+	page.Series = append(d.seriesOfSettings(r), d.seriesOfOmissions(r.Without, page.Chosen.Name))
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return render(w, "scan.html", page)
+	return render(w, "scan.html", page, nil)
 }
 
 // seriesOfSettings returns the maps without a global ε, and then for each N those with one.
-func seriesOfSettings(r *scan.Result, shades []int) []series {
+func (d drawer) seriesOfSettings(r *scan.Result) []series {
 	all := []series{{Title: "Changing N"}}
 	for i, setting := range r.Settings {
-		small := newSmallMap(setting.Name(), setting.Outcome, shades)
+		small := d.smallMap(setting.Name(), setting.Outcome)
 		small.Chosen = i == r.Recommendation.Setting
 		small.addChange("to next ε", setting.NextEpsilon)
 		small.addChange("to next N", setting.NextNeighbors)
@@ -105,10 +106,10 @@ func seriesOfSettings(r *scan.Result, shades []int) []series {
 	return all
 }
 
-func seriesOfOmissions(omissions []scan.Omission, setting string, shades []int) series {
+func (d drawer) seriesOfOmissions(omissions []scan.Omission, setting string) series {
 	without := series{Title: "Leaving out one variable, at " + setting}
 	for _, omission := range omissions {
-		small := newSmallMap("without "+omission.Column, omission.Outcome, shades)
+		small := d.smallMap("without "+omission.Column, omission.Outcome)
 		if omission.Sample != nil {
 			small.addChange("without it", &omission.Change)
 		}
@@ -117,42 +118,11 @@ func seriesOfOmissions(omissions []scan.Omission, setting string, shades []int) 
 	return without
 }
 
-// A trial is a global ε that was tried. It is sound if it was so with any N.
-type trial struct {
-	epsilon float64
-	verdict scan.Verdict
-}
-
-// trialsOf returns the trials in rising order.
-func trialsOf(settings []scan.Setting) (trials []trial) {
-	verdicts := map[float64]scan.Verdict{}
-	for _, s := range settings {
-		if s.Epsilon > 0 && verdicts[s.Epsilon] != scan.Sound {
-			verdicts[s.Epsilon] = s.Verdict
-		}
-	}
-	for _, epsilon := range slices.Sorted(maps.Keys(verdicts)) {
-		trials = append(trials, trial{epsilon, verdicts[epsilon]})
-	}
-	return trials
-}
-
 // A guess is a classical rule of thumb for ε, which the maps may refute.
 type guess struct {
 	Name    string
 	Epsilon float64
 	Broken  bool // whether the map breaks up at this ε or a larger one
-}
-
-func newGuess(r *scan.Result, name string, epsilon float64) guess {
-	return guess{Name: name, Epsilon: epsilon, Broken: r.Breaks(epsilon)}
-}
-
-func (g guess) label() string {
-	if g.Broken {
-		return g.Name + ": broken"
-	}
-	return g.Name
 }
 
 func (s *smallMap) addChange(what string, change *float64) {
@@ -168,36 +138,41 @@ const (
 	smallestDot, dotGrowth, largestDot = 4.5, 300, 12
 )
 
-// shadesOf gives each row a shade by its rank, so that a row has one colour in all maps.
-func shadesOf(values []float64) []int {
-	sorted := slices.Sorted(slices.Values(values))
-	shades := make([]int, len(values))
-	for i, value := range values {
-		rank, _ := slices.BinarySearch(sorted, value)
-		shades[i] = rank * shadeCount / len(values)
-	}
-	return shades
+// A drawer draws the small maps to match the recommended one.
+type drawer struct {
+	guide  *mat.Dense // the recommended map
+	shades []int      // for each row, by the rank of its dc1 there
+	size   float64    // of a dot
 }
 
-// newSmallMap draws the first two columns of an outcome's sample.
-func newSmallMap(name string, outcome scan.Outcome, shades []int) smallMap {
-	small := smallMap{Name: name, Outcome: outcome, Size: min(largestDot, smallestDot+dotGrowth/float64(len(shades)))}
-	if outcome.Sample == nil {
-		return small
+func newDrawer(guide *mat.Dense) drawer {
+	dc1 := mat.Col(nil, 0, guide)
+	d := drawer{guide: guide, size: min(largestDot, smallestDot+dotGrowth/float64(len(dc1)))}
+	sorted := slices.Sorted(slices.Values(dc1))
+	for _, value := range dc1 {
+		rank, _ := slices.BinarySearch(sorted, value)
+		d.shades = append(d.shades, rank*shadeCount/len(dc1))
 	}
-	across := mat.Col(nil, 0, outcome.Sample)
-	up := make([]float64, len(shades))
-	if _, columns := outcome.Sample.Dims(); columns > 1 {
-		mat.Col(up, 1, outcome.Sample)
-	}
-	x, _ := scale(across, 0, smallWidth)
-	y, _ := scale(up, smallHeight, 0)
-	paths := make([][]byte, shadeCount)
-	for i, shade := range shades {
-		paths[shade] = fmt.Appendf(paths[shade], "M%.0f %.0fh0", x(across[i]), y(up[i]))
-	}
-	for _, shade := range vec.Sample(shadeCount, shadeCount) { // In a random order, neither end covers the other.
-		small.Dots = append(small.Dots, dots{view.Ramp(float64(shade) / (shadeCount - 1)), string(paths[shade])})
+	return d
+}
+
+func (d drawer) smallMap(name string, outcome scan.Outcome) smallMap {
+	small := smallMap{Name: name, Outcome: outcome, Size: d.size}
+	if outcome.Sample != nil {
+		small.Dots = d.dots(view.Turned(outcome.Sample, d.guide))
 	}
 	return small
+}
+
+func (d drawer) dots(plane *mat.Dense) (all []dots) {
+	x, _ := scale(mat.Col(nil, 0, plane), 0, smallWidth)
+	y, _ := scale(mat.Col(nil, 1, plane), smallHeight, 0)
+	paths := make([][]byte, shadeCount)
+	for i, shade := range d.shades {
+		paths[shade] = fmt.Appendf(paths[shade], "M%.0f %.0fh0", x(plane.At(i, 0)), y(plane.At(i, 1)))
+	}
+	for _, shade := range vec.Sample(shadeCount, shadeCount) { // In a random order, neither end covers the other.
+		all = append(all, dots{view.Ramp(float64(shade) / (shadeCount - 1)), string(paths[shade])})
+	}
+	return all
 }

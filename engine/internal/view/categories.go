@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
-	"strings"
-	"unicode"
+	"strconv"
 
 	"github.com/diffmap/diffmap/engine/internal/dates"
 	"github.com/diffmap/diffmap/engine/internal/vec"
@@ -18,79 +18,101 @@ import (
 // Categories are the distinct texts of a label.
 type Categories struct {
 	Names  []string `json:"names"`  // in order; numbers by their value, and dates by time
-	Legend []Entry  `json:"legend"` // the largest categories, in that order too; the others are Gray
-	Codes  []int    `json:"-"`      // row → index of its name
+	Legend []Entry  `json:"legend"` // the categories that a legend lists, in that order too
+	// Ordered categories are coloured along the ramp, also those between the entries of Legend.
+	Ordered bool `json:"ordered,omitempty"`
+
+	Codes  []int     `json:"-"` // for each row, the index of its name
+	Colors []Color   `json:"-"` // by code; Gray for a category without a colour of its own
+	Values []float64 `json:"-"` // by code: the number, or the date in days; nil for other text
 }
 
-// An Entry is a category with a colour of its own.
+// An Entry is a category in a legend.
 type Entry struct {
 	Code  int   `json:"code"`
 	Color Color `json:"color"`
 }
 
-// Categorize returns the categories of a label. Empty text gets no colour. Answers on a scale are
-// coloured along the ramp, so that similar answers look alike.
-func Categorize(label table.Label) Categories {
-	c := Categories{Names: orderedNames(label), Codes: make([]int, len(label.Text)), Legend: []Entry{}}
+// Categorize returns the categories of a label. Ordered ones are coloured along the ramp. Of others,
+// the favoured and then the largest get the colours of the palette. Empty text gets no colour.
+func Categorize(label table.Label, favoured ...string) Categories {
+	c := Categories{Codes: make([]int, len(label.Text)), Legend: []Entry{}}
+	c.Names, c.Values = sortedNames(label)
+	c.Colors = slices.Repeat([]Color{Gray}, len(c.Names))
 	codeOf := make(map[string]int, len(c.Names))
-	var largest []int
 	for code, name := range c.Names {
 		codeOf[name] = code
-		if name != "" {
-			largest = append(largest, code)
-		}
 	}
-	counts := make([]int, len(c.Names))
+	priority := make([]float64, len(c.Names))
 	for row, text := range label.Text {
 		c.Codes[row] = codeOf[text]
-		counts[c.Codes[row]]++
+		priority[c.Codes[row]]++
 	}
-	slices.SortStableFunc(largest, func(a, b int) int { return counts[b] - counts[a] })
-	largest = largest[:min(len(largest), len(palette))]
-	slices.Sort(largest)
-	ramped := len(largest) > 1 && isScale(label)
-	for i, code := range largest {
-		color := palette[i]
-		if ramped {
-			color = Ramp(float64(i) / float64(len(largest)-1))
+	for _, name := range favoured {
+		priority[codeOf[name]] = math.Inf(1)
+	}
+	known := vec.Where[int](len(c.Names), func(code int) bool { return c.Names[code] != "" && (c.Values == nil || !math.IsNaN(c.Values[code])) })
+	c.Ordered = c.areOrdered(known)
+	if !c.Ordered {
+		chosen := vec.Largest(len(known), len(palette), func(i int) float64 { return priority[known[i]] })
+		for i, code := range slices.Sorted(slices.Values(vec.Pick(known, chosen))) {
+			c.Colors[code] = palette[i]
+			c.Legend = append(c.Legend, Entry{code, palette[i]})
 		}
-		c.Legend = append(c.Legend, Entry{code, color})
+		return c
+	}
+	for i, code := range known {
+		c.Colors[code] = Ramp(float64(i) / float64(len(known)-1))
+	}
+	listed := min(len(known), mostCodes)
+	for i := range listed {
+		code := known[i*(len(known)-1)/(listed-1)]
+		c.Legend = append(c.Legend, Entry{code, c.Colors[code]})
 	}
 	return c
 }
 
-// isScale reports whether a label holds answers in words that stand for numbers.
-func isScale(label table.Label) bool {
-	for row, value := range label.Values {
-		if vec.Finite(value) && strings.ContainsFunc(label.Text[row], unicode.IsLetter) {
-			return true
-		}
+// mostShades is the number of colours along the ramp that can be matched to a legend.
+const mostShades = 7
+
+// areOrdered reports whether the categories with the given codes have an order: they are answers on
+// a scale, dates, numbers, or a few bands such as 18–24. Many numbers that count from 0 or 1 are more
+// likely the codes of classes, and two categories need no order.
+func (c Categories) areOrdered(codes []int) bool {
+	names := vec.Pick(c.Names, codes)
+	if len(names) < 3 {
+		return false
 	}
-	return false
+	if c.Values == nil {
+		return len(names) <= mostCodes && vec.All(names, band.MatchString)
+	}
+	last := names[len(names)-1]
+	return len(names) <= mostShades || last != strconv.Itoa(len(names)) && last != strconv.Itoa(len(names)-1)
 }
 
-// orderedNames returns the distinct texts of a label, in the order of [Categories].
-func orderedNames(label table.Label) []string {
-	valueOf := map[string]float64{}
+// band matches text that starts with a number and goes on, such as "65+" or "2 cars".
+var band = regexp.MustCompile(`^\d+\D`)
+
+// sortedNames returns Names and Values for [Categories].
+func sortedNames(label table.Label) (names []string, values []float64) {
+	rowOf := map[string]int{}
 	for row, text := range label.Text {
-		valueOf[text] = 0
-		if label.Values != nil {
-			valueOf[text] = label.Values[row]
-		}
+		rowOf[text] = row
 	}
-	names := slices.Collect(maps.Keys(valueOf))
+	names = slices.SortedFunc(maps.Keys(rowOf), compareNaturally)
 	if label.Values == nil {
-		slices.SortFunc(names, compareNaturally)
-		days := dates.Times(names)
-		if days == nil {
-			return names
-		}
-		for i, name := range names {
-			valueOf[name] = days[i]
+		values = dates.Times(names)
+	} else {
+		for _, name := range names {
+			values = append(values, label.Values[rowOf[name]])
 		}
 	}
-	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(valueOf[a], valueOf[b]), cmp.Compare(a, b)) })
-	return names
+	if values == nil {
+		return names, nil
+	}
+	order := vec.Sequence[int](0, len(names))
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(values[a], values[b]), a-b) })
+	return vec.Pick(names, order), vec.Pick(values, order)
 }
 
 // compareNaturally compares text in byte order, except that "wave 9" comes before "wave 10".
@@ -99,20 +121,17 @@ func compareNaturally(a, b string) int {
 	for same < min(len(a), len(b)) && a[same] == b[same] {
 		same++
 	}
-	digits := func(text string) (n int) {
-		for n < len(text) && '0' <= text[n] && text[n] <= '9' {
-			n++
-		}
-		return n
+	if m, n := leadingDigits(a[same:]), leadingDigits(b[same:]); m != n && (min(m, n) > 0 || same > 0 && leadingDigits(a[same-1:]) > 0) {
+		return m - n // The texts first differ within a number, and the longer number is the larger.
 	}
-	for same > 0 && digits(a[same-1:same]) == 1 { // back to where the number starts
-		same--
+	return cmp.Compare(a[same:], b[same:])
+}
+
+func leadingDigits(text string) (n int) {
+	for n < len(text) && '0' <= text[n] && text[n] <= '9' {
+		n++
 	}
-	a, b = a[same:], b[same:]
-	if m, n := digits(a), digits(b); m > 0 && n > 0 && m != n {
-		return m - n
-	}
-	return cmp.Compare(a, b)
+	return n
 }
 
 // Whole reports whether a column holds whole numbers only, missing ones aside.

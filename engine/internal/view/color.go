@@ -63,5 +63,5 @@ var palette = [...]Color{
 	0x7fd6c2, 0x7a5a1e, 0xb3a2f0, 0x1d5c38, 0xf5a58c, 0x14306b, 0x9cb53a, 0xe0408a, 0x5f7683, 0xc9b183,
 }
 
-// LineColors are for trajectories. They are dark, and stand out from the ramp.
-var LineColors = []Color{0xd55e00, 0x1d2530, 0xc2379a, 0x0072b2, 0x7a5a1e, 0x6b6f76}
+// LineColors are for trajectories. They are dark, and neither on the ramp nor in the palette.
+var LineColors = []Color{0xd7191c, 0x1d2530, 0xb01fc4, 0x1f3fd0, 0x9a5200, 0x6b6f76}

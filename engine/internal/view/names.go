@@ -19,8 +19,9 @@ const RowAxis = "row"
 
 // A Choice names the columns of a scatter plot.
 type Choice struct {
-	X, Y  string // by default the first two coordinates, or the first and the row number
-	Color string // may be ""
+	X     string `json:"x"`     // by default the first coordinate
+	Y     string `json:"y"`     // by default the second, or else the row number
+	Color string `json:"color"` // may be ""
 }
 
 // Resolve fills in the defaults of a choice, checks it, and spells its names as the columns do.
@@ -42,9 +43,6 @@ func (s *Source) Resolve(c Choice) (Choice, error) {
 }
 
 func (s *Source) findAxis(name string) (string, error) {
-	if name == RowAxis {
-		return name, nil
-	}
 	found, err := s.Find(name)
 	if err == nil && s.Column(found, []int{0}).Values == nil {
 		return "", fmt.Errorf("column %q holds text, not numbers", found)
@@ -55,6 +53,9 @@ func (s *Source) findAxis(name string) (string, error) {
 // Find returns the name of the column that a user means. A feature also answers to the name that it
 // had in the table. A column of the table that is called pc1 comes before the principal component.
 func (s *Source) Find(name string) (string, error) {
+	if name == RowAxis {
+		return name, nil
+	}
 	labels := labelNames(s.Labels)
 	names := slices.Concat(s.Axes, labelNames(s.Results), labels)
 	meant := slices.Clone(names)
@@ -84,7 +85,7 @@ func labelNames(labels []table.Label) []string {
 	return names
 }
 
-// Column returns the column of a name that Find returned, or an empty one for any other name.
+// Column returns some rows of the column of a name that Find returned.
 func (s *Source) Column(name string, rows []int) table.Label {
 	if k := slices.Index(s.Axes, name); k >= 0 && !slices.Contains(labelNames(s.Principal), name) {
 		return s.ReadAxis(k, rows)
@@ -102,18 +103,7 @@ func (s *Source) Column(name string, rows []int) table.Label {
 	}
 	if k := slices.Index(labelNames(s.Principal), name); k >= 0 {
 		column := s.Principal[k].Take(rows)
-		column.Name = principalTitle(k, s.shares[k])
-		return column
-	}
-	return table.Label{}
-}
-
-// principalTitle names principal component k, counted from 0, with its share of the variance.
-func principalTitle(k int, share float64) string { return fmt.Sprintf("pc%d (%.0f%%)", k+1, 100*share) }
-
-// Axis is Column for X or Y, which may also be the row number.
-func (s *Source) Axis(name string, rows []int) table.Label {
-	if column := s.Column(name, rows); column.Values != nil {
+		column.Name = fmt.Sprintf("%s (%.0f%%)", name, 100*s.shares[k])
 		return column
 	}
 	return s.RowNumbers(rows)

@@ -12,7 +12,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/geo"
 	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -27,6 +29,8 @@ type Source struct {
 	Features  []string      // as the table names them, or after UseVariables as the map does
 	Principal []table.Label // pc1, pc2, …, after SetPrincipal
 
+	Weights     []float64  // of the rows; nil if they have none
+	Scales      [][]string // of answers, as in the table's Levels
 	Coordinates mat.Matrix
 	Table       *table.Table // nil for a given graph
 
@@ -39,36 +43,31 @@ type Source struct {
 
 // NewSource returns the columns of a map, and further results with one entry for each row.
 func NewSource(m *engine.Map, results []table.Label) (*Source, error) {
-	s, err := SourceOf(m.Table(), m.Names(), m.Coordinates(), results)
-	if err != nil {
-		return nil, err
-	}
-	s.fit = m
-	if s.Table == nil { // a matrix of distances has labels, but no features
-		s.addLabels(m.Labels())
-	}
-	return s, nil
+	s := &Source{fit: m, Weights: m.RowWeights(), Scales: m.Options().Prepare.Levels}
+	return s, s.fill(m.Table(), m.Labels(), m.Names(), m.Coordinates(), results) // A matrix of distances has labels, but no table.
 }
 
 // SourceOf is [NewSource] for rows with any coordinates, which axes names. t may be nil.
 func SourceOf(t *table.Table, axes []string, coordinates mat.Matrix, results []table.Label) (*Source, error) {
-	s := &Source{Axes: axes, Results: results, Coordinates: coordinates, Table: t, variables: t}
-	s.Rows, _ = coordinates.Dims()
-	for _, result := range results {
-		if !hasRows(result, s.Rows) {
-			return nil, fmt.Errorf("column %q does not have the map's %d rows", result.Name, s.Rows)
-		}
+	s, labels := new(Source), []table.Label(nil)
+	if t != nil {
+		labels = t.Labels
 	}
-	if t == nil {
-		return s, nil
-	}
-	s.Features = t.FeatureNames()
-	s.origins = vec.Sequence[int](0, len(s.Features))
-	s.addLabels(t.Labels)
-	return s, nil
+	return s, s.fill(t, labels, axes, coordinates, results)
 }
 
-func (s *Source) addLabels(labels []table.Label) {
+func (s *Source) fill(t *table.Table, labels []table.Label, axes []string, coordinates mat.Matrix, results []table.Label) error {
+	s.Axes, s.Results, s.Coordinates, s.Table, s.variables = axes, results, coordinates, t, t
+	s.Rows, _ = coordinates.Dims()
+	for _, result := range results {
+		if texts, values := len(result.Text), len(result.Values); max(texts, values) != s.Rows || !slices.Contains([]int{0, s.Rows}, min(texts, values)) {
+			return fmt.Errorf("column %q does not have the map's %d rows", result.Name, s.Rows)
+		}
+	}
+	if t != nil {
+		s.Features, s.Scales = t.FeatureNames(), slices.Concat(s.Scales, t.Levels)
+		s.origins = vec.Sequence[int](0, len(s.Features))
+	}
 	taken := slices.Concat(s.Axes, labelNames(s.Results))
 	for _, label := range labels {
 		if slices.Contains(s.Features, label.Name) { // a divisor may be both
@@ -77,15 +76,20 @@ func (s *Source) addLabels(labels []table.Label) {
 		if slices.ContainsFunc(taken, func(name string) bool { return strings.EqualFold(name, label.Name) }) {
 			label.Name += "_input"
 		}
+		if label.Values == nil {
+			label.Values = label.OnScale(s.Scales) // Answers on a scale are ordered by it.
+		}
 		s.Labels = append(s.Labels, label)
 	}
+	return nil
 }
 
-func hasRows(label table.Label, rows int) bool {
-	if label.Text == nil {
-		return len(label.Values) == rows
+// CheckPlaces refuses places, if there are any, that are not those of the rows.
+func (s *Source) CheckPlaces(places *geo.Places) error {
+	if places != nil && len(places.X) != s.Rows {
+		return notice.Refusef(notice.BadOption, "the places are those of %d rows, and the map has %d; locate the map's own table", len(places.X), s.Rows)
 	}
-	return len(label.Text) == rows && (label.Values == nil || len(label.Values) == rows)
+	return nil
 }
 
 // UseVariables replaces the features as they were read by those of [engine.Map.Variables], such as
@@ -169,9 +173,6 @@ func (s *Source) Title(name string) string {
 // ReadFeatures returns different features in their own units, with NaN for a cell that was missing
 // and has been filled in. A few at once cost little more than one, since the table is stored by row.
 func (s *Source) ReadFeatures(features, rows []int) [][]float64 {
-	if len(features) == 0 {
-		return nil
-	}
 	columns := readColumns(s.variables.Matrix, features, rows)
 	if s.filled == nil {
 		return columns
@@ -225,15 +226,19 @@ func (s *Source) ReadAxis(k int, rows []int) table.Label {
 	return table.Label{Name: s.Axes[k], Values: vec.Pick(mat.Col(nil, k, s.Coordinates), rows)}
 }
 
-// RowNumbers returns the rows' places in the input, from 1.
-func (s *Source) RowNumbers(rows []int) table.Label {
+// RowNumber returns a row's place in the input, from 1.
+func (s *Source) RowNumber(row int) int {
 	if s.Table != nil && s.Table.Places != nil {
-		rows = vec.Pick(s.Table.Places, rows)
+		row = s.Table.Places[row]
 	}
-	numbers := table.Label{Name: RowAxis, Values: make([]float64, len(rows)), Text: make([]string, len(rows))}
+	return row + 1
+}
+
+// RowNumbers returns those of some rows as a column.
+func (s *Source) RowNumbers(rows []int) table.Label {
+	numbers := make([]float64, len(rows))
 	for i, row := range rows {
-		numbers.Values[i] = float64(row + 1)
-		numbers.Text[i] = strconv.Itoa(row + 1)
+		numbers[i] = float64(s.RowNumber(row))
 	}
-	return numbers
+	return table.Label{Name: RowAxis, Values: numbers}
 }

@@ -2,6 +2,7 @@
 package view
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -26,52 +27,96 @@ const (
 	// longTail is the length, relative to the other rows' range, from which a tail is cut. A shorter
 	// one costs them too few colours to matter.
 	longTail = 0.25
-	// sampleSize values put 40 in each tail, which is enough to find where it starts.
-	sampleSize = 2000
 	// axisMargin is the share of its range that an axis adds at either end, so that no dot touches it.
 	axisMargin = 0.04
 )
 
-// SpreadOf returns the spread of values, which are in the order of [vec.Sample].
-func SpreadOf(values []float64) Spread {
-	s := Spread{Min: math.Inf(1), Max: math.Inf(-1)}
-	var sample []float64
+// RangeOf returns the spread of values with no tail cut.
+func RangeOf(values []float64) Spread {
+	low, high := math.Inf(1), math.Inf(-1)
 	for _, value := range values {
-		if !vec.Finite(value) {
-			continue
-		}
-		s.Min, s.Max = min(s.Min, value), max(s.Max, value)
-		if len(sample) < sampleSize {
-			sample = append(sample, value)
+		if (value < low || value > high) && vec.Finite(value) {
+			low, high = min(low, value), max(high, value)
 		}
 	}
-	if sample == nil {
+	if low > high {
 		return Spread{}
 	}
-	slices.Sort(sample)
-	cut := int(tailShare * float64(len(sample)))
-	low, high := sample[cut], sample[len(sample)-1-cut]
-	s.Low, s.High = s.Min, s.Max
-	if bulk := high - low; bulk > 0 {
-		if low-s.Min > longTail*bulk {
-			s.Low = low
-		}
-		if s.Max-high > longTail*bulk {
-			s.High = high
-		}
+	return Spread{low, high, low, high}
+}
+
+// SpreadOf returns the spread of values.
+func SpreadOf(values []float64) Spread {
+	s := RangeOf(values)
+	if s.Min == s.Max {
+		return s
+	}
+	low, high := percentiles(values)
+	if bulk := high - low; bulk > 0 && low-s.Min > longTail*bulk {
+		s.Low = low
+	}
+	if bulk := high - low; bulk > 0 && s.Max-high > longTail*bulk {
+		s.High = high
 	}
 	return s
 }
 
+// percentiles returns the finite values that have tailShare of all below them, and above them. It sorts
+// only the values beyond two bounds, which a sample puts a little nearer to the middle.
+func percentiles(values []float64) (low, high float64) {
+	const sampled = 1000
+	sample := []float64{math.Inf(-1), math.Inf(1)} // As bounds, these leave out nothing.
+	for i := 0; i < len(values); i += 1 + len(values)/sampled {
+		if vec.Finite(values[i]) {
+			sample = append(sample, values[i])
+		}
+	}
+	slices.Sort(sample)
+	for depth := 1 + int(1.5*tailShare*float64(len(sample))); ; depth = min(2*depth, len(sample)-1) {
+		lower, upper := tail{bound: sample[depth]}, tail{bound: -sample[len(sample)-1-depth]}
+		count := 0
+		for _, value := range values {
+			if vec.Finite(value) {
+				count++
+				lower.add(value)
+				upper.add(-value)
+			}
+		}
+		if cut := int(tailShare * float64(count)); min(lower.count, upper.count) > cut {
+			return lower.at(cut), -upper.at(cut)
+		}
+	}
+}
+
+// A tail holds the values below a bound, and also counts those that equal it.
+type tail struct {
+	bound float64
+	below []float64
+	count int
+}
+
+func (t *tail) add(value float64) {
+	if value <= t.bound {
+		t.count++
+		if value < t.bound {
+			t.below = append(t.below, value)
+		}
+	}
+}
+
+// at returns the value that has so many before it.
+func (t *tail) at(rank int) float64 {
+	slices.Sort(t.below)
+	return append(t.below, t.bound)[min(rank, len(t.below))]
+}
+
 // Padded returns the ends of an axis that shows all values with a margin.
-func (s Spread) Padded() (low, high float64) {
+func Padded(values []float64) (low, high float64) {
+	s := RangeOf(values)
 	margin := axisMargin * (s.Max - s.Min)
 	const rounding = 1e-9 // Values that differ by no larger a share are drawn as one.
 	if margin <= rounding*math.Abs(s.Max) {
-		margin = axisMargin * math.Abs(s.Max)
-	}
-	if margin == 0 {
-		margin = 1
+		margin = cmp.Or(axisMargin*math.Abs(s.Max), 1)
 	}
 	return s.Min - margin, s.Max + margin
 }
@@ -82,14 +127,11 @@ type Tick struct {
 	Label string
 }
 
-// Ticks returns about five round values from low to high.
-func Ticks(low, high float64) []Tick { return TicksWithin(low, high, MostSteps) }
-
 // MostSteps is the number of steps between ticks beyond which an axis looks crowded.
 const MostSteps = 7
 
-// TicksWithin returns round values from low to high, with at most so many steps between them.
-func TicksWithin(low, high float64, steps int) []Tick {
+// Ticks returns round values from low to high, with at most so many steps between them.
+func Ticks(low, high float64, steps int) []Tick {
 	rough := (high - low) / float64(steps)
 	const finest = 1e-15 // share of a value, below which a float64 could not tell the ticks apart
 	if !(rough > finest*math.Abs(high)) || !vec.Finite(rough) {

@@ -2,7 +2,9 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
@@ -42,7 +44,7 @@ func TestTicks(t *testing.T) {
 		{1234.5, 1234.5}: {"1234.5"},
 	} {
 		var got []string
-		for _, tick := range Ticks(ends[0], ends[1]) {
+		for _, tick := range Ticks(ends[0], ends[1], MostSteps) {
 			got = append(got, tick.Label)
 		}
 		if !slices.Equal(got, want) {
@@ -83,7 +85,7 @@ func TestColumnsAreDividedAndRenamedAsInOutputs(t *testing.T) {
 	rows := []int{2, 0}
 	for name, want := range map[string][]float64{"cars": {0.1, 0.5}, "area": {4, 1}, "people": {40, 10}, "row": {10, 3}} {
 		choice, err := s.Resolve(Choice{X: name})
-		if got := s.Axis(choice.X, rows).Values; err != nil || !floats.EqualApprox(got, want, 1e-15) {
+		if got := s.Column(choice.X, rows).Values; err != nil || !floats.EqualApprox(got, want, 1e-15) {
 			t.Errorf("%s: got %v (%v), want %v", name, got, err, want)
 		}
 	}
@@ -185,15 +187,72 @@ func TestGlobsNameOneColumn(t *testing.T) {
 	}
 }
 
-func TestScalesOfAnswersFollowTheRamp(t *testing.T) {
-	scale := table.Label{Text: []string{"often", "never", "", "rarely"}, Values: []float64{3, 1, math.NaN(), 2}}
-	c := Categorize(scale)
-	for i, name := range []string{"never", "rarely", "often"} {
-		if entry := c.Legend[i]; c.Names[entry.Code] != name || entry.Color != Ramp(float64(i)/2) {
-			t.Errorf("entry %d is %q in %v", i, c.Names[entry.Code], entry.Color)
+func TestOrderedLabelsFollowTheRamp(t *testing.T) {
+	counting := func(from, count int) table.Label {
+		values := make([]float64, count)
+		return table.NumericLabel("", floats.Span(values, float64(from), float64(from+count-1)))
+	}
+	var days []string
+	for day := range 28 {
+		days = append(days, fmt.Sprintf("%02d.02.2020", 28-day))
+	}
+	for name, c := range map[string]struct {
+		label   table.Label
+		ordered bool
+	}{
+		"answers": {table.Label{Text: []string{"often", "never", "", "rarely"}, Values: []float64{3, 1, math.NaN(), 2}}, true},
+		"ratings": {counting(1, 5), true},
+		"years":   {counting(2010, 10), true},
+		"bands":   {table.Label{Text: []string{"65+", "5–17", "18–64"}}, true},
+		"dates":   {table.Label{Text: days}, true},
+		"digits":  {counting(0, 10), false},
+		"two":     {counting(1, 2), false},
+		"results": {table.Label{Text: []string{"1", "2", "3"}}, false},
+		"words":   {table.Label{Text: []string{"cat", "dog", "fish"}}, false},
+	} {
+		got := Categorize(c.label)
+		colors := slices.DeleteFunc(slices.Clone(got.Colors), func(color Color) bool { return color == Gray })
+		for i, color := range colors {
+			if c.ordered && color != Ramp(float64(i)/float64(len(colors)-1)) || !c.ordered && color != palette[i] {
+				t.Errorf("%s: %q get %v", name, got.Names, got.Colors)
+			}
+		}
+		if c.ordered && (got.Names[len(got.Names)-1] != c.label.Text[0] && c.label.Values == nil || len(colors) < len(got.Names)-1 || len(got.Legend) > mostCodes) {
+			t.Errorf("%s: %q get %v, and the legend %v", name, got.Names, got.Colors, got.Legend)
 		}
 	}
-	if codes := Categorize(table.NumericLabel("cluster", []float64{1, 2})); codes.Legend[1].Color != palette[1] {
-		t.Errorf("codes got the colours %v", codes.Legend)
+}
+
+func TestScalesEndAtTheTruePercentiles(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for name, valueOf := range map[string]func(i int) float64{
+		"long tails": func(int) float64 { return math.Tan(math.Pi * random.Float64()) },
+		"ties":       func(int) float64 { return math.Floor(math.Exp(2 * random.NormFloat64())) },
+		"sorted":     func(i int) float64 { return float64(i) },
+		"periodic":   func(i int) float64 { return float64(1-min(i%51, 1)) * 1e3 * random.NormFloat64() }, // in step with the sample
+		"missing":    func(i int) float64 { return math.Log(float64(min(i%51, 1))*2 - 1 + random.Float64()) },
+	} {
+		for _, count := range []int{2, 49, 50_000} {
+			values := make([]float64, count)
+			for i := range values {
+				values[i] = valueOf(i)
+			}
+			sorted := slices.DeleteFunc(slices.Sorted(slices.Values(values)), math.IsNaN)
+			cut := len(sorted) / 50
+			if low, high := percentiles(values); low != sorted[cut] || high != sorted[len(sorted)-1-cut] {
+				t.Errorf("%s, %d values: got %g and %g, want %g and %g", name, count, low, high, sorted[cut], sorted[len(sorted)-1-cut])
+			}
+		}
+	}
+}
+
+func TestTurnedUndoesRotationsAndMirrors(t *testing.T) {
+	guide := mat.NewDense(4, 3, []float64{1, 0, 5, -2, 1, 6, 0, -3, 7, 1, 2, 8})
+	for _, turn := range [][]float64{{0, 1, 1, 0}, {-1, 0, 0, 1}, {0.6, 0.8, -0.8, 0.6}} {
+		var other mat.Dense
+		other.Mul(Plane(guide), mat.NewDense(2, 2, turn))
+		if got := Turned(&other, guide); !mat.EqualApprox(got, Plane(guide), 1e-12) {
+			t.Errorf("after %v: got %v", turn, mat.Formatted(got))
+		}
 	}
 }

@@ -25,9 +25,10 @@ class Address {
     return this.#fields.get(key);
   }
 
-  /** @returns {Choice|null} */
-  get choice() {
-    const [kind, ...args] = this.#fields.getAll("select");
+  /** @param {"select"|"kept"} key
+   * @returns {Choice|null} */
+  choice(key) {
+    const [kind, ...args] = this.#fields.getAll(key);
     return Object.hasOwn(CHOICE_RULES, kind) && args.length ? [/** @type {ChoiceKind} */ (kind), ...args] : null;
   }
 

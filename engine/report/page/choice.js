@@ -18,8 +18,8 @@ const CHOICE_RULES = {
   category(name, text) {
     const texts = columnNamed(name)?.texts;
     if (!texts) return null;
-    const colored = new Set(texts.legend.map(({ code }) => code));
-    const wanted = texts.names.map((other, code) => (text === undefined ? !colored.has(code) : other === text));
+    const { byCode } = paletteOf(texts, null, LIGHT);
+    const wanted = texts.names.map((other, code) => (text === undefined ? byCode[code] === LIGHT.gray : other === text));
     return Uint8Array.from(entriesOf(texts), (code) => Number(wanted[code]));
   },
 
@@ -43,6 +43,24 @@ const CHOICE_RULES = {
     });
   },
 };
+
+/** @typedef {{name: string, rows: Uint8Array}} Selected The rows of a choice, and what to call them. */
+
+/** @param {Choice|null} choice
+ * @returns {Selected|null} */
+function selectedBy(choice) {
+  if (!choice) return null;
+  const [kind, ...args] = choice, chosen = CHOICE_RULES[kind](...args), [first, second] = args;
+  if (!chosen) return null;
+  const names = {
+    search: () => `Search: ${first}`,
+    category: () => `${first} ${second ?? "without a colour"}`,
+    row: () => (chosen.includes(1) ? nameOf(chosen.indexOf(1)) : `row ${first}`),
+    spot: () => "One spot",
+    region: () => (columnNamed(first)?.role === "ground" ? "A region on the ground" : `A region of ${first} and ${second}`),
+  };
+  return { name: names[kind](), rows: chosen };
+}
 
 /** @param {string} xName
  * @param {string} yName

@@ -1,100 +1,76 @@
-// Turns a column into a colour for each row, and a legend.
+// Turns a column into a colour for each row. legend.js says what the colours mean.
+
+/**
+ * @typedef {object} Ink How the rows are painted.
+ * @property {Column|undefined} column It gives the colours.
+ * @property {Uint32Array} colors By row. It is shorter than the rows if the column is held for a sample.
+ * @property {Uint8Array|null} chosen If there is a selection, the other rows fade.
+ * @property {Uint8Array|null} kept The selection that was kept for a comparison.
+ * @property {number} uncolored For selected rows to which the column gives no colour.
+ * @property {Theme} theme
+ * @property {Palette} [palette] If the colours stand for categories.
+ * @property {Float64Array} [values] If they stand for numbers.
+ * @property {(value: number) => number} colorOfValue
+ *
+ * @typedef {{byCode: Uint32Array, listed: number[]}} Palette The colour of each category, and the codes in its legend.
+ */
 
 /** @param {number} color */
 function css(color) {
   return "#" + color.toString(16).padStart(6, "0");
 }
 
-/** The colours of the rows that have the column, which may be a sample.
- * @param {Column|undefined} column
+/** @param {number} share From 0 to 1, or beyond for the ends. */
+function rampColor(share) {
+  return contents.ramp[Math.round(Math.min(Math.max(share, 0), 1) * (contents.ramp.length - 1))];
+}
+
+/** Selected categories without a colour take over those of categories that are not selected, if there are enough.
+ * @param {Texts} texts
  * @param {Uint8Array|null} chosen
  * @param {Theme} theme
- * @returns {Ink} */
-function inkOf(column, chosen, theme) {
-  const { low, high } = column?.numbers ?? { low: 0, high: 0 }, ramp = contents.ramp.map(theme.adapt);
-  /** @param {number} value */
-  const colorOfValue = (value) => {
-    if (Number.isNaN(value)) return theme.gray;
-    const share = high > low ? (value - low) / (high - low) : 0.5;
-    return ramp[Math.round(Math.min(Math.max(share, 0), 1) * (ramp.length - 1))];
-  };
-  const common = { chosen, theme, colorOfValue };
-  if (column?.categorical && column.texts) {
-    const byCode = new Uint32Array(column.texts.names.length).fill(theme.gray);
-    for (const { code, color } of column.texts.legend) byCode[code] = theme.adapt(color);
-    return { ...common, colors: new Uint32Array(entriesOf(column.texts)).map((code) => byCode[code]) };
-  }
-  if (!column?.numbers) return { ...common, colors: new Uint32Array(rows).fill(theme.adapt(contents.plain)) };
-  const values = valuesOf(column.numbers);
-  return { ...common, values, colors: new Uint32Array(values.length).map((_, row) => colorOfValue(values[row])) };
-}
+ * @returns {Palette} */
+function paletteOf(texts, chosen, theme) {
+  const { names, legend, ordered } = texts, byCode = new Uint32Array(names.length).fill(theme.gray), listed = legend.map(({ code }) => code);
+  const first = listed[0], last = listed[listed.length - 1];
+  for (let code = first; ordered && code <= last; code++) byCode[code] = theme.adapt(rampColor((code - first) / (last - first)));
+  for (const { code, color } of legend) byCode[code] = theme.adapt(color);
+  if (!chosen || ordered) return { byCode, listed };
 
-/** @param {number} color */
-function swatch(color) {
-  const dot = make("i", { className: "swatch" });
-  dot.style.background = css(color);
-  return dot;
+  const selected = new Set(entriesOf(texts).filter((_, row) => chosen[row]));
+  const needy = [...selected].filter((code) => byCode[code] === theme.gray && names[code]), spare = listed.filter((code) => !selected.has(code));
+  if (needy.length > spare.length) return { byCode, listed };
+  needy.sort((a, b) => a - b).forEach((code, i) => {
+    [byCode[code], byCode[spare[i]]] = [byCode[spare[i]], theme.gray];
+    listed[listed.indexOf(spare[i])] = code;
+  });
+  return { byCode, listed: listed.sort((a, b) => a - b) };
 }
-
-/**
- * @typedef {object} Key What a legend says, on the page or in a picture.
- * @property {string} title
- * @property {{name: string, color: number, choice?: Choice}[]} entries
- * @property {{low: string, high: string, colors: number[]}} [ramp]
- * @property {string} [remark]
- */
 
 /** @param {Column|undefined} column
+ * @param {{chosen: Uint8Array|null, kept: Uint8Array|null}} selections
  * @param {Theme} theme
- * @returns {Key} */
-function keyOf(column, theme) {
-  if (column?.categorical && column.texts) return categoryKey(column, column.texts, theme);
-  return column?.numbers ? rampKey(column, column.numbers, theme) : { title: "", entries: [] };
-}
-
-/** @param {Column} column
- * @param {Texts} texts
- * @param {Theme} theme
- * @returns {Key} */
-function categoryKey(column, { names, legend }, theme) {
-  /** @type {Key["entries"]} */
-  const entries = legend.map(({ code, color }) => ({ name: names[code], color: theme.adapt(color), choice: ["category", column.name, names[code]] }));
-  const others = names.length - entries.length;
-  if (others > 0) {
-    const name = others === 1 && names.includes("") ? "missing" : `${others.toLocaleString("en")} more`;
-    entries.push({ name, color: theme.gray, choice: ["category", column.name] });
-  }
-  return { title: titleOf(column), entries };
-}
-
-/** @param {Column} column
- * @param {Numbers} numbers
- * @param {Theme} theme
- * @returns {Key} */
-function rampKey(column, numbers, theme) {
-  const { min, max, low, high, count } = numbers;
+ * @returns {Ink} */
+function inkOf(column, { chosen, kept }, theme) {
+  const { low, high } = column?.numbers ?? { low: 0, high: 0 }, adapted = new Map(contents.ramp.map((color) => [color, theme.adapt(color)]));
   /** @param {number} value */
-  const end = (value) => format(Math.abs(value) < (high - low) / 1000 ? 0 : value, digitsFor(value, high - low, 3));
-  return {
-    title: titleOf(column),
-    ramp: { low: (min < low ? "≤ " : "") + end(low), high: (max > high ? "≥ " : "") + end(high), colors: contents.ramp.map(theme.adapt) },
-    entries: valuesOf(numbers).includes(NaN) ? [{ name: absenceOf(column), color: theme.gray }] : [],
-    remark: count < rows ? `on a sample of ${counted(count, "row")}` : undefined,
-  };
+  const colorOfValue = (value) => adapted.get(rampColor(high > low || Number.isNaN(value) ? (value - low) / (high - low) : 0.5)) ?? theme.gray;
+  /** @type {Ink} */
+  const ink = { column, chosen, kept, theme, colorOfValue, uncolored: theme.gray, colors: new Uint32Array(rows).fill(theme.adapt(contents.plain)) };
+  if (column?.categorical && column.texts) {
+    const { byCode } = (ink.palette = paletteOf(column.texts, chosen, theme));
+    ink.colors = new Uint32Array(entriesOf(column.texts)).map((code) => byCode[code]);
+  } else if (column?.numbers) {
+    const values = (ink.values = valuesOf(column.numbers));
+    ink.colors = new Uint32Array(values.length).map((_, row) => colorOfValue(values[row]));
+  }
+  if (chosen?.some((is, row) => is && !isColored(ink, row))) ink.uncolored = theme.standout;
+  return ink;
 }
 
-/** @param {Key} key
- * @param {(choice: Choice) => void} choose Gets a category that is clicked. */
-function legendOf({ title, ramp, entries, remark }, choose) {
-  const parts = [make("b", {}, title)];
-  if (ramp) {
-    const bar = make("i", { className: "ramp" });
-    bar.style.background = `linear-gradient(to right, ${ramp.colors.map(css)})`;
-    parts.push(make("span", {}, ramp.low, bar, ramp.high));
-  }
-  for (const { name, color, choice } of entries) {
-    parts.push(choice ? make("button", { title: name, onclick: () => choose(choice) }, swatch(color), name) : make("span", {}, swatch(color), name));
-  }
-  if (remark) parts.push(make("span", { className: "quiet" }, remark));
-  return parts;
+/** Whether the column gives a row a colour: the page holds its value, which is not missing or in a grey category.
+ * @param {Ink} ink
+ * @param {number} row */
+function isColored({ colors, theme }, row) {
+  return row < colors.length && colors[row] !== theme.gray;
 }

@@ -9,32 +9,33 @@
  *
  * @typedef {{min: number, max: number, low: number, high: number}} Spread
  * @typedef {{center: number, scale: number, start: number, step: number}} Coding
- * @typedef {{mean: number, deviation: number, present: number}} Moments Of a variable, over all rows that have a value.
+ * @typedef {{mean: number, deviation: number, weight: number}} Moments Of a variable, over all rows that have a value.
  * @typedef {Block & Spread & {coding?: Coding, moments?: Moments}} Numbers
- * @typedef {Block & {names: string[], legend: {code: number, color: number}[], days?: number[]}} Texts Dates have days, by code.
+ * @typedef {Block & {names: string[], legend: {code: number, color: number}[], ordered?: boolean, days?: number[]}} Texts See view.Categories. Dates have days, by code.
  * @typedef {{offset: number, perRow: number, valueBits: number, step: number}} Leaders See leaders.go.
  * @typedef {{ringCounts: Block, cornerCounts: Block, steps: Block, areaOfRow: Block, origin: number[], unit: number}} Outlines See ground.go.
  *
  * @typedef {object} Column It has numbers, texts or both.
  * @property {string} name
- * @property {"axis"|"pca"|"row"|"result"|"label"|"feature"|"ground"} role
+ * @property {"axis"|"pca"|"row"|"result"|"label"|"feature"|"ground"|"weight"} role
  * @property {string} [description]
  * @property {boolean} [unused] Whether it is a variable that took no part in the distances.
  * @property {boolean} [categorical] Whether its texts give the colours.
  * @property {Numbers} [numbers]
  * @property {Texts} [texts]
  *
- * @typedef {object} Contents Columns are referred to by their index.
+ * @typedef {object} Contents
  * @property {number} rows
  * @property {number} extremes So many of the first rows were picked for being extreme or named.
  * @property {number} features How many the table has.
  * @property {Column[]} columns
  * @property {Leaders} [leaders]
  * @property {Outlines} [outlines]
- * @property {number} x
- * @property {number} y
- * @property {number} color −1 for none.
- * @property {number[]} paired The components in the grid of pairs.
+ * @property {{x: string, y: string, color: string}} opening The columns that the page opens with.
+ * @property {string[]} paired The components in the grid of pairs.
+ * @property {string[]} [naming] The labels that name a row.
+ * @property {{name: string, number: number}[]} [milestones] The root, tips and forks of a pseudotime, by row number.
+ * @property {string} explain The command that compares rows in all variables, or "".
  * @property {number[]} ramp Colours, as 0xRRGGBB.
  * @property {number[]} lines The colours of trajectories.
  * @property {number} plain
@@ -58,6 +59,9 @@ const { buffer, contents } = await unpack(byId("payload"));
 const { rows, columns } = contents;
 const rowNumbers = /** @type {Column} */ (columns.find(({ role }) => role === "row"));
 const numberOfRow = valuesOf(/** @type {Numbers} */ (rowNumbers.numbers));
+const weightColumn = columns.find(({ role }) => role === "weight")?.numbers;
+/** The weight of each row. */
+const weights = weightColumn ? valuesOf(weightColumn) : new Float64Array(rows).fill(1);
 
 /** @param {string|null|undefined} name */
 function columnNamed(name) {
@@ -133,7 +137,21 @@ function cell(column, row) {
   return isRounded(numbers) ? "≈ " + format(value, digitsHeld(numbers, entry)) : format(value, Number.isInteger(value) ? 15 : 6);
 }
 
+/** A column's name for reading, and the rest. A codebook's words come before the code that they explain.
+ * @param {Column} column */
+function headingOf({ name, role, description = "" }) {
+  return description && (role === "feature" || role === "label") ? [description, name] : [name, description];
+}
+
 /** @param {Column} column */
-function titleOf({ name, description }) {
-  return description ? `${name}: ${description}` : name;
+function titleOf(column) {
+  const [main, rest] = headingOf(column);
+  return rest ? `${main} (${rest})` : main;
+}
+
+/** The heading as the contents of an element.
+ * @param {Column} column */
+function headingNodes(column) {
+  const [main, rest] = headingOf(column);
+  return rest ? [main, make("small", {}, rest)] : [main];
 }

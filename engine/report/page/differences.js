@@ -1,5 +1,6 @@
-// What sets the selected rows apart: for each variable, their mean minus that of all other rows, in
-// standard deviations. Missing and filled-in cells count on neither side.
+// What sets a selection apart: for each variable, its weighted mean minus that of the kept rows, or else
+// of all other rows, in standard deviations. Missing and filled-in cells count on neither side. This is
+// explain.Compare for rows that are chosen in the browser, and the tests hold the two against each other.
 //
 // A large page holds most variables for only some rows (see features.go). It then knows each row's
 // largest differences, which serve for one row. For more, it estimates from those that it holds, or
@@ -8,6 +9,11 @@
 /**
  * @typedef {{column: Column, value: number}} Difference
  * @typedef {{differences: Difference[], caveats: string[]}} Comparison The largest differences come first.
+ *
+ * @typedef {object} Side One of two sets of rows that are compared.
+ * @property {number[]} members Rising.
+ * @property {number} held How many of them the page holds with all variables.
+ * @property {number} sampled How many of those are in the random sample, and not picked as extreme.
  */
 
 /** From fewer sampled rows, the largest of hundreds of estimates would be mostly chance. */
@@ -15,31 +21,48 @@ const FEWEST_SAMPLED = 15;
 /** In standard deviations; too little to show in two decimals. */
 const SIGN_PREFERENCE = 0.001;
 
-const variables = columns.filter(({ numbers }) => numbers?.moments);
+const variables = columns.filter(({ numbers }) => numbers?.moments?.deviation);
 const features = columns.filter(({ role }) => role === "feature");
 /** The rows before this one have all variables: first the extreme rows, and then a random sample. */
 const heldRows = Math.min(rows, ...features.map(({ numbers }) => numbers?.count ?? rows));
 
-/** The difference of one side from the other, or NaN if either has no value.
- * @param {Column} column A variable.
- * @param {number[]} side Its rows, rising.
- * @param {number} weight How many rows of the side each one in the random sample stands for. */
-function differenceOf(column, side, weight) {
-  const numbers = /** @type {Numbers} */ (column.numbers), { mean, deviation, present } = /** @type {Moments} */ (numbers.moments);
-  const valueAt = readerOf(numbers, side.length), firstSampled = numbers.count < rows ? contents.extremes : rows;
-  let count = 0, sum = 0;
-  for (const row of side) {
-    if (row >= numbers.count) break;
-    const score = (valueAt(row) - mean) / deviation, share = row < firstSampled ? 1 : weight;
-    if (Number.isNaN(score)) continue;
-    count += share;
-    sum += share * score;
-  }
-  // The scores of all rows sum to 0, so those of the other side sum to −sum.
-  return count < present ? sum / count + sum / (present - count) : NaN;
+/** @param {number[]} members
+ * @returns {Side} */
+function sideOf(members) {
+  const held = members.filter((row) => row < heldRows);
+  return { members, held: held.length, sampled: held.filter((row) => row >= contents.extremes).length };
 }
 
-/** The features in which a row differs most, as features.go packed them.
+/** The mean of a variable's z-scores on one side, or NaN if it has no value there, and the weight of its rows.
+ * @param {Numbers} numbers
+ * @param {Side} side */
+function meanScore(numbers, { members, held, sampled }) {
+  const { mean, deviation } = /** @type {Moments} */ (numbers.moments), valueAt = readerOf(numbers, members.length);
+  // A sampled row also stands for its share of the rows that are not held.
+  const firstSampled = numbers.count < rows ? contents.extremes : rows, standsFor = (sampled + members.length - held) / sampled;
+  let total = 0, sum = 0;
+  for (const row of members) {
+    if (row >= numbers.count) break;
+    const score = (valueAt(row) - mean) / deviation, weight = weights[row] * (row < firstSampled ? 1 : standsFor);
+    if (Number.isNaN(score)) continue;
+    total += weight;
+    sum += weight * score;
+  }
+  return { mean: sum / total, weight: total };
+}
+
+/** The difference of one side from a second, or without that from all other rows.
+ * @param {Column} column A variable.
+ * @param {Side[]} sides */
+function differenceOf(column, [side, second]) {
+  const numbers = /** @type {Numbers} */ (column.numbers), { mean, weight } = meanScore(numbers, side);
+  if (second) return mean - meanScore(numbers, second).mean;
+  // The z-scores of all rows sum to 0, which gives the mean of the others.
+  const all = /** @type {Moments} */ (numbers.moments).weight, rounding = 1e-12;
+  return all - weight > rounding * all ? (mean * all) / (all - weight) : NaN;
+}
+
+/** The features in which a row differs most, as leaders.go packed them.
  * @param {Leaders} leaders
  * @param {number} row
  * @returns {Difference[]} */
@@ -59,32 +82,34 @@ function sizeOf({ value }) {
 }
 
 /** @param {Uint8Array} chosen
+ * @param {Uint8Array|null} against Other rows, or null for all others.
  * @returns {Comparison} */
-function compare(chosen) {
+function compare(chosen, against) {
   const members = membersOf(chosen), caveats = [];
-  // The smaller side is quicker to go through, and errors in its mean hardly move the other's.
-  const sign = 2 * members.length > rows ? -1 : 1, side = sign > 0 ? members : membersOf(chosen.map((is) => 1 - is));
-  const held = side.filter((row) => row < heldRows).length, sampled = held - side.filter((row) => row < contents.extremes).length;
-  const weight = (sampled + side.length - held) / sampled;
+  // Against all others, the smaller side is quicker to go through, and errors in its mean hardly move the other's.
+  const sign = !against && 2 * members.length > rows ? -1 : 1;
+  const sides = (against ? [members, membersOf(against)] : [sign > 0 ? members : membersOf(chosen.map((is) => 1 - is))]).map(sideOf);
+  const estimated = sides.filter(({ members, held }) => held < members.length);
   const partial = features.filter(({ numbers }) => numbers && numbers.count < rows);
 
   let computed = variables;
   /** @type {Difference[]} */
   let known = [];
-  if (contents.leaders && side.length === 1) {
-    known = leadingDifferences(contents.leaders, side[0]);
+  if (contents.leaders && !against && sides[0].members.length === 1) {
+    known = leadingDifferences(contents.leaders, sides[0].members[0]);
     computed = variables.filter(({ role }) => role !== "feature");
-  } else if (held < side.length && sampled < FEWEST_SAMPLED) {
+  } else if (estimated.some(({ sampled }) => sampled < FEWEST_SAMPLED)) {
     computed = variables.filter(({ numbers }) => numbers?.count === rows);
     caveats.push(`Left out: ${partial.length.toLocaleString("en")} of the ${counted(features.length, "variable")}, which this page does not hold for these rows. ` +
-      `Any of them may matter more than those below. To compare all, select ${contents.leaders ? "a single row or " : ""}a larger region.`);
-  } else if (held < side.length) {
-    caveats.push(`For ${counted(partial.length, "variable")}, this is an estimate from ${held.toLocaleString("en")} of the ${counted(side.length, sign > 0 ? "row" : "other row")}.`);
+      "Any of them may matter more than those below.");
+  } else if (estimated.length) {
+    const samples = estimated.map(({ members, held }) => `${held.toLocaleString("en")} of the ${counted(members.length, sign > 0 ? "row" : "other row")}`);
+    caveats.push(`For ${counted(partial.length, "variable")}, this is an estimate from ${samples.join(" and ")}.`);
   }
   if (features.length < contents.features) {
     caveats.push(`Left out: ${(contents.features - features.length).toLocaleString("en")} of the table’s ${counted(contents.features, "variable")}, which this page does not hold.`);
   }
-  const differences = [...known, ...computed.map((column) => ({ column, value: differenceOf(column, side, weight) }))]
+  const differences = [...known, ...computed.map((column) => ({ column, value: differenceOf(column, sides) }))]
     .filter(({ value }) => Number.isFinite(value))
     .map(({ column, value }) => ({ column, value: sign * value }))
     .sort((a, b) => sizeOf(b) - sizeOf(a));

@@ -1,7 +1,7 @@
 // What can be taken away: the table as CSV, and the view as PNG or SVG. Pictures are always light,
 // since they are meant for paper.
 
-const PICTURE_MARGIN = 14, KEY_LINE = 20, RAMP_WIDTH = 128;
+const PICTURE_MARGIN = 14, KEY_LINE = 20, TICK_LINE = 14;
 
 /** @param {Blob} blob
  * @param {string} suffix Follows the page's title, without its extensions, in the file's name. */
@@ -78,12 +78,13 @@ function layOutKey({ title, ramp, entries, remark }, room) {
   const color = LIGHT.text, gap = 14;
   /** @type {((pen: Pen) => void)[]} */
   const strokes = [];
-  let left = 0, top = KEY_LINE / 2;
+  let left = 0, top = KEY_LINE / 2, line = KEY_LINE; // the height of the present line
   /** @type {(width: number, draw: (pen: Pen, left: number, top: number) => void) => void} */
   const add = (width, draw) => {
     if (left > 0 && left + width > room) {
       left = 0;
-      top += KEY_LINE;
+      top += line;
+      line = KEY_LINE;
     }
     const [x, y] = [PICTURE_MARGIN + left, PICTURE_MARGIN + top];
     strokes.push((pen) => draw(pen, x, y));
@@ -98,26 +99,31 @@ function layOutKey({ title, ramp, entries, remark }, room) {
       pen.text(ramp.low, [x, y], { color });
       ramp.colors.forEach((shade, i) => pen.path(boxPath({ left: x + start + i * step, top: y - 5, width: 2 * step, height: 10 }), { fill: css(shade) }));
       pen.text(ramp.high, [x + start + RAMP_WIDTH + 6, y], { color });
+      for (const { text, share } of ramp.ticks) {
+        pen.path(`M${x + start + share * RAMP_WIDTH} ${y + 5}v3`, { stroke: color });
+        pen.text(text, [x + start + share * RAMP_WIDTH, y + 15], { color: LIGHT.quiet, align: "center" });
+      }
     });
+    line += TICK_LINE;
   }
   for (const entry of entries) {
     const name = shortened(entry.name, room - 15);
     add(15 + widthOf(name), (pen, x, y) => {
-      pen.path(circlePath([x + 5, y], 5), { fill: css(entry.color) });
+      pen.path(entry.line ? boxPath({ left: x, top: y - 1, width: 12, height: 2 }) : circlePath([x + 5, y], 5), { fill: css(entry.color) });
       pen.text(name, [x + 15, y], { color });
     });
   }
   if (remark) add(widthOf(remark), (pen, x, y) => pen.text(remark, [x, y], { color: LIGHT.quiet }));
-  return { height: strokes.length ? top + KEY_LINE / 2 : 0, draw: (/** @type {Pen} */ pen) => strokes.forEach((stroke) => stroke(pen)) };
+  return { height: strokes.length ? top + line - KEY_LINE / 2 : 0, draw: (/** @type {Pen} */ pen) => strokes.forEach((stroke) => stroke(pen)) };
 }
 
 /** The plots side by side under their legend, each as large as on the screen.
  * @param {Scatter[]} plots
- * @param {Column|undefined} column It gives the colours. */
-function composePicture(plots, column) {
-  const ink = inkOf(column, plots[0].ink.chosen, LIGHT);
+ * @param {string} name Ends the name of the file. */
+function composePicture(plots, name) {
+  const ink = inkOf(plots[0].ink.column, plots[0].ink, LIGHT);
   const width = plots.reduce((sum, { base }) => sum + base.clientWidth + PICTURE_MARGIN, PICTURE_MARGIN);
-  const key = layOutKey(keyOf(column, LIGHT), width - 2 * PICTURE_MARGIN), top = PICTURE_MARGIN + key.height;
+  const key = layOutKey(keyOf(ink, plots[0].trajectories), width - 2 * PICTURE_MARGIN), top = PICTURE_MARGIN + key.height;
   const height = top + Math.max(...plots.map(({ base }) => base.clientHeight)) + PICTURE_MARGIN;
   /** @param {Pen} pen */
   const draw = (pen) => {
@@ -129,19 +135,19 @@ function composePicture(plots, column) {
       left += plot.base.clientWidth + PICTURE_MARGIN;
     }
   };
-  return { width, height, draw };
+  return { name, width, height, draw };
 }
 
 /** @param {ReturnType<typeof composePicture>} picture */
-function downloadPng({ width, height, draw }) {
+function downloadPng({ name, width, height, draw }) {
   const canvas = make("canvas", {});
   draw(new CanvasPen(canvas, PRINT_RATIO, width, height));
-  canvas.toBlob((blob) => blob && offer(blob, "-map.png"));
+  canvas.toBlob((blob) => blob && offer(blob, `-${name}.png`));
 }
 
 /** @param {ReturnType<typeof composePicture>} picture */
-function downloadSvg({ width, height, draw }) {
+function downloadSvg({ name, width, height, draw }) {
   const pen = new SvgPen(width, height);
   draw(pen);
-  offer(new Blob([String(pen)], { type: "image/svg+xml" }), "-map.svg");
+  offer(new Blob([String(pen)], { type: "image/svg+xml" }), `-${name}.svg`);
 }

@@ -29,7 +29,16 @@ function listen(scatter, { tool, hover, address }) {
    * @returns {Point[]} */
   const outlineOf = ({ tool, points }) => {
     const a = points[0], b = points[points.length - 1];
-    return tool === "lasso" ? points : [a, [b[0], a[1]], b, [a[0], b[1]]];
+    /** @type {Point[]} */
+    const outline = tool === "lasso" ? points : [a, [b[0], a[1]], b, [a[0], b[1]]];
+    return outline.map((point) => scatter.confine(point)); // Rows that are out of sight are not selected.
+  };
+  /** Selects rows, and keeps the plot under the pointer although the text above it may change its height.
+   * @param {Choice|null} choice */
+  const select = (choice, replace = false) => {
+    const before = overlay.getBoundingClientRect().top;
+    address.go({ select: choice }, replace);
+    scrollBy(0, overlay.getBoundingClientRect().top - before);
   };
 
   overlay.onpointerdown = (event) => {
@@ -46,34 +55,36 @@ function listen(scatter, { tool, hover, address }) {
     if (!drag) return hover(scatter.nearest(point), event);
     const last = drag.points[drag.points.length - 1];
     if (!drag.moved && Math.hypot(point[0] - last[0], point[1] - last[1]) < 4) return;
+    const scrolls = event.pointerType === "touch" && drag.tool === "move" && Math.abs(point[1] - last[1]) > Math.abs(point[0] - last[0]);
+    if (!drag.moved && scrolls) drag.tool = "scroll"; // The browser takes over.
     if (!drag.moved) hover(-1);
     drag.moved = true;
     drag.points.push(point);
     if (drag.tool === "move") scatter.move(last, point, 1);
-    else scatter.showOutline(outlineOf(drag));
+    else if (drag.tool !== "scroll") scatter.showOutline(outlineOf(drag));
   };
   overlay.onpointerup = (event) => {
     fingers.delete(event.pointerId);
     tapped = drag?.moved === false;
-    if (drag?.moved && drag.tool !== "move") {
-      address.go({ select: regionChoice(scatter, outlineOf(drag)) });
+    if (drag?.moved && (drag.tool === "box" || drag.tool === "lasso")) {
+      select(regionChoice(scatter, outlineOf(drag)));
       hover(-1);
     }
     drag = null;
   };
   overlay.onclick = (event) => {
     if (event.detail > 1) return;
-    beforeClick = address.choice;
+    beforeClick = address.choice("select");
     if (!tapped) return;
     const row = scatter.nearest(scatter.locate(event));
-    address.go({ select: row < 0 ? null : spotChoice(scatter, row) });
+    select(row < 0 ? null : spotChoice(scatter, row));
     hover(row, event);
   };
   overlay.onpointercancel = (event) => { fingers.delete(event.pointerId); drag = null; hover(-1); };
   overlay.onpointerleave = (event) => { if (event.pointerType !== "touch") hover(-1); };
   overlay.ondblclick = () => {
     hover(-1);
-    address.go({ select: beforeClick }, true);
+    select(beforeClick, true);
     scatter.moveTo(scatter.whole);
   };
   overlay.onkeydown = (event) => {

@@ -36,20 +36,34 @@ function areasOf({ ringCounts, cornerCounts, steps, origin, unit }) {
   return areas;
 }
 
-/** The colour of the mean of some rows' numbers, or of their commonest category.
+/** The colour of the mean of some rows' numbers, or of the category with the most weight.
  * @param {number[]} members
  * @param {Ink} ink */
-function sharedColor(members, { colors, values, colorOfValue, theme }) {
-  const colored = members.filter((row) => row < colors.length);
-  if (colored.length < 2) return colors[colored[0]] ?? theme.gray;
-  if (values) {
-    const present = colored.map((row) => values[row]).filter(Number.isFinite);
-    return colorOfValue(present.reduce((sum, value) => sum + value, 0) / present.length);
+function sharedColor(members, ink) {
+  const { colors, values, colorOfValue, uncolored, theme } = ink, held = members.filter((row) => row < colors.length);
+  /** @type {(row: number) => number} It is never 0, so that rows without any weight show their plain mean. */
+  const weightOf = (row) => Math.max(weights[row], 1e-150);
+  let color = colors[held[0]] ?? theme.gray;
+  if (held.length > 1 && values) {
+    const present = held.filter((row) => Number.isFinite(values[row]));
+    color = colorOfValue(present.reduce((sum, row) => sum + weightOf(row) * values[row], 0) / present.reduce((sum, row) => sum + weightOf(row), 0));
+  } else if (held.length > 1) {
+    /** @type {Map<number, number>} */
+    const totals = new Map();
+    for (const row of held) totals.set(colors[row], (totals.get(colors[row]) ?? 0) + weightOf(row));
+    color = [...totals].reduce((best, entry) => (entry[1] > best[1] ? entry : best))[0];
   }
-  /** @type {Map<number, number>} */
-  const counts = new Map();
-  for (const row of colored) counts.set(colors[row], (counts.get(colors[row]) ?? 0) + 1);
-  return [...counts].reduce((best, entry) => (entry[1] > best[1] ? entry : best))[0];
+  return color === theme.gray ? uncolored : color;
+}
+
+/** An area takes its colour from its selected rows. Without any it shows whether it was kept, or fades.
+ * @param {Area} area
+ * @param {Ink} ink */
+function fillOf(area, ink) {
+  const { chosen, kept, theme } = ink, selected = area.rows.filter((row) => chosen?.[row]);
+  if (selected.length) return sharedColor(selected, ink);
+  if (area.rows.some((row) => kept?.[row])) return theme.kept;
+  return chosen ? theme.faded : sharedColor(area.rows, ink);
 }
 
 class Ground extends Scatter {
@@ -101,18 +115,16 @@ class Ground extends Scatter {
   /** @override */
   drawAxes() {}
 
-  /** An area takes its colour from its selected rows, and fades if it has none.
-   * @override
+  /** @override
    * @param {Pen} pen
    * @param {Ink} ink */
   drawRows(pen, ink) {
-    const { x, y, width, height } = this, { chosen, theme } = ink, scale = width / (x.high - x.low);
+    const { x, y, width, height } = this, { theme } = ink, scale = width / (x.high - x.low);
     pen.dots({ width, height, x: { ...x, values: this.#dotted }, y }, ink);
     for (const area of this.areas) {
       const [across, up] = area.bounds;
       if (across[1] < x.low || across[0] > x.high || up[1] < y.low || up[0] > y.high) continue;
-      const members = chosen ? area.rows.filter((row) => chosen[row]) : area.rows;
-      const fill = css(members.length ? sharedColor(members, ink) : theme.faded), size = scale * Math.max(across[1] - across[0], up[1] - up[0]);
+      const fill = css(fillOf(area, ink)), size = scale * Math.max(across[1] - across[0], up[1] - up[0]);
       if (!area.rows.length) {
         pen.path(this.#outlineOf(area, scale), { stroke: theme.quiet + "88", width: 0.5 });
       } else if (size < SMALLEST_AREA) {

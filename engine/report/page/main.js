@@ -12,15 +12,17 @@ const complete = ({ numbers }) => numbers?.count === rows;
 const orders = (column) => column.texts || complete(column);
 
 const listed = listedColumns();
+const [firstX, firstY] = [contents.opening.x, contents.opening.y].map((name) => listed.find((column) => column.name === name && column.numbers) ?? rowNumbers);
+const firstColor = columnNamed(contents.opening.color);
 const timeLike = listed.find(({ texts }) => texts?.days) ?? listed.find((column) => orders(column) && /year|jahr|date|time|wave/i.test(column.name));
 /** What each menu offers, and opens with.
  * @type {Record<string, {offered: Column[], opening?: Column}>} */
 const menus = {
-  x: { offered: listed.filter(complete), opening: columns[contents.x] },
-  y: { offered: listed.filter(complete), opening: columns[contents.y] },
-  color: { offered: listed.filter((column) => column.numbers || repeats(column) || rows < 100 || column === columns[contents.color]), opening: columns[contents.color] },
+  x: { offered: listed.filter(complete), opening: firstX },
+  y: { offered: listed.filter(complete), opening: firstY },
+  color: { offered: listed.filter((column) => column.numbers || repeats(column) || rows < 100 || column === firstColor), opening: firstColor },
   group: { offered: listed.filter(repeats) },
-  order: { offered: listed.filter(orders), opening: timeLike ?? columns[contents.x] },
+  order: { offered: listed.filter(orders), opening: timeLike ?? firstX },
 };
 
 /** The column that a menu shows, if any.
@@ -32,10 +34,11 @@ function picked(id) {
 }
 
 const address = new Address(show);
-const map = new Scatter(byId("map"), columns[contents.x], columns[contents.y]);
+const map = new Scatter(byId("map"), firstX, firstY);
 const [pc1, pc2] = columns.filter(({ role }) => role === "pca"), [east, north] = columns.filter(({ role }) => role === "ground");
+const ground = north && new Ground(byId("ground"), east, north);
 /** The plots that a downloaded picture shows. */
-const mainPlots = north ? [map, new Ground(byId("ground"), east, north)] : [map];
+const mainPlots = ground ? [map, ground] : [map];
 const scatters = pc2 ? [...mainPlots, Object.assign(new Scatter(byId("pca"), pc1, pc2), { labelled: false })] : mainPlots;
 const table = new RowTable({
   sort: ({ name }) => address.go({ sort: name, falling: address.get("sort") === name && !address.get("falling") ? "1" : null }, true),
@@ -44,6 +47,12 @@ const table = new RowTable({
 let ink = map.ink;
 /** @type {Trajectory[]} */
 let trajectories = [];
+/** The present selection, and the one that was kept to compare it with.
+ * @type {Record<"select"|"kept", Selected|null>} */
+const selections = { select: null, kept: null };
+/** The limits of the plots before a search moved them, until they are moved in another way.
+ * @type {Record<string, string|null>|null} */
+let beforeSearch = null;
 
 /** What each part of the page was last made from.
  * @type {Map<string, unknown[]>} */
@@ -59,20 +68,24 @@ function outdated(part, ...inputs) {
 }
 
 function show() {
-  const color = picked("color"), group = picked("group"), order = picked("order"), { choice } = address;
+  const color = picked("color"), group = picked("group"), order = picked("order");
   const axes = ["x", "y"].map((id) => /** @type {Column} */ (picked(id))), theme = screenTheme();
   for (const id of Object.keys(menus)) control(id).value = picked(id)?.name ?? "";
   control("order").disabled = !group;
 
   if (axes.some((column, k) => column !== map.columns[k])) map.plot(axes);
   for (const scatter of scatters) {
-    if (outdated(scatter.id, address.get(scatter.id), scatter.x)) scatter.frame(parseLimits(address.get(scatter.id)));
+    if (!outdated(scatter.id, address.get(scatter.id), scatter.x)) continue;
+    scatter.frame(parseLimits(address.get(scatter.id)));
+    beforeSearch = null;
   }
-  if (outdated("colors", color, theme)) {
-    ink = inkOf(color, ink.chosen, theme);
-    byId("legend").replaceChildren(...legendOf(keyOf(color, theme), (category) => choose({ select: category })));
+  for (const key of /** @type {const} */ (["select", "kept"])) {
+    if (outdated(key, JSON.stringify(address.choice(key)))) selections[key] = selectedBy(address.choice(key));
   }
-  if (outdated("selection", JSON.stringify(choice))) showSelection(choice);
+  const { select, kept } = selections;
+  if (outdated("panel", select, kept)) showSelection(select, kept);
+  if (outdated("portraits", theme)) colorPortraits(theme);
+  if (outdated("colors", color, theme, select, kept)) ink = inkOf(color, { chosen: select?.rows ?? null, kept: kept?.rows ?? null }, theme);
   if (outdated("trajectories", group, order)) trajectories = group?.texts && order ? trajectoriesOf(group.texts, order) : [];
   if (outdated("plots", ink, trajectories)) repaint();
   if (outdated("table", ink.chosen, color, ...axes, address.get("sort"), address.get("falling"))) {
@@ -81,17 +94,26 @@ function show() {
   }
 }
 
-/** @param {Choice|null} choice */
-function showSelection(choice) {
-  const chosen = choice && CHOICE_RULES[choice[0]](...choice.slice(1)), query = choice?.[0] === "search" ? choice[1] : "";
-  ink = { ...ink, chosen };
-  if (control("search").value.trim() !== query) control("search").value = query;
-  byId("selection").replaceChildren(...(chosen ? describeSelection(chosen) : []));
-  byId("clear").hidden = !chosen;
+/** @param {Selected|null} selected
+ * @param {Selected|null} kept */
+function showSelection(selected, kept) {
+  const [kind, query] = address.choice("select") ?? [], typed = kind === "search" ? query : "";
+  if (control("search").value.trim() !== typed) control("search").value = typed ?? "";
+  byId("selection").replaceChildren(...(selected ? describeSelection(selected, kept) : []));
+  byId("actions").hidden = !selected;
+  byId("keep").hidden = !selected?.rows.includes(1);
+  byId("kept").hidden = !kept;
+  byId("kept-name").textContent = kept && `Kept: ${kept.name} (${counted(membersOf(kept.rows).length, "row")}).${selected ? "" : " Now select the rows to compare with these."}`;
+}
+
+/** Brings the map into view and gives it the focus, after a control that lies elsewhere or has gone. */
+function returnToMap() {
+  if (byId("explore").getBoundingClientRect().top < 0) byId("explore").scrollIntoView();
+  map.overlay.focus();
 }
 
 /** Goes to a selection that was not made on a plot, and so may have to be brought into view.
- * @param {{select: Choice|null, color?: string}} changes */
+ * @param {Record<string, string|string[]|null>} changes */
 function choose(changes, replace = false) {
   address.go(changes, replace);
   const members = membersOf(ink.chosen);
@@ -104,6 +126,8 @@ function repaint() {
   byId("lines").textContent = shown.length < wanted ? `${shown.length} of ${wanted} trajectories are drawn; search for others.` : key;
   for (const scatter of scatters) Object.assign(scatter, { ink, trajectories: scatter instanceof Ground ? [] : shown }).redraw();
   for (const draw of thumbnails) draw();
+  showLegend(keyOf(ink, shown), (category) => choose({ select: category }));
+  hover(map, -1); // A finger never leaves a plot, as a pointer does, so its ring would stay.
 }
 
 /** @param {Scatter} scatter The one under the pointer.
@@ -135,7 +159,7 @@ function addThumbnail(x, y) {
   const canvas = make("canvas", {});
   const onclick = () => {
     address.go({ x: x.name, y: y.name, map: null });
-    byId("explore").scrollIntoView();
+    returnToMap();
   };
   byId("pairs").append(make("button", { onclick }, canvas, `${x.name} × ${y.name}`));
   const draw = () => new CanvasPen(canvas).dots({ width: canvas.clientWidth || 1, height: canvas.clientHeight || 1, x, y }, ink, Math.min(rows, THUMBNAIL_ROWS));
@@ -143,7 +167,7 @@ function addThumbnail(x, y) {
   return draw;
 }
 
-const pairedAxes = contents.paired.map((i) => axisOf(columns[i]));
+const pairedAxes = contents.paired.flatMap((name) => columnNamed(name) ?? []).map(axisOf);
 const thumbnails = pairedAxes.flatMap((y, k) => pairedAxes.slice(0, k).map((x) => addThumbnail(x, y)));
 
 for (const [id, { offered }] of Object.entries(menus)) {
@@ -157,6 +181,7 @@ const tool = () => /** @type {HTMLInputElement} */ (document.querySelector("[nam
 for (const scatter of scatters) {
   listen(scatter, { tool, hover: (row, event) => hover(scatter, row, event), address });
   scatter.onmove = () => {
+    beforeSearch = null;
     address.note({ [scatter.id]: limitsText(scatter) });
     outdated(scatter.id, address.get(scatter.id), scatter.x); // It is there already.
   };
@@ -171,37 +196,50 @@ map.ondraw = () => {
 let typing = 0;
 function searchNow() {
   clearTimeout(typing);
-  const query = control("search").value.trim(), [kind, last = ""] = address.choice ?? [];
+  const query = control("search").value.trim(), [kind, last = ""] = address.choice("select") ?? [];
   const goesOn = kind === "search" && query !== "" && (query.startsWith(last) || last.startsWith(query)); // Back skips half-typed words.
-  choose({ select: query ? ["search", query] : null }, goesOn);
+  // A half-typed word may have widened the view, so each search starts from the view before it.
+  const limits = beforeSearch ?? Object.fromEntries(scatters.map(({ id }) => [id, address.get(id)]));
+  choose({ ...limits, select: query ? ["search", query] : null }, goesOn);
+  beforeSearch = limits;
 }
 control("search").onkeydown = ({ key }) => { if (key === "Enter") searchNow(); };
 control("search").oninput = () => {
   clearTimeout(typing);
   typing = setTimeout(searchNow, 200);
 };
-byId("zoom-in").onclick = () => map.zoom(ZOOM_STEP);
-byId("zoom-out").onclick = () => map.zoom(1 / ZOOM_STEP);
+for (const { prefix, plots, name } of [{ prefix: "", plots: mainPlots, name: "map" }, ...(ground ? [{ prefix: "ground-", plots: [ground], name: "geography" }] : [])]) {
+  byId(prefix + "zoom-in").onclick = () => plots[0].zoom(ZOOM_STEP);
+  byId(prefix + "zoom-out").onclick = () => plots[0].zoom(1 / ZOOM_STEP);
+  byId(prefix + "png").onclick = () => downloadPng(composePicture(plots, name));
+  byId(prefix + "svg").onclick = () => downloadSvg(composePicture(plots, name));
+}
 byId("reset").onclick = () => scatters.forEach((scatter) => scatter.moveTo(scatter.whole));
 byId("bulk").onclick = () => address.go(Object.fromEntries(scatters.map(({ id }) => [id, null])), true);
-byId("clear").onclick = () => address.go({ select: null });
+for (const [id, changes] of Object.entries({ clear: () => ({ select: null }), forget: () => ({ kept: null }), keep: () => ({ select: null, kept: address.choice("select") }) })) {
+  byId(id).onclick = () => {
+    address.go(changes());
+    map.overlay.focus(); // The button has gone.
+  };
+}
 byId("csv").onclick = () => downloadRows(table.members);
-byId("png").onclick = () => downloadPng(composePicture(mainPlots, picked("color")));
-byId("svg").onclick = () => downloadSvg(composePicture(mainPlots, picked("color")));
 byId("values-close").onclick = () => /** @type {HTMLDialogElement} */ (byId("values")).close();
 darkScheme.onchange = show;
 document.onscroll = () => { byId("tip").hidden = true; };
 document.onkeydown = ({ key }) => { if (key === "Escape" && !byId("values").matches("[open]")) address.go({ select: null }); };
 document.onclick = ({ target }) => {
-  if (!(target instanceof HTMLButtonElement && target.matches(".variable, .portrayed"))) return;
-  const { column = target.value } = target.dataset;
-  if (target.matches(".portrayed")) {
-    choose({ color: column, select: ["category", column, target.value] });
+  const button = target instanceof Element && target.closest(".variable, .portrayed, .named");
+  if (!(button instanceof HTMLButtonElement)) return;
+  const { value, dataset: { column = "" } } = button, inPanel = byId("explore").contains(button);
+  if (button.matches(".portrayed")) {
+    choose({ color: column, select: ["category", column, value] });
+  } else if (button.matches(".named")) {
+    choose({ select: ["row", value] });
   } else {
-    const names = [column, column + "_input"]; // a label gives way to a result of its name
+    const names = [value, value + "_input"]; // A label gives way to a result of its name.
     address.go({ color: columns.find(({ name, role }) => (role === "label" || role === "feature") && names.includes(name))?.name ?? "" });
   }
-  if (!byId("explore").contains(target)) byId("explore").scrollIntoView();
+  if (!inPanel) returnToMap();
 };
 
 show();

@@ -12,7 +12,7 @@ function control(id) {
  * @param {string} id
  * @param {Column[]} offered */
 function fillMenu(id, offered) {
-  const headings = { result: "Results", label: "Labels", axis: "Components", pca: "PCA", feature: "Variables", row: "Input" };
+  const headings = { result: "Results", label: "Labels", axis: "Components", pca: "PCA", feature: "Variables", weight: "Weights", row: "Input" };
   for (const [role, label] of Object.entries(headings)) {
     const options = offered.filter((column) => column.role === role).map((column) => new Option(titleOf(column), column.name));
     if (options.length) byId(id).append(make("optgroup", { label }, ...options));
@@ -32,7 +32,7 @@ function listenToFilter(offered, pick) {
       list.hidden = true;
       pick(column);
     },
-  }, column.name, make("small", {}, column.description ?? ""));
+  }, ...headingNodes(column));
 
   const listMatches = () => {
     const words = fold(field.value).split(" "), matches = offered.filter((_, i) => words.every((word) => titles[i].includes(word)));

@@ -10,13 +10,6 @@
  * @property {number} low The ends of what is in view.
  * @property {number} high
  *
- * @typedef {object} Ink
- * @property {Uint32Array} colors Rows beyond its end are not painted, unless they are chosen.
- * @property {Uint8Array|null} chosen If there is a selection, the other rows fade.
- * @property {Theme} theme
- * @property {Float64Array} [values] The numbers behind the colours, if any.
- * @property {(value: number) => number} colorOfValue
- *
  * @typedef {{width: number, height: number, ratio: number}} Grid In pixels, of which a CSS pixel has ratio.
  * @typedef {{dots: Int32Array, radius: number, opacity: number}} Layer Each dot is its left, top and colour.
  */
@@ -94,18 +87,19 @@ function paintLayer(image, { dots: points, radius, opacity }) {
   }
 }
 
-/** The dots of the first count rows, and above them those of the selection.
+/** The dots of the first count rows, and above them those of the kept selection and of the present one.
  * @param {Grid} grid
  * @param {Axis} x
  * @param {Axis} y
  * @param {Ink} ink
  * @param {number} count */
-function layersOf(grid, x, y, { colors, chosen, theme }, count) {
-  if (!chosen) return [layerOf(grid, x, y, Math.min(count, colors.length), (row) => colors[row])];
-  return [
-    layerOf(grid, x, y, count, (row) => (chosen[row] && row >= colors.length ? theme.gray : theme.faded)),
-    layerOf(grid, x, y, colors.length, (row) => (chosen[row] ? colors[row] : -1)),
-  ];
+function layersOf(grid, x, y, ink, count) {
+  const { colors, chosen, kept, uncolored, theme } = ink;
+  const layers = [chosen ? layerOf(grid, x, y, count, () => theme.faded) : layerOf(grid, x, y, Math.min(count, colors.length), (row) => colors[row])];
+  if (kept) layers.push(layerOf(grid, x, y, rows, (row) => (kept[row] ? theme.kept : -1)));
+  if (chosen && uncolored !== theme.gray) layers.push(layerOf(grid, x, y, rows, (row) => (chosen[row] && !isColored(ink, row) ? uncolored : -1)));
+  if (chosen) layers.push(layerOf(grid, x, y, colors.length, (row) => (chosen[row] && isColored(ink, row) ? colors[row] : -1)));
+  return layers;
 }
 
 /** @param {ImageData} image

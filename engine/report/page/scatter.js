@@ -8,7 +8,7 @@ const MOST_RINGED = 30, MOST_NAMED = 6;
 
 class Scatter {
   margins = { left: 62, right: 12, top: 8, bottom: 42 };
-  /** @type {Ink} */ ink = inkOf(undefined, null, LIGHT);
+  /** @type {Ink} */ ink = inkOf(undefined, { chosen: null, kept: null }, LIGHT);
   /** @type {Trajectory[]} */ trajectories = [];
   /** Whether there is room to name rows. */
   labelled = true;
@@ -19,6 +19,8 @@ class Scatter {
    * @type {Limits|null} */
   #wanted = null;
   #scheduled = false;
+  /** Whether there is anything on the overlay. */
+  #marked = false;
 
   /** @param {HTMLElement} host
    * @param {Column} x
@@ -55,6 +57,7 @@ class Scatter {
   /** @param {Limits|null} limits Null is the opening view. */
   frame(limits) {
     this.#wanted = limits;
+    this.mark(-1); // The ring would stay behind.
     [[this.x.low, this.x.high], [this.y.low, this.y.high]] = this.fitted(limits ?? this.opening);
     this.redraw();
   }
@@ -105,6 +108,13 @@ class Scatter {
     return [event.clientX - box.left - this.margins.left, event.clientY - box.top - this.margins.top];
   }
 
+  /** The nearest point within the area that shows rows.
+   * @param {Point} point
+   * @returns {Point} */
+  confine([left, top]) {
+    return [Math.min(Math.max(left, 0), this.width), Math.min(Math.max(top, 0), this.height)];
+  }
+
   /** Magnifies the view by a factor, and moves what lay at one point to another.
    * @param {Point} from
    * @param {Point} to
@@ -148,9 +158,9 @@ class Scatter {
   draw(pen, ink) {
     this.#inside(pen, () => {
       this.drawRows(pen, ink);
-      const labels = drawTrajectories(pen, this.trajectories, this.projection(), ink.theme);
-      const names = this.#drawRings(pen, ink);
-      if (this.labelled) drawLabels(pen, [...names, ...labels], this, ink.theme);
+      const labels = drawTrajectories(pen, this.trajectories, this.projection(), ink);
+      const names = this.#drawRings(pen, ink), marks = drawMilestones(pen, this.projection(), ink.theme);
+      drawLabels(pen, this.labelled ? [...names, ...marks, ...labels] : marks, this, ink.theme);
     });
     this.drawAxes(pen, ink.theme);
   }
@@ -164,12 +174,12 @@ class Scatter {
   /** Rings the rows of a small selection, and returns their labels.
    * @param {Pen} pen
    * @param {Ink} ink */
-  #drawRings(pen, { chosen, colors, theme }) {
-    const members = membersOf(chosen), at = this.projection();
+  #drawRings(pen, ink) {
+    const { chosen, colors, uncolored, theme } = ink, members = membersOf(chosen), at = this.projection();
     if (members.length > MOST_RINGED) return [];
     const placed = members.filter((row) => at(row).every(Number.isFinite));
     for (const row of placed) {
-      pen.path(circlePath(at(row), 3), { fill: row < colors.length ? css(colors[row]) : theme.text });
+      pen.path(circlePath(at(row), 3), { fill: css(isColored(ink, row) ? colors[row] : uncolored) });
       strokeWithHalo(pen, circlePath(at(row), 6.5), { stroke: theme.text, width: 1.5 }, theme);
     }
     return members.length > MOST_NAMED ? [] : placed.map((row) => ({ point: at(row), text: nameOf(row) }));
@@ -179,16 +189,19 @@ class Scatter {
    * @param {number} row
    * @param {Trajectory[]} trajectories */
   mark(row, trajectories = []) {
+    if (row < 0 && !this.#marked) return;
+    this.#marked = row >= 0;
     const pen = new CanvasPen(this.overlay), at = this.projection(), { theme } = this.ink;
     if (row < 0 || !at(row).every(Number.isFinite)) return;
     this.#inside(pen, () => {
-      drawLabels(pen, drawTrajectories(pen, trajectories, at, theme), this, theme);
+      drawLabels(pen, drawTrajectories(pen, trajectories, at, this.ink), this, theme);
       strokeWithHalo(pen, circlePath(at(row), 6.5), { stroke: theme.text, width: 2.25 }, theme);
     });
   }
 
   /** @param {Point[]} outline */
   showOutline(outline) {
+    this.#marked = true;
     const pen = new CanvasPen(this.overlay), { theme } = this.ink;
     this.#inside(pen, () => strokeWithHalo(pen, linePath(outline) + "z", { stroke: theme.text, fill: "#4a90cc22" }, theme));
   }

@@ -3,19 +3,27 @@
 // A bar separates alternatives, and a comma terms that must all hold. Each term is read in the
 // strictest way that finds a row: as a phrase within one label, else as whole words in any labels,
 // else as parts of words. So "Niger" does not find Nigeria, but "Nig" does. A column's name before
-// a value, as in "cluster 2", looks in that column only. Quotes ask for a whole label.
+// a value, as in "cluster 2", looks in that column only. Quotes ask for a whole label, with
+// its accents.
 
-/** @typedef {{name: string, codes: ArrayLike<number>, texts: string[]}} SearchedColumn With name and texts folded. */
+/** @typedef {{name: string, codes: ArrayLike<number>, texts: string[], written: string[]}} SearchedColumn Its name and texts are folded. */
 
 /** @type {SearchedColumn[]|undefined} */
 let searchedColumns;
 
-/** Drops case and accents, and the e that may stand for an umlaut.
+/** Drops case, and what a keyboard may change unasked: the shape of apostrophes and dashes, and blanks.
+ * @param {string} text */
+function simplify(text) {
+  const lower = text.toLowerCase().trim().replace(/\s+/g, " ");
+  return /[^ -_a-~]/.test(lower) ? lower.replace(/[’‘‚ʼʻ′´`]/g, "'").replace(/[\u2010-\u2015−]/g, "-").normalize() : lower;
+}
+
+/** Also drops accents, and the e that may stand for an umlaut.
  * @param {string} text */
 function fold(text) {
-  const lower = text.toLowerCase().trim();
-  const unaccented = /[^ -~]/.test(lower) ? lower.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").replace(/[ßæœøłđı]/g, plainLetters) : lower;
-  return unaccented.replace(/([aou])e+/g, "$1").replace(/\s+/g, " ");
+  const simple = simplify(text);
+  const unaccented = /[^ -~]/.test(simple) ? simple.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").replace(/[ßæœøłđı]/g, plainLetters) : simple;
+  return unaccented.replace(/([aou])e+/g, "$1");
 }
 
 /** @param {string} letter One that Unicode does not split into a letter and an accent. */
@@ -34,11 +42,11 @@ function holdsWhole(phrase) {
 
 /** The rows with a text that passes a test, or null if there are none.
  * @param {SearchedColumn[]} searched
- * @param {(text: string) => boolean} test */
+ * @param {(folded: string, written: string) => boolean} test */
 function rowsWithText(searched, test) {
   const found = new Uint8Array(rows);
-  for (const { codes, texts } of searched) {
-    const passes = texts.map(test);
+  for (const { codes, texts, written } of searched) {
+    const passes = texts.map((text, code) => test(text, written[code]));
     if (!passes.includes(true)) continue;
     for (let row = 0; row < rows; row++) {
       if (passes[codes[row]]) found[row] = 1;
@@ -63,10 +71,10 @@ function rowsWithNamedValue(searched, phrase) {
 }
 
 /** @param {SearchedColumn[]} searched
- * @param {string} term Folded. */
-function rowsWithTerm(searched, term) {
-  const quoted = /^["“„](.*)["”“]$/.exec(term);
-  if (quoted) return rowsWithText(searched, (text) => text === quoted[1]);
+ * @param {string} typed */
+function rowsWithTerm(searched, typed) {
+  const quoted = /^["“„](.*)["”“]$/.exec(typed)?.[1], term = fold(quoted ?? typed);
+  if (quoted !== undefined) return rowsWithText(searched, (text, written) => text === term && simplify(written) === simplify(quoted));
   const unnamed = searched.filter(({ name }) => name !== fold(rowNumbers.name) || searched.length === 1);
   /** @param {string} phrase */
   const whole = (phrase) => rowsWithNamedValue(searched, phrase) ?? rowsWithText(unnamed, holdsWhole(phrase));
@@ -84,8 +92,10 @@ function rowsWithTerm(searched, term) {
 function foldedColumns() {
   searchedColumns ??= columns.flatMap((column) => {
     const { texts } = column, name = fold(column.name);
-    if (column === rowNumbers) return [{ name, codes: Uint32Array.from({ length: rows }, (_, row) => row), texts: Array.from(numberOfRow, String) }];
-    return texts ? [{ name, codes: entriesOf(texts), texts: texts.names.map(fold) }] : /** @type {SearchedColumn[]} */ ([]);
+    if (texts) return [{ name, codes: entriesOf(texts), texts: texts.names.map(fold), written: texts.names }];
+    if (column !== rowNumbers) return /** @type {SearchedColumn[]} */ ([]);
+    const written = Array.from(numberOfRow, String);
+    return [{ name, codes: Uint32Array.from({ length: rows }, (_, row) => row), texts: written, written }];
   });
   return searchedColumns;
 }
@@ -94,7 +104,7 @@ function foldedColumns() {
 function search(query) {
   const chosen = new Uint8Array(rows);
   for (const alternative of query.split("|")) {
-    const terms = (alternative.match(/\s*["“„][^"”“]*["”“]|[^,]+/g) ?? []).map(fold).filter(Boolean);
+    const terms = (alternative.match(/\s*["“„][^"”“]*["”“]|[^,]+/g) ?? []).map((term) => term.trim()).filter(Boolean);
     const found = terms.length ? rowsInAll(terms.map((term) => rowsWithTerm(foldedColumns(), term))) : null;
     found?.forEach((is, row) => { chosen[row] |= is; });
   }

@@ -48,7 +48,7 @@ class RowTable {
     const focused = byId("rows-head").contains(document.activeElement);
     byId("rows-head").replaceChildren(...this.#shown.map((column) => make("th",
       { scope: "col", className: column.numbers ? "number" : "", ariaSort: column !== order ? null : falling ? "descending" : "ascending" },
-      make("button", { title: titleOf(column), onclick: () => this.#handlers.sort(column) }, column.name))));
+      make("button", { title: titleOf(column), onclick: () => this.#handlers.sort(column) }, headingOf(column)[0]))));
     if (focused) /** @type {HTMLElement|null} */ (document.querySelector("#rows-head [aria-sort] button"))?.focus();
 
     byId("rows-title").textContent = chosen ? "Selected rows" : "All rows";
@@ -84,7 +84,7 @@ function showValues(row) {
   byId("values-title").textContent = nameOf(row);
   byId("values-caveat").textContent = absent ? `Left out: ${counted(absent, "variable")} that this page does not hold for this row.` : "";
   byId("values-body").replaceChildren(...held.map((column) => make("tr", {},
-    make("th", { scope: "row" }, column.name, make("small", {}, column.description ?? "")),
+    make("th", { scope: "row" }, ...headingNodes(column)),
     make("td", {}, cell(column, row)))));
   /** @type {HTMLDialogElement} */ (byId("values")).showModal();
   byId("values").scrollTop = 0;
@@ -92,5 +92,5 @@ function showValues(row) {
 
 /** The columns that make up a row for a reader, in the order of a result file. */
 function listedColumns() {
-  return ["row", "label", "result", "axis", "pca", "feature"].flatMap((role) => columns.filter((column) => column.role === role));
+  return ["row", "label", "result", "weight", "axis", "pca", "feature"].flatMap((role) => columns.filter((column) => column.role === role));
 }

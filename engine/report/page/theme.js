@@ -2,9 +2,11 @@
 
 /**
  * @typedef {object} Theme
- * @property {number} paper The background, as 0xRRGGBB like the next two.
+ * @property {number} paper The background, as 0xRRGGBB like the next four.
  * @property {number} faded Rows that are not selected.
  * @property {number} gray Missing values, and categories without a colour of their own.
+ * @property {number} standout Selected rows that would otherwise be grey.
+ * @property {number} kept The rows of the kept selection.
  * @property {string} text As CSS writes it, like the next two.
  * @property {string} quiet
  * @property {string} rule
@@ -12,9 +14,9 @@
  */
 
 /** @type {Theme} */
-const LIGHT = { paper: 0xffffff, faded: 0xd5d9de, gray: contents.gray, text: "#1d2530", quiet: "#66707d", rule: "#cfd4db", adapt: (color) => color };
+const LIGHT = { paper: 0xffffff, faded: 0xd5d9de, gray: contents.gray, standout: 0xf0605d, kept: 0x4b535e, text: "#1d2530", quiet: "#66707d", rule: "#cfd4db", adapt: (color) => color };
 /** @type {Theme} */
-const DARK = { paper: 0x171b21, faded: 0x39404a, gray: 0x6b727c, text: "#e4e8ee", quiet: "#9aa4b1", rule: "#3d4551", adapt: lighten };
+const DARK = { paper: 0x171b21, faded: 0x39404a, gray: 0x6b727c, standout: 0xf0605d, kept: 0xc3c9d1, text: "#e4e8ee", quiet: "#9aa4b1", rule: "#3d4551", adapt: lighten };
 
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 

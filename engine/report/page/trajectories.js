@@ -3,6 +3,8 @@
 /**
  * @typedef {object} Trajectory
  * @property {string} name
+ * @property {Texts} group
+ * @property {number} code Of its name in the group column.
  * @property {number[]} rows In order.
  * @property {Column} order
  * @property {Set<number>} resumed The rows that follow a gap in time.
@@ -24,13 +26,14 @@ function trajectoriesOf(group, order) {
   const { numbers, texts } = order;
   const values = numbers && valuesOf(numbers);
   const keys = texts ? entriesOf(texts) : /** @type {Float64Array} */ (values); // codes are in order, and never rounded
-  const trajectories = group.names.map((name) => ({ name, order, rows: /** @type {number[]} */ ([]), resumed: new Set() }));
+  const trajectories = group.names.map((name, code) => ({ name, group, code, order, rows: /** @type {number[]} */ ([]), resumed: new Set() }));
   entriesOf(group).forEach((code, row) => {
     const ordered = values ? Number.isFinite(values[row]) : texts?.names[keys[row]];
     if (ordered && group.names[code]) trajectories[code].rows.push(row);
   });
   for (const { rows } of trajectories) rows.sort((a, b) => keys[a] - keys[b]);
-  if (texts) findGaps(trajectories, (row) => texts.days?.[keys[row]] ?? values?.[row] ?? keys[row]);
+  const isTime = texts || order.role === "label" || order.role === "feature"; // A component takes no regular steps.
+  if (isTime) findGaps(trajectories, (row) => texts?.days?.[keys[row]] ?? values?.[row] ?? keys[row]);
   return trajectories;
 }
 
@@ -56,20 +59,30 @@ function areBold(trajectories) {
   return trajectories.length <= contents.lines.length;
 }
 
+/** The colour of the i-th of a few trajectories: that of its dots, if they are coloured by the same groups.
+ * @param {Trajectory} trajectory
+ * @param {number} i
+ * @param {Ink} ink */
+function lineColor({ group, code }, i, { column, palette, theme }) {
+  const ofDots = column?.texts === group ? palette?.byCode[code] : undefined;
+  return ofDots !== undefined && ofDots !== theme.gray ? ofDots : theme.adapt(contents.lines[i]);
+}
+
 /** A few are drawn boldly, from a ring to a dot, with arrows, and dotted across gaps. Many are drawn
  * as hairlines. Returns the labels that go with them.
  * @param {Pen} pen
  * @param {Trajectory[]} trajectories
  * @param {(row: number) => Point} at
- * @param {Theme} theme
+ * @param {Ink} ink
  * @returns {PointLabel[]} */
-function drawTrajectories(pen, trajectories, at, theme) {
-  const placed = trajectories.map((t) => ({ ...t, rows: t.rows.filter((row) => at(row).every(Number.isFinite)) })).filter(({ rows }) => rows.length);
+function drawTrajectories(pen, trajectories, at, ink) {
+  const { theme } = ink;
+  const placed = trajectories.map((t, i) => ({ ...t, i, rows: t.rows.filter((row) => at(row).every(Number.isFinite)) })).filter(({ rows }) => rows.length);
   if (!areBold(trajectories)) {
     for (const trajectory of placed) pen.path(pathsOf(trajectory, at).steps, { stroke: theme.text + "1c", width: 1 / devicePixelRatio });
     return [];
   }
-  const labels = placed.map((trajectory, i) => drawBoldly(pen, trajectory, at, css(theme.adapt(contents.lines[i])), theme));
+  const labels = placed.map((trajectory) => drawBoldly(pen, trajectory, at, css(lineColor(trajectory, trajectory.i, ink)), theme));
   return labels.flatMap(({ ends, stays }) => (labels.length > 1 ? ends : [...ends, ...stays])); // Among several, a stay's label would not say whose it is.
 }
 
