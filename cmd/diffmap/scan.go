@@ -28,14 +28,14 @@ func scanCommand() *cobra.Command {
 				opt.Neighbors = append(opt.Neighbors, n)
 			}
 			return err
-		}), "try-neighbors", "the values of `N`,… to try, such as 15,30,1.2% (default: doubling, then the wide scale)")
+		}), "try-neighbors", "the values of `N`,… to try, such as 15,30,1.2% (default: those of automatic N)")
 		f.Var(listOf(&opt.Epsilons, localOrPositive), "try-epsilon", "the `WIDTHS` ε,… or local, to try with each N (default: local, then a range with the best N)")
 		f.StringSliceVar(&opt.Without, "without", nil, "measure how much the map changes without each of these `COLS`")
 	})
 	return command{
 		use:   "scan FILE",
 		short: "Try ranges of N and ε, and recommend a setting",
-		long: `Fits maps from one neighbour search, and says which break up, which come close to PCA, and how much each
+		long: `Fits a map for each setting, and says which break up, how good each picture is, and how much each
 differs from the next. Giving --neighbors or --epsilon fixes that one. --report and --plot show the small
 maps; other outputs, such as --model, are those of the recommended map.`,
 		example: `  diffmap scan districts.csv --scale standard

@@ -14,7 +14,7 @@ import (
 func (p page) scan(r *scan.Result) {
 	p.kernelSums(r)
 	p.line("\nSettings")
-	p.line("  N\tε\tpieces\t1 − λ\tfewest rows\tlike PCA\tto next N\tto next ε\tverdict")
+	p.line("  N\tε\tpieces\t1 − λ\tfewest rows\tpicture\tlike PCA\tto next N\tto next ε\tverdict")
 	for i, s := range r.Settings {
 		mark, epsilon := " ", "-"
 		if i == r.Recommendation.Setting {
@@ -25,12 +25,17 @@ func (p page) scan(r *scan.Result) {
 		} else if r.Summary.Kernel == engine.Gaussian {
 			epsilon = "local"
 		}
-		pieces, gap, rows, linear := figures(s.Outcome)
-		n := fmt.Sprint(s.Neighbors)
+		n, judged := fmt.Sprint(s.Neighbors), verdict(s.Outcome)
+		if s.CutsAcross {
+			judged += "; cuts across folds"
+		}
+		if s.Neighbors == 0 {
+			n = "-"
+		}
 		if s.Share > 0 {
 			n += " (" + words.Percent(s.Share) + ")"
 		}
-		p.line("%s %s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", mark, n, epsilon, pieces, gap, rows, linear, percent(s.NextNeighbors), percent(s.NextEpsilon), verdict(s.Outcome))
+		p.line("%s %s\t%s\t%s\t%s\t%s\t%s", mark, n, epsilon, figures(s.Outcome), percent(s.NextNeighbors), percent(s.NextEpsilon), judged)
 	}
 	if r.Without != nil {
 		p.line("\nLeaving out one variable, at %s", r.Settings[r.Recommendation.Setting].Name())
@@ -72,13 +77,13 @@ func (p page) kernelSums(r *scan.Result) {
 }
 
 // figures returns the cells of the table that measure one map.
-func figures(o scan.Outcome) (pieces, gap, fewestRows, linear string) {
+func figures(o scan.Outcome) string {
 	if o.Verdict == scan.Failed {
-		return "-", "-", "-", "-"
+		return "-\t-\t-\t-\t-"
 	}
 	const judged = 3 // the components on which the verdict rests
 	leading := o.Participation[:min(judged, len(o.Participation))]
-	return fmt.Sprint(o.Pieces), fmt.Sprintf("%.2g", o.Gaps[0]), fmt.Sprintf("%.0f", slices.Min(leading)), fmt.Sprintf("%.0f%%", 100*o.Linear)
+	return fmt.Sprintf("%d\t%.2g\t%.0f\t%.2f\t%.0f%%", o.Pieces, o.Gaps[0], slices.Min(leading), o.Score, 100*o.Linear)
 }
 
 func percent(share *float64) string {

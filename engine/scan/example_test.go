@@ -27,5 +27,5 @@ func ExampleScan() {
 	// N = 10: sound, like PCA: false
 	// N = 15: sound, like PCA: false
 	// N = 200: sound, like PCA: true
-	// --neighbors 10
+	// --neighbors 15
 }

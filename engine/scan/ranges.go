@@ -3,6 +3,7 @@ package scan
 // This file chooses which values of N and ε are tried, and in which order.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -13,46 +14,38 @@ import (
 )
 
 // largeTable is the number of distinct rows above which the default ranges are shorter, to save time.
+// N then rises only while that improves the picture.
 const largeTable = 30_000
 
 // sweep fits the maps. With no list of ε, it tries each N with the local bandwidth, and then a range
 // of ε with the best N.
 func (s *scanner) sweep(ctx context.Context) error {
-	first, second := s.widths()
-	if err := s.measureScales(ctx, first); err != nil {
+	widths := s.widths()
+	if err := s.measureScales(ctx, widths); err != nil {
 		return err
 	}
-	s.tryEach(ctx, first)
-	if s.choosesWidths() && s.Settings[s.best()].Verdict == Broken {
-		s.tryEach(ctx, s.wideScale(ctx))
-	}
-	if second != nil && !s.settled() {
-		s.reserve(ctx, second)
-		s.tryEach(ctx, second)
-	}
-	if s.epsilons() == nil && s.opt.allowsLocal() && s.opt.allowsGlobal() {
-		best := s.Settings[s.best()]
-		s.descend(ctx, width{neighbors: best.Neighbors, share: best.Share})
-		s.compareAdjacent()
-	}
-	return ctx.Err()
-}
-
-// tryEach fits each N with the values of ε that the options call for.
-func (s *scanner) tryEach(ctx context.Context, widths []width) {
 	epsilons := s.epsilons()
 	if epsilons == nil && s.opt.allowsLocal() {
 		epsilons = []float64{0} // the local bandwidth
 	}
-	for _, n := range widths {
+	for i, n := range widths {
 		for _, epsilon := range epsilons {
 			s.try(ctx, n, epsilon)
 		}
 		if epsilons == nil {
 			s.descend(ctx, n)
 		}
+		if s.choosesWidths() && s.distinct > largeTable && i > 0 && s.Settings[s.best()].Share != n.share {
+			break
+		}
+	}
+	s.findFolds(ctx)
+	if s.epsilons() == nil && s.opt.allowsLocal() && s.opt.allowsGlobal() && s.opt.Map.Alpha == 0 {
+		best := s.Settings[s.best()]
+		s.descend(ctx, width{neighbors: best.Neighbors, share: best.Share})
 	}
 	s.compareAdjacent()
+	return ctx.Err()
 }
 
 // choosesWidths reports whether the options leave N open.
@@ -61,52 +54,59 @@ func (s *scanner) choosesWidths() bool {
 	return len(o.Neighbors)+len(o.Shares)+o.Map.Neighbors == 0 && o.Map.Share == 0 && o.Map.Radius == 0
 }
 
-// widths returns the values of N. The second ones are tried only if the first settle nothing.
-func (s *scanner) widths() (first, second []width) {
-	numbers := func(counts ...int) (widths []width) {
-		for _, n := range counts {
-			widths = append(widths, width{neighbors: n})
-		}
-		return widths
+// widths returns the values of N, narrowest first. Under α, the engine knows the N that gives true rates.
+func (s *scanner) widths() (widths []width) {
+	numbers, shares := s.opt.Neighbors, s.opt.Shares
+	if s.choosesWidths() && s.opt.Map.Alpha == 0 {
+		numbers, shares = []int{engine.FirstNeighbors}, engine.WiderShares(s.distinct)
 	}
-	switch o := s.opt; {
-	case len(o.Neighbors)+len(o.Shares) > 0:
-		first = numbers(o.Neighbors...)
-		for _, share := range o.Shares {
-			first = append(first, width{share: share})
-		}
-		return first, nil
-	case !s.choosesWidths():
-		return []width{{neighbors: o.Map.Neighbors, share: o.Map.Share}}, nil
-	case s.distinct > largeTable:
-		return numbers(engine.FirstNeighbors, 30), numbers(60, 120)
+	for _, n := range numbers {
+		widths = append(widths, width{neighbors: n})
 	}
-	return numbers(8, engine.FirstNeighbors, 30, 60, 120, 240), nil
+	for _, share := range shares {
+		widths = append(widths, width{share: share})
+	}
+	if widths == nil {
+		return []width{{neighbors: s.opt.Map.Neighbors, share: s.opt.Map.Share}}
+	}
+	count := func(n width) int { return cmp.Or(n.neighbors, engine.NeighborsAt(n.share, s.distinct)) }
+	slices.SortFunc(widths, func(a, b width) int { return cmp.Compare(count(a), count(b)) })
+	return widths
 }
 
-// wideScale returns the share of the rows that automatic N chooses, and twice that to compare it with.
-// It returns nil if automatic N stays with a number, as where a wide scale would cut across folds.
-func (s *scanner) wideScale(ctx context.Context) []width {
-	m, err := s.space.Fit(ctx, Setting{}.Apply(s.opt.Map))
-	if err != nil || m.Summary().Share == 0 {
-		return nil
+// findFolds tries the shares of automatic N below the best N of a given list. Shortcuts stand out only
+// while they are few, so a list with long steps may have missed them.
+func (s *scanner) findFolds(ctx context.Context) {
+	if len(s.opt.Neighbors)+len(s.opt.Shares) == 0 || s.narrow == nil {
+		return
 	}
-	share := m.Summary().Share
-	return []width{{share: share}, {share: 2 * share}}
+	for _, share := range engine.WiderShares(s.distinct) {
+		n, best := engine.NeighborsAt(share, s.distinct), s.Settings[s.best()]
+		if n <= s.narrow.Summary().Neighbors || n >= best.Neighbors {
+			continue
+		}
+		if m, err := s.space.Fit(ctx, Setting{Share: share, Epsilon: best.Epsilon}.Apply(s.opt.Map)); err == nil && m.CutsAcross(s.narrow) {
+			s.markCut(n)
+		}
+	}
+}
+
+// markCut marks all settings from an N up as cutting across the folds of the data.
+func (s *scanner) markCut(neighbors int) {
+	s.cutFrom = min(s.cutFrom, neighbors)
+	for i := range s.Settings {
+		s.Settings[i].CutsAcross = s.Settings[i].Neighbors >= s.cutFrom
+	}
 }
 
 // reserve makes the one search that serves all plain numbers among widths. If that is too large, so are the fits
 // that need it, and they say so.
 func (s *scanner) reserve(ctx context.Context, widths []width) {
 	if s.opt.Map.Radius > 0 || s.opt.Map.Directed != "" {
-		return // each such fit makes a search of its own
+		return // Each such fit makes a search of its own.
 	}
-	var counts []int
-	for _, n := range widths {
-		counts = append(counts, n.neighbors)
-	}
-	for _, n := range slices.Backward(slices.Sorted(slices.Values(counts))) {
-		if n != engine.AllNeighbors && s.space.Reserve(ctx, max(n, engine.FirstNeighbors)) == nil {
+	for _, n := range slices.Backward(widths) {
+		if n.share == 0 && n.neighbors != engine.AllNeighbors && s.space.Reserve(ctx, max(n.neighbors, engine.FirstNeighbors)) == nil {
 			return
 		}
 	}

@@ -18,6 +18,7 @@ type Result struct {
 	NearestEpsilon float64           `json:"nearest_epsilon"` // see engine.Space.NearestEpsilon
 	KernelSums     engine.KernelSums `json:"kernel_sums"`
 	Dimension      float64           `json:"dimension"` // twice the steepest slope of KernelSums
+	PCAScore       float64           `json:"pca_picture_score"`
 
 	Settings       []Setting      `json:"settings"` // by N and then by ε, the local bandwidth first
 	Recommendation Recommendation `json:"recommendation"`
@@ -31,10 +32,12 @@ type Result struct {
 
 // A Setting is one choice of N and ε, with the map that it gives.
 type Setting struct {
-	Neighbors int     `json:"neighbors"`         // 0 if only a radius counts
+	Neighbors int     `json:"neighbors"`         // 0 if only a radius or ε decides the edges
 	Share     float64 `json:"share,omitempty"`   // N as a share of the rows, if it was tried as one
 	Epsilon   float64 `json:"epsilon,omitempty"` // 0 for the local bandwidth, or a kernel without ε
 	Outcome
+	// CutsAcross says that this N takes shortcuts across folds of the data that the narrow map follows.
+	CutsAcross bool `json:"cuts_across_folds"`
 	// NextNeighbors is the change to the map with the next larger N, and NextEpsilon to that with
 	// the next larger ε. Each is nil if there is no such map.
 	NextNeighbors *float64 `json:"change_to_next_neighbors,omitempty"`
@@ -53,6 +56,7 @@ type Outcome struct {
 	Verdict Verdict `json:"verdict"`
 	Problem string  `json:"problem,omitempty"` // why the verdict is not Sound
 
+	Score         float64   `json:"picture_score"` // see engine.Space.PictureScore
 	Pieces        int       `json:"pieces"`
 	Gaps          []float64 `json:"gaps,omitempty"`          // 1 − λ for each component
 	Participation []float64 `json:"participation,omitempty"` // about how many rows each sits on

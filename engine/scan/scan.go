@@ -6,6 +6,7 @@ package scan
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -82,7 +83,7 @@ func (o Options) Around(m *engine.Map) (Options, error) {
 
 func (o Options) givesEpsilon() bool { return o.Map.Epsilon != 0 || o.Map.Bandwidth != "" }
 
-// allowsLocal reports whether the shared settings go with the local bandwidth, as α does not.
+// allowsLocal reports whether the shared settings go with the local bandwidth, as directed diffusion does not.
 func (o Options) allowsLocal() bool { return o.check(0) == nil }
 
 // allowsGlobal reports whether they go with a global ε, as kernels other than the Gaussian do not.
@@ -100,6 +101,8 @@ type scanner struct {
 	space    *engine.Space
 	distinct int         // rows
 	linear   [][]float64 // the leading principal components
+	narrow   *engine.Map // the narrowest map with at least engine.FirstNeighbors, which follows the folds of the data
+	cutFrom  int         // the least N that has been found to cut across those
 }
 
 // Scan fits and compares maps of the rows of x, which may be a *table.Table. A setting that gives
@@ -141,7 +144,7 @@ func newScanner(ctx context.Context, x mat.Matrix, opt Options) (*scanner, error
 		return nil, err
 	}
 	summary := space.Summary()
-	s := &scanner{Result: Result{Rows: summary.Rows}, opt: opt, space: space, distinct: summary.DistinctRows}
+	s := &scanner{Result: Result{Rows: summary.Rows}, opt: opt, space: space, distinct: summary.DistinctRows, cutFrom: math.MaxInt}
 	count := min(leading, s.distinct-1)
 	s.opt.Map.Components = cmp.Or(opt.Map.Components, count)
 	scores, _, err := space.Principal(ctx, min(count, cmp.Or(opt.Map.Prepare.PCA, summary.Columns)))
@@ -149,7 +152,8 @@ func newScanner(ctx context.Context, x mat.Matrix, opt Options) (*scanner, error
 		return nil, err
 	}
 	s.linear = leadingColumns(scores, 0)
-	return s, nil
+	s.PCAScore, err = space.PictureScore(ctx, scores)
+	return s, err
 }
 
 func (o Options) newSpace(ctx context.Context, x mat.Matrix) (*engine.Space, error) {
@@ -181,22 +185,41 @@ func (s *scanner) try(ctx context.Context, n width, epsilon float64) Outcome {
 	at, found := slices.BinarySearchFunc(s.Settings, setting, func(a, b Setting) int {
 		return cmp.Or(cmp.Compare(a.Neighbors, b.Neighbors), cmp.Compare(a.Epsilon, b.Epsilon))
 	})
-	if !found {
-		setting.Outcome = s.judge(s.space.Fit(ctx, setting.Apply(s.opt.Map)))
-		s.Settings = slices.Insert(s.Settings, at, setting)
+	if found {
+		return s.Settings[at].Outcome
+	}
+	m, err := s.space.Fit(ctx, setting.Apply(s.opt.Map))
+	setting.Outcome, setting.CutsAcross = s.judge(ctx, m, err), setting.Neighbors >= s.cutFrom
+	if err == nil && n == (width{}) && epsilon == 0 {
+		setting.Neighbors = setting.summary.Neighbors // The engine has chosen it.
+	}
+	s.Settings = slices.Insert(s.Settings, at, setting)
+	switch {
+	case err != nil || setting.Neighbors < engine.FirstNeighbors:
+	case s.narrow == nil:
+		s.narrow = m
+	case m.CutsAcross(s.narrow):
+		s.markCut(setting.Neighbors)
 	}
 	return s.Settings[at].Outcome
 }
 
 // judge describes the result of a fit.
-func (s *scanner) judge(m *engine.Map, err error) Outcome {
+func (s *scanner) judge(ctx context.Context, m *engine.Map, err error) Outcome {
+	var score float64
+	if err == nil {
+		score, err = m.PictureScore(ctx)
+	}
 	if err != nil {
 		return Outcome{Verdict: Failed, Problem: notice.Word(err, s.opt.Caller), err: err}
 	}
 	summary := m.Summary()
-	o := Outcome{Pieces: len(summary.Pieces), Gaps: summary.Gaps, Participation: summary.Participation, summary: summary}
+	o := Outcome{Score: score, Pieces: len(summary.Pieces), Gaps: summary.Gaps, Participation: summary.Participation, summary: summary}
 	o.leading = leadingColumns(m.Coordinates(), len(m.Names())-len(o.Gaps))
 	o.Linear = explained(basis(o.leading), basis(s.linear))
 	o.Verdict, o.Problem = m.Verdict()
+	if o.Verdict == Sound && summary.Notices.Find(engine.NoRates) != nil {
+		o.Verdict, o.Problem = Broken, "it gives no true rates"
+	}
 	return o
 }

@@ -42,10 +42,39 @@ func TestRecommendationUnrollsTheRoll(t *testing.T) {
 	}
 }
 
-func TestClustersAreNotSmeared(t *testing.T) {
+func TestPiecesAreNamedAsClusters(t *testing.T) {
 	r := must(Scan(t.Context(), must(shapes.Generate("rings", 0, 1)), Options{Epsilons: []float64{0}}))
-	if best := r.Settings[r.Recommendation.Setting]; best.Verdict != Pieces || best.Pieces != 3 || !strings.Contains(r.Recommendation.Reason, "clusters") {
+	if first := r.Settings[0]; first.Verdict != Pieces || first.Pieces != 3 || !strings.Contains(r.Recommendation.Reason, "clusters") {
 		t.Errorf("recommends %+v", r.Recommendation)
+	}
+}
+
+func TestScanRecommendsTheAutomaticN(t *testing.T) {
+	dots := mat.NewDense(600, 6, nil)
+	dots.Apply(func(i, j int, _ float64) float64 {
+		if j < 2 {
+			return float64(2 * (i >> j % 2))
+		}
+		return 1.2 * math.Sin(float64(i*i*(j/2)))
+	}, dots)
+	for _, x := range []mat.Matrix{dots, normal(500, 2), must(shapes.Generate("roll", 1200, 1))} {
+		r := must(Scan(t.Context(), x, Options{Epsilons: []float64{0}}))
+		if got, want := r.Settings[r.Recommendation.Setting].Neighbors, must(engine.Fit(t.Context(), x, engine.Options{})).Summary().Neighbors; got != want {
+			t.Errorf("the scan recommends N = %d, and a fit takes %d", got, want)
+		}
+	}
+}
+
+func TestUnderAlphaTheRecommendationGivesRates(t *testing.T) {
+	circle := mat.NewDense(1000, 2, nil)
+	circle.Apply(func(i, j int, _ float64) float64 { return math.Cos(2*math.Pi*float64(i)/1000 + math.Pi/2*float64(j)) }, circle)
+	for _, epsilons := range [][]float64{nil, {1e-6, 0.01, 5}} {
+		opt := Options{Map: engine.Options{Alpha: 1}, Epsilons: epsilons}
+		r := must(Scan(t.Context(), circle, opt))
+		m := must(engine.Fit(t.Context(), circle, r.Settings[r.Recommendation.Setting].Apply(opt.Map)))
+		if rates, err := m.GeneratorEigenvalues(); err != nil || math.Abs(rates[0]-1) > 0.05 {
+			t.Errorf("%s gives the rates %v, %v; on the unit circle the first is 1", r.Recommendation.Options, rates, err)
+		}
 	}
 }
 
@@ -94,14 +123,14 @@ func TestOneSearchAndNoGraphTwice(t *testing.T) {
 			searches++
 		}
 	}
-	r := must(Scan(t.Context(), normal(50, 3), Options{Map: engine.Options{Resources: engine.Resources{Progress: count}}}))
+	r := must(Scan(t.Context(), normal(50, 3), Options{Neighbors: []int{60, 8, 15, 50}, Map: engine.Options{Resources: engine.Resources{Progress: count}}}))
 	var local []int
 	for _, s := range r.Settings {
 		if s.Epsilon == 0 {
 			local = append(local, s.Neighbors)
 		}
 	}
-	if searches != 1 || !slices.Equal(local, []int{8, 15, 30, 50}) {
+	if searches != 1 || !slices.Equal(local, []int{8, 15, 50}) {
 		t.Errorf("%d searches for N = %v", searches, local)
 	}
 }

@@ -29,7 +29,8 @@ func (s *scanner) omit(ctx context.Context, column string, setting Setting) Omis
 	opt := setting.Apply(s.opt.Map)
 	opt.Prepare.Scale = cmp.Or(opt.Prepare.Scale, prepare.None) // the whole table's units have passed
 	opt.Prepare.Weights = s.weightsWithout(column)
-	o := Omission{Column: column, Outcome: s.judge(engine.Fit(ctx, s.space.Table(), opt))}
+	m, err := engine.Fit(ctx, s.space.Table(), opt)
+	o := Omission{Column: column, Outcome: s.judge(ctx, m, err)}
 	if o.Verdict != Failed {
 		o.Change = change(setting.Outcome, o.Outcome)
 	}
