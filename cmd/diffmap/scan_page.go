@@ -35,7 +35,8 @@ func (p page) scan(r *scan.Result) {
 		if s.Share > 0 {
 			n += " (" + words.Percent(s.Share) + ")"
 		}
-		p.line("%s %s\t%s\t%s\t%s\t%s\t%s", mark, n, epsilon, figures(s.Outcome), percent(s.NextNeighbors), percent(s.NextEpsilon), judged)
+		pieces, gap, rows, score, linear := figures(s.Outcome)
+		p.line("%s %s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", mark, n, epsilon, pieces, gap, rows, score, linear, percent(s.NextNeighbors), percent(s.NextEpsilon), judged)
 	}
 	if r.Without != nil {
 		p.line("\nLeaving out one variable, at %s", r.Settings[r.Recommendation.Setting].Name())
@@ -77,13 +78,13 @@ func (p page) kernelSums(r *scan.Result) {
 }
 
 // figures returns the cells of the table that measure one map.
-func figures(o scan.Outcome) string {
+func figures(o scan.Outcome) (pieces, gap, fewestRows, score, linear string) {
 	if o.Verdict == scan.Failed {
-		return "-\t-\t-\t-\t-"
+		return "-", "-", "-", "-", "-"
 	}
 	const judged = 3 // the components on which the verdict rests
 	leading := o.Participation[:min(judged, len(o.Participation))]
-	return fmt.Sprintf("%d\t%.2g\t%.0f\t%.2f\t%.0f%%", o.Pieces, o.Gaps[0], slices.Min(leading), o.Score, 100*o.Linear)
+	return fmt.Sprint(o.Pieces), fmt.Sprintf("%.2g", o.Gaps[0]), fmt.Sprintf("%.0f", slices.Min(leading)), fmt.Sprintf("%.2f", o.Score), fmt.Sprintf("%.0f%%", 100*o.Linear)
 }
 
 func percent(share *float64) string {

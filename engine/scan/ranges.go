@@ -14,7 +14,7 @@ import (
 )
 
 // largeTable is the number of distinct rows above which the default ranges are shorter, to save time.
-// N then rises only while that improves the picture.
+// N then rises only while that improves the picture, and ε stays local.
 const largeTable = 30_000
 
 // sweep fits the maps. With no list of ε, it tries each N with the local bandwidth, and then a range
@@ -40,7 +40,7 @@ func (s *scanner) sweep(ctx context.Context) error {
 		}
 	}
 	s.findFolds(ctx)
-	if s.epsilons() == nil && s.opt.allowsLocal() && s.opt.allowsGlobal() && s.opt.Map.Alpha == 0 {
+	if s.epsilons() == nil && s.opt.allowsLocal() && s.opt.allowsGlobal() && s.opt.Map.Alpha == 0 && s.distinct <= largeTable {
 		best := s.Settings[s.best()]
 		s.descend(ctx, width{neighbors: best.Neighbors, share: best.Share})
 	}
@@ -146,14 +146,10 @@ func (s *scanner) descend(ctx context.Context, n width) {
 		termsAbove = 6  // of the series of roundNumber, which is a factor of 100
 		collapse   = 20 // a first gap this many times below the widest will not recover
 	)
-	large, step := s.distinct > largeTable, 1
-	if large {
-		step = 2
-	}
 	last, widestGap := int(math.Ceil(3*math.Log10(s.NearestEpsilon))), 0.0
-	for term := last + termsAbove; term >= last; term -= step {
+	for term := last + termsAbove; term >= last; term-- {
 		o := s.try(ctx, n, roundNumber(term))
-		if o.Verdict == Failed || o.Verdict == Broken && (large || collapse*o.Gaps[0] < widestGap) {
+		if o.Verdict == Failed || o.Verdict == Broken && collapse*o.Gaps[0] < widestGap {
 			return
 		}
 		widestGap = max(widestGap, o.Gaps[0])

@@ -47,7 +47,7 @@ func (s *scanner) prefers(wider, narrower Setting) bool {
 // faults has a bit for each thing that counts against a setting whatever its picture, the gravest highest.
 // A global ε is among them, since only the local bandwidth cannot cut an outlier off.
 func (s *scanner) faults(x Setting) (faults int) {
-	lacksRates, tooNarrow := s.opt.Map.Alpha != 0 && x.Verdict != Sound, x.Neighbors > 0 && x.Neighbors < engine.FirstNeighbors
+	lacksRates, tooNarrow := s.opt.Map.Alpha != 0 && x.summary.Rates == nil, x.Neighbors > 0 && x.Neighbors < engine.FirstNeighbors
 	for bit, has := range []bool{tooNarrow, x.Epsilon > 0, lacksRates, x.CutsAcross, x.Verdict == Failed} {
 		if has {
 			faults |= 1 << bit
