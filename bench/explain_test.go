@@ -3,7 +3,10 @@ package bench
 import (
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/drivers"
 	"github.com/diffmap/diffmap/engine/explain"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/knn"
@@ -27,5 +30,16 @@ func BenchmarkExplain(b *testing.B) {
 				must(explain.Portray(b.Context(), m, groups, 0))
 			}
 		})
+	})
+}
+
+// BenchmarkDrivers times the search for what decides a map, which is part of every fit.
+func BenchmarkDrivers(b *testing.B) {
+	onInputs(b, func(b *testing.B, x *knn.Points) {
+		space := must(engine.NewSpace(b.Context(), x, engine.Options{}))
+		components := [][]float64{mat.Col(nil, 0, x), mat.Col(nil, 1, x)}
+		for b.Loop() {
+			must(drivers.Find(b.Context(), space.Table(), space.Recipe(), space.Options().Prepare, components, nil, 0))
+		}
 	})
 }
