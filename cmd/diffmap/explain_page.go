@@ -98,7 +98,7 @@ func (p page) overview(r *explain.Result) {
 }
 
 func (p page) recurrences(result *explain.Result) {
-	p.line("\nCorrelation with the maps of random halves of the %s", result.Drawn())
+	p.line("\nCorrelation with the maps of random halves, drawn by %s", cmp.Or(result.Unit, "row"))
 	p.line("component\talone\tat worst\twithin the span\tat worst")
 	for _, c := range result.Components {
 		r := c.Recurrence

@@ -19,14 +19,14 @@ type sums struct{ x, xx, xz0, xz1 float64 }
 
 // statistics are what one pass over the variables learns.
 type statistics struct {
-	r2     [Components][]float64 // between each component and each variable
-	means  []float64             // by variable, times its factor
-	totals []float64             // by row
+	r2     [leading][]float64 // between each component and each variable
+	means  []float64          // by variable, times its factor
+	totals []float64          // by row
 }
 
 // correlate measures the variables against the z-scores of the components. Variables with the factor 0
 // take no part in the distances, nor here.
-func correlate(ctx context.Context, cells *points.Points, factors []float64, z [Components][]float64, weights []float64, threads int) (statistics, error) {
+func correlate(ctx context.Context, cells *points.Points, factors []float64, z [leading][]float64, weights []float64, threads int) (statistics, error) {
 	rows, width := cells.Dims()
 	// Measuring from one of the rows keeps the sums from cancelling. In a sparse table 0 serves, and the
 	// cells that are not stored add nothing.
@@ -50,7 +50,7 @@ func correlate(ctx context.Context, cells *points.Points, factors []float64, z [
 		return statistics{}, err
 	}
 	weight := moments.Of(z[0], weights).Weight
-	r2, means := [Components][]float64{make([]float64, width), make([]float64, width)}, make([]float64, width)
+	r2, means := [leading][]float64{make([]float64, width), make([]float64, width)}, make([]float64, width)
 	for j := range width {
 		var s sums
 		for _, part := range parts {

@@ -20,8 +20,8 @@ import (
 	"github.com/diffmap/diffmap/knn/points"
 )
 
-// Components is the number of leading components whose drivers are found.
-const Components = 2
+// leading is the number of components whose drivers are found.
+const leading = 2
 
 // Distances is the Component of a further Driver, which is there only if the rows' totals decide how far
 // each row lies from the mean of all. It has no Variable.
@@ -75,7 +75,7 @@ func Find(ctx context.Context, t *table.Table, recipe *prepare.Recipe, opt prepa
 	if err != nil {
 		return nil, err
 	}
-	var z [Components][]float64
+	var z [leading][]float64
 	for k := range z {
 		z[k] = make([]float64, cells.Len())
 		if k < len(components) {
@@ -103,7 +103,7 @@ func Find(ctx context.Context, t *table.Table, recipe *prepare.Recipe, opt prepa
 	candidates = append(candidates, labelCandidates(t.Labels, append(recipe.Sources(), opt.Within), weights)...)
 
 	var found []Driver
-	for k := range min(len(components), Components) {
+	for k := range min(len(components), leading) {
 		d := Driver{Component: "dc" + strconv.Itoa(k+1)}
 		consider := func(name string, share float64) {
 			if share > d.R2+tie {

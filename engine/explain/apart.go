@@ -33,7 +33,7 @@ const (
 	// A component sits on few rows if its best cut leaves at most this share of them at one end. That
 	// of a wave or a bell curve leaves half, and that of a long exponential tail still a fifth.
 	fewRowsShare = 0.1
-	// The other end is named too if it explains so much, as when two small groups share a component.
+	// The other end is named too from this R², as when two small groups share a component.
 	lesserEndR2 = 0.15
 )
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
@@ -20,16 +21,16 @@ type Copies struct {
 
 const (
 	nearCopy = 0.9 // the least |Pearson|: one variable then holds four fifths of the other's variance
-	// So many rows give such a correlation to two digits, and so many columns keep the work to a second.
+	// copyRows sampled rows give such a correlation to two digits, and copyColumns bounds the work.
 	copyRows          = 8192
 	copyColumns       = 2048
-	sparseCopyColumns = 512 // the sample is dense, and should not dwarf a sparse table
+	sparseCopyColumns = 512 // fewer of a sparse table, since the sample is a dense copy
 	fewestCopyRows    = 10  // with fewer, such a correlation comes by chance
 	productsAtATime   = 4 * simd.Lanes
 )
 
 // copies groups the features greedily: the one with the most near-copies forms a group with them, and so on.
-func (v *variables) copies(ctx context.Context, shares []float64) ([]Copies, error) {
+func (v *variables) copies(ctx context.Context, m *engine.Map, shares []float64) ([]Copies, error) {
 	groups := []Copies{}
 	if v.rows < fewestCopyRows {
 		return groups, nil
@@ -39,7 +40,7 @@ func (v *variables) copies(ctx context.Context, shares []float64) ([]Copies, err
 		most = sparseCopyColumns
 	}
 	columns := heaviest(shares, most)
-	nearCopies, err := v.nearCopies(ctx, columns)
+	nearCopies, err := v.nearCopies(ctx, sampleRows(m, copyRows), columns)
 	if err != nil {
 		return nil, err
 	}
@@ -77,21 +78,17 @@ func heaviest(shares []float64, most int) []int {
 	return slices.Sorted(slices.Values(columns[:min(len(columns), most)]))
 }
 
-// nearCopies lists for each of the columns the others that nearly copy it on a sample of the rows.
-func (v *variables) nearCopies(ctx context.Context, columns []int) ([][]int, error) {
-	rows := sampleRows(v.rows, copyRows)
+// nearCopies lists for each of the columns the others that nearly copy it in the given rows.
+func (v *variables) nearCopies(ctx context.Context, rows, columns []int) ([][]int, error) {
 	z := dense.New(wholeTiles(len(columns)), len(rows))
 	whole := make([]float64, v.features.Width())
 	for i, row := range rows {
-		v.features.Row(whole, int(row))
+		v.features.Row(whole, row)
 		for a, j := range columns {
 			z.Data[a*z.Stride+i] = whole[j]
 		}
 	}
-	weights := make([]float64, len(rows))
-	for i, row := range rows {
-		weights[i] = v.weights[row]
-	}
+	weights := vec.Pick(v.weights, rows)
 	for a := range columns {
 		winsorize(z.Row(a))
 		normalize(z.Row(a), weights)

@@ -64,8 +64,9 @@ func newTargets(ctx context.Context, components [][]float64, weights []float64, 
 
 // standardize replaces the values of a column by their z-scores, and fills ranks with those of their ranks.
 func (p *profile) standardize(c column, ranks []float64, s *scratch) {
-	p.levels = rank(ranks, c.values, c.weights, &s.sorter)
-	moments.Standardize(ranks, c.weights)
+	var ofRanks moments.Moments
+	ofRanks, p.levels = rank(ranks, c.values, c.weights, &s.sorter)
+	ofRanks.Standardize(ranks)
 	p.deviation = moments.Standardize(c.values, c.weights).Deviation
 }
 

@@ -17,11 +17,11 @@ import (
 // are all functions of the first, however large their eigenvalues.
 type Direction struct {
 	New bool `json:"new"`
-	// Crowded says that it is new only in effect: the earlier new components predict it, but they
-	// leave half of the rows in one spot, so a picture of them hides what this one shows.
+	// Crowded says that it counts as new although the earlier new components predict it. They put half
+	// of the rows in one spot, so a plot of them does not show what this one does.
 	Crowded bool `json:"crowded,omitempty"`
-	// Straight says that it is new in effect too: the earlier new components predict it only in part,
-	// and it follows a principal component that none of them follows.
+	// Straight says that it counts as new although the earlier new components predict it in part,
+	// because it follows a principal component that none of them follows.
 	Straight bool `json:"straight,omitempty"`
 	// Residual is the share of the component's deviation that the earlier new components cannot
 	// predict: near 1 for a new direction, and near 0 for a function of them.
@@ -49,12 +49,12 @@ func (d Direction) Verdict() string {
 func (d Direction) partial() bool { return d.Of != nil && d.Residual >= partialResidual }
 
 const (
-	mostPredictors  = 15   // more would leave a local fit under four rows for each
-	newResidual     = 0.7  // half of the variance
-	partialResidual = 0.5  // a quarter of it
-	exactResidual   = 0.02 // the rows then do lie on a curve, however unevenly
-	straight        = 0.85 // the least |Pearson| at which a component follows a principal one
-	clearGain       = 0.1  // by which one more predictor must lower a residual to be named
+	mostPredictors  = 15   // with more, a local fit would have under four rows for each predictor
+	newResidual     = 0.7  // the residual from which a component is new: half of its variance is left
+	partialResidual = 0.5  // that from which it is only partly a function: a quarter is left
+	exactResidual   = 0.02 // that below which it is a function even of components that crowd the rows
+	straightPearson = 0.85 // the least |Pearson| at which a component follows a principal one
+	clearGain       = 0.1  // a further predictor is named only if it lowers the residual by so much
 )
 
 // Directions tells for each component whether it is new, by leave-one-out local linear regression
@@ -66,10 +66,7 @@ func Directions(ctx context.Context, m *engine.Map) ([]Direction, error) {
 // directions calls baseline for the PCA of m only if a verdict depends on it.
 func directions(ctx context.Context, m *engine.Map, baseline func() (*PCA, error)) ([]Direction, error) {
 	names := componentNames(m)
-	known, tested, err := samples(ctx, m)
-	if err != nil {
-		return nil, err
-	}
+	known, tested := samples(m)
 	directions := make([]Direction, len(names))
 	for k, value := range m.Eigenvalues() {
 		if math.Abs(value) > cutoff.Eigenvalue {
@@ -110,7 +107,7 @@ func directions(ctx context.Context, m *engine.Map, baseline func() (*PCA, error
 // isStraight reports whether a component follows a principal component that is closest to no earlier one.
 // A cloud shaped like a fan makes its second axis partly predictable from its first.
 func isStraight(a Agreement, earlier []Agreement) bool {
-	return math.Abs(a.Pearson) >= straight && !slices.ContainsFunc(earlier, func(e Agreement) bool { return e.Closest == a.Closest })
+	return math.Abs(a.Pearson) >= straightPearson && !slices.ContainsFunc(earlier, func(e Agreement) bool { return e.Closest == a.Closest })
 }
 
 // crowds reports whether half of the rows lie close to one of them in the given components, as when
@@ -132,7 +129,7 @@ func crowds(psi [][]float64) bool {
 	return false
 }
 
-// improve takes in the residual of a fit on the named components.
+// improve updates the verdict with the residual of a fit on the named components.
 func (d *Direction) improve(residual float64, of []string) {
 	if residual < min(newResidual, d.Residual) && (d.New || residual < d.Residual-clearGain) {
 		d.New, d.Of = false, of

@@ -97,10 +97,7 @@ func TestSampleReachesLocalizedComponents(t *testing.T) {
 		i++
 	})
 	m := must(engine.Fit(t.Context(), x, engine.Options{Neighbors: 5, Components: 3}))
-	_, s, err := samples(t.Context(), m)
-	if err != nil {
-		t.Fatal(err)
-	}
+	_, s := samples(m)
 	for k, values := range s.psi {
 		if got, want := stat.PopVariance(values, s.weights), stat.PopVariance(mat.Col(nil, k, m.Psi()), nil); math.Abs(got/want-1) > 0.1 {
 			t.Errorf("dc%d has the variance %g, but %g in the sample", k+1, want, got)

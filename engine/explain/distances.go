@@ -77,7 +77,7 @@ func (v *variables) distances(ctx context.Context, m *engine.Map, profiles []pro
 	}
 	d.Dominated = used > 1 && d.Heaviest[0].Share > min(nearlyAll, max(dominantShare, dominantMultiple/float64(used)))
 	d.Discrete = v.discrete(profiles, wideGap*d.EdgeLength)
-	d.Copies, err = v.copies(ctx, shares)
+	d.Copies, err = v.copies(ctx, m, shares)
 	return d, err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -46,11 +47,11 @@ func graphEdges(k *kernel.Kernel, p *points.Points) (lengths []float64) {
 	return lengths
 }
 
-// sampleEdges stands in for the graph that a landmark map lacks. It returns the distances from each
-// row of a sample to its nearest there, of which it takes the same share as the map does of all rows.
+// sampleEdges estimates the edge lengths of a landmark map, which has no graph of all rows. They are those
+// of the kNN graph of a sample, in which N is the same share of the rows as in the map.
 func sampleEdges(ctx context.Context, m *engine.Map) (lengths []float64, err error) {
 	all := m.Points()
-	sample := all.Select(sampleRows(all.Len(), measuredEdges))
+	sample := all.Select(vec.Narrow(sampleRows(m, measuredEdges)))
 	index, err := knn.NewIndex(ctx, sample, knn.Options{Threads: m.Options().Threads})
 	if err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ const (
 	// or a label to account for it: it then explains more than it leaves.
 	accounting    = 0.5
 	agreeing      = 0.9  // the least |Pearson| that counts as agreement with PCA: four fifths of the variance
-	notableCopies = 0.05 // the least share of the distances for which near-copies are named
+	notableCopies = 0.05 // the least share of the squared distances for which near-copies are named
 )
 
 func (r *Result) say(format string, args ...any) {
@@ -64,8 +64,8 @@ func (r *Result) tell(summary engine.Summary, labels []categories, coordinates [
 // firstFew returns as many items as are put in words.
 func firstFew[T any](items []T) []T { return items[:min(mostTold, len(items))] }
 
-// firstDirections returns the first few new components. Those on few rows may come first, and must
-// not crowd out those that describe all rows, so it goes on until it has as many of these.
+// firstDirections returns the first few new components, and further new ones until as many of them are
+// not localized. Components that sit on few rows often come first, and say little about the others.
 func (r *Result) firstDirections() []int {
 	var directions []int
 	broad := 0
@@ -161,14 +161,6 @@ func (v Correlation) byValue() string {
 	return fmt.Sprintf("%s (Pearson %+.2f, R² %.2f)", v.Title(), v.Pearson, v.R2)
 }
 
-// Drawn says what the halves of Options.Resample were drawn from: "rows", or such as "values of country".
-func (r *Result) Drawn() string {
-	if r.Unit == "" {
-		return "rows"
-	}
-	return "values of " + r.Unit
-}
-
 // tellRecurrence sorts the components by how they come back in halves of the rows, if that was tried.
 func (r *Result) tellRecurrence() {
 	var alone, mixed, lost []string
@@ -183,8 +175,12 @@ func (r *Result) tellRecurrence() {
 			lost = append(lost, c.Name)
 		}
 	}
+	drawn := "rows"
+	if r.Unit != "" {
+		drawn = "values of " + r.Unit
+	}
 	if alone != nil {
-		r.say("%s found again in random halves of the %s.", are(alone), r.Drawn())
+		r.say("%s found again in random halves of the %s.", are(alone), drawn)
 	}
 	if mixed != nil {
 		r.say("%s found again in halves only as a mix with other components, so the pattern holds but the axis is arbitrary.", are(mixed))

@@ -68,12 +68,5 @@ func pickRows(columns [][]float64, rows []int) [][]float64 {
 	return picked
 }
 
-// sampleRows returns a fixed sample of so many of n rows, or all of them, in order.
-func sampleRows(n, count int) []int32 {
-	rows := vec.Narrow(vec.Sample(n, count))
-	slices.Sort(rows)
-	return rows
-}
-
 // wholeTiles rounds a side of a matrix up to one on which products are fastest.
 func wholeTiles(n int) int { return parallel.Chunks(n, simd.Lanes) * simd.Lanes }

@@ -47,11 +47,8 @@ func Principal(ctx context.Context, m *engine.Map) (*PCA, error) {
 	rows, columns := points.Dims()
 	sample, sampleWeights := points, m.RowWeights()
 	if most := max(fewestPCARows, int(mostPCAWork/float64(columns)/float64(columns))); rows > most {
-		drawn := vec.Sample(rows, most)
-		slices.Sort(drawn)
-		if sample = points.Select(vec.Narrow(drawn)); sampleWeights != nil {
-			sampleWeights = vec.Pick(sampleWeights, drawn)
-		}
+		drawn := sampleRows(m, most)
+		sample, sampleWeights = points.Select(vec.Narrow(drawn)), vec.Pick(weights, drawn)
 	}
 	axes, err := prepare.WeightedPrincipal(ctx, sample, sampleWeights, min(principalComponents, rows-1, columns), threads)
 	if err != nil {

@@ -8,8 +8,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/engine/internal/picture"
-	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/radix"
 )
 
@@ -34,10 +32,10 @@ type Disagreement struct {
 func comparePictures(ctx context.Context, m *engine.Map, dc1 []float64, pca *PCA, u *units, top int) (*Picture, error) {
 	p := &Picture{Disagreements: []Disagreement{}}
 	var err error
-	if p.Map, err = pictureScore(ctx, m, components(m)); err != nil {
+	if p.Map, err = m.PictureScore(ctx); err != nil {
 		return nil, err
 	}
-	if p.PCA, err = pictureScore(ctx, m, columnsOf(pca.Scores)); err != nil {
+	if p.PCA, err = m.Space().PictureScore(ctx, pca.Scores); err != nil {
 		return nil, err
 	}
 	weights := weightsOf(m)
@@ -70,12 +68,4 @@ func (r *Result) tellPicture() {
 	for _, d := range r.Picture.Disagreements[:min(1, len(r.Picture.Disagreements))] {
 		r.say("dc1 and pc1 disagree most on %s, which is at percentile %.0f of dc1 and %.0f of pc1.", d.Name, d.DC1, d.PC1)
 	}
-}
-
-// pictureScore judges the plot of the first two axes on a sample of the rows.
-func pictureScore(ctx context.Context, m *engine.Map, axes [][]float64) (float64, error) {
-	const scoredRows = 5000
-	rows := vec.Sample(m.Points().Len(), scoredRows)
-	sample := picture.Points{Points: m.Points().Select(vec.Narrow(rows))}
-	return picture.Score(ctx, sample, pickRows(axes[:min(2, len(axes))], rows), vec.Pick(weightsOf(m), rows), m.Options().Threads)
 }

@@ -1,6 +1,9 @@
 package explain
 
 import (
+	"math"
+
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/radix"
 )
@@ -16,12 +19,13 @@ const (
 	fewestLevelRows = 3    // in a small table, two rows share a value by chance
 )
 
-// rank fills dst with the weighted ranks of values: the weight of all lower values, and half that of
-// the equal ones. It also returns the levels that it meets. The weights of rows have the mean 1.
-func rank(dst, values, weights []float64, sorter *radix.Sorter) levels {
-	many := max(fewestLevelRows, levelShare*vec.Sum(weights))
-	var found levels
-	var below float64
+// rank fills dst with the weighted ranks of values: the weight of all lower values, and half that of the
+// equal ones. It returns their moments, and the levels that it meets. The weights of rows have the mean 1.
+func rank(dst, values, weights []float64, sorter *radix.Sorter) (m moments.Moments, found levels) {
+	m.Weight = vec.Sum(weights)
+	m.Mean = m.Weight / 2
+	many := max(fewestLevelRows, levelShare*m.Weight)
+	var below, squares float64
 	for order := sorter.Order(values); len(order) > 0; {
 		value, count, tied := values[order[0]], 0, 0.0
 		for ; count < len(order) && values[order[count]] == value; count++ {
@@ -34,8 +38,10 @@ func rank(dst, values, weights []float64, sorter *radix.Sorter) levels {
 			found.values = append(found.values, value)
 			found.weight += tied
 		}
+		squares += below * tied * (below + tied) // This adds up to Σ weight·(rank − mean)², times 4.
 		below += tied
 		order = order[count:]
 	}
-	return found
+	m.Deviation = math.Sqrt(squares / 4 / m.Weight)
+	return m, found
 }

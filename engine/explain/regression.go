@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	localRows     = 60 // in each local fit, at most: enough to average noise, and few enough to follow a bend
-	fewestWindows = 16 // so that even the first components are followed closely
+	localRows     = 60 // the most rows in a local fit: enough to average noise, and few enough to follow a bend
+	fewestWindows = 16 // a local fit takes at most one such part of the rows, so that it stays local in a small table
 	rowsAtATime   = 64
 )
 

@@ -35,9 +35,9 @@ const (
 	recurring = 0.9
 	// A half gets so many more components than the map, so that the last is not lost if it changes places.
 	spareComponents = 2
-	// With fewer distinct rows for each of its components, a half's mixes would match much by chance.
+	// A half needs so many distinct rows for each component, or some linear mix of them would match by chance.
 	rowsPerComponent = 3
-	// A half gets half of N, which keeps the scale of the map, but graphs with fewer fall apart.
+	// A half gets half of N, which keeps the scale of the map, but at least this many, to stay connected.
 	fewestHalfNeighbors = 15
 )
 
@@ -66,11 +66,7 @@ func resample(ctx context.Context, m *engine.Map, halves int, u *units) ([]Recur
 		return nil, notice.Refusef(NoHalves, "{resample} needs %d distinct rows for %d components, and there are %d; ask for fewer {components}",
 			least, count, distinct)
 	}
-	order, err := contentOrder(ctx, m)
-	if err != nil {
-		return nil, err
-	}
-	psi, weights := columnsOf(m.Psi()), weightsOf(m)
+	order, psi, weights := slices.Concat(distinctRows(m)...), columnsOf(m.Psi()), weightsOf(m)
 	recurrences := slices.Repeat([]Recurrence{{WorstAlone: 1, WorstInSpan: 1}}, count)
 	random := rand.New(rand.NewPCG(1, 1))
 	for range halves {
@@ -92,7 +88,7 @@ func resample(ctx context.Context, m *engine.Map, halves int, u *units) ([]Recur
 }
 
 // halfOptions returns the settings that give half of the rows a map on the same scale as m. What m
-// chose from the data is given outright, so that a half does not choose otherwise.
+// chose from the data is fixed, so that a half does not choose otherwise.
 func halfOptions(m *engine.Map) engine.Options {
 	opt, summary := m.Options(), m.Summary()
 	opt.Components = len(summary.Eigenvalues) + spareComponents

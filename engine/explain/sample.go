@@ -1,8 +1,6 @@
 package explain
 
 import (
-	"cmp"
-	"context"
 	"math/rand/v2"
 	"slices"
 
@@ -12,8 +10,28 @@ import (
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
-	"github.com/diffmap/diffmap/knn/points"
 )
+
+// distinctRows groups the rows of m that are copies of each other. The order of the groups does not
+// depend on that of the table, and every sample in this package is drawn by place in it.
+func distinctRows(m *engine.Map) [][]int32 {
+	if m.Table() != nil {
+		return m.Space().DistinctRows()
+	}
+	rows, _ := m.Dims()
+	return slices.Collect(slices.Chunk(vec.Sequence[int32](0, rows), 1))
+}
+
+// sampleRows returns a fixed sample of so many rows of m, or all of them, ascending.
+func sampleRows(m *engine.Map, count int) []int {
+	order := slices.Concat(distinctRows(m)...)
+	rows := vec.Sample(len(order), count)
+	for i, place := range rows {
+		rows[i] = int(order[place])
+	}
+	slices.Sort(rows)
+	return rows
+}
 
 // sampledRows is the size of the samples on which directions are judged. The work goes with its square.
 const sampledRows = 2000
@@ -27,20 +45,17 @@ type sample struct {
 
 // samples draws the rows that local fits are made on, evenly, and those that they are tested on. Rows
 // with a large Σψ² are tested more often, so that a component on a few rows of a large table is not missed.
-func samples(ctx context.Context, m *engine.Map) (known, tested sample, err error) {
+func samples(m *engine.Map) (known, tested sample) {
 	psi := m.Psi()
-	rows, count := psi.Dims()
-	distinct := vec.Sequence[int32](0, rows)
-	if m.Points() != nil && m.Summary().DistinctRows < rows {
-		distinct, _, err = points.Distinct(ctx, m.Points(), m.Options().Threads)
-		if err != nil {
-			return known, tested, err
-		}
+	_, count := psi.Dims()
+	var distinct []int32
+	for _, copies := range distinctRows(m) {
+		distinct = append(distinct, copies[0])
 	}
 	known = draw(psi, distinct, func(int) float64 { return 1 })
 	tested = draw(psi, distinct, func(row int) float64 { return float64(count) + dense.Dot(psi.RawRowView(row), psi.RawRowView(row)) })
 	floats.Mul(tested.weights, vec.Pick(weightsOf(m), tested.rows))
-	return known, tested, nil
+	return known, tested
 }
 
 // draw is priority sampling among the candidate rows: it takes those with the largest size/u for
@@ -68,17 +83,4 @@ func draw(psi *mat.Dense, candidates []int32, size func(row int) float64) sample
 		}
 	}
 	return s
-}
-
-// contentOrder lists the rows in the order of a hash of their cells. What is drawn by place in this list
-// does not depend on the order of the table.
-func contentOrder(ctx context.Context, m *engine.Map) ([]int32, error) {
-	cells, err := points.FromMatrix(m.Table().Matrix)
-	if err != nil {
-		return nil, err
-	}
-	hashes, err := points.Hashes(ctx, cells, m.Options().Threads)
-	order := vec.Sequence[int32](0, len(hashes))
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(hashes[a], hashes[b]) })
-	return order, err
 }

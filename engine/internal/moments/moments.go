@@ -58,15 +58,20 @@ func Of(values, weights []float64) Moments {
 // Standardize replaces values by their z-scores, or by 0 if they do not vary, and returns their moments.
 func Standardize(values, weights []float64) Moments {
 	m := Of(values, weights)
+	m.Standardize(values)
+	return m
+}
+
+// Standardize replaces values by their z-scores under these moments.
+func (m Moments) Standardize(values []float64) {
 	if m.Deviation == 0 {
 		clear(values)
-		return m
+		return
 	}
 	unit := 1 / m.Deviation
 	for i, value := range values {
 		values[i] = (value - m.Mean) * unit
 	}
-	return m
 }
 
 // Difference returns the mean of a group of rows minus that of all other rows, in deviations. The
