@@ -56,6 +56,9 @@ func (j *job) deliver(ctx context.Context, m *engine.Map, write func() error) er
 			return err
 		}
 	}
+	if err := j.saveStationary(m); err != nil {
+		return err
+	}
 	if err := j.views.write(ctx, m, j.findings); err != nil {
 		return err
 	}
