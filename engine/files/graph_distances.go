@@ -127,7 +127,7 @@ func readSquare(ctx context.Context, in *source.Input, opt Options) (*square, er
 		return &square{table: &table.Table{Matrix: grid.AsMatrix(matrix)}, certain: true}, nil
 	}
 	request := opt.request()
-	request.Wish = table.Wishes(table.Options{Labels: opt.Labels, Drop: opt.Drop}, nil)
+	request.Wish = opt.wishSquare
 	g, err := decodeByContent(ctx, in, request)
 	if err != nil {
 		return nil, err

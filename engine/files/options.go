@@ -101,11 +101,15 @@ func (o Options) Inputs() []string {
 
 // request returns the options that concern the decoders.
 func (o Options) request() source.Request {
-	return source.Request{
+	request := source.Request{
 		Delimiter: sign(o.Delimiter), Decimal: sign(o.Decimal), Encoding: o.Encoding, Sheet: o.Sheet, Header: o.Header,
 		MaxMemory: o.MaxMemory, Threads: o.Threads, Progress: o.Progress,
 		AsRows: len(o.Columns) > 0 || o.Like != nil,
 	}
+	if o.Like != nil {
+		request.Fitted = o.Like.Names
+	}
+	return request
 }
 
 // table returns the options that concern the decoded cells.

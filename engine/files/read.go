@@ -7,11 +7,13 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/delimited"
@@ -30,7 +32,7 @@ func Read(ctx context.Context, path string, opt Options) (*table.Table, error) {
 
 // ReadFrom is like Read for the content of r.
 func ReadFrom(ctx context.Context, r io.Reader, opt Options) (*table.Table, error) {
-	in, err := decodeAll(ctx, r, opt)
+	in, err := input(ctx, r, opt)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +43,7 @@ func ReadFrom(ctx context.Context, r io.Reader, opt Options) (*table.Table, erro
 // even those at which Read would stop.
 func Inspect(ctx context.Context, path string, opt Options) (*table.Inspection, error) {
 	return source.FromPath(ctx, path, func(r io.Reader) (*table.Inspection, error) {
-		in, err := decodeAll(ctx, r, opt)
+		in, err := input(ctx, r, opt)
 		if err != nil {
 			return nil, err
 		}
@@ -52,33 +54,26 @@ func Inspect(ctx context.Context, path string, opt Options) (*table.Inspection, 
 // Annotate returns a table, such as that of a saved map, with the columns of opt.Join as further
 // labels, and with the descriptions of opt.Codebook. It ignores the options for rows and columns.
 func Annotate(ctx context.Context, t *table.Table, opt Options) (*table.Table, error) {
-	in, err := decodeOthers(ctx, opt)
+	in, err := input(ctx, nil, opt)
 	if err != nil {
 		return nil, err
 	}
-	return table.Annotate(ctx, t, in.Joins, in.Codebook, opt.Threads)
+	return table.Annotate(ctx, t, in, opt.table())
 }
 
-// decodeAll decodes r and the files that the options name. Those come first, being usually small,
-// so that a mistake in them is found at once.
-func decodeAll(ctx context.Context, r io.Reader, opt Options) (table.Input, error) {
-	in, err := decodeOthers(ctx, opt)
-	if err != nil {
-		return in, err
-	}
-	request := opt.request()
-	request.Wish = table.Wishes(opt.table(), in.Joins)
-	in.Cells, err = decode(ctx, r, request)
-	if err != nil || opt.Names == "" {
-		return in, err
-	}
-	return in, nameColumns(in.Cells, opt.Names)
-}
-
-// decodeOthers decodes the codebook and the joined files.
-func decodeOthers(ctx context.Context, opt Options) (in table.Input, err error) {
+// input returns the decoders of r and of the joined files, and the decoded codebook.
+func input(ctx context.Context, r io.Reader, opt Options) (in grid.Input, err error) {
 	if err := opt.Validate(); err != nil {
 		return in, err
+	}
+	in.Cells = func(wish grid.Wisher) (*grid.Grid, error) {
+		request := opt.request()
+		request.Wish = wish
+		cells, err := decode(ctx, r, request)
+		if err != nil || opt.Names == "" {
+			return cells, err
+		}
+		return cells, nameColumns(cells, opt.Names)
 	}
 	if opt.Codebook != "" {
 		path, text := opt.codebook()
@@ -87,14 +82,13 @@ func decodeOthers(ctx context.Context, opt Options) (in table.Input, err error) 
 		if err != nil {
 			return in, err
 		}
-		in.Codebook = &table.CodebookCells{Cells: cells, Name: filepath.Base(path), Text: text}
+		in.Codebook = &grid.Codebook{Cells: cells, Name: filepath.Base(path), Text: text}
 	}
 	for k, path := range opt.Join {
-		cells, err := decodeBeside(ctx, path, source.Request{Wish: table.JoinedWishes(opt.table(), opt.on(k))}, opt)
-		if err != nil {
-			return in, err
+		cells := func(wish grid.Wisher) (*grid.Grid, error) {
+			return decodeBeside(ctx, path, source.Request{Wish: wish}, opt)
 		}
-		in.Joins = append(in.Joins, table.JoinedCells{Cells: cells, Name: filepath.Base(path), On: opt.on(k)})
+		in.Joins = append(in.Joins, grid.Join{Cells: cells, Name: filepath.Base(path), On: opt.on(k)})
 	}
 	return in, nil
 }
@@ -141,6 +135,21 @@ func decodeBeside(ctx context.Context, path string, request source.Request, opt 
 			return cells, err
 		}
 	}
+}
+
+// wishSquare tells the decoder of a square matrix which columns are no part of it. The first may name the rows.
+func (o Options) wishSquare(g *grid.Grid) error {
+	names := g.Names()
+	labels, errLabels := table.Match(names, table.Rejoin(names, o.Labels))
+	dropped, errDrop := table.Match(names, table.Rejoin(names, o.Drop))
+	if err := cmp.Or(errLabels, errDrop); err != nil {
+		return notice.Refusef(table.BadColumn, "{labels} or {drop}: %w", err)
+	}
+	for j := range g.Columns {
+		isLabel, isDropped := slices.Contains(labels, j), slices.Contains(dropped, j)
+		g.Columns[j].Wish = grid.Wish{Text: (isLabel || j == 0 && g.Named) && !isDropped, NoFeature: isLabel || isDropped}
+	}
+	return nil
 }
 
 func wishText(g *grid.Grid) error {

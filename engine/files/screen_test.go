@@ -97,6 +97,26 @@ func TestKeysAreLabels(t *testing.T) {
 	}...))
 }
 
+func TestOrderOfRowsChangesNoRole(t *testing.T) {
+	lines := strings.Split(strings.TrimSpace(beside("price,n,row,col,age,q,level", func(i int) any {
+		return fmt.Sprint(500+7*i, ",", i+1, ",", i/20, ",", i%20, ",", i, ",", odd(30, 9, item)(i), ",", i/50)
+	})), "\n")
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 5 {
+		found, err := files.Inspect(t.Context(), saved(t, strings.Join(lines, "\n")), files.Options{})
+		must(t, err)
+		var roles []table.Role
+		for _, column := range found.Columns[:7] {
+			roles = append(roles, column.Role)
+		}
+		const want = "[feature label label label feature feature feature] [q]"
+		if got := fmt.Sprint(roles, found.Findings.Find(table.MissingCodes).Columns); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		random.Shuffle(len(lines)-1, func(a, b int) { lines[a+1], lines[b+1] = lines[b+1], lines[a+1] })
+	}
+}
+
 func TestPanelIsNotLong(t *testing.T) {
 	lines := func(header string) string {
 		return generate(header, 200, func(i int) string { return fmt.Sprintf("firm %c,%d,%s", 'a'+i/20, 1990+i%20, measures(i)) })
@@ -286,6 +306,8 @@ func TestAnswersInWords(t *testing.T) {
 		{name: "no opinion", content: survey("Don't know"), features: "stop", says: []string{`Strongly agree' --na 'Don'\''t know' --missing mean`}},
 		{name: "levels", content: survey("agree"), opt: files.Options{Needs: levels}, features: "q1 q2 q3", says: []string{"RespondentID"}},
 		{name: "off the scale", content: survey("Pass"), opt: files.Options{Needs: levels}, features: "stop", says: []string{`"q3"`, "--na Pass --missing mean"}},
+		{name: "no opinion on the scale", content: survey("Refused"), opt: files.Options{Needs: table.Needs{Levels: [][]string{append(scale[:5:5], "Refused")}}},
+			features: "q1 q2 q3", says: []string{"--na Refused"}},
 		{name: "no number at all", content: letters, features: "stop", says: []string{"--categories kind:stem"}},
 		{name: "no header either", content: strings.SplitN(letters, "\n", 2)[1], features: "stop", says: []string{"--categories column1:column3"}},
 		{name: "a few labels", content: beside("sex,island", func(i int) any { return []string{"f,Au", "m,Au", "m,Bo"}[i%3] }), features: "a b c"},

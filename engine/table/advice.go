@@ -63,6 +63,14 @@ func missingArgument(marks []string) string {
 	return listArgument(items)
 }
 
+// thenFill returns the option that fills missing cells, if there will be some and no policy is given.
+func (d *draft) thenFill(needed bool) notice.Phrase {
+	if !needed || d.opt.Missing != "" {
+		return ""
+	}
+	return notice.Phrasef(" {missing mean}")
+}
+
 // where writes the option that compares column j with alternatives. A character that would have a
 // meaning there, or cannot be typed, becomes the glob for any character.
 func (d *draft) where(j int, operator string, values []string) notice.Phrase {

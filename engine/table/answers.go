@@ -90,65 +90,37 @@ func (d *draft) isFootnote(i int) bool {
 
 // A vocabulary is the answers in one column.
 type vocabulary struct {
-	words []string  // in the order in which they first appear
-	cells []int     // how many have each
-	index []float64 // by row: into words, or NaN
+	words []string       // sorted, so that their indices do not depend on the order of the rows
+	cells map[string]int // how many rows have each
+	byRow []string       // "" for no answer
+	count int            // of the rows that have one
 }
 
 // vocabularyOf returns the answers of column j in the rows that are kept. It gives up, and returns
 // none, past the most words.
 func (d *draft) vocabularyOf(j, most int) vocabulary {
-	v := vocabulary{index: slices.Repeat([]float64{math.NaN()}, d.cells.Rows)}
-	position := map[string]int{}
+	v := vocabulary{cells: map[string]int{}, byRow: make([]string, d.cells.Rows)}
 	for _, i := range d.kept {
-		word := d.answer(i, j)
-		if word == "" || j == 0 && d.isFootnote(i) {
-			continue
+		if word := d.answer(i, j); word != "" && (j > 0 || !d.isFootnote(i)) {
+			v.byRow[i] = word
+			v.cells[word]++
+			v.count++
 		}
-		k, seen := position[word]
-		if !seen {
-			if len(v.words) == most {
-				return vocabulary{}
-			}
-			k = len(v.words)
-			position[word] = k
-			v.words = append(v.words, word)
-			v.cells = append(v.cells, 0)
+		if len(v.cells) > most {
+			return vocabulary{}
 		}
-		v.cells[k]++
-		v.index[i] = float64(k)
 	}
+	v.words = slices.Sorted(maps.Keys(v.cells))
 	return v
 }
 
-// answered returns how many rows have an answer.
-func (v vocabulary) answered() (rows int) {
-	for _, cells := range v.cells {
-		rows += cells
-	}
-	return rows
-}
-
-// sort orders the words, so that their indices do not depend on the order of the rows.
-func (v *vocabulary) sort() {
-	sorted := slices.Sorted(slices.Values(v.words))
-	for i, k := range v.index {
-		if !math.IsNaN(k) {
-			position, _ := slices.BinarySearch(sorted, v.words[int(k)])
-			v.index[i] = float64(position)
-		}
-	}
-	v.words = sorted
-	v.cells = nil
-}
-
-// takeAnswers makes a feature of column j if the options ask for its words, and reports whether they do.
+// takeAnswers numbers the words of column j if the options make a feature of them, and reports whether they do.
 // Wanted says whether Columns allows it.
 func (d *draft) takeAnswers(j int, wanted bool) bool {
 	g, asked := d.cells, d.asked.columns[j]
 	var v vocabulary
 	switch {
-	case asked.worded, asked.category && (d.hasAnswers(j) || d.holdsCodes(j)):
+	case asked.hadWords, asked.category && (d.hasAnswers(j) || d.holdsCodes(j)):
 		v = d.vocabularyOf(j, g.Rows)
 	case wanted && d.opt.Levels != nil && d.hasAnswers(j):
 		v = d.vocabularyOf(j, 2*len(slices.Concat(d.opt.Levels...))+mostAnswers)
@@ -158,11 +130,16 @@ func (d *draft) takeAnswers(j int, wanted bool) bool {
 	default:
 		return false
 	}
-	v.sort()
+	indices := slices.Repeat([]float64{math.NaN()}, g.Rows)
+	for i, word := range v.byRow {
+		if k, found := slices.BinarySearch(v.words, word); found {
+			indices[i] = float64(k)
+		}
+	}
 	c := &g.Columns[j]
 	c.Text = g.Texts(vec.Sequence[int](0, g.Rows), j)
 	c.Verbatim = true
-	g.Replace(j, v.index)
+	g.Replace(j, indices)
 	d.words[j] = append([]string{}, v.words...)
 	d.makeLabel(j, "answers in words")
 	return true
@@ -177,30 +154,31 @@ func (d *draft) hasAnswers(j int) bool {
 // fitsScale reports whether the words of column j lie on one of the scales. If only most of them do,
 // the column would silently be lost, so the others are recorded for checkScales.
 func (d *draft) fitsScale(j int, v vocabulary) bool {
-	var fewest []string
-	for _, scale := range d.opt.Levels {
-		var strays []string
-		balance := 0
-		for k, word := range v.words {
-			if liesOn(scale, word) {
-				balance += v.cells[k]
-			} else {
-				balance -= v.cells[k]
-				strays = append(strays, word)
-			}
-		}
-		if v.words != nil && strays == nil {
-			return true
-		}
-		onScale := len(v.words) - len(strays)
-		if (balance > 0 && onScale > 1 || onScale > len(strays)) && (fewest == nil || len(strays) < len(fewest)) {
-			fewest = strays
+	scale, _ := placeOnScale(v.words, d.opt.Levels, 0)
+	strays := slices.DeleteFunc(slices.Clone(v.words), func(word string) bool { return liesOn(scale, word) })
+	strayCells := 0
+	for _, word := range strays {
+		strayCells += v.cells[word]
+	}
+	onScale := len(v.words) - len(strays)
+	if len(strays) > 0 && (onScale > len(strays) || onScale > 1 && 2*strayCells < v.count) {
+		d.offScale[j] = strays
+	}
+	return scale != nil && len(strays) == 0
+}
+
+// warnOfRefusals points out answers such as "Don't know" that were given a place on a scale.
+func (d *draft) warnOfRefusals() error {
+	var refusals []string
+	for _, j := range d.features {
+		if !d.asked.columns[j].category && d.opt.Like == nil {
+			refusals = appendNew(refusals, slices.DeleteFunc(slices.Clone(d.words[j]), func(word string) bool { return !noOpinion.MatchString(word) })...)
 		}
 	}
-	if fewest != nil {
-		d.offScale[j] = fewest
+	if refusals != nil {
+		d.add(notice.Warnf(Answers, "A scale of {levels} ranks %s. If that is no answer, give {na %s}.", words.Quoted(refusals, namedExamples), missingArgument(refusals)))
 	}
-	return false
+	return nil
 }
 
 // checkScales stops for the words that keep a column off its scale.
@@ -213,10 +191,7 @@ func (d *draft) checkScales() error {
 	for _, j := range columns {
 		strays = appendNew(strays, d.offScale[j]...)
 	}
-	remedy := notice.Phrasef("{na %s}", missingArgument(strays))
-	if d.opt.Missing == "" { // The cells that become missing would be the next refusal.
-		remedy += notice.Phrasef(" {missing mean}")
-	}
+	remedy := notice.Phrasef("{na %s}", missingArgument(strays)) + d.thenFill(true)
 	d.remedies = append(d.remedies, remedy)
 	return notice.Refusef(Answers, "most answers in %s lie on a scale of {levels}, but not %s: add them to it, or give %s if they are no answers, or {labels %s}",
 		words.Quoted(d.names(columns), namedExamples), words.Quoted(strays, mostAnswers), remedy, d.columnsArgument(columns)).About(nil, d.names(columns))

@@ -4,9 +4,11 @@ package table
 // one list of steps. Each step looks at a draft, which says what has been decided about rows and
 // columns so far. Only at the end are the features that are left gathered into a matrix.
 //
-// The steps that screen the table end in one of three ways. What is certain is done, and noted. What
-// is ambiguous and would change the map is a refusal, which names the option for each reading. The
-// rest is a warning.
+// Screening acts alone only where a column's name and values agree, and then says so in a note. Where
+// values are ambiguous and would change the map, it refuses, and names the option for each reading.
+// Every other column of numbers stays a feature. Totals get a warning.
+//
+// A hole, as in package grid, is a cell without a number: it is empty, marked as missing, or a word.
 
 import (
 	"cmp"
@@ -28,6 +30,7 @@ import (
 var steps = []func(*draft) error{
 	(*draft).assignRoles,
 	(*draft).checkScales,
+	(*draft).warnOfRefusals,
 	(*draft).findKeys,
 	(*draft).findMargins,
 	(*draft).checkAnswers,
@@ -73,16 +76,8 @@ type draft struct {
 	likelyPivot string          // Options.Pivot for a table that was found to be long
 }
 
-// An Input is what decoders found in the files of one table.
-type Input struct {
-	Cells    *grid.Grid
-	Joins    []JoinedCells
-	Codebook *CodebookCells // may be nil
-}
-
-// Build returns the table that decoded cells hold. It uses the cells up. Programs call files.Read
-// for a file, and [Screen] for a table in memory.
-func Build(ctx context.Context, in Input, opt Options) (*Table, error) {
+// Build is the second half of files.Read, which programs call instead, or [Screen] for a table in memory.
+func Build(ctx context.Context, in grid.Input, opt Options) (*Table, error) {
 	d, err := decide(ctx, in, opt)
 	if err != nil {
 		return nil, err
@@ -94,8 +89,12 @@ func Build(ctx context.Context, in Input, opt Options) (*Table, error) {
 }
 
 // decide runs the steps. The refusal of one that cannot go on is among the draft's notices too.
-func decide(ctx context.Context, in Input, opt Options) (*draft, error) {
-	d, err := reshape(ctx, in, opt)
+func decide(ctx context.Context, in grid.Input, opt Options) (*draft, error) {
+	g, others, err := decode(in, opt)
+	if err != nil {
+		return nil, err
+	}
+	d, err := reshape(ctx, g, others, in.Codebook, opt)
 	if err != nil {
 		return nil, err
 	}
@@ -112,9 +111,24 @@ func decide(ctx context.Context, in Input, opt Options) (*draft, error) {
 	return d, nil
 }
 
+// decode reads the cells of an input. The joined tables come first: they are usually small, so a mistake
+// in them is found at once.
+func decode(in grid.Input, opt Options) (g *grid.Grid, others []joined, err error) {
+	var keys []string
+	for _, other := range in.Joins {
+		here, there := keyNames(other.On)
+		cells, err := other.Cells(wishes(opt, there, true))
+		if err != nil {
+			return nil, nil, err
+		}
+		keys, others = append(keys, here...), append(others, joined{cells, other.Name, other.On})
+	}
+	g, err = in.Cells(wishes(opt, keys, false))
+	return g, others, err
+}
+
 // reshape transposes, pivots, joins and describes the cells, and starts a draft of the result.
-func reshape(ctx context.Context, in Input, opt Options) (d *draft, err error) {
-	g := in.Cells
+func reshape(ctx context.Context, g *grid.Grid, others []joined, book *grid.Codebook, opt Options) (d *draft, err error) {
 	if g.Rows == 0 {
 		return nil, grid.ErrNoNumbers
 	}
@@ -130,14 +144,14 @@ func reshape(ctx context.Context, in Input, opt Options) (d *draft, err error) {
 			return nil, err
 		}
 	}
-	matches := make([]match, len(in.Joins))
-	for k, other := range in.Joins {
+	matches := make([]match, len(others))
+	for k, other := range others {
 		if matches[k], err = join(ctx, g, other, opt.Threads); err != nil {
 			return nil, err
 		}
 	}
-	if in.Codebook != nil {
-		if err := in.Codebook.describe(g); err != nil {
+	if book != nil {
+		if err := (*codebook)(book).describe(g); err != nil {
 			return nil, err
 		}
 	}
@@ -183,11 +197,11 @@ func refusal(notices notice.List) error {
 	return errors.Join(findings...)
 }
 
-// table gathers what is left.
+// table mergesLines what is left.
 func (d *draft) table() (*Table, error) {
 	g := d.cells
 	t := &Table{
-		NA: d.lastingDeclarations(), MaxMissing: d.opt.MaxMissing, DropRows: d.opt.Missing == dropRows,
+		NA: d.savedDeclarations(), MaxMissing: d.opt.MaxMissing, DropRows: d.opt.Missing == dropRows,
 		Levels: d.opt.Levels, Descriptions: d.descriptions(),
 	}
 	t.SetNotices(d.notices)

@@ -13,15 +13,10 @@ import (
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-// CodebookCells are a decoded codebook. If they are not named, the header is still among the rows.
-type CodebookCells struct {
-	Cells *grid.Grid
-	Name  string   // for messages
-	Text  []string // the columns that describe; by default the wordiest
-}
+type codebook grid.Codebook
 
 // describe gives the columns of g the codebook's words.
-func (book *CodebookCells) describe(g *grid.Grid) error {
+func (book *codebook) describe(g *grid.Grid) error {
 	code, described := book.findCodes(g.Names())
 	if len(described) == 0 {
 		return notice.Refusef(Codebook, "{codebook}: no column of %s holds the names of this table's columns, such as %s", book.Name, words.Quoted(g.Names(), namedExamples))
@@ -33,7 +28,7 @@ func (book *CodebookCells) describe(g *grid.Grid) error {
 		return notice.Refusef(Codebook, "{codebook}: in %s, %w", book.Name, err)
 	}
 	if text == nil {
-		text = book.wordiest(rows, code)
+		text = book.columnWithMostText(rows, code)
 	}
 	if text == nil {
 		return notice.Refusef(Codebook, "{codebook}: %s has no descriptions beside the names", book.Name)
@@ -48,7 +43,7 @@ func (book *CodebookCells) describe(g *grid.Grid) error {
 
 // entry joins the given cells of row i, but for each with which the next begins, as a variable's
 // label may with the title of its table.
-func (book *CodebookCells) entry(i int, columns []int) string {
+func (book *codebook) entry(i int, columns []int) string {
 	var parts []string
 	for _, column := range columns {
 		part := strings.Join(strings.Fields(book.Cells.Text(i, column)), " ")
@@ -65,7 +60,7 @@ func (book *CodebookCells) entry(i int, columns []int) string {
 
 // findCodes returns the column of the codebook that holds most of the names, and for the position of
 // each such name its first row there. An exact match goes before one in another case.
-func (book *CodebookCells) findCodes(names []string) (code int, described map[int]int) {
+func (book *codebook) findCodes(names []string) (code int, described map[int]int) {
 	position := map[string]int{}
 	for j, name := range names {
 		position[strings.ToLower(name)] = j
@@ -91,7 +86,7 @@ func (book *CodebookCells) findCodes(names []string) (code int, described map[in
 }
 
 // header returns the names of the codebook's columns: the first of the fullest rows above the entries.
-func (book *CodebookCells) header(firstEntry int) []string {
+func (book *codebook) header(firstEntry int) []string {
 	names, fullest := book.Cells.Names(), 0
 	for i := 0; i < firstEntry && !book.Cells.Named; i++ {
 		row, filled := book.Cells.Names(), 0
@@ -108,14 +103,14 @@ func (book *CodebookCells) header(firstEntry int) []string {
 	return names
 }
 
-// wordiest returns the column, other than that of the codes, with the most distinct text in the given
+// columnWithMostText returns the column, other than that of the codes, with the most distinct text in the given
 // rows, or nil. Distinct text favours what describes one variable over what describes its topic.
-func (book *CodebookCells) wordiest(rows []int, code int) []int {
+func (book *codebook) columnWithMostText(rows []int, code int) []int {
 	var best []int
 	most := 0
 	for j := range book.Cells.Columns {
 		length := 0
-		for _, k := range codeColumn(book.Cells, rows, j).firsts() {
+		for _, k := range groupByColumn(book.Cells, rows, j).firsts() {
 			if book.Cells.Columns[j].IsHole(rows[k]) {
 				length += len(book.Cells.Text(rows[k], j))
 			}

@@ -22,8 +22,8 @@ type Condition struct {
 
 type comparison struct {
 	operator, text string
-	number         float64 // NaN if text is none
-	or             *comparison
+	number         float64     // NaN if text is none
+	or             *comparison // the next alternative, after a bar
 }
 
 var (

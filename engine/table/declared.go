@@ -101,9 +101,9 @@ func (d *draft) clearDeclared() error {
 	return nil
 }
 
-// lastingDeclarations returns the values of NA with their columns by name, so that they hold for
+// savedDeclarations returns the values of NA with their columns by name, so that they hold for
 // new rows whose columns stand elsewhere.
-func (d *draft) lastingDeclarations() (values []string) {
+func (d *draft) savedDeclarations() (values []string) {
 	if slices.Contains(d.opt.NA, noCodes) {
 		values = append(values, noCodes)
 	}
@@ -112,16 +112,12 @@ func (d *draft) lastingDeclarations() (values []string) {
 			values = append(values, m.value)
 		}
 		for _, j := range m.columns {
-			values = append(values, d.columnName(j)+"="+m.value)
+			name := d.asked.names[j]
+			if strings.Contains(name, "=") { // It would be cut there.
+				name = strconv.Itoa(j + 1)
+			}
+			values = append(values, name+"="+m.value)
 		}
 	}
 	return values
-}
-
-// columnName returns the name by which Match finds column j again.
-func (d *draft) columnName(j int) string {
-	if strings.Contains(d.asked.names[j], "=") {
-		return strconv.Itoa(j + 1)
-	}
-	return d.asked.names[j]
 }

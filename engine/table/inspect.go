@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -40,8 +41,8 @@ type ColumnReport struct {
 	Missing     int      `json:"missing"`
 }
 
-// Inspect is [Build] that reports instead of returning a table. Programs call files.Inspect.
-func Inspect(ctx context.Context, in Input, opt Options) (*Inspection, error) {
+// Inspect is the second half of files.Inspect, which programs call instead.
+func Inspect(ctx context.Context, in grid.Input, opt Options) (*Inspection, error) {
 	d, err := decide(ctx, in, opt)
 	if err != nil {
 		return nil, err
@@ -67,7 +68,7 @@ func Inspect(ctx context.Context, in Input, opt Options) (*Inspection, error) {
 		if d.words[j] != nil || column.Role != FeatureRole && d.hasWords(j) {
 			v := d.vocabularyOf(j, len(d.kept))
 			column.Distinct = len(v.words)
-			column.Missing = len(d.kept) - v.answered()
+			column.Missing = len(d.kept) - v.count
 		} else if r := ranges[j]; r.Low <= r.High {
 			column.Min, column.Max = &r.Low, &r.High
 		}
@@ -75,7 +76,7 @@ func Inspect(ctx context.Context, in Input, opt Options) (*Inspection, error) {
 	}
 	if d.likelyPivot != "" { // what the wide table will need belongs in the same advice
 		opt.Transpose, opt.Pivot = false, d.likelyPivot
-		if wide, err := Inspect(ctx, Input{Cells: d.cells}, opt); err == nil {
+		if wide, err := Inspect(ctx, grid.Input{Cells: func(grid.Wisher) (*grid.Grid, error) { return d.cells, nil }}, opt); err == nil {
 			report.Advice = append(report.Advice, wide.Advice...)
 		}
 	} else if !d.cells.IsSparse() && d.notices.Find(SquareTable) == nil && report.unitsDiffer() { // Scaling sparse counts would favour the rare ones.

@@ -15,11 +15,10 @@ import (
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-// JoinedCells are a decoded table whose columns are to be added.
-type JoinedCells struct {
-	Cells *grid.Grid
-	Name  string // for messages
-	On    string // as in [Join]
+// A joined table is a grid.Join that has been decoded.
+type joined struct {
+	Cells    *grid.Grid
+	Name, On string
 }
 
 // A match says how the rows of a joined table were found.
@@ -30,21 +29,21 @@ type match struct {
 }
 
 // keyNames returns the columns that On names in the main table, and in the joined one.
-func keyNames(on string) (main, joined []string) {
+func keyNames(on string) (here, there []string) {
 	for pair := range strings.SplitSeq(on, ",") {
 		name, other, differ := strings.Cut(pair, "=")
 		if !differ {
 			other = name
 		}
-		main = append(main, name)
-		joined = append(joined, other)
+		here = append(here, name)
+		there = append(there, other)
 	}
-	return main, joined
+	return here, there
 }
 
 // join adds the other table's columns, but for its key, to g. Every row of g stays, and several may
 // have the same key.
-func join(ctx context.Context, g *grid.Grid, other JoinedCells, threads int) (match, error) {
+func join(ctx context.Context, g *grid.Grid, other joined, threads int) (match, error) {
 	m := match{name: other.Name}
 	if other.On == "" {
 		shared := slices.DeleteFunc(other.Cells.Names(), func(name string) bool { return named(g.Names(), name) == nil })
@@ -101,7 +100,7 @@ func keysOf(g *grid.Grid, columns []int) []string {
 
 // matchKeys returns the position of each key among those offered, or -1. Keys match as text. What
 // is left over matches as numbers, because spreadsheets make 1001 of 01001, and pandas 1001.0.
-func matchKeys(keys, offered []string, other JoinedCells) ([]int32, error) {
+func matchKeys(keys, offered []string, other joined) ([]int32, error) {
 	index := make(map[string]int32, len(offered))
 	var doubled []string
 	for i, key := range offered {
@@ -188,7 +187,7 @@ func noteUnused(g *grid.Grid, name string, offered []string, from []int32) {
 
 // addColumns adds all columns of other but its key. One whose name is taken is left out if its cells
 // are the same too, and otherwise gets a number.
-func addColumns(ctx context.Context, g *grid.Grid, other JoinedCells, keys []int, from []int32, threads int) error {
+func addColumns(ctx context.Context, g *grid.Grid, other joined, keys []int, from []int32, threads int) error {
 	taken := map[string]int{}
 	for j, name := range g.Names() {
 		taken[name] = j

@@ -22,31 +22,25 @@ func Screen(ctx context.Context, t *Table, opt Options, joins ...Join) (*Table, 
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
-	cells, err := t.cells(ctx, opt.Threads)
-	if err != nil {
-		return nil, err
-	}
-	in := Input{Cells: cells}
+	in := grid.Input{Cells: t.decoder(ctx, opt.Threads)}
 	for k, other := range joins {
-		cells, err := other.Table.cells(ctx, opt.Threads)
-		if err != nil {
-			return nil, err
-		}
-		in.Joins = append(in.Joins, JoinedCells{Cells: cells, Name: fmt.Sprint("joined table ", k+1), On: other.On})
+		in.Joins = append(in.Joins, grid.Join{Cells: other.Table.decoder(ctx, opt.Threads), Name: fmt.Sprint("joined table ", k+1), On: other.On})
 	}
-	opt.Fill = cmp.Or(opt.Fill, t.Fill)
+	if t != nil {
+		opt.Fill = cmp.Or(opt.Fill, t.Fill)
+	}
 	return Build(ctx, in, opt)
 }
 
-// Annotate returns t with the columns of joined tables as further labels, and with a codebook's
-// descriptions. The features stay, so it suits the table of a fitted map. Programs call files.Annotate.
-func Annotate(ctx context.Context, t *Table, joins []JoinedCells, book *CodebookCells, threads int) (*Table, error) {
-	cells, err := t.cells(ctx, threads)
+// Annotate is the second half of files.Annotate, which programs call instead. The cells of in are t's.
+func Annotate(ctx context.Context, t *Table, in grid.Input, opt Options) (*Table, error) {
+	in.Cells = t.decoder(ctx, opt.Threads)
+	cells, others, err := decode(in, opt)
 	if err != nil {
 		return nil, err
 	}
 	own := len(cells.Columns)
-	d, err := reshape(ctx, Input{Cells: cells, Joins: joins, Codebook: book}, Options{Threads: threads})
+	d, err := reshape(ctx, cells, others, in.Codebook, Options{Threads: opt.Threads})
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +55,10 @@ func Annotate(ctx context.Context, t *Table, joins []JoinedCells, book *Codebook
 		annotated.Labels = append(annotated.Labels, d.label(j))
 	}
 	return &annotated, nil
+}
+
+func (t *Table) decoder(ctx context.Context, threads int) grid.Decoder {
+	return func(grid.Wisher) (*grid.Grid, error) { return t.cells(ctx, threads) }
 }
 
 // cells returns the table as a decoder would have found it.

@@ -63,15 +63,16 @@ func (d *draft) handleMissing() error {
 		d.dropRows(found.rows, "a feature")
 	case dropColumns:
 		d.dropColumns(d.findMissing(d.features))
-	default: // no answer to a question with categories is an answer of its own
+	default: // In a column of categories, a missing cell is one more category.
 		d.refuseMissing(d.findMissing(slices.DeleteFunc(slices.Clone(d.features), d.isCategory)))
 	}
 	return nil
 }
 
-// isCategory reports whether column j has unordered answers. For new rows, the recipe knows better.
+// isCategory reports whether column j has unordered answers. For new rows any column of words counts,
+// since only the recipe knows which were ordered, and it checks those itself.
 func (d *draft) isCategory(j int) bool {
-	return d.asked.columns[j].category || d.asked.columns[j].worded
+	return d.asked.columns[j].category || d.asked.columns[j].hadWords
 }
 
 // dropRows leaves out rows for what they lack. It tells of whole groups that go with them, since the
@@ -136,8 +137,8 @@ func (d *draft) dropColumns(found missingCells) {
 	}
 }
 
-// bearableLoss is the share of the rows or columns up to which dropping them is suggested, and not filling.
-const bearableLoss = 0.1
+// smallLoss is the share of the rows or columns up to which dropping them is suggested, and not filling.
+const smallLoss = 0.1
 
 // refuseMissing asks for a policy, and says what each would cost.
 func (d *draft) refuseMissing(found missingCells) {
@@ -162,27 +163,27 @@ func (d *draft) refuseMissing(found missingCells) {
 	switch complete := d.selectComplete(found); {
 	case complete != "":
 		remedy, choose = complete, notice.Phrasef("%s, whose rows are all complete", complete)
-	case float64(len(found.rows)) <= bearableLoss*float64(len(d.kept)):
+	case float64(len(found.rows)) <= smallLoss*float64(len(d.kept)):
 		remedy = notice.Phrasef("{missing drop-rows}")
-	case mayDropColumns && float64(len(found.columns)) <= bearableLoss*float64(len(d.features)):
+	case mayDropColumns && float64(len(found.columns)) <= smallLoss*float64(len(d.features)):
 		remedy = notice.Phrasef("{missing drop-columns}")
 	}
 	d.advise(remedy, notice.Refusef(MissingCells, "%s (%s), first at %s; give {missing} %smean or zero, or choose with %s",
 		words.Count(found.cells, "missing cell"), kinds, d.cells.CellPlace(row, column), choices, choose).About(nil, d.names(found.columns)))
 }
 
-// overAll matches what offices call the group that comprises the others.
-var overAll = regexp.MustCompile(`(?i)^(tot|total|_?t|all|both|both sexes|insgesamt)$`)
+// totalGroup matches what offices call the group that comprises the others.
+var totalGroup = regexp.MustCompile(`(?i)^(tot|total|_?t|all|both|both sexes|insgesamt)$`)
 
 // selectComplete returns a condition that keeps only complete rows, if one value of a label has no
 // others and is the total over subgroups, or is the only value with complete rows.
 func (d *draft) selectComplete(found missingCells) notice.Phrase {
 	rows := slices.DeleteFunc(slices.Clone(d.kept), func(i int) bool { return isAmong(found.rows, i) })
-	if len(rows) < leastRows || float64(len(found.rows)) <= bearableLoss*float64(len(d.kept)) {
+	if len(rows) < leastRows || float64(len(found.rows)) <= smallLoss*float64(len(d.kept)) {
 		return ""
 	}
 	column, values, covered := d.groupsWithin(rows)
-	if k := slices.IndexFunc(values, overAll.MatchString); k >= 0 {
+	if k := slices.IndexFunc(values, totalGroup.MatchString); k >= 0 {
 		return d.where(column, "=", values[k:k+1])
 	}
 	if covered == len(rows) && len(values) == 1 {

@@ -17,8 +17,8 @@ type partition struct {
 	count int
 }
 
-// onePart returns the partition of n rows into a single group.
-func onePart(n int) partition { return partition{group: make([]int32, n), count: 1} }
+// singleGroup returns the partition of n rows into a single group.
+func singleGroup(n int) partition { return partition{group: make([]int32, n), count: 1} }
 
 // partitionBy groups n rows by a key. A run of equal keys takes one look-up.
 func partitionBy[K comparable](n int, key func(k int) K) partition {
@@ -43,8 +43,8 @@ func partitionBy[K comparable](n int, key func(k int) K) partition {
 	return p
 }
 
-// codeColumn groups rows by their cells in column j.
-func codeColumn(g *grid.Grid, rows []int, j int) partition {
+// groupByColumn groups rows by their cells in column j.
+func groupByColumn(g *grid.Grid, rows []int, j int) partition {
 	if g.Columns[j].Text != nil {
 		return partitionBy(len(rows), func(k int) string { return g.Text(rows[k], j) })
 	}
@@ -52,7 +52,7 @@ func codeColumn(g *grid.Grid, rows []int, j int) partition {
 	return partitionBy(len(rows), func(k int) uint64 { return math.Float64bits(values[k]) })
 }
 
-// denseCrossing is how many pairs of groups for each row are worth a table rather than a map.
+// With up to denseCrossing pairs of groups for each row, an array over all pairs is faster than a map.
 const denseCrossing = 8
 
 // cross returns the partition in which rows share a group if they do in both p and q.
@@ -84,8 +84,8 @@ func (p partition) firsts() []int {
 	return firsts
 }
 
-// fixes reports whether each group of p lies within one group of q.
-func (p partition) fixes(q partition) bool {
+// determines reports whether each group of p lies within one group of q.
+func (p partition) determines(q partition) bool {
 	if q.count > p.count {
 		return false
 	}
@@ -100,7 +100,7 @@ func (p partition) fixes(q partition) bool {
 
 func (p partition) sizes() []int32 { return vec.Tally(p.group, p.count) }
 
-// A key is some columns, and the groups into which they put the rows.
+// A key is some columns, and the groups into which they put the rows. A field is a key of one column.
 type key struct {
 	columns []int
 	partition

@@ -82,10 +82,10 @@ func (d *draft) longTable(nameAndValue string) (*longTable, error) {
 		d.leaveOut(nameless, notice.Notef(SkippedRows, "Skipped %s with no %q: %s.", words.Count(len(nameless), g.Unit), d.asked.names[long.name], d.listRows(nameless)))
 	}
 	long.lines = d.kept
-	long.names = codeColumn(g, long.lines, long.name)
+	long.names = groupByColumn(g, long.lines, long.name)
 	for j := range g.Columns {
 		if j != long.name && j != long.value {
-			long.others = append(long.others, key{[]int{j}, codeColumn(g, long.lines, j)})
+			long.others = append(long.others, key{[]int{j}, groupByColumn(g, long.lines, j)})
 		}
 	}
 	return long, d.ctx.Err()
@@ -100,24 +100,24 @@ func (long *longTable) findKey(given []string) (key, error) {
 			return key{}, notice.Refusef(BadColumn, "{pivot-key}: %w", err)
 		}
 		rows := long.crossAll(slices.DeleteFunc(slices.Clone(long.others), func(k key) bool { return !slices.Contains(columns, k.columns[0]) }))
-		return rows, long.refuseDoubles(rows)
+		return rows, long.refuseDuplicates(rows)
 	}
-	fields := slices.DeleteFunc(slices.Clone(long.others), func(k key) bool { return long.names.fixes(k.partition) }) // such as a unit
+	fields := slices.DeleteFunc(slices.Clone(long.others), func(k key) bool { return long.names.determines(k.partition) }) // such as a unit
 	// A column that is different in nearly every line, such as an index, would give each a row of its own.
 	const mostRowsPerLine = 2.0 / 3
-	gathers := func(k key) bool {
+	mergesLines := func(k key) bool {
 		return float64(k.count) <= mostRowsPerLine*float64(len(long.lines)) || long.names.count == 1
 	}
-	fields = slices.DeleteFunc(fields, func(k key) bool { return !gathers(k) })
+	fields = slices.DeleteFunc(fields, func(k key) bool { return !mergesLines(k) })
 	labels, numbers := keyFields(g, long.lines, fields)
-	found := shortestKeys(labels, long.names, gathers)
+	found := shortestKeys(labels, long.names, mergesLines)
 	if found == nil && numbers != nil {
-		found = shortestKeys(slices.Concat(labels, numbers), long.names, gathers)
+		found = shortestKeys(slices.Concat(labels, numbers), long.names, mergesLines)
 	}
 	switch len(found) {
 	case 0:
 		all := long.crossAll(slices.Concat(labels, numbers))
-		return all, long.refuseDoubles(all)
+		return all, long.refuseDuplicates(all)
 	case 1:
 		return found[0], nil
 	}
@@ -143,15 +143,15 @@ func keyFields(g *grid.Grid, rows []int, fields []key) (labels, numbers []key) {
 }
 
 func (long *longTable) crossAll(fields []key) key {
-	all := key{partition: onePart(len(long.lines))}
+	all := key{partition: singleGroup(len(long.lines))}
 	for _, field := range fields {
 		all = key{append(all.columns, field.columns...), all.cross(field.partition)}
 	}
 	return all
 }
 
-// refuseDoubles names two lines that would fill the same cell.
-func (long *longTable) refuseDoubles(rows key) error {
+// refuseDuplicates names two lines that would fill the same cell.
+func (long *longTable) refuseDuplicates(rows key) error {
 	g, cells := long.cells, rows.cross(long.names)
 	if cells.count == len(long.lines) {
 		return nil
@@ -172,7 +172,7 @@ func (long *longTable) refuseDoubles(rows key) error {
 // Limits on the wide table, which can have far more cells than the long one has lines.
 const (
 	wideCellBytes = 12      // a number, and an entry among the holes
-	mostWideBytes = 1 << 35 // as much as compressed input may expand to
+	maxWideBytes  = 1 << 35 // as much as compressed input may expand to
 )
 
 // spread makes the wide table. The columns that are the same in all lines of a row become its labels.
@@ -181,7 +181,7 @@ func (long *longTable) spread(ctx context.Context, rows key, opt Options) (*grid
 	var labels []int
 	var names, lost []string
 	for _, other := range long.others {
-		if j := other.columns[0]; rows.fixes(other.partition) {
+		if j := other.columns[0]; rows.determines(other.partition) {
 			labels = append(labels, j)
 			names = append(names, g.Columns[j].Name)
 		} else {
@@ -191,7 +191,7 @@ func (long *longTable) spread(ctx context.Context, rows key, opt Options) (*grid
 	names = append(names, g.Texts(vec.Pick(long.lines, long.names.firsts()), long.name)...)
 	limit := opt.MaxMemory
 	if limit <= 0 {
-		limit = mostWideBytes
+		limit = maxWideBytes
 	}
 	remedy := notice.Phrasef("the wide table would have %d rows of %d columns; check {pivot}, or choose with {where}", rows.count, len(names))
 	if err := budget.Check(wideCellBytes*int64(rows.count)*int64(len(names)), limit, remedy); err != nil {
@@ -220,14 +220,14 @@ func (long *longTable) spread(ctx context.Context, rows key, opt Options) (*grid
 	wide.Notices = g.Notices
 	wide.Notices = append(wide.Notices, notice.Notef(Reshaped, "Made %s into %s by %s, with %s by %q.%s", words.Count(len(long.lines), g.Unit),
 		words.Count(rows.count, "row"), words.Quoted(vec.Pick(g.Names(), rows.columns), namedItems), words.Count(long.names.count, "column"), g.Columns[long.name].Name, left))
-	if twins := nearTwins(names[len(labels):]); twins != nil {
-		wide.Notices = append(wide.Notices, notice.Warnf(Reshaped, "%s became two columns; if they are one variable, spell them alike.", words.Quoted(twins, 2)))
+	if similar := similarNames(names[len(labels):]); similar != nil {
+		wide.Notices = append(wide.Notices, notice.Warnf(Reshaped, "%s became two columns; if they are one variable, spell them alike.", words.Quoted(similar, 2)))
 	}
 	return wide, nil
 }
 
-// nearTwins returns two names that differ only in case, blanks or a final full stop, or nil.
-func nearTwins(names []string) []string {
+// similarNames returns two names that differ only in case, blanks or a final full stop, or nil.
+func similarNames(names []string) []string {
 	seen := map[string]string{}
 	for _, name := range names {
 		plain := strings.ToLower(strings.Join(strings.Fields(strings.TrimSuffix(name, ".")), ""))

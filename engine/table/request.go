@@ -14,14 +14,14 @@ import (
 
 // A request is what the options say about one column.
 type request struct {
-	label    bool
-	drop     bool
-	chosen   bool // as a feature,
-	singled  bool // and on its own rather than by a glob or range
-	tested   bool // by Where
-	divisor  bool
-	category bool
-	worded   bool // whether the fit had words here
+	label      bool
+	drop       bool
+	chosen     bool // as a feature,
+	namedAlone bool // and by its own name or position, not by a glob or range; screening then leaves it alone
+	tested     bool // by Where
+	divisor    bool
+	category   bool
+	hadWords   bool // whether the fit had words here
 }
 
 // A test is a condition of Options.Where.
@@ -39,22 +39,12 @@ type requests struct {
 	features []int // those that Needs.Like prescribes, in its order
 }
 
-// Wishes returns the function by which a decoder learns which cells the options will need as text.
-// If no table is joined, and the columns stay as they are, it also refuses a misspelt name before the
-// rows are read.
-func Wishes(opt Options, joins []JoinedCells) grid.Wisher {
-	var keys []string
-	for _, joined := range joins {
-		here, _ := keyNames(joined.On)
-		keys = append(keys, here...)
-	}
-	return wishes(opt, keys)
-}
-
-// wishes is Wishes, given the columns by which the table is joined.
-func wishes(opt Options, keys []string) grid.Wisher {
+// wishes returns the function by which a decoder learns which cells are needed as text, among them the
+// keys of joins. If the columns stay as they are, it also refuses a misspelt name before the rows are read.
+// In a table that is joined or reshaped, positions mean other columns, so no column is given up there.
+func wishes(opt Options, keys []string, isJoined bool) grid.Wisher {
 	return func(g *grid.Grid) error {
-		reshaped := opt.Transpose || opt.Pivot != ""
+		reshaped := isJoined || opt.Transpose || opt.Pivot != ""
 		asked, err := resolve(g, opt.withDefaults(g), nil)
 		if err != nil && !reshaped && keys == nil {
 			return err
@@ -70,19 +60,6 @@ func wishes(opt Options, keys []string) grid.Wisher {
 			}
 		}
 		return nil
-	}
-}
-
-// JoinedWishes is Wishes for a table that is to be joined on a key. Positions mean other
-// columns there, so it only ever wishes for text, which does no harm.
-func JoinedWishes(opt Options, on string) grid.Wisher {
-	_, keys := keyNames(on)
-	return func(g *grid.Grid) error {
-		err := wishes(opt, keys)(g)
-		for j := range g.Columns {
-			g.Columns[j].Wish.NoFeature = false
-		}
-		return err
 	}
 }
 
@@ -144,7 +121,7 @@ func (r *request) categorize(alone bool) {
 
 func (r *request) choose(alone bool) {
 	r.chosen = true
-	r.singled = r.singled || alone
+	r.namedAlone = r.namedAlone || alone
 }
 
 func (r *request) divideBy() {
@@ -249,7 +226,7 @@ func (asked *requests) findFeatures(g *grid.Grid, like *Table) error {
 		}
 		asked.features = append(asked.features, j)
 		asked.columns[j].choose(true)
-		_, asked.columns[j].worded = like.Words[name]
+		_, asked.columns[j].hadWords = like.Words[name]
 	}
 	return nil
 }

@@ -67,11 +67,11 @@ func (d *draft) assignRoles() error {
 			feature = asked.divisor && !prescribed
 		case asked.drop:
 			d.leaveColumn(j, "dropped")
-		case identifies && !asked.singled && !d.holdsDurations(j) && (!asked.category || !d.cells.Columns[j].Identifier):
+		case identifies && !asked.namedAlone && !d.holdsDurations(j) && (!asked.category || !d.cells.Columns[j].Identifier):
 			d.makeLabel(j, "by its name or type")
 		case !prescribed && d.takeAnswers(j, wanted):
 			feature = true
-		case !asked.singled && d.holdsCodes(j):
+		case !asked.namedAlone && d.holdsCodes(j):
 			d.makeLabel(j, "codes with leading zeros")
 		case d.holdsText(j):
 			if asked.divisor {
@@ -116,7 +116,7 @@ func (d *draft) checkFeatures() error {
 }
 
 // findNumberless finds the rows without any number, such as footnotes, whose words say nothing about a
-// column. If most rows are such, the table is one of words, and has none.
+// column. If most rows have no number, it is a table of words, and none is marked.
 func (d *draft) findNumberless() {
 	width := len(d.cells.Columns)
 	d.numberless = make([]bool, d.cells.Rows)
@@ -150,7 +150,7 @@ const (
 	codeWidth   = 4
 )
 
-// holdsCodes reports whether a column has digits with a leading zero, and nothing that no code could be.
+// holdsCodes reports whether a column holds codes with leading zeros, and no negative number or fraction.
 func (d *draft) holdsCodes(j int) bool {
 	c := &d.cells.Columns[j]
 	first := slices.IndexFunc(c.Text, number.IsCode)
@@ -170,8 +170,8 @@ func (d *draft) holdsCodes(j int) bool {
 	})
 }
 
-// holdsText tells text from numbers with stray words: its words outnumber its numbers, and are
-// no less varied. Words such as "<0.5" beside numbers are never text.
+// holdsText reports whether a column is text, and not numbers with a few stray words: its words outnumber
+// its numbers, and are no less varied. Words such as "<0.5" beside numbers are never text.
 func (d *draft) holdsText(j int) bool {
 	c := &d.cells.Columns[j]
 	numbers := d.cells.Rows - len(c.Holes)
@@ -215,7 +215,7 @@ func (d *draft) skipEmptyColumns() error {
 		}
 	}
 	d.removeFeatures(empty)
-	// Delimiters at the ends of lines make columns that nobody meant, and so nobody misses.
+	// Delimiters at the ends of lines make empty columns without a name, which need no note.
 	for last := len(d.cells.Columns) - 1; len(empty) > 0 && empty[len(empty)-1] == last && d.isPadding(last); last-- {
 		empty = empty[:len(empty)-1]
 	}

@@ -15,7 +15,7 @@ const (
 	namingLabels = 3
 	// nameShare of the rows differ in a label that holds names. A few places share theirs.
 	nameShare = 0.8
-	// judgedRows at the top are enough to see that.
+	// judgedRows at the top are enough to measure that share.
 	judgedRows = 1000
 )
 
@@ -26,8 +26,8 @@ func (t *Table) RowName(i int) string { return t.RowNamer()(i) }
 
 // RowNamer returns a function that gives the names of RowName, in constant time.
 func (t *Table) RowNamer() func(i int) string {
-	naming, namesakes := t.naming()
-	sizes := namesakes.sizes()
+	naming, sameName := t.naming()
+	sizes := sameName.sizes()
 	return func(i int) string {
 		var parts []string
 		for _, label := range naming {
@@ -40,7 +40,7 @@ func (t *Table) RowNamer() func(i int) string {
 		switch {
 		case name == "":
 			return fmt.Sprintf("row %d", words.RowNumber(place))
-		case sizes[namesakes.group[i]] > 1:
+		case sizes[sameName.group[i]] > 1:
 			return fmt.Sprintf("row %d (%s)", words.RowNumber(place), name)
 		}
 		return name
@@ -57,31 +57,31 @@ func (t *Table) NamingLabels() (names []string) {
 }
 
 // naming returns the labels that name rows, and the groups of rows that get the same name.
-func (t *Table) naming() (naming []Label, namesakes partition) {
-	naming, namesakes = chooseNaming(t.Labels)
-	if namesakes.count < len(namesakes.group) { // Codes of regions may come first, and the names last.
+func (t *Table) naming() (naming []Label, sameName partition) {
+	naming, sameName = chooseNaming(t.Labels)
+	if sameName.count < len(sameName.group) { // Codes of regions may come first, and the names last.
 		inWords, others := chooseNaming(slices.DeleteFunc(slices.Clone(t.Labels), Label.holdsNumbers))
-		if others.count > namesakes.count {
+		if others.count > sameName.count {
 			return inWords, others
 		}
 	}
-	return naming, namesakes
+	return naming, sameName
 }
 
 // chooseNaming takes the first labels until they tell all rows apart. A label that tells no more rows
 // apart is taken only if it is a name, as of a country or district after its code. A label with
 // fractions is a measurement, and names nothing.
-func chooseNaming(labels []Label) (naming []Label, namesakes partition) {
+func chooseNaming(labels []Label) (naming []Label, sameName partition) {
 	if len(labels) == 0 {
 		return nil, partition{}
 	}
 	rows := len(labels[0].Text)
-	namesakes = onePart(rows)
+	sameName = singleGroup(rows)
 	for _, label := range labels {
-		apart := namesakes.count == rows && naming != nil
+		apart := sameName.count == rows && naming != nil
 		switch {
 		case len(naming) == namingLabels && apart:
-			return naming, namesakes
+			return naming, sameName
 		case vec.Constant(label.Text), slices.ContainsFunc(label.Values, hasFraction):
 		case apart:
 			if label.Values == nil && label.mostlyDiffers() {
@@ -89,15 +89,15 @@ func chooseNaming(labels []Label) (naming []Label, namesakes partition) {
 			}
 		case len(naming) < namingLabels:
 			groups := label.groups(rows)
-			finer := namesakes.cross(groups)
-			if finer.count > namesakes.count || len(naming) == 1 && groups.count == namesakes.count && !label.holdsNumbers() {
-				naming, namesakes = append(naming, label), finer
+			finer := sameName.cross(groups)
+			if finer.count > sameName.count || len(naming) == 1 && groups.count == sameName.count && !label.holdsNumbers() {
+				naming, sameName = append(naming, label), finer
 			}
 		case label.mostlyDiffers(): // It says more than the last of those that fail to tell rows apart.
 			return chooseNaming(append(naming[:namingLabels-1], label))
 		}
 	}
-	return naming, namesakes
+	return naming, sameName
 }
 
 // holdsNumbers reports whether the label is numeric, or has codes with leading zeros.

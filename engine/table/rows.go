@@ -37,7 +37,7 @@ func (d *draft) skipRowsWithoutData() error {
 	if skipped != nil {
 		why := notice.Notef(SkippedRows, "Skipped %s with no data: %s.", words.Count(len(skipped), "row"), d.listRows(skipped))
 		fullest := slices.Index(holes, slices.Min(holes))
-		if slices.ContainsFunc(skipped, func(i int) bool { return i >= start && d.isNamedLike(i, fullest) && (i < end || !d.isFootnote(i)) }) {
+		if slices.ContainsFunc(skipped, func(i int) bool { return i >= start && d.hasLabelsOf(i, fullest) && (i < end || !d.isFootnote(i)) }) {
 			why.Code = DroppedRows
 		}
 		d.leaveOut(skipped, why.About(skipped, nil))
@@ -85,9 +85,9 @@ func (d *draft) headerEnd(numbers func(i int) int) (end int) {
 	return 0
 }
 
-// isNamedLike reports whether row i has every label that a row of data has. Then it is a row
+// hasLabelsOf reports whether row i has every label that a row of data has. Then it is a row
 // that is lost, and no heading.
-func (d *draft) isNamedLike(i, data int) bool {
+func (d *draft) hasLabelsOf(i, data int) bool {
 	for j, isLabel := range d.isLabel {
 		if isLabel && d.cells.Text(i, j) == "" && d.cells.Text(data, j) != "" {
 			return false

@@ -16,7 +16,8 @@ import (
 const (
 	// mostAnswers is the most that a closed question offers.
 	mostAnswers = 15
-	// leastBattery questions with the same answers make a battery. Fewer may be the sexes of a couple.
+	// leastBattery questions with the same answers make a battery. Two may be ordinary labels, such as the
+	// sexes of two partners.
 	leastBattery = 3
 )
 
@@ -49,12 +50,9 @@ func (d *draft) checkAnswers() error {
 	unordered := notice.Phrasef("{categories %s}", d.columnsArgument(questions))
 	ordered, ordinal := adviseLevels(batteries)
 	// These options would lead to the next refusal, for the missing cells, so they settle that too.
-	if d.opt.Missing == "" && d.findMissing(d.features).cells > 0 {
-		unordered += notice.Phrasef(" {missing mean}")
-	}
-	if d.opt.Missing == "" && (d.findMissing(d.features).cells > 0 || slices.ContainsFunc(batteries, func(b battery) bool { return b.gaps })) {
-		ordered += notice.Phrasef(" {missing mean}")
-	}
+	gaps := d.findMissing(d.features).cells > 0
+	unordered += d.thenFill(gaps)
+	ordered += d.thenFill(gaps || slices.ContainsFunc(batteries, func(b battery) bool { return b.gaps }))
 	if 2*ordinal > len(questions) {
 		d.remedies = append(d.remedies, ordered)
 	} else {
@@ -96,7 +94,7 @@ func (d *draft) findBatteries() (questions []int, batteries []battery) {
 			batteries = append(batteries, battery{})
 		}
 		batteries[k].columns = append(batteries[k].columns, j)
-		batteries[k].gaps = batteries[k].gaps || v.answered() < len(d.kept) || slices.ContainsFunc(v.words, noOpinion.MatchString)
+		batteries[k].gaps = batteries[k].gaps || v.count < len(d.kept) || slices.ContainsFunc(v.words, noOpinion.MatchString)
 		batteries[k].words = appendNew(batteries[k].words, v.words...)
 	}
 	return questions, batteries

@@ -31,13 +31,15 @@ const (
 	piled                    // it is a code, since it comes too often for an outlier
 )
 
-// How far a value lies from 0, as a multiple of the farthest ordinary value.
 const (
-	outsideRatio = 1.5 // 8 beyond a scale to 5
-	pileRatio    = 2   // Nearer than this, a pile beyond many values is usually a cap, or the top bracket.
+	// These say how far a value lies from 0, as a multiple of the farthest ordinary value.
+	outsideRatio = 1.5 // as 8 does beyond a scale to 5
+	farRatio     = 2   // Nearer than this, a pile of 10 or more is usually a cap, or the top bracket.
 	remoteRatio  = 5
 	// leastCode is the least size of a code that is not set apart by its sign. Real scales may skip to 5 or 6.
 	leastCode = 7
+	// manyValues are more than a column has codes, and enough to show where its ordinary values end.
+	manyValues = grid.TailLength / 2
 )
 
 // checkCodes stops for values that look like codes. Their cells then count as missing, so that the
@@ -128,30 +130,30 @@ func (d *draft) findCodes() (map[float64][]int, error) {
 }
 
 // judgeTail returns the suspicion of each value in a tail. It tries every cut of the tail into outer
-// values and ordinary ones. Many cells of an outer value prove a code only if the ordinary values show
-// where the column ends: as a scale does, or many values that are each much rarer. A few prices do not.
+// values and ordinary ones. A pile is one value in at least the given number of cells.
+//
+// Unless it lies very far out, a pile proves a code only if the ordinary values show where the column
+// ends: they are a scale, or they are many and each is rare. The few prices of a price list are neither.
 func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 	levels := make([]suspicion, len(tail))
-	for cut := 1; cut < len(tail) && cut <= grid.TailLength/2; cut++ {
+	for cut := 1; cut < len(tail) && cut <= manyValues; cut++ {
 		outer, ordinary := tail[:cut], tail[cut:]
 		nearest, edge := math.Abs(outer[cut-1].Value), math.Abs(ordinary[0].Value)
-		scale, apart := d.isScale(ordinary), nearest >= max(leastCode, outsideRatio*edge)
-		if !apart && !(scale && nearest > edge+1) {
-			continue
-		}
-		many := len(ordinary) >= grid.TailLength/2
-		isFar := nearest > pileRatio*edge || nearest < 10 || isRepdigit(nearest)
-		isRemote := nearest >= remoteRatio*edge && (many || scale && len(ordinary) > 1) || nearest >= remoteRatio*remoteRatio*edge
+		scale, many := d.isScale(ordinary), len(ordinary) >= manyValues
+		isOutside := nearest >= max(leastCode, outsideRatio*edge)
+		isFar := isOutside && (nearest > farRatio*edge || nearest < 10 || isRepdigit(nearest))
+		isRemote := isOutside && nearest >= remoteRatio*edge && (many || scale && len(ordinary) > 1 || nearest >= remoteRatio*remoteRatio*edge)
 		for k, tally := range outer {
-			level, piles := outside, tally.Cells >= pile
+			level, piles := inside, tally.Cells >= pile
 			switch {
-			case !apart:
-			case isFar && scale && pile <= mostCells(outer) && 2*mostCells(outer) < len(d.kept),
+			case isFar && scale && pile <= mostCells(outer) && 2*mostCells(outer) < len(d.kept), // a rare 8 goes with a common 9
 				isFar && many && piles && tally.Cells > 2*mostCells(ordinary[:repeated]),
-				isRemote && piles && tally.Cells != ordinary[0].Cells: // In a panel, an outlier repeats as often as any value.
+				isRemote && piles && tally.Cells != ordinary[0].Cells: // in a panel, an outlier repeats as often as any value
 				level = piled
 			case isRemote:
 				level = remote
+			case isOutside, scale && nearest > edge+1:
+				level = outside
 			}
 			levels[k] = max(levels[k], level)
 		}
@@ -176,7 +178,7 @@ func (d *draft) isScale(tail []grid.Tally) bool {
 // may set them apart, as -9 among incomes or -1 among answers from 1, but not -1 before 0 and 1.
 func (d *draft) judgeNegatives(j int, tail []grid.Tally, pile int) []suspicion {
 	levels := d.judgeTail(tail, pile)
-	if len(tail) == 0 || len(tail) > grid.TailLength/2 || !vec.All(tail, func(t grid.Tally) bool { return t.Value <= -1 && isTyped(t.Value) }) {
+	if len(tail) == 0 || len(tail) > manyValues || !vec.All(tail, func(t grid.Tally) bool { return t.Value <= -1 && isTyped(t.Value) }) {
 		return levels
 	}
 	values := d.numbers(d.kept, j)

@@ -52,7 +52,7 @@ func (d *draft) findKeys() error {
 	}
 	var keys, counters []int
 	for _, j := range d.features {
-		if d.asked.columns[j].singled || d.words[j] != nil {
+		if d.asked.columns[j].namedAlone || d.words[j] != nil {
 			continue
 		}
 		// A glance at a few cells spares most measurements a pass over all rows.
@@ -145,7 +145,7 @@ func (d *draft) noteClass() error {
 	}
 	last, before := d.features[len(d.features)-1], d.features[len(d.features)-2]
 	few := func(sorted []float64) bool { return len(slices.Compact(sorted)) <= mostAnswers }
-	if !d.asked.columns[last].singled && d.words[last] == nil && d.holdsWhole(last, few) && slices.ContainsFunc(d.numbers(d.kept, before), hasFraction) {
+	if !d.asked.columns[last].namedAlone && d.words[last] == nil && d.holdsWhole(last, few) && slices.ContainsFunc(d.numbers(d.kept, before), hasFraction) {
 		remedy := notice.Phrasef("{labels %s}", d.columnArgument(last))
 		d.advise(remedy, notice.Notef(Keys, "The last column has a few whole values. If it is a class and no measurement, give %s.", remedy).About(nil, d.names([]int{last})))
 	}

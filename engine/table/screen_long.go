@@ -36,12 +36,12 @@ func (d *draft) checkLong() error {
 		return nil
 	}
 	value, inKey := d.valueColumn()
-	if value < 0 || d.asked.columns[value].singled {
+	if value < 0 || d.asked.columns[value].namedAlone {
 		return nil
 	}
 	fields := d.repeatingFields(value)
 	labels, numbers := keyFields(d.cells, d.kept, fields)
-	whole := onePart(len(d.kept))
+	whole := singleGroup(len(d.kept))
 	found := shortestKeys(slices.Concat(labels, numbers), whole, func(key) bool { return true })
 	// Numbers alone that cross are a lattice with a height.
 	if found == nil || !slices.ContainsFunc(found[0].columns, func(j int) bool { return d.isLabel[j] }) ||
@@ -72,8 +72,8 @@ func (d *draft) checkLong() error {
 func (d *draft) repeatingFields(value int) (fields []key) {
 	free := 0
 	for _, j := range slices.Concat(d.labels(), d.features) {
-		p := codeColumn(d.cells, d.kept, j)
-		follows := p.count == 1 || slices.ContainsFunc(fields, func(k key) bool { return k.fixes(p) })
+		p := groupByColumn(d.cells, d.kept, j)
+		follows := p.count == 1 || slices.ContainsFunc(fields, func(k key) bool { return k.determines(p) })
 		if !d.isLabel[j] && !follows {
 			if free++; free > mostLongFeatures {
 				return nil
@@ -93,7 +93,7 @@ func (d *draft) hasOtherMeasure(value int) bool {
 		if j == value || boundName.MatchString(snakeCase(d.asked.names[j])) {
 			return false
 		}
-		return slices.ContainsFunc(d.cells.Values(d.kept, j), hasFraction) && 2*codeColumn(d.cells, d.kept, j).count > len(d.kept)
+		return slices.ContainsFunc(d.cells.Values(d.kept, j), hasFraction) && 2*groupByColumn(d.cells, d.kept, j).count > len(d.kept)
 	})
 }
 
@@ -139,7 +139,7 @@ const (
 // namesVariables scores how much a field suggests that its cells should become columns: by its name,
 // or because each of its values has its own unit.
 func (d *draft) namesVariables(field key, units []key) int {
-	hasUnit := slices.ContainsFunc(units, func(unit key) bool { return unit.columns[0] != field.columns[0] && field.fixes(unit.partition) })
+	hasUnit := slices.ContainsFunc(units, func(unit key) bool { return unit.columns[0] != field.columns[0] && field.determines(unit.partition) })
 	switch name := snakeCase(d.asked.names[field.columns[0]]); {
 	case hasUnit, variableName.MatchString(name):
 		return likeVariables

@@ -41,7 +41,7 @@ func (d *draft) findMargins() error {
 		} else if parts := censusMargin.FindStringSubmatch(d.asked.names[j]); parts != nil {
 			isMargin = isMargin || exists[parts[1]+"E"]
 		}
-		if isMargin && !asked.singled && !asked.label && !asked.drop {
+		if isMargin && !asked.namedAlone && !asked.label && !asked.drop {
 			margins = append(margins, j)
 		}
 	}

@@ -237,7 +237,7 @@ func (d *draft) usualCodeLength(j int) int {
 // whereNot returns a condition that leaves out the given rows, by a label that tells most rows apart.
 func (d *draft) whereNot(rows []int) notice.Phrase {
 	for _, j := range d.labels() {
-		if 2*codeColumn(d.cells, d.kept, j).count > len(d.kept) {
+		if 2*groupByColumn(d.cells, d.kept, j).count > len(d.kept) {
 			return d.where(j, "!=", appendNew(nil, d.cells.Texts(rows, j)...))
 		}
 	}

@@ -31,7 +31,7 @@ func transpose(ctx context.Context, g *grid.Grid, threads int) (*grid.Grid, erro
 	}
 	names, corner := make([]string, len(rows)), "name"
 	if labels != nil {
-		naming := slices.MaxFunc(labels, func(a, b int) int { return codeColumn(g, rows, a).count - codeColumn(g, rows, b).count })
+		naming := slices.MaxFunc(labels, func(a, b int) int { return groupByColumn(g, rows, a).count - groupByColumn(g, rows, b).count })
 		names = g.Texts(rows, naming)
 		if !g.Columns[naming].Nameless {
 			corner = g.Columns[naming].Name
