@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"strconv"
@@ -82,7 +83,12 @@ func periodic(target *[]prepare.Cycle) parsed {
 
 func levels(target *[][]string) parsed {
 	return parsed{parse: func(text string) error {
-		scale := strings.Split(text, "<")
+		reader := csv.NewReader(strings.NewReader(text)) // An answer that holds a "<" stands in double quotes.
+		reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = '<', true, true
+		scale, err := reader.Read()
+		if err != nil {
+			return errors.New("list the answers from the lowest to the highest, such as 'never<sometimes<often'")
+		}
 		for k := range scale {
 			scale[k] = strings.TrimSpace(scale[k])
 		}
@@ -96,13 +102,23 @@ func weights(target *map[string]float64) parsed {
 		if *target == nil {
 			*target = map[string]float64{}
 		}
+		var columns []string // that wait for their weight, as a does in a,b=2
 		for item := range strings.SplitSeq(text, ",") {
-			column, number, _ := strings.Cut(item, "=")
+			column, number, hasWeight := strings.Cut(item, "=")
+			if columns = append(columns, strings.TrimSpace(column)); !hasWeight {
+				continue
+			}
 			weight, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 			if err != nil {
 				return fmt.Errorf("%q is not COLUMN=NUMBER", item)
 			}
-			(*target)[strings.TrimSpace(column)] = weight
+			for _, column := range columns {
+				(*target)[column] = weight
+			}
+			columns = nil
+		}
+		if columns != nil {
+			return fmt.Errorf("%q is not COLUMN=NUMBER", columns[0])
 		}
 		return nil
 	}}

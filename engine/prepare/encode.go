@@ -122,10 +122,14 @@ func (f *fitter) findPeriods() error {
 
 // noteLevels says which columns became numbers, since no option names them.
 func (f *fitter) noteLevels(numbered []int) error {
-	if len(f.opt.Levels) == 0 {
+	ordersLabel := func(label table.Label) bool {
+		_, answers := codesOf(label)
+		return answers != nil && scaleOf(answers, f.opt.Levels) != nil
+	}
+	if len(f.opt.Levels) == 0 || numbered == nil && slices.ContainsFunc(f.batch.input.Labels, ordersLabel) {
 		return nil
 	}
-	if len(numbered) == 0 {
+	if numbered == nil {
 		return notice.Refusef(BadColumn, "{levels}: no column has all its words on the scale %q; list every answer that occurs", strings.Join(f.opt.Levels[0], "<"))
 	}
 	text, names := listColumns(f.batch.names, numbered)

@@ -33,7 +33,7 @@ func labelsToEncode(t *table.Table, opt Options) []string {
 	}
 	for _, scale := range opt.Levels {
 		onScale := func(answers []string) bool { return answers != nil && scaleOf(answers, [][]string{scale}) != nil }
-		if slices.ContainsFunc(t.Names, func(name string) bool { return onScale(t.Words[name]) }) {
+		if wasReadWith(t, scale) || slices.ContainsFunc(t.Names, func(name string) bool { return onScale(t.Words[name]) }) {
 			continue
 		}
 		for _, label := range t.Labels {
@@ -43,6 +43,11 @@ func labelsToEncode(t *table.Table, opt Options) []string {
 		}
 	}
 	return slices.DeleteFunc(m.labels, func(name string) bool { return !slices.Contains(chosen, name) || slices.Contains(t.Names, name) })
+}
+
+// wasReadWith reports whether the reader knew the scale, and so has chosen which of its columns are features.
+func wasReadWith(t *table.Table, scale []string) bool {
+	return slices.ContainsFunc(t.Levels, func(known []string) bool { return slices.Equal(known, scale) })
 }
 
 // codesOf returns the different words of a label, and each row's place among them, or NaN if missing.

@@ -82,16 +82,6 @@ func (d *recipeData) arrays() map[string]*[]float64 {
 	return fields
 }
 
-// Encode is replaced by hook.Recipes.
-func (r *Recipe) Encode(arrays bundle.Arrays) (json.RawMessage, error) {
-	return store{}.Encode(r, arrays)
-}
-
-// Restore is replaced by hook.Recipes.
-func Restore(ctx context.Context, header json.RawMessage, arrays bundle.Arrays, fitted *table.Table, opt Options) (*Recipe, error) {
-	return store{}.Restore(ctx, header, arrays, fitted, opt)
-}
-
 // store has the methods by which a model saves and restores its recipe.
 type store struct{}
 
