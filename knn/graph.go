@@ -74,7 +74,7 @@ const (
 // count sets g.Start, and returns the edges that the lists lack.
 func (g *Graph) count(ctx context.Context, l *Lists, ends []end, threads int) ([][]reverse, error) {
 	lacking := make([]atomic.Int32, len(ends))
-	rooms := search.PerWorker(threads, func(int) *[]reverse { return new([]reverse) })
+	rooms := parallel.PerWorker(threads, func(int) *[]reverse { return new([]reverse) })
 	missing, err := parallel.Map(ctx, threads, len(ends), graphChunk, func(worker, lo, hi int) []reverse {
 		edges := search.Resize(rooms(worker), l.prefetch(g.Order[lo:hi]))
 		kept := 0
@@ -111,7 +111,7 @@ func (g *Graph) fill(ctx context.Context, l *Lists, ends []end, missing [][]reve
 	}); err != nil {
 		return err
 	}
-	sorters := search.PerWorker(threads, func(int) *search.Sorter { return new(search.Sorter) })
+	sorters := parallel.PerWorker(threads, func(int) *search.Sorter { return new(search.Sorter) })
 	return parallel.For(ctx, threads, len(ends), graphChunk, func(worker, lo, hi int) {
 		l.prefetch(g.Order[lo:hi])
 		for v := lo; v < hi; v++ {

@@ -55,3 +55,14 @@ func Map[T any](ctx context.Context, threads, n, size int, body func(worker, lo,
 	err := For(ctx, threads, n, size, func(worker, lo, hi int) { results[lo/size] = body(worker, lo, hi) })
 	return results, err
 }
+
+// PerWorker returns a function that gives each worker its scratch space, made when first needed.
+func PerWorker[T any](threads int, create func(worker int) *T) func(worker int) *T {
+	made := make([]*T, Threads(threads))
+	return func(worker int) *T {
+		if made[worker] == nil {
+			made[worker] = create(worker)
+		}
+		return made[worker]
+	}
+}

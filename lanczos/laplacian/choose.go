@@ -62,7 +62,7 @@ func (s *solver) solve(first Method, count int) (*krylov.Pairs, Method, error) {
 		return pairs, first, err
 	}
 	s.space.Shrink() // the factor or the levels need the room
-	if factor := cholesky.New(s.ctx, s.edges, s.degree, cholesky.ThinBudget); factor != nil {
+	if factor := cholesky.New(s.ctx, s.opt.Threads, s.edges, s.degree, cholesky.ThinBudget); factor != nil {
 		pairs, err = s.cholesky(factor, count)
 		return pairs, Cholesky, err
 	}
@@ -78,7 +78,7 @@ func (s *solver) force(method Method, count int) (*krylov.Pairs, error) {
 	case Lanczos:
 		return s.lanczos(count, forcedLanczosFactor*(lanczosProducts+lanczosProductsPerPair*count))
 	case Cholesky:
-		if factor := cholesky.New(s.ctx, s.edges, s.degree, math.Inf(1)); factor != nil {
+		if factor := cholesky.New(s.ctx, s.opt.Threads, s.edges, s.degree, math.Inf(1)); factor != nil {
 			return s.cholesky(factor, count)
 		}
 		return nil, s.ctx.Err()

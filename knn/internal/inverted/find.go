@@ -26,7 +26,7 @@ func (ix *Index) Find(ctx context.Context, r *search.Request) error {
 	if err != nil {
 		return err
 	}
-	finders := search.PerWorker(r.Threads, func(worker int) *finder { return ix.newFinder(r, reaches, worker) })
+	finders := parallel.PerWorker(r.Threads, func(worker int) *finder { return ix.newFinder(r, reaches, worker) })
 	if ix.suitsMutual(r) {
 		return ix.findMutually(ctx, r, finders)
 	}

@@ -19,7 +19,7 @@ func Order(ctx context.Context, p *points.Points, leaf, threads int) ([]int32, e
 // along its widest column. From the start of a span, each run of leaf·16^l rows is a subtree.
 func Sort(ctx context.Context, p *points.Points, order []int32, spans []search.Span, leaf, threads int) error {
 	const serialRows = 1 << 12 // so many fit the cache, and one worker finishes them
-	splitters := search.PerWorker(threads, func(int) *splitter {
+	splitters := parallel.PerWorker(threads, func(int) *splitter {
 		return &splitter{table: p, order: order, leaf: leaf, sums: make([]float64, 2*p.Width())}
 	})
 	for len(spans) > 0 {

@@ -138,7 +138,7 @@ func (t *Tree) Find(ctx context.Context, r *search.Request) error {
 	if r.Pieces != nil {
 		pieces = summarize(t, r.Pieces.OfRow, search.CommonPiece)
 	}
-	walkers := search.PerWorker(r.Threads, func(worker int) *walker {
+	walkers := parallel.PerWorker(r.Threads, func(worker int) *walker {
 		w := t.newWalker(r, worker)
 		w.reaches, w.pieces = reaches, pieces
 		return w

@@ -39,7 +39,7 @@ func (p *projection) largestGroup(rows int) int {
 
 // readLocal passes the local coordinates of the rows of a table to use, batch by batch.
 func (p *projection) readLocal(ctx context.Context, table *points.Points, threads int, use func(b *batch, lo, hi int)) error {
-	batches := search.PerWorker(threads, func(int) *batch { return new(batch) })
+	batches := parallel.PerWorker(threads, func(int) *batch { return new(batch) })
 	rows := search.Identity(table.Len())
 	return parallel.For(ctx, threads, len(rows), p.batchRows(), func(worker, lo, hi int) {
 		p.read(batches(worker), table, rows[lo:hi], p.localWidth())
@@ -60,7 +60,7 @@ func (p *projection) placeCentroids(ctx context.Context, sample *points.Points, 
 		copy(centroids.Row(i), y.Row(search.SamplePlace(i, cells, y.Rows)))
 	}
 	cellOf := make([]int32, y.Rows)
-	rooms := search.PerWorker(threads, func(int) *[]float64 { return new([]float64) })
+	rooms := parallel.PerWorker(threads, func(int) *[]float64 { return new([]float64) })
 	for range lloydSteps {
 		p.setCentroids(centroids, search.Identity(cells))
 		if err := parallel.For(ctx, threads, y.Rows, chunk, func(worker, lo, hi int) {

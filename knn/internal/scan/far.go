@@ -41,7 +41,7 @@ func (ix *Index) splitFar(ctx context.Context, queries *points.Points, threads i
 	proj := ix.projection
 	least := farAlpha / proj.codec.Rounding
 	lengths := make([]float64, queries.Len()) // 0 for the near ones
-	batches := search.PerWorker(threads, func(int) *batch { return new(batch) })
+	batches := parallel.PerWorker(threads, func(int) *batch { return new(batch) })
 	if err := parallel.For(ctx, threads, len(lengths), points.ChunkRows(queries.Width()), func(worker, lo, hi int) {
 		b := batches(worker)
 		for i := lo; i < hi; i++ {
@@ -76,7 +76,7 @@ func (ix *Index) nearAGroup(b *batch, queries *points.Points, query int32) bool 
 
 // findFar answers the far queries of a request, a block at a time.
 func (ix *Index) findFar(ctx context.Context, r *search.Request, far []farQuery) error {
-	finders := search.PerWorker(r.Threads, func(worker int) *farFinder {
+	finders := parallel.PerWorker(r.Threads, func(worker int) *farFinder {
 		return &farFinder{
 			projection: ix.projection, request: r, selector: r.NewSelector(worker),
 			sieve: simd.Sieve{Lanes: new(simd.Sides)},

@@ -64,7 +64,7 @@ func (p *projection) segmentRecords(memory []uint32, rows int) [][]uint32 {
 // encodeGroups makes a group of each span of order.
 func (p *projection) encodeGroups(ctx context.Context, table *points.Points, order []int32, spans []search.Span, threads int) ([]*group, error) {
 	all := p.segmentRecords(pages.Make[uint32](p.codeWords(len(order))), len(order)) // in one piece, for huge pages
-	batches := search.PerWorker(threads, func(int) *batch { return new(batch) })
+	batches := parallel.PerWorker(threads, func(int) *batch { return new(batch) })
 	return parallel.Map(ctx, threads, len(spans), 1, func(worker, i, _ int) *group {
 		records := make([][]uint32, len(all))
 		for segment := range records {

@@ -40,7 +40,7 @@ func (s *sweep) measureTogether(ctx context.Context, askers []*party) error {
 	for _, asker := range askers {
 		order = append(order, asker.group.rows...)
 	}
-	meters := search.PerWorker(r.Threads, func(int) *points.Meter { return points.NewMeter(r.Table, r.Queries) })
+	meters := parallel.PerWorker(r.Threads, func(int) *points.Meter { return points.NewMeter(r.Table, r.Queries) })
 	for column := 0; column < r.Table.Width(); column += points.Stretch {
 		if err := parallel.For(ctx, r.Threads, len(order), block, func(worker, lo, hi int) {
 			for _, query := range order[lo:hi] {

@@ -50,7 +50,7 @@ func (ix *Index) newSweep(r *search.Request, errorShare float32) *sweep {
 			s.reaches[row] = roundUp(reach2 / s.unit2)
 		}
 	}
-	s.filters = search.PerWorker(r.Threads, s.newPairFilter)
+	s.filters = parallel.PerWorker(r.Threads, s.newPairFilter)
 	return s
 }
 
@@ -174,7 +174,7 @@ func (s *sweep) byGroups(ctx context.Context) ([]int32, error) {
 		return nil, err
 	}
 	table := s.table()
-	rooms := search.PerWorker(r.Threads, func(int) *groupRoom { return new(groupRoom) })
+	rooms := parallel.PerWorker(r.Threads, func(int) *groupRoom { return new(groupRoom) })
 	failures, err := parallel.Map(ctx, r.Threads, len(spans), 1, func(worker, i, _ int) []int32 {
 		defer r.Advance(spans[i].Len(), len(order))
 		return s.answerGroup(ctx, order[spans[i].Lo:spans[i].Hi], table, s.filters(worker), rooms(worker))

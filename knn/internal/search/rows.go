@@ -3,7 +3,6 @@ package search
 import (
 	"slices"
 
-	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -49,17 +48,6 @@ func SamplePlace(i, parts, n int) int {
 	const goldenRatio = 0x9e3779b9 // its fraction, times 2³²
 	lo, hi := i*n/parts, (i+1)*n/parts
 	return lo + int(uint64(uint32(i+1)*goldenRatio)*uint64(hi-lo)>>32)
-}
-
-// PerWorker returns a function that gives each worker its scratch space, made when first needed.
-func PerWorker[T any](threads int, create func(worker int) *T) func(worker int) *T {
-	made := make([]*T, parallel.Threads(threads))
-	return func(worker int) *T {
-		if made[worker] == nil {
-			made[worker] = create(worker)
-		}
-		return made[worker]
-	}
 }
 
 // Resize gives a scratch slice the length n, and returns it. What it held may be lost.

@@ -72,7 +72,7 @@ func (r *Request) Subset(queries []int32) *Request {
 // Each answers a request one query at a time, from the rows that propose appends to found.
 func Each(ctx context.Context, r *Request, propose func(query int, found []Neighbor) []Neighbor) error {
 	const chunk = 4 // a query may take as long as a pass over the table
-	selectors := PerWorker(r.Threads, r.NewSelector)
+	selectors := parallel.PerWorker(r.Threads, r.NewSelector)
 	return parallel.For(ctx, r.Threads, r.Queries.Len(), chunk, func(worker, lo, hi int) {
 		s := selectors(worker)
 		for query := lo; query < hi; query++ {

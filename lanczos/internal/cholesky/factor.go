@@ -8,10 +8,8 @@ package cholesky
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/diffmap/diffmap/internal/parallel"
-	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/lanczos/internal/csr"
 	"github.com/diffmap/diffmap/lanczos/internal/krylov"
 )
@@ -27,13 +25,13 @@ const treeLikeEntries = 8
 type Factor struct {
 	Solves int // panels so far
 
-	shares        simd.Triangle // −U without its diagonal: the shares of later nodes in each pivot
-	inversePivots []float64
+	parts     []triangle // each concerns its own nodes alone
+	separator triangle   // the parts' shares in the separator, and then its own rows
 }
 
 // New factors the Laplacian of g. It returns nil if that would take more than a budget of additions
 // for each node, or if ctx ends.
-func New(ctx context.Context, g *csr.Matrix, mass []float64, budget float64) *Factor {
+func New(ctx context.Context, threads int, g *csr.Matrix, mass []float64, budget float64) *Factor {
 	// A row of the factor has at least half of a node's edges, and costs half their square.
 	if half := float64(g.Entries()) / float64(2*g.Rows()); half*half/2 > budget {
 		return nil
@@ -43,51 +41,73 @@ func New(ctx context.Context, g *csr.Matrix, mass []float64, budget float64) *Fa
 	if g.Entries() <= treeLikeEntries*g.Rows() {
 		front = math.Inf(1)
 	}
-	order := reverseBreadthFirst(g, front)
-	if order == nil {
+	o := dissect(g, front)
+	if o == nil {
 		return nil
 	}
-	const stepsPerLook = 64      // at ctx
-	headStart := len(order) / 32 // steps' worth of budget, so that a thick end does not decide for the whole
-	e := newElimination(g, mass, order)
-	for step := range order {
-		e.eliminate(step)
-		if float64(e.additions) > budget*float64(step+headStart) || step%stepsPerLook == 0 && ctx.Err() != nil {
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	n, f := g.Rows(), &Factor{parts: make([]triangle, len(o.starts)-1)}
+	type border struct {
+		shares    *csr.Matrix
+		rows      []rowState
+		additions int
+	}
+	sums := parallel.PerWorker(threads, func(int) *csr.Accumulator { return csr.NewAccumulator(n) })
+	borders, err := parallel.Map(ctx, threads, len(f.parts), 1, func(worker, p, _ int) (b border) {
+		e := newElimination(g, mass, o, o.starts[p], o.starts[p+1], sums(worker))
+		if !e.run(ctx, budget, 0) {
+			giveUp()
+			return b
+		}
+		b.shares, b.rows = e.splitOffBorder()
+		b.additions, f.parts[p] = e.additions, e.triangle()
+		return b
+	})
+	if err != nil {
+		return nil
+	}
+	e := newElimination(g, mass, o, o.starts[len(f.parts)], n, sums(0))
+	for _, b := range borders {
+		e.adopt(b.shares, b.rows)
+		e.additions += b.additions
+	}
+	if !e.run(ctx, budget, e.lo) {
+		return nil
+	}
+	f.separator = e.triangle()
+	return f
+}
+
+// run makes all rows, and tells whether it kept within a budget of additions for each step. So many
+// earlier steps have their additions counted already.
+func (e *elimination) run(ctx context.Context, budget float64, earlier int) bool {
+	const stepsPerLook = 64          // at ctx
+	headStart := e.graph.Rows() / 32 // steps' worth of budget, so that a thick end does not decide for the whole
+	for done := range e.hi - e.lo {
+		e.eliminate(e.lo + done)
+		if float64(e.additions) > budget*float64(earlier+done+headStart) || done%stepsPerLook == 0 && ctx.Err() != nil {
 			e.shares.Release()
-			return nil
+			return false
 		}
 	}
-	return e.factor()
+	return true
 }
 
-// reverseBreadthFirst returns the nodes in the reverse of breadth-first order, which takes curves and
-// their branches from the ends inwards. It returns nil if more than front nodes have to wait at once.
-func reverseBreadthFirst(g *csr.Matrix, front float64) []int32 {
-	n := g.Rows()
-	seen := make([]bool, n)
-	queue := make([]int32, 0, n)
-	root := 0
-	for next := range n {
-		if next == len(queue) { // on to the next piece
-			root += slices.Index(seen[root:], false)
-			seen[root] = true
-			queue = append(queue, int32(root))
-		}
-		queue = g.Visit(queue[next], seen, queue)
-		if float64(len(queue)-next) > front {
-			return nil
-		}
-	}
-	slices.Reverse(queue)
-	return queue
-}
-
-// Solve replaces each panel x by (UᵀΔU)⁻¹·x, until ctx ends. A panel takes one core, as each step needs
-// the one before.
+// Solve replaces each panel x by (UᵀΔU)⁻¹·x, until ctx ends.
 func (f *Factor) Solve(ctx context.Context, threads int, panels ...krylov.Panel) error {
 	f.Solves += len(panels)
-	return parallel.For(ctx, threads, len(panels), 1, func(_, j, _ int) {
-		f.shares.Forward(panels[j])
-		f.shares.Backward(panels[j], f.inversePivots)
-	})
+	eachPart := func(substitute func(*triangle, []float64)) error {
+		return parallel.For(ctx, threads, len(f.parts)*len(panels), 1, func(_, task, _ int) {
+			substitute(&f.parts[task/len(panels)], panels[task%len(panels)])
+		})
+	}
+	if err := eachPart((*triangle).forward); err != nil {
+		return err
+	}
+	for _, x := range panels {
+		f.separator.forward(x)
+		f.separator.backward(x)
+	}
+	return eachPart((*triangle).backward)
 }

@@ -48,29 +48,28 @@ type Reduction struct {
 	CoreNode []int32     // for each node of Core, its number in the whole graph
 	CoreMass []float64   // its own mass, and its share of the tendrils'
 
-	factor *Factor
+	tendrils triangle
 }
 
 // Reduce eliminates the result of Tendrils.
 func Reduce(ctx context.Context, threads int, g *csr.Matrix, mass []float64, tendrils []int32) (*Reduction, error) {
 	order := withOthers(tendrils, g.Rows())
 	first := len(tendrils) // the first step of the core
-	e := newElimination(g, mass, order)
+	e := newElimination(g, mass, newOrdering(order, nil), 0, len(order), csr.NewAccumulator(len(order)))
 	for step := range first {
 		e.eliminate(step)
 	}
 	r := &Reduction{CoreNode: order[first:]}
 	upper := &csr.Matrix{Start: []int{0}} // each edge of the core, in the row of its earlier end
 	for step := first; step < len(order); step++ {
-		e.gatherRow(step)
-		e.row.MoveTo(upper)
+		r.CoreMass = append(r.CoreMass, e.gatherRow(step)/csr.LeastGap)
+		e.sum.MoveTo(upper)
 		upper.Start = append(upper.Start, upper.Entries())
-		r.CoreMass = append(r.CoreMass, e.ground[step]/csr.LeastGap)
 	}
 	for at := range upper.Index {
 		upper.Index[at] -= int32(first)
 	}
-	r.factor = e.factor()
+	r.tendrils = e.triangle()
 	var err error
 	r.Core, err = upper.PlusTranspose(ctx, threads)
 	return r, err
@@ -92,7 +91,7 @@ func withOthers(nodes []int32, n int) []int32 {
 }
 
 // Forward turns the core's rows of a right-hand side x into the right-hand side for Core.
-func (r *Reduction) Forward(x krylov.Panel) { r.factor.shares.Forward(x) }
+func (r *Reduction) Forward(x krylov.Panel) { r.tendrils.forward(x) }
 
 // Backward completes x, once the core's rows have been replaced by their solution.
-func (r *Reduction) Backward(x krylov.Panel) { r.factor.shares.Backward(x, r.factor.inversePivots) }
+func (r *Reduction) Backward(x krylov.Panel) { r.tendrils.backward(x) }
