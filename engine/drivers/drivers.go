@@ -6,6 +6,7 @@ package drivers
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -152,10 +153,12 @@ func numericCandidate(kind notice.Code, values, weights []float64) candidate {
 	}
 }
 
-// labelCandidates takes the labels that divide the rows into categories, other than those that are used.
+// labelCandidates takes the labels that divide the rows into groups, other than those that are used. A label
+// with fractions is a measurement, however often its values repeat.
 func labelCandidates(labels []table.Label, used []string, weights []float64) (all []candidate) {
 	for _, label := range labels {
-		if slices.Contains(used, label.Name) {
+		measured := slices.ContainsFunc(label.Values, func(value float64) bool { return value > math.Floor(value) })
+		if measured || slices.Contains(used, label.Name) {
 			continue
 		}
 		if categories, ok := moments.Categorize(label.Text); ok {
@@ -204,5 +207,6 @@ func (c *Confounder) note(components string) *notice.Notice {
 	case FilledCells:
 		return notice.Notef(c.Kind, "The rows' numbers of filled cells explain %s"+unmeant+"leave out the emptiest rows with {max-missing}.", components)
 	}
-	return notice.Notef(c.Kind, "The label %[1]s explains %[2]s"+unmeant+"remove it with {within %[1]s}.", c.Label, components).About(nil, []string{c.Label})
+	return notice.Notef(c.Kind, "The label %[1]s explains %[2]s better than any variable. To map what varies within its groups, use {within %[1]s}.",
+		c.Label, components).About(nil, []string{c.Label})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -108,6 +109,9 @@ func TestABatchIsNamedOnce(t *testing.T) {
 	x, batch := study(6, func(row int, _ *rand.Rand) float64 { return float64(row % 2) },
 		func(h float64, _ int, random *rand.Rand) float64 { return 4*h + random.NormFloat64() })
 	x.Labels = []table.Label{labelOf("pair", func(row int) int { return row % 200 }), labelOf("batch", func(row int) int { return row % 2 })}
+	dose := slices.Clone(batch) // the same groups, as a measurement
+	floats.Scale(0.5, dose)
+	x.Labels = slices.Insert(x.Labels, 0, table.NumericLabel("dose", dose))
 	for row := range batch {
 		batch[row] += 0.05 * math.Sin(float64(row*row))
 	}
