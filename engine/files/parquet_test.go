@@ -142,6 +142,18 @@ func TestParquetGroups(t *testing.T) {
 	})
 }
 
+func TestLongKeysKeepTheirDigits(t *testing.T) {
+	type row struct {
+		Code int64   `parquet:"area_code"`
+		X    float64 `parquet:"x"`
+	}
+	const want = "area_code{600000000000000001|7|600000000000000002} x[1.5 4 2]"
+	check(t, []readCase{
+		{name: "text", content: "area_code,x\n600000000000000001,1.5\n7,4\n600000000000000002,2\n", want: want},
+		{name: "Parquet", content: parquetOf(t, []row{{600000000000000001, 1.5}, {7, 4}, {600000000000000002, 2}}), want: want},
+	})
+}
+
 // A terse codec writes nothing for no bytes, as Spark does.
 type terse struct{ compress.Codec }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -67,16 +68,13 @@ func writeParquet(ctx context.Context, w io.Writer, out Output) error {
 	return writer.Close()
 }
 
-// maxExactInteger is where float64 starts to skip integers.
-const maxExactInteger = 1 << 53
-
 // labelColumn stores a label as numbers if that loses nothing, and otherwise as text.
 func labelColumn(label table.Label) parquetColumn {
 	numeric := label.Values != nil
 	whole := true
 	for i, value := range label.Values {
 		numeric = numeric && string(table.AppendNumber(nil, value)) == label.Text[i]
-		whole = whole && (math.IsNaN(value) || value == math.Trunc(value) && math.Abs(value) <= maxExactInteger)
+		whole = whole && (math.IsNaN(value) || number.IsWhole(value) && math.Abs(value) <= number.MaxExact)
 	}
 	if numeric {
 		return numberColumn(whole, func(i int) float64 { return label.Values[i] })

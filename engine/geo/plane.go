@@ -60,7 +60,7 @@ const (
 	// degreeSlack admits the latitudes of 90.0000001 that conversions leave in world maps.
 	degreeSlack = 1e-3
 	// wrapGain is the share of its width that a map must shrink to for wrapping to be worth it. A map
-	// of the world gains a little from any cut, and should keep its usual one.
+	// of the world is a little narrower if it is cut elsewhere, but should keep its cut at 180°.
 	wrapGain = 0.6
 )
 

@@ -28,8 +28,8 @@ type Format struct {
 	Version int    `json:"version"`
 }
 
-// The manifest repeats the checksums of the zip directory. Those follow a member that a tool
-// rewrites; these do not.
+// The manifest repeats the checksums of the zip directory. A tool that rewrites a member updates
+// the directory but not the manifest, so the change is noticed.
 type manifest struct {
 	Format
 	CRC32 map[string]uint32 `json:"crc32"`

@@ -79,8 +79,8 @@ func (a *Archive) Bytes(name string) (data []byte, err error) {
 	return data, err
 }
 
-// read hands a member to use, which may allocate size bytes: a size that the archive's own does
-// not vouch for is first proved by a pass that keeps nothing.
+// read hands a member to use, which may allocate size bytes: a size far above the archive's own
+// is first confirmed by unpacking the member without keeping it.
 func (a *Archive) read(name string, use func(r io.Reader, size int64) error) (err error) {
 	member := a.find(name)
 	switch {

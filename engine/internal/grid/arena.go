@@ -2,7 +2,7 @@ package grid
 
 import "github.com/diffmap/diffmap/internal/pages"
 
-// An Arena deals out consecutive pieces of one allocation. If it holds all blocks of a grid, the
+// An Arena hands out consecutive pieces of one allocation. If it holds all blocks of a grid, the
 // features are gathered in place, which saves taking as much memory again. Without it, a whole run on
 // the census from CSV takes over 20% more CPU time, all of it in page faults.
 type Arena struct {
@@ -11,7 +11,7 @@ type Arena struct {
 	spilled bool // whether some block lies elsewhere
 }
 
-// maxArena is the most cells, 4 GiB of them, that are staked on an estimate.
+// maxArena is the most cells, 4 GiB of them, that are allocated on an estimate alone.
 const maxArena = 1 << 29
 
 // NewArena makes room for the cells that are expected. What is never touched costs nothing.

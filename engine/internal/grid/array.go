@@ -54,7 +54,8 @@ func (g *Grid) Borrow(ctx context.Context, x mat.Matrix, threads int) error {
 	}
 }
 
-// AllFinite sums the values, which is quick and can err only by saying no, on overflow.
+// AllFinite reports whether no value is NaN or infinite. It sums them,
+// which is quick. It may wrongly return false, if the sum overflows.
 func AllFinite[T points.Element](values []T) bool {
 	var a, b, c, d T
 	for ; len(values) >= 8; values = values[8:] {

@@ -2,8 +2,8 @@ package grid
 
 // This file copies the chosen rows and columns of a grid into one matrix, without holding the
 // numbers twice. There are three ways, from the cheapest: the only block is the matrix already;
-// the numbers move forwards within the arena; or they go to new memory, while each block gives
-// its own back as soon as its last row is out.
+// the numbers move forwards within the arena; or they go to new memory, and each block's
+// memory is released as soon as its last row has been copied.
 
 import (
 	"context"
@@ -78,7 +78,7 @@ type copier[T points.Element] struct {
 	detached  []int
 	withHoles []int // in the blocks, and with holes, which may be infinite there
 
-	left []atomic.Int64 // how many rows each block has yet to give; nil if blocks are not released
+	left []atomic.Int64 // how many rows of each block are yet to be copied; nil if blocks are not released
 }
 
 func gather[T points.Element](ctx context.Context, g *Grid, rows, columns []int, threads int) (mat.Matrix, error) {

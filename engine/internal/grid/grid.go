@@ -57,7 +57,7 @@ type Column struct {
 	Nameless    bool     // whether the name was made up
 	Identifier  bool     // whether its type makes it a label, though it may hold numbers: a date, an index
 	Holes       []int32  // the rows that have no finite number, ascending
-	Text        []string // by row: at least words, codes and numbers with a symbol; nil if there are none
+	Text        []string // by row: at least words, codes, rounded integers and numbers with a symbol; nil if there are none
 	Verbatim    bool     // whether Text has the plain numbers too
 	Wish        Wish
 
@@ -73,7 +73,7 @@ type Wish struct {
 // Unwanted reports whether nobody will look at the cells.
 func (w Wish) Unwanted() bool { return w.NoFeature && !w.Text }
 
-// A Wisher sets the wishes for the columns of a grid that has no rows yet.
+// A Wisher fills in the Wish of the columns of a grid that has no rows yet.
 type Wisher func(*Grid) error
 
 // A block holds the numbers of consecutive rows.

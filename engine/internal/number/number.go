@@ -140,6 +140,15 @@ func IsCode(cell string) bool {
 	return len(cell) > 1 && cell[0] == '0' && leadingDigits(cell) == cell
 }
 
+// MaxExact is where float64 starts to skip integers.
+const MaxExact = 1 << 53
+
+// IsRounded reports whether cell is an integer too long for its value to be exact, as a key may be.
+func IsRounded(cell string, value float64) bool {
+	digits := strings.TrimPrefix(cell, "-")
+	return math.Abs(value) >= MaxExact && leadingDigits(digits) == digits
+}
+
 // IsMissing reports whether cell is empty, or what programs and statistical offices print in
 // place of a number.
 func IsMissing(cell string) bool {

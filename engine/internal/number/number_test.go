@@ -60,8 +60,9 @@ func TestScanRoundsCorrectly(t *testing.T) {
 		// Odd numbers just above 2^53, and halves just below, lie halfway between two floats.
 		whole := 1<<52 + random.Uint64N(1e16-1<<52)
 		for _, fraction := range []string{"", ".5", ".501", ".499", ".000"} {
-			if !scan(t, strconv.FormatUint(whole, 10)+fraction, Point) {
-				t.Fatalf("%d%s was not taken", whole, fraction)
+			// An integer that is rounded is left to the caller, who keeps its digits.
+			if want := fraction != "" || whole < MaxExact; scan(t, strconv.FormatUint(whole, 10)+fraction, Point) != want {
+				t.Fatalf("%d%s: want taken = %v", whole, fraction, want)
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package number
 
 // This file reads plain numbers eight characters at a time, held in one 64-bit word: a few integer
 // operations find how many are digits, and three multiplications turn them into their value.
+// With Parse alone, a whole run on the census from CSV takes 3.6 s more CPU time than its 6.1 s.
 
 import (
 	"encoding/binary"
@@ -110,7 +111,7 @@ func scanDecimal(text []byte, at int, mark byte) (value float64, end int, ok boo
 		}
 		exponent += int(power) * (',' - int(sign)) // the comma lies between + and -
 	}
-	if digits > 19 || quoted && text[end] != '"' {
+	if digits > 19 || exponent == 0 && mantissa >= MaxExact || quoted && text[end] != '"' {
 		return 0, at, false
 	}
 	if quoted {

@@ -54,7 +54,7 @@ func (c *chunker) next(delimiter byte) ([]byte, error) {
 		}
 	}
 	chunk, rest := c.pending[:length], c.pending[length:]
-	if len(rest) > chunkSize { // the rest of a long sample stays where it is
+	if len(rest) > chunkSize { // The rest of a long sample is too large to copy for each chunk.
 		c.pending = rest
 		return append(make([]byte, 0, length+number.Padding), chunk...), nil
 	}

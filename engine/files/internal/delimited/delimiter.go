@@ -7,7 +7,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
-// How a split is judged.
+// A delimiter is judged by how it splits the start of the text.
 const (
 	delimiterSample = 1 << 14 // bytes
 	scoredCells     = 1000    // of a line
@@ -28,10 +28,10 @@ func findDelimiter(text []byte, complete bool, decimal string) byte {
 		}
 		records, _ := sampleRecords(text, delimiter, delimiterSample, complete)
 		score := scoreSplit(records, delimiter, decimal)
-		if delimiter == blanks && best == '\t' { // blanks find all that tabs do, and the 12 of "Area 12"
+		if delimiter == blanks && best == '\t' { // Blanks also split at tabs, and would win by the 12 of "Area 12".
 			score /= headerWeight
 		}
-		if delimiter == blanks && evenest != 0 && !splitsEvenly(records) { // these are numbers in sentences
+		if delimiter == blanks && evenest != 0 && !splitsEvenly(records) { // The numbers stand inside sentences.
 			score = 0
 		}
 		if score > bestScore {

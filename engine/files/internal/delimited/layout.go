@@ -1,7 +1,7 @@
 package delimited
 
 // This file finds the table in a sample of records, among titles, comments and several rows of names.
-// The numbers lead: the rows that have about as many as is typical are data, the columns in which
+// It starts from the numbers: rows that have about as many as is typical are data, the columns in which
 // they stand are numeric, and the header is the nearest row above that has words in those columns.
 
 import (
@@ -68,7 +68,7 @@ func (l *layout) survey() {
 		return
 	}
 	slices.Sort(counts)
-	votes := [...]int{numeral: 3, word: -2} // A column is numeric unless it has half as many words again as numbers.
+	votes := [...]int{numeral: 3, word: -2} // A column is numeric unless it has 1.5 times as many words as numbers.
 	var balance []int
 	for _, r := range l.records {
 		if r.numbers == 0 || 2*r.numbers <= counts[len(counts)/2] {
@@ -85,7 +85,7 @@ func (l *layout) survey() {
 	}
 }
 
-// fewNumbers is the share of the records below which those with numbers are strays in a table of words.
+// fewNumbers is the share of the records below which those with numbers are exceptions, and the table is one of words.
 const fewNumbers = 0.1
 
 // surveyWords finds the rows of a table of words, such as a survey's answers or a codebook, and
@@ -128,8 +128,8 @@ func (l *layout) findHeaderOfWords() {
 	l.body = l.bottom
 }
 
-// names counts the numeric columns in which r has a name, and all numeric columns. An index has a
-// blank name, and one x, unlike several, is a name rather than a missing number.
+// names counts the numeric columns in which r has a name, and all numeric columns. A blank first
+// cell counts, since pandas leaves its index unnamed. So does a single x; several stand for missing numbers.
 func (l *layout) names(r record) (named, all int) {
 	xs := 0
 	for j, numeric := range l.numeric {
@@ -238,7 +238,7 @@ func (l *layout) firstFullRow() int {
 	return at
 }
 
-// isWeakHeading accepts, for want of better, a row that names a few columns, or a comment with a
+// isWeakHeading accepts, if no row names most columns, a row that names a few columns, or a comment with a
 // name for each, as NumPy writes.
 func (l *layout) isWeakHeading(r record) bool {
 	named, _ := l.names(r)

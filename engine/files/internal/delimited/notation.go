@@ -1,6 +1,6 @@
 package delimited
 
-// This file reads the numbers that only their neighbours show to be numbers: "8510 b" with a flag
+// This file reads the numbers that can be recognised only from the other cells of their columns: "8510 b" with a flag
 // of Eurostat's, and "(91.28)" as accountants write a loss. Alone, the one may have a unit and the
 // other be a footnote. So they are first taken as words, and read once the whole table is there.
 

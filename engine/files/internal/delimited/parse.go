@@ -1,7 +1,7 @@
 package delimited
 
 // This file is the inner loop. Runs of plain numbers go through number.Scan, which reads eight bytes at
-// a time. Any other cell is cut out by the splitter, and read with care by part.set.
+// a time. Any other cell is cut out by the splitter, and parsed in full by part.set.
 
 import (
 	"bytes"
@@ -42,7 +42,7 @@ func startsBlankLine(text []byte) bool {
 func (p *part) parseRow(row []float64, s *splitter, padded []byte) (cells int) {
 	mark := p.mark
 	if !p.settled && !p.sure && p.delimiter != ',' || mark == p.delimiter {
-		mark = 0xff // not in UTF-8: cells with a mark go the careful way
+		mark = 0xff // No UTF-8 text has this byte, so Scan leaves each cell with a mark to part.set.
 	}
 	for ended := false; !ended; cells++ {
 		s.skipBlanks()

@@ -85,7 +85,7 @@ func (p *part) set(j int, cell string) {
 		p.holes = append(p.holes, int32(index))
 	}
 	p.values[index] = value
-	if cell != "" && (p.verbatim[j] || !ok && !number.IsMissing(cell) || ok && (number.IsCode(cell) || number.Symbol(cell) != "")) {
+	if cell != "" && (p.verbatim[j] || !ok && !number.IsMissing(cell) || ok && (number.IsCode(cell) || number.IsRounded(cell, value) || number.Symbol(cell) != "")) {
 		p.letters = append(p.letters, cell...)
 		p.texts = append(p.texts, cellText{int32(index), int32(len(p.letters))})
 	}
@@ -124,7 +124,7 @@ func (p *part) endRow(cells int) {
 	for j := cells; j < width; j++ {
 		p.set(j, "")
 	}
-	misfit := p.surplus != "" || cells < width && p.delimiter == blanks // there, no cell shows that it is empty
+	misfit := p.surplus != "" || cells < width && p.delimiter == blanks // Between blanks, it is unknown which cell is missing.
 	if !misfit || !slices.ContainsFunc(p.values[len(p.values)-width:], func(v float64) bool { return !math.IsNaN(v) }) {
 		return
 	}

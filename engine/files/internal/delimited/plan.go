@@ -29,7 +29,7 @@ type plan struct {
 func newPlan(records []record, delimiter byte, opt source.Request) (*plan, []record, error) {
 	if delimiter == blanks {
 		for i, r := range records {
-			if r.hash && r.cells[0] == "#" && len(r.cells) > 1 { // the sign is no cell
+			if r.hash && r.cells[0] == "#" && len(r.cells) > 1 { // The # belongs to the first name.
 				records[i].cells = append([]string{"# " + r.cells[1]}, r.cells[2:]...)
 			}
 		}

@@ -175,7 +175,7 @@ func (t topRow) hasWeakPattern() bool {
 func (l *layout) numbersTheColumns(i int) bool {
 	r := l.records[i]
 	s := newSeries(r)
-	bracketed := vec.All(r.cells, func(cell string) bool { return cell == "" || cell[0] == '(' }) // (1), (2), (3) are no losses
+	bracketed := vec.All(r.cells, func(cell string) bool { return cell == "" || cell[0] == '(' }) // These (1), (2), (3) were parsed as negative.
 	if bracketed {
 		floats.Scale(-1, s)
 	}

@@ -66,7 +66,7 @@ func (s *splitter) cell() (cell string, last bool) {
 		s.at++
 	}
 	rest := strings.TrimRight(view(s.text[start:s.at]), " \t")
-	if rest != "" && breaks > 0 { // a stray quote has swallowed rows, up to one that opens a cell
+	if rest != "" && breaks > 0 { // An unclosed quote has matched one that opens a cell in a later row.
 		s.err = errQuote
 		return "", true
 	}
@@ -131,10 +131,10 @@ func closingQuote(text []byte, open int, delimiter byte) (end int, backslashed b
 func isEscaped(after []byte, delimiter byte) bool {
 	endsCell := func(text []byte) bool { return len(text) == 0 || isBoundary(text[0], delimiter) }
 	switch {
-	case delimiter == blanks && len(after) > 0 && after[0] == ' ': // R's own format, in which words go on
+	case delimiter == blanks && len(after) > 0 && after[0] == ' ': // In R's own format, more words of the cell follow.
 		return true
 	case len(after) > 0 && after[0] == '"':
-		return delimiter != ',' && delimiter != ';' && endsCell(after[1:]) // there, R doubles quotes too
+		return delimiter != ',' && delimiter != ';' && endsCell(after[1:]) // With these two delimiters R doubles quotes, as CSV does.
 	}
 	return !endsCell(bytes.TrimLeft(after, " "))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -54,6 +55,8 @@ func (f *file) fields(pandas pandasNotes) ([]*field, error) {
 			if err := f.measureLists(next); err != nil {
 				return nil, err
 			}
+		} else if next.show == nil && f.hasLongIntegers(leaf) {
+			next.show = showNumber
 		}
 		fields = append(fields, next)
 	}
@@ -66,6 +69,14 @@ func (f *file) fields(pandas pandasNotes) ([]*field, error) {
 		return nil, grid.ErrNoNumbers
 	}
 	return fields, nil
+}
+
+// hasLongIntegers reports whether the file's statistics show integers that float64 would round, as keys may be.
+func (f *file) hasLongIntegers(leaf *parquet.Column) bool {
+	return leaf.Type().Kind() == parquet.Int64 && slices.ContainsFunc(f.RowGroups(), func(group parquet.RowGroup) bool {
+		low, high, known := group.ColumnChunks()[leaf.Index()].(*parquet.FileColumnChunk).Bounds()
+		return known && (low.Int64() < -number.MaxExact || high.Int64() > number.MaxExact)
+	})
 }
 
 func appendLeaves(leaves []*parquet.Column, group *parquet.Column) []*parquet.Column {

@@ -28,7 +28,7 @@ const (
 	batchRows = 256
 	// blockCells make a block of the grid, whose memory is given back as soon as it has been gathered.
 	blockCells = 1 << 21
-	// cellsPerByte is how many cells a file may claim for each of its bytes before it has shown them.
+	// cellsPerByte is how many cells a file may claim for each of its bytes before they have been decoded.
 	cellsPerByte = 16
 )
 

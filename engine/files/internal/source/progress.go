@@ -39,7 +39,7 @@ func (r *progressReader) Write(p []byte) (int, error) {
 // ReadAt reads from the file, in parallel if p is large: copying from the page cache and faulting
 // in fresh memory are both work for a core.
 func (r *progressReader) ReadAt(p []byte, offset int64) (int, error) {
-	const piece = 4 << 20 // bytes for one worker: two huge pages
+	const piece = 4 << 20 // bytes for one worker
 	failures, err := parallel.Map(r.ctx, r.threads, len(p), piece, func(_, lo, hi int) error {
 		_, err := r.file.ReadAt(p[lo:hi], offset+int64(lo))
 		if err == nil {

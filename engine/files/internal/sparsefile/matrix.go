@@ -39,7 +39,7 @@ func Read(ctx context.Context, in *source.Input, threads int) (*points.Points, e
 // tripletBytes is the size of an entry with its row, before rows are compressed.
 const tripletBytes = 4 + points.EntryBytes
 
-// freeRows is how many rows without entries a matrix may have at the least. Every row takes memory,
+// freeRows is how many rows without entries any matrix may have. Every row takes memory,
 // so a few bytes must not be able to claim billions.
 const freeRows = 1 << 20
 
@@ -64,7 +64,7 @@ type entries[T float64 | float32] struct {
 	values        []T
 }
 
-// compress sorts entries into rows, by counting. It uses the parts up.
+// compress makes a CSR matrix of entries by a counting sort, and releases the memory of the parts.
 func compress[T float64 | float32](ctx context.Context, size shape, parts []entries[T]) (*points.Points, error) {
 	start := make([]int, size.rows+1)
 	for _, part := range parts {
