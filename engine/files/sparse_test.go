@@ -108,6 +108,20 @@ func TestTenX(t *testing.T) {
 	}
 }
 
+func TestNewCellsMatchDoubledGenesByID(t *testing.T) {
+	folder := folderOf(t, map[string]string{
+		"matrix.mtx": coordinates + "3 2 3\n1 1 2\n2 1 1\n3 2 9\n", "barcodes.tsv": "A\nC\n", "features.tsv": "E2\tSox\nE1\tSox\nE3\tPax\n",
+	})
+	for want, fitted := range map[string][]string{
+		"Sox_E1[1 0] Sox_E2[2 0] Pax_E3[0 9]": {"Sox_E1", "Sox_E2", "Pax_E3"},
+		"Sox[2 0] Sox_2[1 0] Pax[0 9]":        {"Sox", "Sox_2", "Pax"}, // as format 2 named them
+	} {
+		if got := render(files.Read(t.Context(), folder, files.Options{Needs: like(fitted...)})); got != "barcode{A|C} "+want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestDoubledTruthValuesStayTrue(t *testing.T) {
 	var content strings.Builder
 	archive := zip.NewWriter(&content)

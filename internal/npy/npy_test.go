@@ -73,20 +73,20 @@ func zipped(t *testing.T, a Array) []byte {
 
 func TestRoundTrip(t *testing.T) {
 	for _, want := range []Array{
-		{[]int{2, 2}, []float64{1, -2, 1e-300, 4}}, {[]int{1}, []float32{0.1}}, {[]int{0, 3}, []int32{}},
-		{nil, []int64{-7}}, {[]int{1 << 19}, bytes.Repeat([]byte{7}, 1<<19)}, {nil, "csr"},
+		{Shape: []int{2, 2}, Data: []float64{1, -2, 1e-300, 4}}, {Shape: []int{1}, Data: []float32{0.1}}, {Shape: []int{0, 3}, Data: []int32{}},
+		{Shape: nil, Data: []int64{-7}}, {Shape: []int{1 << 19}, Data: bytes.Repeat([]byte{7}, 1<<19)}, {Shape: nil, Data: "csr"},
 	} {
 		if got, err := open(t, zipped(t, want)).Array("a"); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%T of shape %v: got shape %v, %v", want.Data, want.Shape, got.Shape, err)
 		}
 	}
-	if err := Write(new(bytes.Buffer), Array{[]int{3}, []float64{1}}); err == nil {
+	if err := Write(new(bytes.Buffer), Array{Shape: []int{3}, Data: []float64{1}}); err == nil {
 		t.Error("wrote an array that does not fill its shape")
 	}
 }
 
 func TestAlteredMemberIsRefused(t *testing.T) {
-	data := zipped(t, Array{[]int{4}, []uint8("abcd")})
+	data := zipped(t, Array{Shape: []int{4}, Data: []uint8("abcd")})
 	archive := open(t, bytes.Replace(data, []byte("abcd"), []byte("abce"), 1))
 	if _, err := archive.Array("a"); !errors.Is(err, zip.ErrChecksum) {
 		t.Errorf("got %v", err)
