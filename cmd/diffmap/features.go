@@ -23,7 +23,7 @@ func (j *job) featureOptions() group {
 		f.Var(periodic(&p.Periodic), "periodic", "angles, hours and the like, with their period: `COLS=PERIOD`")
 		f.Var(per(p), "per", "divide by this `COL`, or by sum; COLS=COL for some")
 		f.StringSliceVar(&p.PerExcept, "per-except", nil, "`COLS` that --per does not divide")
-		f.Var(apply(&p.Apply), "apply", "draw in long tails by a `FUNCTION`: log, log1p, sqrt, asinh or rank; COLS=log for some")
+		f.Var(apply(&p.Apply), "apply", "shorten long tails by a `FUNCTION`: log, log1p, sqrt, asinh or rank; COLS=log for some")
 		f.StringVar(&p.Within, "within", "", "centre the features within each value of a `LABEL`, such as a batch")
 		f.Var(positive(&p.Clip), "clip", "limit values to `Z` standard deviations from their mean")
 		f.Var(oneOf(&p.Scale, prepare.None, prepare.Standard, prepare.MinMax), "scale", "`HOW` to even out units: none (default), standard or minmax")
@@ -146,7 +146,7 @@ func describeFeatures(s engine.Summary) string {
 	}
 	text += ", scale " + string(cmp.Or(p.Scale, prepare.None))
 	if p.Weights != nil {
-		text += ", weighted"
+		text += ", columns weighted"
 	}
 	if p.Whiten {
 		text += ", whitened"

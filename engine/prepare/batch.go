@@ -12,12 +12,13 @@ import (
 	"github.com/diffmap/diffmap/knn/points"
 )
 
-// A batch is some rows on their way through the steps. The first step that changes their numbers
+// A batch holds some rows while the steps change them. The first step that changes their numbers
 // makes a float64 copy, and the later ones change that in place.
 type batch struct {
-	input *table.Table // names the rows in messages
-	rows  *points.Points
-	owned bool // rows is that copy
+	input    *table.Table // names the rows in messages
+	rows     *points.Points
+	owned    bool // rows is that copy
+	moderate bool // no variable is anywhere near overflow
 
 	names   []string            // of the input's column that each column comes from; nil for an array
 	words   map[string][]string // as in table.Table
@@ -31,7 +32,7 @@ type batch struct {
 	notices    notice.List
 }
 
-// newBatch starts the features of t on their way. Its own Fill holds if it has one, and else fill.
+// newBatch returns a batch of the features of t. It fills missing cells as t.Fill says, or else as fill does.
 func newBatch(ctx context.Context, t *table.Table, fill Fill, threads int, maxMemory int64) (*batch, error) {
 	b := &batch{input: t, names: t.Names, words: t.Words, fill: cmp.Or(Fill(t.Fill), fill), threads: threads, maxMemory: maxMemory}
 	if err := (Options{Fill: b.fill}).Validate(); err != nil {
@@ -68,7 +69,7 @@ func (b *batch) locate(err error) error {
 
 const copyRemedy = "preparing takes a copy of the numbers; use fewer rows or columns"
 
-// afford refuses a further copy that does not fit beside the input and any earlier copy.
+// afford refuses so many further bytes if they would not fit in memory beside the input and its copy.
 func (b *batch) afford(bytes int64, remedy notice.Phrase) error {
 	if b.owned {
 		bytes += 8 * int64(b.rows.Entries())

@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/diffmap/diffmap/engine/notice"
@@ -10,6 +11,7 @@ import (
 // The codes of this package's notices.
 const (
 	BadRow          notice.Code = "bad_row"          // a step cannot take one of the rows
+	OutOfRange      notice.Code = "out_of_range"     // a cell is too large for distances in float64
 	BadColumn       notice.Code = "bad_column"       // an option does not fit the columns
 	AllEqual        notice.Code = "all_equal"        // the rows are all the same point
 	MixedUnits      notice.Code = "mixed_units"      // a few columns hold most of the variance
@@ -35,14 +37,15 @@ type RowError struct {
 	Row     int           // from 0; the message counts from 1, and over the rows that the table left out
 	Problem notice.Phrase // what is wrong with the row, and the fix
 
-	skipped int // rows of the input before it that the table left out
+	code    notice.Code // if it is not BadRow
+	skipped int         // rows of the input before it that the table left out
 }
 
 func (e *RowError) Error() string { return e.Unwrap().Error() }
 
 // Unwrap returns the error as a notice.
 func (e *RowError) Unwrap() error {
-	return notice.Refusef(BadRow, "row %d: %s", words.RowNumber(e.skipped+e.Row), e.Problem).About([]int{e.Row}, nil)
+	return notice.Refusef(cmp.Or(e.code, BadRow), "row %d: %s", words.RowNumber(e.skipped+e.Row), e.Problem).About([]int{e.Row}, nil)
 }
 
 // A MixedUnitsError says that one column of an unscaled table would decide the map alone.

@@ -2,6 +2,8 @@ package prepare
 
 import (
 	"context"
+	"errors"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas32"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn/points"
@@ -70,7 +73,7 @@ func (s *filling) width(columns int) int {
 }
 
 func (s *filling) apply(ctx context.Context, b *batch) error {
-	refusal := checkFinite(ctx, b.rows, b.names, b.threads)
+	refusal := b.checkFinite(ctx)
 	if refusal == nil || b.fill == "" {
 		return refusal
 	}
@@ -82,7 +85,7 @@ func (s *filling) apply(ctx context.Context, b *batch) error {
 		fills, source = s.Means, "the mean of their column"
 	}
 	noteFilled(ctx, b, source)
-	return b.rewrite(ctx, func() rowEdit {
+	err := b.rewrite(ctx, func() rowEdit {
 		return func(dst []float64, columns []int32, values []float64) notice.Phrase {
 			for e, value := range values {
 				if !vec.Finite(value) {
@@ -93,6 +96,10 @@ func (s *filling) apply(ctx context.Context, b *batch) error {
 			return ""
 		}
 	})
+	if err != nil {
+		return err
+	}
+	return b.checkFinite(ctx) // This now passes, and finds whether the numbers are moderate.
 }
 
 // noteFilled says which cells are filled, and from what source. It warns of rows that are more the columns'
@@ -116,33 +123,56 @@ func noteFilled(ctx context.Context, b *batch, source string) {
 	}
 }
 
-// checkFinite returns a RowError for the first number of p that is NaN or infinite.
-func checkFinite(ctx context.Context, p *points.Points, names []string, threads int) error {
-	if sure, err := surelyFinite(ctx, p, threads); sure || err != nil {
+// checkFinite returns a RowError for the first number that is NaN or infinite.
+func (b *batch) checkFinite(ctx context.Context) error {
+	var err error
+	if b.moderate, err = areModerate(ctx, b.rows, b.threads); b.moderate || err != nil {
 		return err
 	}
-	return forRows(ctx, p, threads, func(_, _ int, columns []int32, values []float64) notice.Phrase {
+	return forRows(ctx, b.rows, b.threads, func(_, _ int, columns []int32, values []float64) notice.Phrase {
 		if e := firstNonFinite(values); e >= 0 {
-			return notice.Phrasef("column %s is %g; every feature must be a finite number", title(names, int(columns[e])), values[e])
+			return notice.Phrasef("column %s is %g; every feature must be a finite number", title(b.names, int(columns[e])), values[e])
 		}
 		return ""
 	})
 }
 
-// surelyFinite is a test at the speed of memory: a sum is finite only if all its terms are.
-func surelyFinite(ctx context.Context, p *points.Points, threads int) (bool, error) {
-	var sums []float64
+// areModerate reports whether all numbers are surely finite and far from overflow. It only sums their
+// squares, which is much faster than testing each.
+func areModerate(ctx context.Context, p *points.Points, threads int) (bool, error) {
+	var squares []float64
 	var err error
 	switch data := points.Storage(p).(type) {
 	case []float64:
-		sums, err = parallel.Map(ctx, threads, len(data), chunkNumbers, func(_, lo, hi int) float64 { return floats.Sum(data[lo:hi]) })
+		squares, err = parallel.Map(ctx, threads, len(data), chunkNumbers, func(_, lo, hi int) float64 { return dense.Dot(data[lo:hi], data[lo:hi]) })
 	case []float32:
-		sums, err = parallel.Map(ctx, threads, len(data), chunkNumbers, func(_, lo, hi int) float64 {
+		squares, err = parallel.Map(ctx, threads, len(data), chunkNumbers, func(_, lo, hi int) float64 {
 			part := blas32.Vector{N: hi - lo, Inc: 1, Data: data[lo:hi]}
 			return float64(blas32.Dot(part, part))
 		})
 	}
-	return points.Scale(p) == nil && firstNonFinite(sums) < 0, err
+	return points.Scale(p) == nil && vec.Sum(squares) < largestNumber, err
+}
+
+// largestNumber is the limit of the neighbour search, within which no squared distance overflows.
+const largestNumber = 1e145
+
+// checkRange refuses the first number of the finished points that is beyond largestNumber.
+func (b *batch) checkRange(ctx context.Context) error {
+	if b.moderate {
+		return nil
+	}
+	err := forRows(ctx, b.rows, b.threads, func(_, _ int, columns []int32, values []float64) notice.Phrase {
+		if e := slices.IndexFunc(values, func(x float64) bool { return math.Abs(x) > largestNumber }); e >= 0 {
+			return notice.Phrasef("column %s comes to %g, and distances take at most ±%g; if it stands for a missing cell give it in {na}, or else give {scale standard}",
+				title(b.names, int(columns[e])), values[e], largestNumber)
+		}
+		return ""
+	})
+	if bad, ok := errors.AsType[*RowError](err); ok {
+		bad.code = OutOfRange
+	}
+	return b.locate(err)
 }
 
 func firstNonFinite(values []float64) int {

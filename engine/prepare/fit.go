@@ -52,6 +52,9 @@ func Fit(ctx context.Context, x mat.Matrix, names []string, opt Options, threads
 		return nil, nil, err
 	}
 	r.plan.ToPoints, err = f.learn(ctx, f.project, f.sparsify, f.scale, f.direct)
+	if err == nil {
+		err = f.batch.checkRange(ctx)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -80,7 +83,7 @@ type fitter struct {
 	stats     []summary // of the variables, once they are needed
 	unclipped []summary // the same before clipping, if there was any
 	origins   []float64 // what the scale subtracts, or nil
-	noise     float64   // what rounding leaves of a row at the origin
+	noise     float64   // the size of the rounding errors in a row that should be all zeros
 }
 
 // A kind says what a variable holds.
@@ -153,8 +156,8 @@ func (f *fitter) learn(ctx context.Context, learners ...func(context.Context) (s
 // take applies a step that was just learnt to the fitted rows.
 func (f *fitter) take(ctx context.Context, s step) (step, error) { return s, s.apply(ctx, f.batch) }
 
-// setVariables starts the lists about the variables, given the feature that each comes from and the
-// kind of each feature.
+// setVariables fills in the fitter's lists with an entry for each variable, given the feature that each
+// comes from and the kind of each feature.
 func (f *fitter) setVariables(sources []int, kinds []kind) error {
 	weights := slices.Repeat([]float64{1}, len(kinds))
 	given := map[int]string{}

@@ -38,8 +38,8 @@ type growthTest struct {
 }
 
 var (
-	// Whole numbers are taken for counts until the evidence is strong. Among census areas, whose
-	// sizes give r < 2, many true counts have e < 0.
+	// Whole numbers are probably counts, so their test is stricter. Census areas differ so little in
+	// size (r < 2) that many true counts have e < 0 among them.
 	wholeNumbersTest = growthTest{rise: 2.5, elasticity: 0.25}
 	fractionsTest    = growthTest{rise: 1.5, elasticity: 0.35}
 )
@@ -84,8 +84,8 @@ func growthWarning(p *points.Points, names []string, r ratio) notice.List {
 		"Leave rates and averages undivided with {per-except}.", text, title(names, r.Divisor)).About(nil, listed)}
 }
 
-// isPartOf reports whether whole numbers look like a part of their divisor that is rare where that is
-// large, as farm jobs are in cities. Rounded percentages stay within 100, and averages vary less.
+// isPartOf recognises a true count that does not grow with its divisor, as farm jobs do not in cities. It
+// never exceeds the divisor, passes 100 as no rounded percentage does, and varies more than an average would.
 func isPartOf(counts, divisors []float64) bool {
 	const percent, leastRatio = 100, 10
 	least, most := math.Inf(1), 0.0

@@ -127,10 +127,11 @@ func spanOf(row []float64) summary {
 	return summary{low: low, high: high}
 }
 
-// snap maps row into [−1, 1], and rounds it to multiples of 2⁻⁴², so that rows which differ only
-// by a factor and by rounding become exact copies. That moves a similarity by about 1e-13.
+// snap subtracts origin and divides by unit, which maps row into [−1, 1]. It then rounds to multiples of 2⁻⁴²,
+// so that rows which differ only by a factor and by rounding become exact copies.
+// That moves a similarity by about 1e-13.
 func snap(row []float64, origin, unit float64) {
-	const grid = 0x1.8p10 // sums with this have no bits below 2⁻⁴²
+	const grid = 0x1.8p10 // Adding and subtracting this number rounds away all bits below 2⁻⁴².
 	for j, x := range row {
 		row[j] = float64((x-origin)/unit+grid) - grid
 	}

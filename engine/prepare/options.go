@@ -92,7 +92,7 @@ type Transform struct {
 	Function Function `json:"function"`
 }
 
-// A Function draws in the long tail of a column.
+// A Function shortens the long tail of a column.
 type Function string
 
 // The functions.

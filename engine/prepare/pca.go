@@ -46,7 +46,7 @@ func WeightedPrincipal(ctx context.Context, p *points.Points, weights []float64,
 	if limit := min(rows-1, columns); k < 1 || k > limit {
 		return nil, fmt.Errorf("%d rows of %d columns have %d principal components, not %d", rows, columns, max(0, limit), k)
 	}
-	if err := checkFinite(ctx, p, nil, threads); err != nil {
+	if err := (&batch{rows: p, threads: threads}).checkFinite(ctx); err != nil {
 		return nil, err
 	}
 	w := normalized(weights)
@@ -103,7 +103,7 @@ func (c *PCA) apply(ctx context.Context, b *batch) error {
 func (b *batch) setScores(scores *mat.Dense) error {
 	var err error
 	b.rows, err = points.FromMatrix(scores)
-	b.owned = true
+	b.names, b.owned = nil, true
 	return err
 }
 

@@ -306,6 +306,19 @@ func TestFaultyRowsAreNamed(t *testing.T) {
 	fit(t, single.Select([]int32{0}), nil, prepare.Options{})
 }
 
+func TestACellBeyondTheSearchHasItsOwnCode(t *testing.T) {
+	x := tableOf("a b", 1, 2, 3, -1e200, 2, 5)
+	fit(t, x, nil, prepare.Options{Scale: prepare.Standard})
+	recipe, _ := fit(t, tableOf("a b", 1, 2, 2, 5), nil, prepare.Options{})
+	_, _, inFit := prepare.Fit(t.Context(), x, nil, prepare.Options{}, 0)
+	_, inNewRows := recipe.Apply(t.Context(), x, 0)
+	for _, err := range []error{inFit, inNewRows} {
+		if n, ok := errors.AsType[*notice.Notice](err); !ok || n.Code != prepare.OutOfRange || !strings.HasPrefix(n.Text, `row 2: column "b"`) {
+			t.Errorf("the error is %v", err)
+		}
+	}
+}
+
 func TestRowAtTheCentreHasNoDirection(t *testing.T) {
 	x := mat.NewDense(5, 2, []float64{0.1, 0.7, 0.2, 0.4, 0.3, 0.1, 0.1, 0.1, 0.3, 0.7})
 	for _, pca := range []int{0, 2} {

@@ -76,11 +76,11 @@ func (r *Recipe) ApplyNoting(ctx context.Context, x mat.Matrix, threads int) (*p
 	if t == r.fitted {
 		r.keepVariables(variables)
 	}
-	return b.rows, b.notices, nil
+	return b.rows, b.notices, b.checkRange(ctx)
 }
 
-// Cells returns the rows of t with their answers as numbers, and before any arithmetic. So a row's
-// bits do not depend on the order of the fitted rows.
+// Cells returns the rows of t with their answers and angles encoded, and before any later step. Unlike
+// the points, these numbers hold no sum over the fitted rows, whose rounding would depend on their order.
 func (r *Recipe) Cells(ctx context.Context, t *table.Table, threads int) (*points.Points, error) {
 	b, err := r.start(ctx, t, threads)
 	if err != nil {

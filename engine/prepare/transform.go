@@ -1,6 +1,6 @@
 package prepare
 
-// This file holds the steps that draw in long tails: fixed functions, and clipping.
+// This file holds the steps that shorten long tails: fixed functions, and clipping.
 
 import (
 	"context"
@@ -67,8 +67,8 @@ func (f *fitter) transform(ctx context.Context) (step, error) {
 	return f.take(ctx, &transformation{Functions: chosen})
 }
 
-// linearNote says if log1p or asinh gets only numbers that it hardly bends, as shares of thousands of
-// columns are. It looks at a few rows only.
+// linearNote says if log1p or asinh gets only numbers so small that it is nearly linear, such as shares
+// among thousands of columns. It looks at a few rows only.
 func linearNote(p *points.Points, chosen []Function) notice.List {
 	const (
 		small   = 0.02 // below this, either function moves a number by under 1%

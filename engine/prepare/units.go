@@ -23,8 +23,8 @@ import (
 const (
 	// nearlyAll is the share of the variance past which the map shows little else.
 	nearlyAll = 0.9
-	// notable is the share from which something is worth a word. The few pixels that vary widely in
-	// images with a dark border stay below it.
+	// notable is the share of the variance from which a notice is given. It is high enough to spare
+	// images with a dark border, in which a few pixels vary far more than the rest.
 	notable = 0.5
 	// spaceColumns is the number of columns that may be coordinates in space, where one can rightly be long.
 	spaceColumns = 3
@@ -33,17 +33,17 @@ const (
 	// leadingColumns is how many columns at most can be said to decide the distances.
 	leadingColumns = 3
 
-	// Ratings, pixels and spectra are whole numbers too. Without a column of totals, they pass for
-	// counts only if the largest row reaches countSize, and sizeRatio times the smallest.
+	// Ratings, pixels and spectra are whole numbers too. So without a column of totals, whole numbers are
+	// taken for counts only if the largest row reaches countSize, and sizeRatio times the smallest.
 	countSize = 1000
 	sizeRatio = 10
 	// fewestCounts is how many columns of whole numbers it takes to speak of a table of counts.
 	fewestCounts = 4
-	// fewestUnsigned of them must have no negative number. The others may be balances, such as a lead in votes.
+	// fewestUnsigned of those columns must have no negative number. The others may be differences of counts.
 	fewestUnsigned = 3
 )
 
-// checksUnits reports whether nobody has thought about the units of t.
+// checksUnits reports whether the units of t are to be checked: it has names, and no scale was chosen.
 func checksUnits(t *table.Table, opt Options) bool { return t.Names != nil && opt.Scale == "" }
 
 // warnsOfUnits reports whether distances take the columns in the units they came in.
@@ -131,7 +131,7 @@ func explainedBy(variable []float64, x mat.Matrix, rows []int32) float64 {
 }
 
 // largestCounts returns the largest count in each of the given rows, and the column that holds them
-// all, or −1. It returns nil if counts and their balances are too few, or under half of the columns.
+// all, or −1. It returns nil if columns of whole numbers are too few, or under half of the columns.
 func largestCounts(t *table.Table, rows []int32) (largest []float64, total int) {
 	var whole, counts int
 	largest = make([]float64, len(rows))
@@ -178,7 +178,7 @@ func sampleRows(x mat.Matrix) int {
 	return min(usual, max(fewest, cells/columns))
 }
 
-// evenRows returns up to count rows that are spread evenly over x. Unlike a shuffle, it costs nothing.
+// evenRows returns up to count rows that are spread evenly over x.
 func evenRows(x mat.Matrix, count int) []int32 {
 	rows, _ := x.Dims()
 	sample := make([]int32, min(rows, count))
