@@ -51,6 +51,27 @@ func NewRows(ctx context.Context, p *points.Points, threads int) (*Rows, error) 
 	return rounded, nil
 }
 
+// DistinctRows finds the copies among prepared points: those that are equal, or equal but for rounding.
+// The result is Sorted by the given cells.
+func DistinctRows(ctx context.Context, p, cells *points.Points, threads int) (*Rows, error) {
+	hashes, err := points.Hashes(ctx, cells, threads)
+	if err != nil {
+		return nil, err
+	}
+	first, point, err := points.Distinct(ctx, p, threads)
+	if err != nil {
+		return nil, err
+	}
+	exact := newRows(p, first, point).sortedBy(hashes)
+	leader, err := alikeRows(ctx, exact.Distinct, threads)
+	if err != nil || leader == nil {
+		return exact, err
+	}
+	rounded := GroupedRows(p, pick(leader, exact.Point))
+	rounded.exact = exact
+	return rounded.sortedBy(hashes), nil
+}
+
 // Sorted returns the rows with their distinct points in the order of a hash of their cells. All later
 // stages break ties and draw samples by the numbers of the points, so the order of the rows then
 // changes nothing, and any run of points is a random sample. The cells are those that were read,

@@ -58,9 +58,12 @@ func (s Search) fingerprint() (string, error) {
 	settings.Scale = cmp.Or(settings.Scale, prepare.None)
 	settings.Metric = cmp.Or(settings.Metric, prepare.Euclidean)
 	err = cmp.Or(npy.Write(hash, bundle.Vector(s.Searcher.Rows.First)), json.NewEncoder(hash).Encode(settings))
-	if s.Table.Fill != "" || s.Table.Words != nil {
-		err = cmp.Or(err, json.NewEncoder(hash).Encode([]any{s.Table.Fill, s.Table.Words}))
+	var batches []table.Label // Labels shape the points only as the groups to centre within.
+	if settings.Within != "" {
+		batches = s.Table.Labels
 	}
+	err = cmp.Or(err, json.NewEncoder(hash).Encode([]any{s.Table.Fill, s.Table.Words, batches}))
+	err = cmp.Or(err, npy.Write(hash, bundle.Vector(s.Searcher.Rows.Mass))) // Weights enter the means and scales.
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
