@@ -187,7 +187,7 @@ func TestTruthHasOneSpelling(t *testing.T) {
 func TestMissingValueCodes(t *testing.T) {
 	age := func(i int) any { return 18 + i*7%60 }
 	screen(t, []screenCase{
-		{name: "-999", content: beside("v", odd(40, -999, scattered)), features: "stop", says: []string{`5 cells of "v", first in line 41, hold -999`, "--na -999", "--na none", "--missing"}},
+		{name: "-999", content: beside("v", odd(40, -999, scattered)), features: "stop", says: []string{`-999 far outside the other values, in 5 cells of "v", first in line 41`, "--na -999", "--na none", "--missing"}},
 		{name: "one cell", content: beside("v", odd(150, "-666666666.0", scattered)), features: "stop", says: []string{"--na -666666666"}},
 		{name: "round", content: beside("v", odd(9, -200, scattered)), features: "stop", says: []string{"--na -200"}},
 		{name: "99 in an item", content: beside("q", odd(150, 99, item)), features: "stop", says: []string{"--na 99"}},
@@ -201,6 +201,12 @@ func TestMissingValueCodes(t *testing.T) {
 		{name: "a whole scale", content: beside("q1,q2,q3,n", func(i int) any { // q2 alone would pass, and n counts up to 11
 			return fmt.Sprint(odd(20, 9, item)(i), ",", odd(150, 9, func(i int) any { return 1 + i%7 })(i), ",", odd(30, 9, item)(i), ",", i*5%12)
 		}), features: "stop", says: []string{"--na q1:q3=9;"}},
+		{name: "a rare code beside a common one", content: beside("q", odd(150, 8, odd(9, 9, item))), features: "stop", says: []string{"--na 8,9"}},
+		{name: "a batch that lies apart", content: beside("v", func(i int) any { return i%2*-40 + 18 + i*7%5 }), features: "v a b c"},
+		{name: "a few rows that lie apart", content: beside("v", func(i int) any { return float64(i/195*-400+180+i%7) / 10 }), features: "v a b c"},
+		{name: "-1 below scales from 1 and from 0", content: beside("q,n,change", func(i int) any {
+			return fmt.Sprint(odd(9, -1, item)(i), ",", odd(9, -1, func(i int) any { return i % 11 })(i), ",", i%3-1)
+		}), features: "stop", says: []string{"--na q:n=-1;"}},
 		{name: "a price list", content: beside("u,v", func(i int) any {
 			return fmt.Sprint([]int{9, 19, 29, 49, 99}[i%5], ",", []int{199, 299, 399, 999}[i%4])
 		}), features: "u v a b c"},

@@ -67,10 +67,10 @@ func (d *draft) assignRoles() error {
 			feature = asked.divisor && !prescribed
 		case asked.drop:
 			d.leaveColumn(j, "dropped")
+		case !prescribed && (!identifies || asked.namedAlone || d.cells.Columns[j].Identifier) && d.takeAnswers(j, wanted):
+			feature = true // A type such as Parquet's strings does not keep answers from being a feature.
 		case identifies && !asked.namedAlone && !d.holdsDurations(j) && (!asked.category || !d.cells.Columns[j].Identifier):
 			d.makeLabel(j, "by its name or type")
-		case !prescribed && d.takeAnswers(j, wanted):
-			feature = true
 		case !asked.namedAlone && d.holdsCodes(j):
 			d.makeLabel(j, "codes with leading zeros")
 		case d.holdsText(j):

@@ -72,8 +72,8 @@ func (d *draft) checkCodes() error {
 	}
 	names := d.names(slices.Compact(slices.Sorted(slices.Values(columns))))
 	remedy := notice.Phrasef("{na %s}", listArgument(declarations))
-	finding := notice.Refusef(MissingCodes, "%s of %s, first in %s, hold %s, far outside the other values. If that means missing, give %s; if it is real, {na none}",
-		words.Count(cells, "cell"), words.Quoted(names, namedExamples), d.cells.Place(first), words.List(texts, namedItems), remedy).About(nil, names)
+	finding := notice.Refusef(MissingCodes, "found %s far outside the other values, in %s of %s, first in %s. If that means missing, give %s; if it is real, {na none}",
+		words.List(texts, namedItems), words.Count(cells, "cell"), words.Quoted(names, namedExamples), d.cells.Place(first), remedy).About(nil, names)
 	if d.opt.Like != nil {
 		finding.Level = notice.Warning
 	}
@@ -122,9 +122,12 @@ func (d *draft) findCodes() (map[float64][]int, error) {
 			isCode[tally.Value] = isCode[tally.Value] || levels[k] == piled
 		}
 	}
+	for value, count := range cells {
+		isCode[value] = isCode[value] || (count >= repeated || isRepdigit(value)) && featuresPerOutlier*count >= len(d.features)
+	}
+	// Codes come in runs, such as 7, 8 and 9, of which some are rare.
 	maps.DeleteFunc(columns, func(value float64, _ []int) bool {
-		enough := cells[value] >= repeated || isRepdigit(value)
-		return !isCode[value] && (!enough || featuresPerOutlier*cells[value] < len(d.features))
+		return !slices.ContainsFunc([]float64{0, -1, 1, -2, 2}, func(step float64) bool { return isCode[value+step] })
 	})
 	return columns, nil
 }
@@ -143,14 +146,15 @@ func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 		isOutside := nearest >= max(leastCode, outsideRatio*edge)
 		isFar := isOutside && (nearest > farRatio*edge || nearest < 10 || isRepdigit(nearest))
 		isRemote := isOutside && nearest >= remoteRatio*edge && (many || scale && len(ordinary) > 1 || nearest >= remoteRatio*remoteRatio*edge)
+		mayBeCodes := d.mayBeCodes(outer)
 		for k, tally := range outer {
-			level, piles := inside, tally.Cells >= pile
+			level, piles := inside, mayBeCodes && tally.Cells >= pile
 			switch {
-			case isFar && scale && pile <= mostCells(outer) && 2*mostCells(outer) < len(d.kept), // a rare 8 goes with a common 9
-				isFar && many && piles && tally.Cells > 2*mostCells(ordinary[:repeated]),
-				isRemote && piles && tally.Cells != ordinary[0].Cells: // in a panel, an outlier repeats as often as any value
+			case piles && isFar && scale && 2*tally.Cells < len(d.kept),
+				piles && isFar && many && tally.Cells > 2*max(ordinary[0].Cells, ordinary[1].Cells),
+				piles && isRemote && tally.Cells != ordinary[0].Cells: // in a panel, an outlier repeats as often as any value
 				level = piled
-			case isRemote:
+			case isRemote && mayBeCodes:
 				level = remote
 			case isOutside, scale && nearest > edge+1:
 				level = outside
@@ -161,9 +165,23 @@ func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 	return levels
 }
 
-// mostCells returns how many cells hold the most common of some values.
-func mostCells(tallies []grid.Tally) int {
-	return slices.MaxFunc(tallies, func(a, b grid.Tally) int { return a.Cells - b.Cells }).Cells
+// mayBeCodes tells some outer values from a group of rows that lies apart, or from a long tail. Those
+// have many different values, and codes have one, or a few that repeat in a minority of the rows.
+func (d *draft) mayBeCodes(outer []grid.Tally) bool {
+	const (
+		longestRun = 3 // of consecutive codes, as 7, 8 and 9
+		mostCodes  = 4 // as 66, 77, 88 and 99, unless they have one digit, as -1 to -9 do
+	)
+	cells, strays := 0, 0
+	for _, tally := range outer {
+		cells += tally.Cells
+		if tally.Cells < repeated {
+			strays += tally.Cells
+		}
+	}
+	span := math.Abs(outer[0].Value - outer[len(outer)-1].Value)
+	few := len(outer) <= longestRun || span > float64(len(outer)) && (len(outer) <= mostCodes || math.Abs(outer[0].Value) < 10)
+	return len(outer) == 1 || few && 4*strays <= cells && 3*cells < len(d.kept)
 }
 
 // isScale reports whether the values of a tail are consecutive whole numbers, of which the last is a
@@ -184,11 +202,18 @@ func (d *draft) judgeNegatives(j int, tail []grid.Tally, pile int) []suspicion {
 	values := d.numbers(d.kept, j)
 	slices.Sort(values)
 	ordinary, nearest := slices.Compact(values)[len(tail):], tail[len(tail)-1].Value
-	apart := len(ordinary) > len(tail) && (nearest <= -leastCode || ordinary[0] > 0) && ordinary[0]-nearest != ordinary[1]-ordinary[0]
-	for k := 0; k < len(tail) && apart; k++ {
-		levels[k] = max(levels[k], remote)
-		if tail[k].Cells >= repeated {
+	if len(ordinary) <= len(tail) {
+		return levels
+	}
+	apart := d.mayBeCodes(tail) && (nearest <= -leastCode || ordinary[0] > 0) && ordinary[0]-nearest != ordinary[1]-ordinary[0]
+	for k, tally := range tail {
+		switch {
+		case apart && tally.Cells >= repeated:
 			levels[k] = piled
+		case apart:
+			levels[k] = max(levels[k], remote)
+		case len(ordinary) > len(tail)+1: // It is no scale with 0 in its middle.
+			levels[k] = max(levels[k], outside)
 		}
 	}
 	return levels
