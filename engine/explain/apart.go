@@ -44,10 +44,10 @@ func endsOf(name string, values, weights []float64) []End {
 	if moments.Standardize(z, weights).Deviation == 0 {
 		return nil
 	}
-	rising := new(radix.Sorter).Order(values)
-	falling := slices.Clone(rising)
-	slices.Reverse(falling)
-	ends := []End{cutEnd(name+">", values, z, weights, falling), cutEnd(name+"<", values, z, weights, rising)}
+	ascending := new(radix.Sorter).Order(values)
+	descending := slices.Clone(ascending)
+	slices.Reverse(descending)
+	ends := []End{cutEnd(name+">", values, z, weights, descending), cutEnd(name+"<", values, z, weights, ascending)}
 	if ends[1].R2 > ends[0].R2 {
 		slices.Reverse(ends)
 	}

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
@@ -53,12 +53,15 @@ func (v *variables) compare(ctx context.Context, m *engine.Map, group, against [
 	if len(outside) == 0 {
 		return nil, notice.Refusef(EmptyGroup, "no row is left to compare with the %d of {group}; narrow {group}, or widen {against}", len(inside))
 	}
+	if vec.Sum(vec.Pick(v.weights, inside)) == 0 || vec.Sum(vec.Pick(v.weights, outside)) == 0 {
+		return nil, notice.Refusef(EmptyGroup, "all rows on one side of {group} have the weight 0, so that side has no means")
+	}
 	tallies, err := v.tally(ctx, [][]int{inside, outside}, v.weights)
 	if err != nil {
 		return nil, err
 	}
 	all := v.differences(tallies[0], &tallies[1])
-	slices.SortStableFunc(all, func(a, b Difference) int { return cmp.Compare(math.Abs(b.Difference), math.Abs(a.Difference)) })
+	slices.SortStableFunc(all, func(a, b Difference) int { return falling(math.Abs(a.Difference), math.Abs(b.Difference)) })
 	return &Comparison{len(inside), len(outside), all}, nil
 }
 

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -39,7 +38,7 @@ func (v *variables) copies(ctx context.Context, m *engine.Map, shares []float64)
 	if v.sparse != nil {
 		most = sparseCopyColumns
 	}
-	columns := heaviest(shares, most)
+	columns := slices.Sorted(slices.Values(heaviest(shares, most)))
 	nearCopies, err := v.nearCopies(ctx, sampleRows(m, copyRows), columns)
 	if err != nil {
 		return nil, err
@@ -62,20 +61,8 @@ func (v *variables) copies(ctx context.Context, m *engine.Map, shares []float64)
 		}
 		groups = append(groups, group)
 	}
-	slices.SortStableFunc(groups, func(a, b Copies) int { return cmp.Compare(b.Share, a.Share) })
+	slices.SortStableFunc(groups, func(a, b Copies) int { return falling(a.Share, b.Share) })
 	return groups, nil
-}
-
-// heaviest returns the features that enter distances, in order, or of very many the heaviest.
-func heaviest(shares []float64, most int) []int {
-	var columns []int
-	for j, share := range shares {
-		if share > 0 {
-			columns = append(columns, j)
-		}
-	}
-	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
-	return slices.Sorted(slices.Values(columns[:min(len(columns), most)]))
 }
 
 // nearCopies lists for each of the columns the others that nearly copy it in the given rows.

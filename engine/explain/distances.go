@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -72,13 +71,20 @@ func (v *variables) distances(ctx context.Context, m *engine.Map, profiles []pro
 		return nil, err
 	}
 	d := &Distances{Heaviest: []Share{}, EdgeLength: length}
-	for _, j := range vec.Largest(len(shares), min(top, used), func(j int) float64 { return shares[j] }) {
+	for _, j := range heaviest(shares, top) {
 		d.Heaviest = append(d.Heaviest, Share{v.all[j], shares[j]})
 	}
 	d.Dominated = used > 1 && d.Heaviest[0].Share > min(nearlyAll, max(dominantShare, dominantMultiple/float64(used)))
 	d.Discrete = v.discrete(profiles, wideGap*d.EdgeLength)
 	d.Copies, err = v.copies(ctx, m, shares)
 	return d, err
+}
+
+// heaviest returns up to so many of the features that enter distances, those with the largest shares first.
+func heaviest(shares []float64, most int) []int {
+	columns := vec.Where[int](len(shares), func(j int) bool { return shares[j] > 0 })
+	slices.SortStableFunc(columns, func(a, b int) int { return falling(shares[a], shares[b]) })
+	return columns[:min(len(columns), most)]
 }
 
 // discrete returns the features whose levels are more than the given distance apart.
@@ -93,6 +99,6 @@ func (v *variables) discrete(profiles []profile, wide float64) []Discrete {
 			found = append(found, d)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b Discrete) int { return cmp.Compare(b.Gap, a.Gap) })
+	slices.SortStableFunc(found, func(a, b Discrete) int { return falling(a.Gap, b.Gap) })
 	return found
 }

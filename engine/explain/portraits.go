@@ -112,10 +112,11 @@ func (v *variables) portray(ctx context.Context, m *engine.Map, by table.Label, 
 	for g, rows := range groups {
 		differences := slices.DeleteFunc(v.differences(tallies[g], nil), func(d Difference) bool { return defining[d.Name] })
 		portraits.Ungrouped -= len(rows)
-		portraits.Groups = append(portraits.Groups, Portrait{
-			Name: names[g], Rows: len(rows), Share: vec.Sum(vec.Pick(v.weights, rows)) / float64(v.rows),
-			Traits: traitsOf(differences, top), Typical: typicalRows(spread, v.bestAnswered(rows), top, rowName),
-		})
+		p := Portrait{Name: names[g], Rows: len(rows), Share: vec.Sum(vec.Pick(v.weights, rows)) / float64(v.rows), Traits: traitsOf(differences, top)}
+		if p.Share > 0 { // Rows of no weight have no mean.
+			p.Typical = typicalRows(spread, v.bestAnswered(rows), top, rowName)
+		}
+		portraits.Groups = append(portraits.Groups, p)
 	}
 	return portraits, nil
 }

@@ -18,10 +18,14 @@ func sameSize(a, b float64) bool {
 	return math.Abs(math.Abs(a)-math.Abs(b)) <= copyTolerance*math.Abs(a)
 }
 
+// falling orders scores from the highest. Those that differ only by rounding, which depends on the order
+// of the rows, count as equal, so that a stable sort leaves them in the order of the columns.
+func falling(a, b float64) int { return cmp.Compare(float32(b), float32(a)) }
+
 // ranked returns the top items by score, without those that are a copy of one before them.
 func ranked[T any](items []T, top int, score func(T) float64, isCopy func(a, b T) bool) []T {
 	sorted := slices.Clone(items)
-	slices.SortStableFunc(sorted, func(a, b T) int { return cmp.Compare(score(b), score(a)) })
+	slices.SortStableFunc(sorted, func(a, b T) int { return falling(score(a), score(b)) })
 	best := make([]T, 0, min(top, len(items)))
 	for _, item := range sorted {
 		if len(best) == top {

@@ -3,10 +3,12 @@ package explain
 import (
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/moments"
+	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -36,5 +38,14 @@ func TestALongSideIsNamedByItsExtremes(t *testing.T) {
 	high, low := c.sides([]float64{1, 2, 3, 4, 5, 6, -20, -21})
 	if high != `"f", "e" and "d"` || low != `rows without a value and "g"` {
 		t.Errorf("highest in %s, and lowest in %s", high, low)
+	}
+}
+
+func TestEqualSharesKeepTheOrderOfTheColumns(t *testing.T) {
+	_, r := explainTable(t, tableOf(200, 9, noise), engine.Options{Components: 1, Prepare: prepare.Options{Scale: prepare.Standard}})
+	for j, share := range r.Distances.Heaviest {
+		if share.Name != "v"+strconv.Itoa(j) {
+			t.Errorf("place %d has %+v", j, share)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"encoding/json"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -231,5 +232,23 @@ func TestGroupsMayNameRowsByTheirPlaceInTheInput(t *testing.T) {
 	m := must(engine.Fit(t.Context(), x, engine.Options{Components: 1}))
 	if rows := must(where(m, "", []string{"row=5|11|60"})); !slices.Equal(rows, []int{0, 49}) {
 		t.Errorf("got the rows %v", rows)
+	}
+}
+
+func TestRowsOfNoWeightHaveNoMeans(t *testing.T) {
+	x, weights := survey()
+	for row, kind := range x.Labels[0].Text {
+		if kind == "late" {
+			weights[row] = 0
+		}
+	}
+	m := must(engine.Fit(t.Context(), x, engine.Options{RowWeights: weights, Components: 2}))
+	r := must(Explain(t.Context(), m, Options{By: "kind", Like: "3"}))
+	must(json.Marshal(r))
+	if late := r.Portraits.Groups[1]; late.Share != 0 || len(late.High)+len(late.Low)+len(late.Typical) > 0 || len(r.Likeness.InMap[0].Differences) == 0 {
+		t.Errorf("got %+v and %+v", late, r.Likeness)
+	}
+	if _, err := Compare(t.Context(), m, []string{"kind=late"}, nil); err == nil {
+		t.Error("rows of no weight were compared")
 	}
 }
