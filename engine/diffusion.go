@@ -17,14 +17,15 @@ import (
 // Under WalkConvention that distance is Σ_z (M^t_iz − M^t_jz)²/π_z, and under
 // SymmetricConvention it is S^t_ii + S^t_jj − 2 S^t_ij.
 func (m *Map) SquaredDistance(i, j int) (squared, bound float64, err error) {
-	k, err := m.coverage.wholeKernel(context.Background())
+	whole, err := m.coverage.whole(context.Background())
 	if err != nil {
 		return 0, 0, err
 	}
+	k := whole.Kernel
 	if err := kernel.CheckRows(len(k.Node), i, j); err != nil || i == j {
 		return 0, 0, err
 	}
-	squared, bound = m.model.Spectrum.SquaredDistance(m.options.convention, int(k.Node[i]), int(k.Node[j]), k.Laziness)
+	squared, bound = whole.Spectrum.SquaredDistance(m.options.convention, int(k.Node[i]), int(k.Node[j]), k.Laziness)
 	return squared, bound, nil
 }
 

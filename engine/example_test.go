@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/model"
 )
 
 func ExampleFit() {
@@ -31,7 +32,7 @@ func ExampleFit() {
 func ExampleMap_Transform() {
 	ctx := context.Background()
 	line := mat.NewDense(7, 1, []float64{0, 1, 2, 3, 4, 5, 6})
-	fitted, err := engine.Fit(ctx, line, engine.Options{Components: 1, Neighbors: 3})
+	fitted, err := engine.Fit(ctx, line, engine.Options{Components: 1, Neighbors: 3, Orient: "1"})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -48,5 +49,5 @@ func ExampleMap_Transform() {
 		log.Fatal(err)
 	}
 	fmt.Printf("fitted %.3f, placed %.3f, far %v\n", m.Coordinates().At(1, 0), placed.Coordinates.At(0, 0), placed.Far)
-	// Output: fitted 1.112, placed 1.112, far [false true]
+	// Output: fitted -1.112, placed -1.112, far [false true]
 }

@@ -36,6 +36,10 @@ func (s *Space) Fit(ctx context.Context, options Options) (*Map, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.fit(ctx, opt)
+}
+
+func (s *Space) fit(ctx context.Context, opt settings) (_ *Map, err error) {
 	var guide []float64
 	if opt.Orient != "" {
 		if guide, err = s.recipe.Column(ctx, s.table, opt.Orient, opt.Threads); err != nil {

@@ -54,8 +54,10 @@ func (l *lazy[T]) get(build func() (T, error)) (T, error) {
 }
 
 // Landmarks returns the number of distinct rows from which the map was estimated, or 0 if it is exact.
-// A landmark map has coordinates for every row, but no graph of all rows: Kernel, SquaredDistance,
-// HeatKernel and the steps of its Walk return an error.
+// A landmark map has coordinates for every row, but no graph of all rows, which Kernel, SquaredDistance
+// and the steps of its Walk need. If the options left N and the landmarks to the engine, those answer
+// from the exact map, which the first of them fits. Otherwise, or if that map would join over 50 million
+// pairs, they return an error.
 func (m *Map) Landmarks() int { return m.coverage.landmarks() }
 
 // Dims returns the numbers of rows and of components.
@@ -172,11 +174,11 @@ func (m *Map) Pieces() []int {
 // Kernel returns K between the input rows, with bridges and after α, so that FitGraph of it gives
 // this map. The copies of a row share its entries in proportion to their row weights.
 func (m *Map) Kernel(ctx context.Context) (*sparse.CSR, error) {
-	k, err := m.coverage.wholeKernel(ctx)
+	whole, err := m.coverage.whole(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return k.BetweenRows(ctx, m.budget())
+	return whole.Kernel.BetweenRows(ctx, m.budget())
 }
 
 // budget returns what the memory limit leaves beside the map.

@@ -42,7 +42,7 @@ func TestPiecesAsAsked(t *testing.T) {
 	opt := Options{Neighbors: 9}
 	withEachSolver(t, x, opt, func(t *testing.T, m *Map) {
 		checkSpectrum(t, m, denseKernel(x, nil, opt))
-		wantWarning(t, m, "3 pieces (rows: 100, 100, 100)", "row 201", "--neighbors")
+		wantWarning(t, m, "3 pieces (rows: 100, 100, 100)", "Cut off from the largest: row ", "--neighbors")
 		for k := range 2 {
 			for piece := range slices.Chunk(column(m.Psi(), k), 100) {
 				near(t, "ψ on a piece", piece, slices.Repeat(piece[:1], 100), 1e-12)

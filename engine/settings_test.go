@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/prepare"
 )
 
@@ -52,5 +53,21 @@ func TestNamingADefaultChangesNothing(t *testing.T) {
 	}
 	if err := (Options{Kernel: Gaussian, Bandwidth: LocalBandwidth}).ValidateForGraph(); err != nil {
 		t.Error(err)
+	}
+}
+
+// Evenly spaced points give components whose largest entries tie, and pieces of equal size.
+func TestTiesDoNotGoByTheOrderOfTheRows(t *testing.T) {
+	line := tabulate(60, func(i int) []float64 { return []float64{float64(i)} })
+	pieces := tabulate(60, func(i int) []float64 { return []float64{float64(i + i/20*100)} })
+	reversed := vec.Sequence[int](0, 60)
+	slices.Reverse(reversed)
+	for _, x := range []*mat.Dense{line, pieces} {
+		opt := Options{Neighbors: 5, Components: 2}
+		m, other := mustFit(t, x, opt), mustFit(t, rowsOf(x, reversed), opt)
+		near(t, "coordinates", values(rowsOf(other.Coordinates(), reversed)), values(m.Coordinates()), 1e-9)
+		if !slices.Equal(vec.Pick(other.Pieces(), reversed), m.Pieces()) {
+			t.Errorf("the pieces %v become %v", m.Pieces(), other.Pieces())
+		}
 	}
 }

@@ -192,13 +192,6 @@ func TestSigns(t *testing.T) {
 			t.Errorf("dc%d falls with the column that orients it", k+1)
 		}
 	}
-	// A line is symmetric, so its ends tie and the first row decides.
-	for _, step := range []float64{1, -1} {
-		line := tabulate(50, func(i int) []float64 { return []float64{step * float64(i)} })
-		if first := mustFit(t, line, Options{Neighbors: 5}).Coordinates().At(0, 0); first <= 0 {
-			t.Errorf("the first row of a line has dc1 = %g", first)
-		}
-	}
 }
 
 func TestAccuracyAndTime(t *testing.T) {

@@ -6,7 +6,8 @@ package engine
 //	solve     bridges and α, and then the eigenpairs
 //	finish    signs, checks and notices (finish.go)
 //
-// automatic.go repeats the first two until it has found N, and wide.go runs them on a sample.
+// wide.go runs the first two on a sample, and automatic.go chooses N by doing so for several. Under α,
+// rates.go chooses N.
 
 import (
 	"context"

@@ -76,8 +76,8 @@ func (matrixOrigin) prepare(context.Context, mat.Matrix) (*points.Points, notice
 
 // A coverage says which of a map's rows its kernel has.
 type coverage interface {
-	// wholeKernel returns a kernel of all rows, or the reason why there is none.
-	wholeKernel(ctx context.Context) (*kernel.Kernel, error)
+	// whole returns a model whose kernel has all rows, or the reason why there is none.
+	whole(ctx context.Context) (*model.Model, error)
 	// landmarks returns the number of distinct rows from which the map was estimated, or 0.
 	landmarks() int
 	// fitted returns the rows of the kernel, and the spectrum on its nodes.
@@ -90,19 +90,39 @@ type everyRow struct {
 	rows *search.Rows
 }
 
-func (c everyRow) wholeKernel(context.Context) (*kernel.Kernel, error) { return c.Kernel, nil }
-func (everyRow) landmarks() int                                        { return 0 }
-func (c everyRow) fitted() (*search.Rows, *spectrum.Spectrum)          { return c.rows, c.Spectrum }
+func (c everyRow) whole(context.Context) (*model.Model, error) { return c.Model, nil }
+func (everyRow) landmarks() int                                { return 0 }
+func (c everyRow) fitted() (*search.Rows, *spectrum.Spectrum)  { return c.rows, c.Spectrum }
 
 // landmarkRows is the coverage of a map that was estimated from a sample.
 type landmarkRows struct {
 	*model.Model
 	sample *search.Rows
+	origin tableOrigin
+	exact  *lazy[*model.Model]
 }
 
-func (landmarkRows) wholeKernel(context.Context) (*kernel.Kernel, error) {
-	return nil, kernel.ErrLandmarks
+// whole fits the exact map that the landmarks stand in for, if the engine chose them and that map is
+// of moderate size.
+func (c landmarkRows) whole(ctx context.Context) (*model.Model, error) {
+	const mostPairs = 50e6 // of a row and a neighbour, which take about 2 GB
+	opt := c.origin.options
+	if opt.edges != automaticN || opt.Landmarks != 0 || float64(c.Estimate.Neighbors)*float64(len(c.origin.rows.First)) > mostPairs {
+		return nil, kernel.ErrLandmarks
+	}
+	return c.exact.get(func() (*model.Model, error) {
+		opt.Share, opt.Landmarks = c.Share, AllLandmarks
+		if opt.global { // The points of the space have any field of directed diffusion already.
+			opt.Epsilon, opt.Bandwidth, opt.Directed = c.Kernel.Rule.Epsilon, "", ""
+		}
+		m, err := c.origin.space().fit(ctx, opt)
+		if err != nil {
+			return nil, err
+		}
+		return m.coverage.whole(ctx)
+	})
 }
+
 func (c landmarkRows) landmarks() int { return len(c.Kernel.Degree) }
 
 func (c landmarkRows) fitted() (*search.Rows, *spectrum.Spectrum) {
@@ -113,7 +133,7 @@ func (c landmarkRows) fitted() (*search.Rows, *spectrum.Spectrum) {
 type weightedRows struct {
 	*model.Model
 	all, weighted *search.Rows
-	whole         *lazy[*kernel.Kernel]
+	extended      *lazy[*model.Model]
 }
 
 func (weightedRows) landmarks() int { return 0 }
@@ -122,13 +142,14 @@ func (c weightedRows) fitted() (*search.Rows, *spectrum.Spectrum) {
 	return c.weighted, c.Spectrum.Restricted(&c.Kernel.Nodes, c.WeightedRows)
 }
 
-func (c weightedRows) wholeKernel(ctx context.Context) (*kernel.Kernel, error) {
-	return c.whole.get(func() (*kernel.Kernel, error) {
+func (c weightedRows) whole(ctx context.Context) (*model.Model, error) {
+	return c.extended.get(func() (*model.Model, error) {
 		extension, err := kernel.NewExtension(ctx, c.Kernel, c.weighted, knn.Options{Threads: c.Kernel.Threads})
 		if err != nil {
 			return nil, err
 		}
-		return extension.WholeKernel(ctx, c.all, c.WeightedRows, c.Spectrum.Nodes)
+		k, err := extension.WholeKernel(ctx, c.all, c.WeightedRows, c.Spectrum.Nodes)
+		return &model.Model{Kernel: k, Spectrum: c.Spectrum}, err
 	})
 }
 
@@ -141,9 +162,9 @@ func newMap(opt settings, parts *model.Model, rows, kernelRows *search.Rows) *Ma
 	}
 	switch {
 	case parts.Estimate != nil:
-		m.coverage = landmarkRows{parts, kernelRows}
+		m.coverage = landmarkRows{parts, kernelRows, tableOrigin{parts, opt, rows}, new(lazy[*model.Model])}
 	case parts.WeightedRows != nil:
-		m.coverage = weightedRows{parts, rows, kernelRows, new(lazy[*kernel.Kernel])}
+		m.coverage = weightedRows{parts, rows, kernelRows, new(lazy[*model.Model])}
 	}
 	return m
 }

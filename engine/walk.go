@@ -10,34 +10,40 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/input"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
+	"github.com/diffmap/diffmap/engine/internal/model"
 )
 
 // A Walk is the Markov chain M = D⁻¹K behind a map. Its methods take and return input rows.
 type Walk struct {
 	kernelHandle // to no kernel in a landmark map
 	nodes        *kernel.Nodes
+	steps        coverage // has the kernel on which steps are taken
 }
 
 type kernelHandle = kernel.Handle
 
-func walkOn(k *kernel.Kernel) *Walk { return &Walk{kernelHandle: k.Handle(), nodes: &k.Nodes} }
+func walkOn(k *kernel.Kernel) *Walk {
+	return &Walk{kernelHandle: k.Handle(), nodes: &k.Nodes, steps: everyRow{Model: &model.Model{Kernel: k}}}
+}
 
 // Walk returns the Markov chain whose eigenvectors make the map.
 func (m *Map) Walk() *Walk {
-	k, err := m.coverage.wholeKernel(context.Background())
-	if err != nil { // Its steps report that.
-		return &Walk{nodes: m.model.Spectrum.Nodes}
+	if m.Landmarks() == 0 {
+		if whole, err := m.coverage.whole(context.Background()); err == nil { // The first step reports a failure.
+			return walkOn(whole.Kernel)
+		}
 	}
-	return walkOn(k)
+	return &Walk{nodes: m.model.Spectrum.Nodes, steps: m.coverage}
 }
 
 // WalkWithoutBridges returns the walk that never leaves the piece it starts in.
 func (m *Map) WalkWithoutBridges(ctx context.Context) (*Walk, error) {
-	k, err := m.coverage.wholeKernel(ctx)
+	whole, err := m.coverage.whole(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if k, err = k.WithoutBridges(ctx); err != nil {
+	k, err := whole.Kernel.WithoutBridges(ctx)
+	if err != nil {
 		return nil, err
 	}
 	return walkOn(k), nil
@@ -54,10 +60,11 @@ func (w *Walk) Stationary() []float64 {
 
 // Diffuse returns M^steps·signal, where signal has one row for each row of the table.
 func (w *Walk) Diffuse(ctx context.Context, signal mat.Matrix, steps int) (*mat.Dense, error) {
-	k := kernel.Of(w)
-	if k == nil {
-		return nil, kernel.ErrLandmarks
+	whole, err := w.steps.whole(ctx)
+	if err != nil {
+		return nil, err
 	}
+	k := whole.Kernel
 	if input.IsNil(signal) {
 		return nil, errors.New("there is no signal to diffuse")
 	}
@@ -89,7 +96,11 @@ func (w *Walk) Diffuse(ctx context.Context, signal mat.Matrix, steps int) (*mat.
 // Transitions returns a row of M^steps: the chance of standing on each row so many steps after
 // leaving the given one.
 func (w *Walk) Transitions(ctx context.Context, row, steps int) ([]float64, error) {
-	chances := w.Stationary()
+	whole, err := w.steps.whole(ctx)
+	if err != nil {
+		return nil, err
+	}
+	chances := walkOn(whole.Kernel).Stationary()
 	if err := kernel.CheckRows(len(chances), row); err != nil {
 		return nil, err
 	}

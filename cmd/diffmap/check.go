@@ -67,7 +67,7 @@ func refuseGiven(reason string, groups ...group) (err error) {
 	for _, g := range groups {
 		g.VisitAll(func(flag *pflag.Flag) {
 			if flag.Changed && err == nil {
-				err = fmt.Errorf("--%s does not apply: %s", flag.Name, reason)
+				err = notice.Refusef(notice.BadOption, "{%s} does not apply: %s", flag.Name, reason)
 			}
 		})
 	}

@@ -157,7 +157,7 @@ func (j *job) saveStationary(m *engine.Map) error {
 }
 
 func inFile(path string, err error) error {
-	if err == nil || path == "-" {
+	if err == nil || path == "-" || caller == notice.Python { // Python's files are temporary.
 		return err
 	}
 	return fmt.Errorf("%s: %w", path, err)

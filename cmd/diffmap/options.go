@@ -69,7 +69,7 @@ func (j *job) graphOptions() group {
 		f.Float64Var(&o.Alpha, "alpha", 0, "divide out the density by this `POWER`, up to 1; 0.5 gives the slow modes of a dynamics")
 		f.Var(parsed{parse: j.setRowWeights}, "row-weights", "weigh the rows by a `COL`, such as a survey's weights, or by an array in w.npy")
 		f.StringVar(&o.Directed, "directed", "", "diffuse along the level sets of this `COL`; needs a global ε")
-		f.BoolVar(&j.graph, "graph", false, "FILE is no table but a symmetric affinity matrix (.mtx, or SciPy's .npz)")
+		f.BoolVar(&j.graph, "graph", false, "FILE is a symmetric matrix of affinities, dense or sparse")
 		f.BoolVar(&j.distances, "distances", false, "FILE is a square matrix of distances, dense or sparse")
 		f.StringVar(&j.neighborsFrom, "neighbors-from", "", "merge the parts that 'diffmap neighbors --shard' wrote to `DIR`")
 		rare(f, "alpha", "landmarks", "radius", "kernel", "directed", "graph", "distances", "neighbors-from")

@@ -14,6 +14,6 @@ const (
 	Share = 1e-13
 	// Underflow is the least squared distance or weight that is still far from underflow.
 	Underflow = 0x1p-960
-	// Leading is the part of a component's largest entry from which the first row decides its sign.
+	// Leading is the part of a component's largest entry from which others tie with it for deciding its sign.
 	Leading = 1 - 1e-4
 )

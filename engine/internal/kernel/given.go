@@ -75,7 +75,8 @@ func copyGraph(affinity *sparse.CSR) (g laplacian.Graph, err error) {
 			case j < 0 || j >= raw.J:
 				return g, notice.Refusef(BadGraph, "row %d of the graph has an entry in column %d of %d", words.RowNumber(i), words.RowNumber(j), raw.J)
 			case !vec.NotNegative(weight):
-				return g, notice.Refusef(BadGraph, "the graph has %g in row %d, column %d; affinities must be finite and not negative", weight, words.RowNumber(i), words.RowNumber(j))
+				return g, notice.Refusef(BadGraph, "the graph has %g in row %d, column %d; affinities must be finite and not negative. "+
+					"Of correlations r, set the negative ones to 0, take |r|, or give 1 − r to {distances}", weight, words.RowNumber(i), words.RowNumber(j))
 			case j == i:
 				g.Loop[i] += weight
 			case weight > 0:

@@ -58,6 +58,7 @@ func BuildInPlace(ctx context.Context, rule Rule, graph search.Graph, pointOfRow
 		Graph: laplacian.Graph{Start: edges.Start, Index: edges.Index, Weight: edges.Dist2, Loop: make([]float64, n)},
 		Rule:  rule, Alpha: rule.Generator.Alpha, Reach2: reach2, Threads: threads,
 	}
+	k.point = edges.Order
 	remote := k.remoteTies(reach2)
 	k.Rule.FarRemoteness = k.farRemoteness()
 	weigh := k.weigh

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -22,6 +23,7 @@ type Nodes struct {
 	RowWeights []float64
 	mass       []float64 // node → the sum of its RowWeights; nil without those
 	factor     []float64 // node → its Weight; nil if all are 1
+	point      []int32   // node → its distinct point; nil if that has the same number
 
 	// Piece is each node's piece of the graph before bridging. The first MappedPieces shape the map,
 	// and are numbered from the largest. Any further ones are stranded: see [Nodes.Stranded].
@@ -84,35 +86,37 @@ func (n *Nodes) Stranded(node int) bool { return int(n.Piece[node]) >= n.MappedP
 // PieceCount returns the number of pieces before bridging, the stranded ones included.
 func (n *Nodes) PieceCount() int { return int(slices.Max(n.Piece)) + 1 }
 
+// Rank returns a node's place in the order that breaks ties, which is that of the distinct points. It
+// depends neither on the order of a table's rows nor on the method of the search.
+func (n *Nodes) Rank(node int) int {
+	if n.point == nil {
+		return node
+	}
+	return int(n.point[node])
+}
+
 // NumberPieces renumbers Piece and sets MappedPieces. Pieces go by their input rows, most first, and
-// of equal ones that with the earliest row. But those whose nodes are all tied come last, as stranded.
+// equal ones by their first Rank. But those whose nodes are all tied come last, as stranded.
 func (n *Nodes) NumberPieces(tied func(node int) bool) {
-	count := n.PieceCount()
-	mapped := make([]bool, count)
-	for node, p := range n.Piece {
-		mapped[p] = mapped[p] || !tied(node)
-	}
-	if count == 1 && mapped[0] {
-		n.MappedPieces = 1
-		return
-	}
-	rank, sizes := vec.BySize(len(n.Node), count, func(row int) int { return int(n.Piece[n.Node[row]]) })
-	mappedByRank := make([]bool, len(sizes))
-	for _, p := range n.Piece {
-		mappedByRank[rank[p]] = mapped[p]
-	}
-	number, next := make([]int32, len(sizes)), 0
-	for _, wanted := range []bool{true, false} {
-		n.MappedPieces = next // The second pass leaves what the first has counted.
-		for r, isMapped := range mappedByRank {
-			if isMapped == wanted {
-				number[r] = int32(next)
-				next++
-			}
+	type piece struct{ old, stranded, rows, rank int }
+	pieces := slices.Repeat([]piece{{stranded: 1, rank: math.MaxInt}}, n.PieceCount())
+	for node, old := range n.Piece {
+		p := &pieces[old]
+		p.old, p.rows, p.rank = int(old), p.rows+int(n.Copies[node]), min(p.rank, n.Rank(node))
+		if p.stranded == 1 && !tied(node) {
+			p.stranded = 0
 		}
 	}
-	for node, p := range n.Piece {
-		n.Piece[node] = number[rank[p]]
+	number := make([]int32, len(pieces))
+	pieces = slices.DeleteFunc(pieces, func(p piece) bool { return p.rows == 0 })
+	slices.SortFunc(pieces, func(a, b piece) int { return cmp.Or(a.stranded-b.stranded, b.rows-a.rows, a.rank-b.rank) })
+	n.MappedPieces = 0
+	for place, p := range pieces {
+		number[p.old] = int32(place)
+		n.MappedPieces += 1 - p.stranded
+	}
+	for node, old := range n.Piece {
+		n.Piece[node] = number[old]
 	}
 }
 

@@ -31,29 +31,32 @@ func (s *Spectrum) OrientInPlace(ctx context.Context, c Convention, guide []floa
 	})
 }
 
-// leadingEntry returns the value of the first row that is as good as the largest in size.
-func (s *Spectrum) leadingEntry(value func(node int32) float64) float64 {
-	largest := 0.0
-	for node := range int32(len(s.Nodes.Degree)) {
+// leadingEntry returns the value of largest magnitude. Of nodes that nearly tie, that of lowest rank decides.
+func (s *Spectrum) leadingEntry(value func(node int32) float64) (leading float64) {
+	nodes, largest, rank := int32(len(s.Nodes.Degree)), 0.0, math.MaxInt
+	for node := range nodes {
 		if size := math.Abs(value(node)); size > largest {
 			largest = size
 		}
 	}
-	for _, node := range s.Nodes.Node {
-		if math.Abs(value(node)) >= largest*cutoff.Leading {
-			return value(node)
+	for node := range nodes {
+		if math.Abs(value(node)) >= largest*cutoff.Leading && s.Nodes.Rank(int(node)) < rank {
+			leading, rank = value(node), s.Nodes.Rank(int(node))
 		}
 	}
-	return 0
+	return leading
 }
 
-// trend returns the covariance of value and guide, over the rows where guide has a number.
+// trend returns the correlation of value and guide, over the rows where guide has a number.
 func (s *Spectrum) trend(value func(node int32) float64, guide []float64) float64 {
-	var x, y []float64
+	var x, y, weights []float64
 	for row, g := range guide {
 		if !math.IsNaN(g) {
 			x, y = append(x, value(s.Nodes.Node[row])), append(y, g)
+			if s.Nodes.RowWeights != nil {
+				weights = append(weights, s.Nodes.RowWeights[row])
+			}
 		}
 	}
-	return stat.Covariance(x, y, nil)
+	return stat.Correlation(x, y, weights)
 }
