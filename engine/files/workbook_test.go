@@ -180,6 +180,7 @@ func TestUncalculatedFormulas(t *testing.T) {
 		{name: "a writer's results stand, but not its zeros", content: sheetOf(t, onLoad, saved), want: "a[1 5] b[7 2] c[7 3]"},
 		{name: "an unknown function", content: sheetOf(t, onLoad, column(zero, "C3+1", "NOVEL(A3)")), want: refusal},
 		{name: "names of a table's columns", content: sheetOf(t, onLoad, column(zero, "T[[#This Row],[a]]*2", "SUM(T[a])")), want: refusal},
+		{name: "an unknown function under IFERROR", content: sheetOf(t, onLoad, column(zero, "IFERROR(NOVEL(A2),0)", "A3")), want: refusal},
 		{name: "dropped", content: sheetOf(t, onLoad, column("%s", unknown, unknown)), opt: files.Options{Drop: []string{"c"}}, want: "a[1 5] b[7 2]"},
 		{name: "totals", content: sheetOf(t, onLoad, sheetXML("", "a|b", "1|7", "5|2", unknown+"|"+unknown)), want: "a[1 5] b[7 2]", note: "2 formulas"},
 	})

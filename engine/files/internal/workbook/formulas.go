@@ -5,6 +5,7 @@ package workbook
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
@@ -16,17 +17,18 @@ import (
 // Uncalculated is the code of the notices about formulas that have no result.
 const Uncalculated notice.Code = "uncalculated"
 
+// unchecked matches formulas that could hide a failure of excelize: those that catch errors, and
+// those that refer to another sheet, whose own formulas are not examined.
+var unchecked = regexp.MustCompile(`(?i)IFERROR|ISERR|ISNUMBER|AGGREGATE|!`)
+
 // calculate gives results to the formulas that have none. If excelize cannot calculate one of them,
 // others may depend on it, so all are emptied and returned.
 func (s *sheet) calculate(ctx context.Context) (uncalculated []cell) {
 	formulas := s.placeholders(ctx)
 	s.calculated = map[cell]bool{}
 	for _, c := range formulas {
-		result, err := s.book.CalcCellValue(s.name, c.name())
-		if err != nil && slices.Contains([]string{"#DIV/0!", "#NUM!", "#N/A"}, err.Error()) { // These are results too.
-			result, err = err.Error(), nil
-		}
-		if err != nil || ctx.Err() != nil {
+		result, ok := s.resultOf(c)
+		if !ok || ctx.Err() != nil {
 			for _, c := range formulas {
 				c.set("")
 			}
@@ -38,18 +40,31 @@ func (s *sheet) calculate(ctx context.Context) (uncalculated []cell) {
 	return nil
 }
 
+func (s *sheet) resultOf(c cell) (result string, ok bool) {
+	if unchecked.MatchString(s.formula(c)) {
+		return "", false
+	}
+	result, err := s.book.CalcCellValue(s.name, c.name())
+	if err != nil { // These errors are results, and mean a missing cell.
+		return err.Error(), slices.Contains([]string{"#DIV/0!", "#NUM!", "#N/A"}, err.Error())
+	}
+	return result, true
+}
+
+// formula returns the formula of a cell, or "" if it has none.
+func (s *sheet) formula(c cell) string {
+	formula, _ := s.book.GetCellFormula(s.name, c.name()) // Only decoding the sheet can fail, which is done.
+	return formula
+}
+
 // placeholders returns the formulas whose saved result is 0 or empty, unless a spreadsheet has
 // calculated the sheet. Then some formula has another result, and the workbook does not ask to be
 // calculated on opening.
 func (s *sheet) placeholders(ctx context.Context) (formulas []cell) {
 	settings, _ := s.book.GetCalcProps() // The workbook's part has been decoded before.
 	requested := settings.FullCalcOnLoad != nil && *settings.FullCalcOnLoad
-	hasFormula := func(c cell) bool {
-		formula, _ := s.book.GetCellFormula(s.name, c.name())
-		return formula != ""
-	}
 	for c := range s.cells(ctx) {
-		if (c.text() == "" || c.text() == "0") && hasFormula(c) {
+		if (c.text() == "" || c.text() == "0") && s.formula(c) != "" {
 			formulas = append(formulas, c)
 		}
 	}
@@ -57,7 +72,7 @@ func (s *sheet) placeholders(ctx context.Context) (formulas []cell) {
 		return formulas
 	}
 	for c := range s.cells(ctx) {
-		if c.text() != "0" && !number.IsMissing(c.text()) && hasFormula(c) {
+		if c.text() != "0" && !number.IsMissing(c.text()) && s.formula(c) != "" {
 			return nil
 		}
 	}

@@ -90,7 +90,7 @@ func reserveMemory(in *source.Input, archive *npy.Archive) error {
 // treeBytes estimates the memory of a decoded part from its XML. In a sheet, excelize fills each row
 // with cells up to the last one that is stored, even if that has only a colour.
 func treeBytes(xml []byte) float64 {
-	const tagBytes, cellBytes = 40, 240 // measured, with what the decoder leaves for the collector
+	const tagBytes, cellBytes = 60, 240 // measured, with what the decoder leaves for the collector
 	cells := 0
 	for row := range bytes.SplitSeq(xml, []byte("row>")) {
 		const reference = `c r="`

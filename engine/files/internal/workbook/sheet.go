@@ -112,7 +112,7 @@ func (s *sheet) padRows(in *source.Input) error {
 		return err
 	}
 	for i, row := range s.rows {
-		s.rows[i].Cells = append(row.Cells, make([]string, width-len(row.Cells))...)
+		s.rows[i].Cells = append(s.rows[i].Cells, make([]string, width-len(row.Cells))...)
 	}
 	return nil
 }
