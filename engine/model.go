@@ -94,7 +94,11 @@ func decodeMap(ctx context.Context, r io.ReaderAt, size int64, resources Resourc
 	if listed := parts.KernelRows(); listed != nil {
 		kernelRows = search.GroupedRows(prepared.Select(listed), parts.Kernel.Node)
 	}
-	rows, err := opt.sorted(ctx, parts.Table, parts.Recipe, search.GroupedRows(prepared, parts.Spectrum.Nodes.Node))
+	cells, err := parts.Recipe.Cells(ctx, parts.Table, opt.Threads)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := search.GroupedRows(prepared, parts.Spectrum.Nodes.Node).Weighted(opt.RowWeights).Sorted(ctx, cells, opt.Threads)
 	if err != nil {
 		return nil, err
 	}

@@ -64,20 +64,15 @@ func NewSpace(ctx context.Context, x mat.Matrix, options Options) (*Space, error
 // distinctRows finds the copies among the prepared rows of a table, and orders the distinct points by
 // their content.
 func (s settings) distinctRows(ctx context.Context, t *table.Table, recipe *prepare.Recipe, prepared *points.Points) (*search.Rows, error) {
-	rows, err := search.NewRows(ctx, prepared, s.Threads)
-	if err != nil {
-		return nil, err
-	}
-	return s.sorted(ctx, t, recipe, rows)
-}
-
-// sorted returns the rows with their weights, and their distinct points in the order of their content.
-func (s settings) sorted(ctx context.Context, t *table.Table, recipe *prepare.Recipe, rows *search.Rows) (*search.Rows, error) {
 	cells, err := recipe.Cells(ctx, t, s.Threads)
 	if err != nil {
 		return nil, err
 	}
-	return rows.Weighted(s.RowWeights).Sorted(ctx, cells, s.Threads)
+	rows, err := search.DistinctRows(ctx, prepared, cells, s.Threads)
+	if err != nil {
+		return nil, err
+	}
+	return rows.Weighted(s.RowWeights), nil
 }
 
 func newSpace(t *table.Table, recipe *prepare.Recipe, rows *search.Rows, opt settings) *Space {

@@ -31,26 +31,6 @@ type Rows struct {
 	index    *knn.Index
 }
 
-// NewRows finds the copies among some points: those that are equal, or equal but for rounding.
-func NewRows(ctx context.Context, p *points.Points, threads int) (*Rows, error) {
-	first, point, err := points.Distinct(ctx, p, threads)
-	if err != nil {
-		return nil, err
-	}
-	exact := newRows(p, first, point)
-	leader, err := alikeRows(ctx, exact.Distinct, threads)
-	if err != nil || leader == nil {
-		return exact, err
-	}
-	group := make([]int32, len(point))
-	for row, equal := range point {
-		group[row] = leader[equal]
-	}
-	rounded := GroupedRows(p, group)
-	rounded.exact = exact
-	return rounded, nil
-}
-
 // DistinctRows finds the copies among prepared points: those that are equal, or equal but for rounding.
 // The result is Sorted by the given cells.
 func DistinctRows(ctx context.Context, p, cells *points.Points, threads int) (*Rows, error) {
