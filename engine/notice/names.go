@@ -2,9 +2,7 @@ package notice
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -76,10 +74,11 @@ func goName(option string) string {
 
 // goSetting writes an option with a value as a Go program sets it.
 func goSetting(option, value string) string {
-	if percent, err := strconv.ParseFloat(strings.TrimSuffix(value, "%"), 64); err == nil && option == "neighbors" && strings.HasSuffix(value, "%") {
-		return fmt.Sprintf("Options.Share = %.3g", percent/100)
+	name := goName(option)
+	if option == "neighbors" && strings.HasSuffix(value, "%") {
+		name = "Options.Share"
 	}
-	return cmp.Or(goSettings[option+" "+value], goName(option)+" = "+literal(value))
+	return cmp.Or(goSettings[option+" "+value], name+" = "+literal(value))
 }
 
 func pythonName(option string) string {

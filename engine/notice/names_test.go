@@ -51,3 +51,10 @@ func TestValuesAreWrittenAsGoTakesThem(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestAPercentageIsAShareInPython(t *testing.T) {
+	got := notice.Phrasef("{neighbors %s}, {max-missing %s}, {row-weights people}", "1.2%", "50%").For(notice.Python)
+	if want := `n_neighbors=0.012, max_missing=0.5, sample_weight="people"`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -74,9 +74,14 @@ func (c Caller) spell(option, value string) string {
 	return goSetting(option, value)
 }
 
-// literal quotes a value that starts as a word does. Numbers, placeholders such as NUMBER and
-// quoted text stay as they are.
+// literal writes a value as Go and Python take it: a percentage as a share, and a word in quotes.
+// Numbers, placeholders such as NUMBER and quoted text stay as they are.
 func literal(value string) string {
+	if number, isPercentage := strings.CutSuffix(value, "%"); isPercentage {
+		if percent, err := strconv.ParseFloat(number, 64); err == nil {
+			return fmt.Sprintf("%.3g", percent/100)
+		}
+	}
 	if value != "" && 'a' <= value[0] && value[0] <= 'z' {
 		return strconv.Quote(value)
 	}
