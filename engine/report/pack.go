@@ -290,7 +290,7 @@ func (c *contents) bytes() (total int) {
 func (c *contents) payload(ctx context.Context) (payload template.HTML, offset int, err error) {
 	var text strings.Builder
 	encoder := base64.NewEncoder(base64.StdEncoding, &text)
-	zip, _ := gzip.NewWriterLevel(encoder, gzip.BestSpeed) // The level is valid.
+	zip, _ := gzip.NewWriterLevel(encoder, gzip.DefaultCompression) // The level is valid.
 	for _, b := range c.blocks() {
 		b.Offset = offset
 		offset += len(b.data)
