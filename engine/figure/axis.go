@@ -56,17 +56,9 @@ func (a axis) ticks(length vg.Length, room func(label string) vg.Length) []view.
 	}
 }
 
-func (a axis) ticksAcross(length vg.Length) []view.Tick {
-	return a.ticks(length, func(label string) vg.Length { return labelStyle(draw.XLeft).Width(label) + 2*gap })
-}
-
-func (a axis) ticksUp(length vg.Length) []view.Tick {
-	return a.ticks(length, func(string) vg.Length { return 1.3 * lineHeight })
-}
-
-// wrappedTitle returns the title in lines of at most the given length.
-func (a axis) wrappedTitle(length vg.Length) string {
-	return fit(a.title, axisTitleStyle(0), length, mostTitleLines)
+// titleHeight returns the height of the title, wrapped for a cell of the given length.
+func (a axis) titleHeight(cell vg.Length) vg.Length {
+	return axisTitleStyle(0).Height(fit(a.title, axisTitleStyle(0), titleLength*cell, mostTitleLines))
 }
 
 func axisTitleStyle(rotation float64) draw.TextStyle {
@@ -77,12 +69,12 @@ func axisTitleStyle(rotation float64) draw.TextStyle {
 
 // heightBelow returns the room that drawBelow needs in a cell of the given width.
 func (a axis) heightBelow(cell vg.Length) vg.Length {
-	return tickLength + lineHeight + 2*gap + axisTitleStyle(0).Height(a.wrappedTitle(titleLength*cell))
+	return tickLength + lineHeight + 2*gap + a.titleHeight(cell)
 }
 
 // widthBeside returns the room that an upright axis needs in a cell of the given height.
 func (a axis) widthBeside(cell vg.Length) vg.Length {
-	return a.ticksWidth() + gap + axisTitleStyle(0).Height(a.wrappedTitle(titleLength*cell))
+	return a.ticksWidth() + gap + a.titleHeight(cell)
 }
 
 // ticksWidth returns the room that the ticks of an upright axis need, with their labels.
@@ -97,7 +89,7 @@ func (a axis) ticksWidth() vg.Length {
 // drawBelow draws the axis along the bottom of c, within the given room.
 func (a axis) drawBelow(c draw.Canvas, room vg.Length) {
 	c.StrokeLine2(thinLine, c.Min.X, c.Min.Y, c.Max.X, c.Min.Y)
-	for _, tick := range a.ticksAcross(c.Size().X) {
+	for _, tick := range a.ticks(c.Size().X, func(label string) vg.Length { return labelStyle(draw.XLeft).Width(label) + 2*gap }) {
 		x := c.X(a.share(tick.Value))
 		c.StrokeLine2(thinLine, x, c.Min.Y, x, c.Min.Y-tickLength)
 		c.FillText(labelStyle(draw.XCenter), vg.Point{X: x, Y: c.Min.Y - tickLength - lineHeight/2}, tick.Label)
@@ -121,7 +113,7 @@ func (a axis) drawUpright(c draw.Canvas, x, side, room vg.Length) {
 		labels.XAlign = draw.XRight
 		title.YAlign = draw.YBottom
 	}
-	for _, tick := range a.ticksUp(c.Size().Y) {
+	for _, tick := range a.ticks(c.Size().Y, func(string) vg.Length { return 1.3 * lineHeight }) {
 		y := c.Y(a.share(tick.Value))
 		c.StrokeLine2(thinLine, x, y, x+side*tickLength, y)
 		c.FillText(labels, vg.Point{X: x + side*(tickLength+gap), Y: y}, tick.Label)

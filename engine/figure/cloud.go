@@ -4,7 +4,7 @@ package figure
 // be a blot that looks the same with ten rows on a spot as with ten thousand. So the density around
 // each dot is estimated first, and its logarithm sets how strong the dot's colour is. On the ground
 // the density sets the size instead: dots shrink in towns, so that they do not hide each other, and
-// grow in the country, which they stand for.
+// grow where each stands for more land.
 
 import (
 	"context"
@@ -67,7 +67,7 @@ func (c cloud) draw(ctx context.Context, f frame) {
 	var rows []int
 	var centers []vg.Point
 	for row := range c.x {
-		if center := f.at(c.x[row], c.y[row]); f.Contains(center) && !math.IsNaN(c.x[row]+c.y[row]) {
+		if center := f.at(c.x[row], c.y[row]); f.shows(center) {
 			rows = append(rows, row)
 			centers = append(centers, center)
 		}

@@ -37,15 +37,15 @@ func compose(source, fitted *view.Source, opt Options) (*Figure, error) {
 	if c.places != nil {
 		c.areas = areasOf(c.places, source.Weights, c.order)
 	}
+	opt = c.withDefaults(opt.merged())
 	var err error
 	c.highlights, err = c.highlight(opt)
 	if err != nil {
 		return nil, err
 	}
-	axes, colors := c.choose(opt)
 	f := &Figure{title: opt.Title, pathKey: c.highlights.key}
-	for _, color := range colors {
-		g, err := c.group(axes, color)
+	for _, color := range opt.Colors {
+		g, err := c.group(opt.Axes, color)
 		if err != nil {
 			return nil, err
 		}
@@ -56,27 +56,25 @@ func compose(source, fitted *view.Source, opt Options) (*Figure, error) {
 	return f, nil
 }
 
-// choose returns the axes and the colours, with their defaults. Empty names are left to Resolve.
-func (c composer) choose(opt Options) (axes [][2]string, colors []string) {
-	axes, colors = opt.givenAxes(), opt.givenColors()
-	switch {
-	case len(axes) > 0:
-	case c.places != nil:
-		axes = [][2]string{Ground}
-	default:
-		axes = [][2]string{{}}
+// withDefaults returns options with at least one pair of axes and one colour. Empty names are left to Resolve.
+func (c composer) withDefaults(opt Options) Options {
+	if len(opt.Axes) == 0 {
+		opt.Axes = [][2]string{{}}
+		if c.places != nil {
+			opt.Axes[0] = Ground
+		}
 	}
 	switch {
-	case len(colors) > 0:
+	case len(opt.Colors) > 0:
 	case len(opt.Columns) > 0:
-		colors = []string{opt.Columns[0].Name}
-	case slices.Contains(axes, Ground):
-		first, _ := c.source.Resolve(view.Choice{}) // the defaults always exist
-		colors = []string{first.X}
+		opt.Colors = []string{opt.Columns[0].Name}
+	case slices.Contains(opt.Axes, Ground):
+		first, _ := c.source.Resolve(view.Choice{}) // The defaults always exist.
+		opt.Colors = []string{first.X}
 	default:
-		colors = []string{""}
+		opt.Colors = []string{""}
 	}
-	return axes, colors
+	return opt
 }
 
 func (c composer) group(axes [][2]string, color string) (group, error) {
@@ -90,12 +88,7 @@ func (c composer) group(axes [][2]string, color string) (group, error) {
 		l.add("fitted", view.Gray)
 	}
 	for _, pair := range axes {
-		var p panel
-		if pair == Ground {
-			p, err = c.groundPanel(colors, onlyGround)
-		} else {
-			p, err = c.scatterPanel(pair, colors)
-		}
+		p, err := c.panel(pair, colors, onlyGround)
 		if err != nil {
 			return group{}, err
 		}
@@ -106,7 +99,7 @@ func (c composer) group(axes [][2]string, color string) (group, error) {
 
 func (c composer) coloring(name string, onlyGround bool) (coloring, error) {
 	switch {
-	case name == "" && c.highlights.isEmpty():
+	case name == "" && c.highlights.marks == nil && c.highlights.paths == nil:
 		return coloring{shades: plainShades}, nil
 	case name == "":
 		return coloring{shades: grayShades}, nil
@@ -132,18 +125,17 @@ func (c composer) titled(column table.Label) table.Label {
 	return column
 }
 
-func (c composer) scatterPanel(pair [2]string, colors coloring) (panel, error) {
+func (c composer) panel(pair [2]string, colors coloring, onlyGround bool) (panel, error) {
+	if pair == Ground {
+		return c.groundPanel(colors, onlyGround)
+	}
 	choice, err := c.source.Resolve(view.Choice{X: pair[0], Y: pair[1]})
 	if err != nil {
 		return panel{}, err
 	}
 	x := c.titled(c.source.Column(choice.X, c.order))
 	y := c.titled(c.source.Column(choice.Y, c.order))
-	p := panel{
-		rows:       cloud{x: x.Values, y: y.Values, coloring: colors},
-		behind:     c.fittedCloud(choice),
-		highlights: c.highlights,
-	}
+	p := panel{rows: cloud{x: x.Values, y: y.Values, coloring: colors}, behind: c.fittedCloud(choice), highlights: c.highlights}
 	p.x = axisFor(x.Name, slices.Concat(p.rows.x, p.behind.x))
 	p.y = axisFor(y.Name, slices.Concat(p.rows.y, p.behind.y))
 	if c.limits != nil {

@@ -43,8 +43,6 @@ const (
 	gapFactor = 1.5
 )
 
-func (h highlights) isEmpty() bool { return h.marks == nil && h.paths == nil }
-
 // highlight returns the marks and paths that opt asks for.
 func (c composer) highlight(opt Options) (highlights, error) {
 	marked, tested, err := c.marked(opt.Mark)
@@ -65,7 +63,7 @@ func (c composer) highlight(opt Options) (highlights, error) {
 	// If the dots are coloured by the same groups, a path has the colour of its dots.
 	var dots []view.Color
 	isGroup := func(name string) bool { found, _ := c.source.Find(name); return found == group.Name }
-	if slices.ContainsFunc(opt.givenColors(), isGroup) {
+	if slices.ContainsFunc(opt.Colors, isGroup) {
 		dots = colorBy(group, h.named...).colors
 	}
 	colorOf := map[string]view.Color{}

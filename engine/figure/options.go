@@ -13,9 +13,9 @@ import (
 
 // The codes of this package's refusals, besides [notice.BadOption].
 const (
-	BadColumn              = view.BadColumn
-	NoneMarked notice.Code = "figure_none_marked"
-	TooSmall   notice.Code = "figure_too_small"
+	BadColumn  notice.Code = view.BadColumn       // "view_column": a column is absent, or an axis holds text
+	NoneMarked notice.Code = "figure_none_marked" // no row meets the tests of Options.Mark
+	TooSmall   notice.Code = "figure_too_small"   // Options.Size leaves no room for the panels
 )
 
 // Options say what a figure shows. The zero value shows dc1 against dc2.
@@ -65,12 +65,12 @@ func (o Options) Validate() error {
 	refuse := func(format string, args ...any) error { return notice.Refusef(notice.BadOption, format, args...) }
 	within := func(inches float64) bool { return 1 <= inches && inches <= mostInches }
 	rising := func(low, high float64) bool { return low < high && vec.Finite(high-low) }
-	switch panels := max(1, len(o.givenAxes())) * max(1, len(o.givenColors())); {
+	switch panels := max(1, len(o.merged().Axes)) * max(1, len(o.merged().Colors)); {
 	case o.Size != nil && (len(o.Size) != 2 || !within(o.Size[0]) || !within(o.Size[1])):
 		return refuse("{size} takes a width and a height in inches, from 1 to %d, such as 6,4.2", mostInches)
 	case o.Limits != nil && (len(o.Limits) != 4 || !rising(o.Limits[0], o.Limits[1]) || !rising(o.Limits[2], o.Limits[3])):
 		return refuse("{limits} takes four numbers X0,X1,Y0,Y1, with X0 below X1 and Y0 below Y1")
-	case o.Paths != nil && len(o.Paths) != 2:
+	case o.Paths != nil && (len(o.Paths) != 2 || slices.Contains(o.Paths, "")):
 		return refuse("{paths} takes a column of groups and one to order them by, such as country,year")
 	case panels > mostPanels:
 		return refuse("{axes} and {color} ask for %d panels, and a figure holds %d", panels, mostPanels)
@@ -83,53 +83,39 @@ func (o Options) Validate() error {
 	return nil
 }
 
-func (o Options) givenAxes() [][2]string {
-	if o.X == "" && o.Y == "" {
-		return o.Axes
+// merged returns the options with X, Y and Color moved to the front of Axes and Colors.
+func (o Options) merged() Options {
+	if o.X != "" || o.Y != "" {
+		o.Axes = append([][2]string{{o.X, o.Y}}, o.Axes...)
 	}
-	return append([][2]string{{o.X, o.Y}}, o.Axes...)
+	if o.Color != "" {
+		o.Colors = append([]string{o.Color}, o.Colors...)
+	}
+	o.X, o.Y, o.Color = "", "", ""
+	return o
 }
 
-func (o Options) givenColors() []string {
-	if o.Color == "" {
-		return o.Colors
-	}
-	return append([]string{o.Color}, o.Colors...)
-}
-
-// A mention is the name of a column in an option.
-type mention struct {
-	option notice.Phrase
-	column string
-}
-
-func (o Options) mentions() (all []mention) {
-	add := func(option notice.Phrase, columns ...string) {
-		for _, column := range columns {
-			all = append(all, mention{option, column})
-		}
-	}
-	for _, pair := range o.givenAxes() {
+// mentions returns the columns that each option names, by the option's name.
+func (o Options) mentions() map[string][]string {
+	o = o.merged()
+	columns := map[string][]string{"color": o.Colors, "paths": o.Paths}
+	for _, pair := range o.Axes {
 		if pair != Ground {
-			add(notice.Phrasef("{axes}"), slices.DeleteFunc(pair[:], func(name string) bool { return name == "" })...)
+			columns["axes"] = append(columns["axes"], slices.DeleteFunc(pair[:], func(name string) bool { return name == "" })...)
 		}
 	}
-	add(notice.Phrasef("{color}"), o.givenColors()...)
-	add(notice.Phrasef("{paths}"), o.Paths...)
 	for _, test := range o.Mark {
 		if condition, err := table.ParseCondition(test); err == nil {
-			add(notice.Phrasef("{mark}"), condition.Column)
+			columns["mark"] = append(columns["mark"], condition.Column)
 		}
 	}
-	return all
+	return columns
 }
 
 // Names returns the columns that the options name, which reading must not leave out.
-func (o Options) Names() (names []string) {
-	for _, m := range o.mentions() {
-		names = append(names, m.column)
-	}
-	return names
+func (o Options) Names() []string {
+	m := o.mentions()
+	return slices.Concat(m["axes"], m["color"], m["paths"], m["mark"])
 }
 
 // CheckNames finds a misspelt column once the table is read, and so before the long work of a fit.
@@ -143,12 +129,12 @@ func (o Options) CheckNames(t *table.Table, isResult func(name string) bool) err
 			names = append(names, label.Name)
 		}
 	}
-	for _, m := range o.mentions() {
-		if isResult(m.column) || principalName.MatchString(m.column) || mayBeVariable(m.column, t) {
-			continue
-		}
-		if _, err := table.FindOne(names, names, m.column); err != nil {
-			return notice.Refusef(BadColumn, "%s: %w", m.option, err)
+	for _, option := range []string{"axes", "color", "paths", "mark"} {
+		for _, column := range o.mentions()[option] {
+			_, err := table.FindOne(names, names, column)
+			if err != nil && !isResult(column) && !principalName.MatchString(column) && !mayBeVariable(column, t) {
+				return notice.Refusef(BadColumn, "{"+option+"}: %w", err)
+			}
 		}
 	}
 	return nil

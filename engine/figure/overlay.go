@@ -43,7 +43,7 @@ func (h highlights) draw(ctx context.Context, f frame, rows cloud) {
 			}
 		}
 	}
-	marks := slices.DeleteFunc(slices.Clone(h.marks), func(m mark) bool { return !isInside(f, at(m.row)) })
+	marks := slices.DeleteFunc(slices.Clone(h.marks), func(m mark) bool { return !f.shows(at(m.row)) })
 	radius := ringRadius
 	if h.paths != nil {
 		radius = ringOnPath
@@ -60,9 +60,6 @@ func (h highlights) draw(ctx context.Context, f frame, rows cloud) {
 	}
 	drawNames(f, marks, at, radius)
 }
-
-// isInside reports whether a point lies in the frame. A row without a position does not.
-func isInside(f frame, p vg.Point) bool { return !math.IsNaN(float64(p.X+p.Y)) && f.Contains(p) }
 
 // draw joins the rows, with dashes across gaps. One of a few paths is bold, and has arrows.
 func (p path) draw(f frame, at func(row int) vg.Point, bold bool) {

@@ -31,6 +31,9 @@ type frame struct {
 
 func (f frame) at(x, y float64) vg.Point { return vg.Point{X: f.X(f.x.share(x)), Y: f.Y(f.y.share(y))} }
 
+// shows reports whether a point lies in the frame. A row without a position does not.
+func (f frame) shows(p vg.Point) bool { return !math.IsNaN(float64(p.X+p.Y)) && f.Contains(p) }
+
 // aspect returns the height of a geographic map over its width.
 func (p panel) aspect() vg.Length { return vg.Length((p.y.high - p.y.low) / (p.x.high - p.x.low)) }
 
@@ -47,8 +50,11 @@ func (p panel) draw(ctx context.Context, c draw.Canvas, room insets) {
 		c = draw.Crop(c, spareX, -spareX, spareY, -spareY)
 	}
 	c.Rectangle = vg.Rectangle{Min: snap(c.Min), Max: snap(c.Max)}
-	f := frame{c, p.x, p.y}
-	if size := c.Size(); pixelsOf(c) == nil && p.parts() > maxVectorPoints && min(size.X, size.Y) > 0 {
+	f, parts := frame{c, p.x, p.y}, len(p.rows.x)+len(p.behind.x)
+	if p.ground != nil {
+		parts = len(p.ground.areas) + len(p.ground.spots.x)
+	}
+	if size := c.Size(); pixelsOf(c) == nil && parts > maxVectorPoints && min(size.X, size.Y) > 0 {
 		picture := newPicture(size.X, size.Y)
 		p.drawRows(ctx, frame{draw.New(vgimg.PngCanvas{Canvas: picture}), p.x, p.y})
 		c.DrawImage(c.Rectangle, picture.Image())
@@ -60,14 +66,6 @@ func (p panel) draw(ctx context.Context, c draw.Canvas, room insets) {
 		p.x.drawBelow(c, room.bottom)
 		p.y.drawBeside(c, room.left)
 	}
-}
-
-// parts returns the number of dots and areas.
-func (p panel) parts() int {
-	if p.ground != nil {
-		return len(p.ground.areas) + len(p.ground.spots.x)
-	}
-	return len(p.rows.x) + len(p.behind.x)
 }
 
 func (p panel) drawRows(ctx context.Context, f frame) {

@@ -2,7 +2,7 @@ package figure
 
 // This file sets the fonts, and makes users' text fit. A text that is too long is wrapped. If that is
 // not enough it loses words, first those that it shares with most of the other names in its list,
-// since they tell it from none of them.
+// since those do not help to tell the names apart.
 
 import (
 	"cmp"

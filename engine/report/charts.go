@@ -30,8 +30,8 @@ type mark struct {
 
 const (
 	chartWidth, chartHeight = 400, 190 // as in the template
-	mostComponentTicks      = 16       // have room for two digits each
-	mostPowerTicks          = 8        // have room for numbers such as 0.0001
+	mostComponentTicks      = 16       // So many ticks have room for two digits each.
+	mostPowerTicks          = 8        // So many have room for numbers such as 0.0001.
 )
 
 // scale returns a function from values to pixels, for an axis that shows the given ones.
@@ -68,8 +68,8 @@ func spectrumChart(gaps []float64, components []explain.Component) chart {
 }
 
 // kernelChart plots a value of the curve of kernel sums against ε, on a logarithmic axis. Each ε that
-// was tried gets a dot with its verdict, and each guess a rule.
-func kernelChart(r *scan.Result, guesses []guess, label string, value func(engine.KernelSum) float64) chart {
+// was tried gets a dot with its verdict, and each of the two rules of thumb for ε an upright line.
+func kernelChart(r *scan.Result, label string, value func(engine.KernelSum) float64) chart {
 	c := chart{XLabel: "ε", YLabel: label}
 	var logs, values []float64
 	for _, sum := range r.KernelSums {
@@ -103,29 +103,19 @@ func kernelChart(r *scan.Result, guesses []guess, label string, value func(engin
 		c.Dots = append(c.Dots, mark{X: x(at), Y: y(value), Label: label, Hollow: sound < 0, Bad: sound < 0})
 	}
 	const lineHeight = 16
-	for i, g := range guesses {
-		if at := math.Log10(g.Epsilon); span.Min <= at && at <= span.Max {
-			c.Rules = append(c.Rules, mark{X: x(at), Y: chartHeight - lineHeight*(float64(i)+0.5), Label: g.Name, Bad: g.Broken})
+	for i, epsilon := range []float64{r.NearestEpsilon, r.KernelSums.Steepest().Epsilon} {
+		if at := math.Log10(epsilon); span.Min <= at && at <= span.Max {
+			c.Rules = append(c.Rules, mark{X: x(at), Y: chartHeight - lineHeight*(float64(i)+0.5), Label: []string{"nearest", "steepest"}[i], Bad: r.Breaks(epsilon)})
 		}
 	}
 	return c
 }
 
-// A traitBar is a variable that sets a group apart. Its Length runs from −1 to 1.
-type traitBar struct {
-	explain.Difference
-	Length float64
-}
-
-// leastFullBar is the smallest difference, in deviations, that fills a bar. So a group that hardly
-// differs has short ones.
-const leastFullBar = 2
-
-// traitBars lists traits from the highest to the lowest.
+// traitBars lists traits from the highest to the lowest, each with the length of its bar from −1 to 1.
 func traitBars(traits explain.Traits) (bars []traitBar) {
 	all := slices.Concat(traits.High, traits.Low)
 	slices.Reverse(all[len(traits.High):])
-	full := float64(leastFullBar)
+	full := 2.0 // deviations at least fill a bar, so that a group that hardly differs has short ones
 	for _, d := range all {
 		full = max(full, math.Abs(d.Difference))
 	}
@@ -133,4 +123,9 @@ func traitBars(traits explain.Traits) (bars []traitBar) {
 		bars = append(bars, traitBar{d, d.Difference / full})
 	}
 	return bars
+}
+
+type traitBar struct {
+	explain.Difference
+	Length float64
 }

@@ -23,20 +23,21 @@ const (
 
 // A featurePlan says how much of each feature a page holds.
 type featurePlan struct {
-	width    int  // of a value
-	complete int  // so many of the most wanted features are held for all rows,
-	held     int  // and the others for so many
+	Count    int  // of the features
+	Width    int  // of a value
+	Complete int  // so many of the most wanted features are held for all rows,
+	Held     int  // and the others for so many
 	leaders  bool // whether each row's largest differences are held too
 }
 
 // planFeatures shares bytes among count features, of which the page opens with up to three.
 func (p *packer) planFeatures(count, bytes int) featurePlan {
 	rows := p.page.Rows
-	plan := featurePlan{width: p.width, complete: count, held: rows}
-	if p.width == exact || fine*rows*count <= bytes {
+	plan := featurePlan{Count: count, Width: p.page.Width, Complete: count, Held: rows}
+	if p.page.Width == exact || fine*rows*count <= bytes {
 		return plan
 	}
-	plan.width = coarse
+	plan.Width = coarse
 	if rows*count <= bytes {
 		return plan
 	}
@@ -45,31 +46,31 @@ func (p *packer) planFeatures(count, bytes int) featurePlan {
 		bytes -= rows * leaderBytes
 	}
 	const opening = 3
-	plan.complete = max(opening, int(completeShare*float64(bytes))/rows)
-	plan.held = (bytes - plan.complete*rows) / (count - plan.complete)
+	plan.Complete = max(opening, int(completeShare*float64(bytes))/rows)
+	plan.Held = (bytes - plan.Complete*rows) / (count - plan.Complete)
 	return plan
 }
 
 func (p *packer) addFeatures(ctx context.Context) error {
-	source := p.subject.source
+	source := p.source
 	ranked := rankFeatures(p.subject)
 	plan := p.planFeatures(len(ranked), max(p.budget.total-p.page.bytes(), p.budget.features))
-	p.sayPlan(plan, len(ranked))
+	p.page.Plan = plan
 
 	features := slices.Sorted(slices.Values(ranked))
 	encoded := make([]column, len(features))
-	strip := min(stripWidth, 1+len(features)/parallel.Threads(p.subject.threads))
-	err := parallel.For(ctx, p.subject.threads, len(features), strip, func(_, lo, hi int) {
+	strip := min(stripWidth, 1+len(features)/parallel.Threads(p.threads))
+	err := parallel.For(ctx, p.threads, len(features), strip, func(_, lo, hi int) {
 		for k, values := range source.ReadFeatures(features[lo:hi], p.rows) {
 			j := features[lo+k]
-			held := plan.held
-			if slices.Contains(ranked[:plan.complete], j) {
+			held := plan.Held
+			if slices.Contains(ranked[:plan.Complete], j) {
 				held = len(values)
 			}
 			name := source.Features[j]
 			c := column{Name: p.freeName(name, featureRole), Role: featureRole, Description: source.Describe(name)}
-			c.Unused = slices.Contains(p.subject.found.Unused, name)
-			c.Numbers = encodeNumbers(values, held, plan.width)
+			c.Unused = slices.Contains(p.found.Unused, name)
+			c.Numbers = encodeNumbers(values, held, plan.Width)
 			c.Numbers.Moments = moments.Of(values, p.weights)
 			encoded[lo+k] = c
 		}
@@ -80,20 +81,6 @@ func (p *packer) addFeatures(ctx context.Context) error {
 	}
 	p.page.Leaders, err = p.findLeaders(ctx, features, encoded)
 	return err
-}
-
-// sayPlan puts in words what a plan for count features gives up.
-func (p *packer) sayPlan(plan featurePlan, count int) {
-	if count < p.page.Features {
-		p.sayf("It holds %s: those named below the map, and a random sample of the others.", counted(count, "variable"))
-	}
-	if plan.width != exact && count > 0 {
-		p.sayf("Variables are rounded to one of %s, except for small whole numbers.", counted(int(stepsOf(plan.width))+1, "step"))
-	}
-	if plan.complete < count {
-		p.sayf("The %s that tell most of the components and groups are held for all plotted rows, and the others for %s: the most extreme, and a random sample.",
-			counted(plan.complete, "variable"), counted(plan.held, "row"))
-	}
 }
 
 // rankFeatures returns the features that the page will hold, the most wanted first: those that it

@@ -8,12 +8,13 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/geo"
+	"github.com/diffmap/diffmap/engine/internal/view"
 )
 
 const (
-	gridSteps   = math.MaxUint16 // across all areas: 15 metres for a country of 1,000 km
-	mostCorners = 500_000        // take 2 MB; more would not pan smoothly
-	coarsestGap = 256            // steps of the grid. Skipping corners further apart would show in the whole map.
+	gridSteps   = math.MaxUint16 // The grid spans all areas, so a step is 15 metres for a country of 1,000 km.
+	mostCorners = 500_000        // So many take 2 MB, and more would not pan smoothly.
+	coarsestGap = 256            // Skipping corners that are more steps apart would show in the whole map.
 )
 
 // outlines are the areas of a page.
@@ -40,8 +41,13 @@ func encodeOutlines(places *geo.Places, rows []int) *outlines {
 		ringCounts = append(ringCounts, len(area.Rings))
 		rings = append(rings, area.Rings...)
 	}
-	o := newGrid(rings)
-	if o == nil {
+	var xs, ys []float64
+	for _, point := range slices.Concat(rings...) {
+		xs, ys = append(xs, point.X), append(ys, point.Y)
+	}
+	across, up := view.RangeOf(xs), view.RangeOf(ys)
+	o := &outlines{Origin: [2]float64{across.Min, up.Min}, Unit: max(across.Max-across.Min, up.Max-up.Min) / gridSteps}
+	if o.Unit == 0 {
 		return nil
 	}
 	cornerCounts, corners := o.thin(rings, 1)
@@ -59,33 +65,12 @@ func encodeOutlines(places *geo.Places, rows []int) *outlines {
 		return int(uint16(step))
 	})
 	o.AreaOfRow = wholeBlock(len(rows), len(ringCounts), func(i int) int {
-		if places.AreaOf == nil {
+		if places.AreaOf == nil || places.AreaOf[rows[i]] < 0 || ringCounts[places.AreaOf[rows[i]]] == 0 {
 			return 0
 		}
-		area := places.AreaOf[rows[i]]
-		if area < 0 || ringCounts[area] == 0 {
-			return 0
-		}
-		return area + 1
+		return places.AreaOf[rows[i]] + 1
 	})
 	return o
-}
-
-// newGrid returns outlines with a grid that covers the rings, or nil if they have no extent.
-func newGrid(rings [][]geo.Point) *outlines {
-	west, south := math.Inf(1), math.Inf(1)
-	east, north := math.Inf(-1), math.Inf(-1)
-	for _, ring := range rings {
-		for _, point := range ring {
-			west, east = min(west, point.X), max(east, point.X)
-			south, north = min(south, point.Y), max(north, point.Y)
-		}
-	}
-	extent := max(east-west, north-south)
-	if !(extent > 0) {
-		return nil
-	}
-	return &outlines{Origin: [2]float64{west, south}, Unit: extent / gridSteps}
 }
 
 // thin rounds rings to the grid, and skips each corner that is less than gap steps from the last one

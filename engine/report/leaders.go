@@ -23,7 +23,7 @@ const (
 	// 501 deviations out, and asinh 501 is under 7. A difference of 15 is then right to 0.013.
 	leaderStep = 7.0 / (1 << (leaderValueBits - 1))
 
-	leaderChunk = 256 // rows are read at once, so that all their features stay in the cache
+	leaderChunk = 256 // So many rows are read at once, so that all their features stay in the cache.
 )
 
 // leaders hold PerRow entries for each row. The high bits of one are the feature's place among those
@@ -39,8 +39,8 @@ type leaders struct {
 // findLeaders compares each row with all others in the given features, whose moments are those of encoded.
 func (p *packer) findLeaders(ctx context.Context, features []int, encoded []column) (*leaders, error) {
 	entries := make([]uint64, len(p.rows)*leadersPerRow)
-	err := parallel.For(ctx, p.subject.threads, len(p.rows), leaderChunk, func(_, lo, hi int) {
-		columns, differences := p.subject.source.ReadFeatures(features, p.rows[lo:hi]), make([]float64, len(features))
+	err := parallel.For(ctx, p.threads, len(p.rows), leaderChunk, func(_, lo, hi int) {
+		columns, differences := p.source.ReadFeatures(features, p.rows[lo:hi]), make([]float64, len(features))
 		for row := lo; row < hi; row++ {
 			for k, values := range columns {
 				differences[k] = encoded[k].Numbers.Moments.Difference(values[row-lo], moments.Weight(p.weights, row))

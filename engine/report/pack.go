@@ -11,15 +11,12 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"html/template"
 	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/diffmap/diffmap/engine/explain"
-	"github.com/diffmap/diffmap/engine/geo"
 	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
@@ -39,11 +36,11 @@ type budget struct {
 var pageBudget = budget{total: 21_500_000, features: 2_500_000, exact: 8_000_000}
 
 const (
-	mostRows     = 250_000 // more would not pan smoothly
-	mostFeatures = 2000    // more would not fit a menu
-	pairedAxes   = 5       // give ten pairs, or two lines of small plots
-	pairedAlways = 3       // of those are the first components, whatever they show
-	rampColors   = 128     // are finer than the eye can tell
+	mostRows     = 250_000 // More rows would not pan smoothly.
+	mostFeatures = 2000    // More features would not fit a menu.
+	pairedAxes   = 5       // The grid of pairs shows so many components, in ten plots.
+	pairedAlways = 3       // So many of the first components are among those, whatever they show.
+	rampColors   = 128     // The ramp has so many steps, which are finer than the eye can tell.
 )
 
 // contents is what page/data.js calls Contents.
@@ -52,6 +49,8 @@ type contents struct {
 	Extremes   int          `json:"extremes"` // so many of the first rows were picked, and not drawn at random
 	Features   int          `json:"features"` // of the table, held or not
 	Columns    []column     `json:"columns"`
+	Width      int          `json:"-"` // of coordinates and labels
+	Plan       featurePlan  `json:"-"`
 	Leaders    *leaders     `json:"leaders,omitempty"`
 	Outlines   *outlines    `json:"outlines,omitempty"`
 	Opening    view.Choice  `json:"opening"`
@@ -65,35 +64,20 @@ type contents struct {
 	Gray       view.Color   `json:"gray"`
 }
 
-// A subject is all that a page's columns are made from.
-type subject struct {
-	source     *view.Source
-	found      *explain.Result
-	places     *geo.Places // may be nil
-	opening    view.Choice // resolved
-	portraits  []*explain.Portraits
-	milestones []milestone
-	explain    string // as in Options
-	named      []int  // rows that the page's text names, the most important first
-	threads    int
-}
-
 // A packer holds the contents of a page while they are made.
 type packer struct {
-	subject   subject
-	budget    budget
-	page      contents
-	rows      []int     // those of the map that the page shows, in its order
-	weights   []float64 // of those rows; may be nil
-	width     int       // of coordinates and labels
-	precision []string  // sentences on where the page rounds or samples
+	subject
+	budget  budget
+	page    contents
+	rows    []int     // those of the map that the page shows, in its order
+	weights []float64 // of those rows; may be nil
 }
 
 // pack encodes all columns.
 func pack(ctx context.Context, s subject, b budget) (*packer, error) {
 	p := &packer{subject: s, budget: b}
 	p.page = contents{
-		Features: len(s.source.Features), Opening: s.opening, Paired: pairedOf(s), Milestones: s.milestones, Explain: s.explain,
+		Features: len(s.source.Features), Opening: s.opening, Paired: pairedOf(s), Milestones: s.milestones, Explain: s.Explain,
 		Naming: (&table.Table{Labels: s.source.Labels}).NamingLabels(), Lines: view.LineColors, Plain: view.Plain, Gray: view.Gray,
 	}
 	for i := range rampColors {
@@ -103,45 +87,37 @@ func pack(ctx context.Context, s subject, b budget) (*packer, error) {
 	if s.source.Weights != nil {
 		p.weights = vec.Pick(s.source.Weights, p.rows)
 	}
-	p.page.Outlines = encodeOutlines(s.places, p.rows)
+	p.page.Outlines = encodeOutlines(s.Places, p.rows)
 	if err := p.addCoordinatesAndLabels(ctx); err != nil {
 		return nil, err
 	}
 	return p, p.addFeatures(ctx)
 }
 
-func (p *packer) sayf(format string, args ...any) {
-	p.precision = append(p.precision, fmt.Sprintf(format, args...))
-}
-
 // chooseRows settles which rows the page holds, in what order and how exactly.
 func (p *packer) chooseRows() {
-	source := p.subject.source
+	source := p.source
 	const otherColumns = 6 // two of the PCA, two on the ground, and the row number at twice the width
 	fixed := len(source.Axes) + len(source.Results) + len(source.Labels) + otherColumns
 	if source.Weights != nil {
 		fixed += exact / fine
 	}
 	if exact*source.Rows*(fixed+min(len(source.Features), mostFeatures)) <= p.budget.exact {
-		p.width = exact
+		p.page.Width = exact
 		p.rows = vec.Sample(source.Rows, source.Rows)
 		p.page.Rows = source.Rows
 		return
 	}
-	p.width = fine
+	p.page.Width = fine
 	p.page.Rows = min(source.Rows, mostRows, (p.budget.total-p.budget.features)/(fine*fixed))
 	extremes := extremeRows(p.subject, min(mostExtremes, p.page.Rows/rowsPerExtreme))
 	p.page.Extremes = len(extremes)
 	p.rows = firstDistinct(append(extremes, vec.Sample(source.Rows, p.page.Rows)...), p.page.Rows)
-	if p.page.Rows < source.Rows {
-		p.sayf("It holds %s: the most extreme, and a random sample. The findings rest on the whole table.", counted(p.page.Rows, "row"))
-	}
-	p.sayf("Coordinates and labels with decimals are rounded to one of 65,535 steps.")
 }
 
 const (
-	mostExtremes   = 600 // give 30 for each end of ten components
-	rowsPerExtreme = 20  // leave the rest of a short table a fair sample
+	mostExtremes   = 600 // These are 30 rows for each end of ten components.
+	rowsPerExtreme = 20  // At most one row in so many is picked, so that the others remain a fair sample.
 )
 
 // extremeRows returns up to count rows that a reader is likely to look up: those that the page
@@ -193,29 +169,29 @@ func pairedOf(s subject) []string {
 
 // addCoordinatesAndLabels adds all columns but the features.
 func (p *packer) addCoordinatesAndLabels(ctx context.Context) error {
-	source := p.subject.source
+	source := p.source
 	var labels []table.Label // one for each column, with all rows of the map
 	add := func(c column, label table.Label) {
 		c.Name = p.freeName(label.Name, c.Role)
 		p.page.Columns, labels = append(p.page.Columns, c), append(labels, label)
 	}
 	all := vec.Sequence[int](0, source.Rows)
-	for k := range source.Axes {
-		add(column{Role: axisRole}, source.ReadAxis(k, all))
+	for _, name := range source.Axes {
+		add(column{Role: axisRole}, source.Column(name, all))
 	}
 	for _, label := range source.Labels {
-		isVariable := slices.Contains(p.subject.found.Unused, label.Name) || slices.Contains(p.subject.found.Unused, strings.TrimSuffix(label.Name, "_input"))
+		isVariable := slices.Contains(p.found.Unused, label.Name) || slices.Contains(p.found.Unused, strings.TrimSuffix(label.Name, "_input"))
 		add(column{Role: labelRole, Description: source.Describe(label.Name), Unused: isVariable}, label)
 	}
 	for _, label := range source.Results {
 		add(column{Role: resultRole}, label)
 	}
 	for k, label := range source.Principal {
-		if opening := p.subject.opening; k < 2 || slices.Contains([]string{opening.X, opening.Y, opening.Color}, label.Name) {
-			add(column{Role: pcaRole, Description: words.RoughPercent(p.subject.found.PCA.Shares[k]) + " of the variance"}, label)
+		if opening := p.opening; k < 2 || slices.Contains([]string{opening.X, opening.Y, opening.Color}, label.Name) {
+			add(column{Role: pcaRole, Description: words.RoughPercent(p.found.PCA.Shares[k]) + " of the variance"}, label)
 		}
 	}
-	if places := p.subject.places; places != nil {
+	if places := p.Places; places != nil {
 		add(column{Role: groundRole}, table.Label{Name: "ground x", Values: places.X})
 		add(column{Role: groundRole}, table.Label{Name: "ground y", Values: places.Y})
 	}
@@ -223,7 +199,7 @@ func (p *packer) addCoordinatesAndLabels(ctx context.Context) error {
 		add(column{Role: weightRole}, table.Label{Name: "row weight", Values: source.Weights})
 	}
 	add(column{Role: rowRole}, source.RowNumbers(all))
-	return parallel.For(ctx, p.subject.threads, len(labels), 1, func(_, i, _ int) { p.encodeLabel(&p.page.Columns[i], labels[i].Take(p.rows)) })
+	return parallel.For(ctx, p.threads, len(labels), 1, func(_, i, _ int) { p.encodeLabel(&p.page.Columns[i], labels[i].Take(p.rows)) })
 }
 
 // freeName returns a name that no column of the page has yet, since its address refers to them by name.
@@ -233,7 +209,7 @@ func (p *packer) freeName(name string, r role) string {
 	var reserved []string
 	if r == rowRole || r == pcaRole || r == groundRole || r == weightRole {
 		suffix = "_added"
-		reserved = p.subject.source.Features
+		reserved = p.source.Features
 	}
 	for slices.Contains(reserved, name) || slices.ContainsFunc(p.page.Columns, func(c column) bool { return c.Name == name }) {
 		name += suffix
@@ -244,7 +220,7 @@ func (p *packer) freeName(name string, r role) string {
 func (p *packer) encodeLabel(c *column, label table.Label) {
 	c.Categorical = view.IsCategorical(label)
 	if label.Values != nil {
-		width := p.width
+		width := p.page.Width
 		if c.Role == rowRole || c.Role == weightRole {
 			width = exact
 		}

@@ -7,7 +7,6 @@ package report
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"html/template"
 	"io"
 	"slices"
@@ -47,21 +46,15 @@ type Options struct {
 
 // mapPage is what the template of a map's report reads.
 type mapPage struct {
-	Title, Command  string
-	Facts           []string
-	Notes, Warnings []string
-	Found           *explain.Result
-	Portraits       []*explain.Portraits
-	Spectrum        chart
-	HasGround       bool
-	HasPCA          bool
-	Weighted        bool
-	Milestones      int
-	GroundNotes     []string // what did not match
-	Plotted         int      // rows
-	Precision       []string // where the page rounds or samples
-	Payload         template.HTML
-	Contents        int // where the payload's JSON starts
+	Options
+	Summary    engine.Summary
+	Source     *view.Source
+	Found      *explain.Result
+	Portraits  []*explain.Portraits
+	Spectrum   chart
+	Held       *contents
+	Payload    template.HTML
+	JSONOffset int // in the payload
 }
 
 // Write writes the report of a map: a scatter plot to explore, the geography and the PCA beside it,
@@ -76,37 +69,33 @@ func writeWithin(ctx context.Context, w io.Writer, m *engine.Map, opt Options, b
 	if err != nil {
 		return err
 	}
-	s.portraits, err = portray(ctx, m, s)
+	held, err := pack(ctx, s, b)
 	if err != nil {
 		return err
 	}
-	summary := m.Summary().With(opt.Notices...).For(opt.caller())
-	s.named = namedRows(s.found, s.portraits, summary.Notices)
-	packed, err := pack(ctx, s, b)
-	if err != nil {
-		return err
-	}
-
 	page := mapPage{
-		Title: cmp.Or(opt.Title, "Diffusion map"), Command: opt.Command, Facts: facts(summary), Weighted: s.source.Weights != nil,
-		Notes: slices.Concat(summary.Notes, opt.Notes), Warnings: summary.Warnings,
-		Found: s.found.For(opt.caller()), Portraits: s.portraits, Spectrum: spectrumChart(m.Gaps(), s.found.Components),
-		HasGround: opt.Places != nil, HasPCA: len(s.source.Principal) > 1, Milestones: len(s.milestones),
-		Plotted: packed.page.Rows, Precision: packed.precision,
+		Options: s.Options, Summary: s.summary, Source: s.source, Found: s.found.For(s.Caller), Portraits: s.portraits,
+		Spectrum: spectrumChart(m.Gaps(), s.found.Components), Held: &held.page,
 	}
-	if opt.Places != nil {
-		for _, n := range opt.Places.Notices.For(opt.caller()) {
-			page.GroundNotes = append(page.GroundNotes, n.Text)
-		}
-	}
-	page.Payload, page.Contents, err = packed.page.payload(ctx)
+	page.Payload, page.JSONOffset, err = held.page.payload(ctx)
 	if err != nil {
 		return err
 	}
 	return render(w, "map.html", page, template.FuncMap{"rowNumber": s.source.RowNumber})
 }
 
-func (o Options) caller() notice.Caller { return cmp.Or(o.Caller, notice.Go) }
+// A subject is all that a page is made from.
+type subject struct {
+	Options
+	source     *view.Source
+	summary    engine.Summary
+	found      *explain.Result
+	opening    view.Choice // the columns that the page opens with
+	portraits  []*explain.Portraits
+	milestones []milestone
+	named      []int // rows that the page's text names, the most important first
+	threads    int
+}
 
 // subjectOf gathers the columns of a map and explains it.
 func subjectOf(ctx context.Context, m *engine.Map, opt Options) (subject, error) {
@@ -124,20 +113,24 @@ func subjectOf(ctx context.Context, m *engine.Map, opt Options) (subject, error)
 	if found.PCA != nil {
 		source.SetPrincipal(found.PCA.Scores, found.PCA.Shares)
 	}
-	s := subject{source: source, found: found, places: opt.Places, explain: opt.Explain, threads: m.Options().Threads}
+	opt.Title, opt.Caller = cmp.Or(opt.Title, "Diffusion map"), cmp.Or(opt.Caller, notice.Go)
+	s := subject{Options: opt, source: source, summary: m.Summary().With(opt.Notices...).For(opt.Caller), found: found, threads: m.Options().Threads}
 	s.milestones = milestonesOf(opt.Notices, source)
-	s.opening, err = source.Resolve(view.Choice{X: opt.X, Y: cmp.Or(opt.Y, s.secondAxis(m, opt.X)), Color: cmp.Or(opt.Color, s.firstColor())})
+	s.opening, err = source.Resolve(view.Choice{X: opt.X, Y: cmp.Or(opt.Y, s.secondAxis(m)), Color: cmp.Or(opt.Color, s.firstColor())})
+	if err == nil && m.Table() != nil {
+		s.portraits, err = portray(ctx, m, s)
+	}
+	s.named = s.namedRows()
 	return s, err
 }
 
-// secondAxis returns the component that tells most beside the given first axis, or "" for the default.
-func (s subject) secondAxis(m *engine.Map, first string) string {
-	others := slices.DeleteFunc(slices.Clone(s.found.Components[1:]), func(c explain.Component) bool { return c.Name == first })
-	if len(s.milestones) > 2 && len(others) > 0 && first == "" {
-		return others[showsBranches(m, s.milestones)-1].Name
+// secondAxis returns the component that tells most beside the first axis, or "" for the default.
+func (s subject) secondAxis(m *engine.Map) string {
+	if len(s.milestones) > 2 && len(s.found.Components) > 1 && s.X == "" {
+		return s.found.Components[showsBranches(m, s.milestones)].Name
 	}
-	for _, c := range others {
-		if c.New && isBroad(c, s.found.Rows) {
+	for _, c := range s.found.Components[1:] {
+		if c.New && isBroad(c, s.found.Rows) && c.Name != s.X {
 			return c.Name
 		}
 	}
@@ -155,16 +148,13 @@ func (s subject) firstColor() string {
 }
 
 const (
-	mostPortraits  = 60 // fill several screens; more groups are better searched for
-	portraitLength = 4  // variables on each side, and typical rows
-	mostNamedRows  = 20 // of one notice; it names only a few
+	mostPortraits  = 60 // A column with more groups gets none, since these fill several screens.
+	portraitLength = 4  // A portrait lists so many variables on each side, and typical rows.
+	mostNamedRows  = 20 // A notice may be about many rows, but its text names no more than this.
 )
 
 // portray describes the groups of each result, and of the label that the page is first coloured by.
 func portray(ctx context.Context, m *engine.Map, s subject) (all []*explain.Portraits, err error) {
-	if m.Table() == nil {
-		return nil, nil
-	}
 	others := func(label table.Label) bool { return label.Name != s.opening.Color }
 	for _, label := range slices.Concat(s.source.Results, slices.DeleteFunc(slices.Clone(s.source.Labels), others)) {
 		if !view.IsCategorical(label) {
@@ -186,12 +176,12 @@ func portray(ctx context.Context, m *engine.Map, s subject) (all []*explain.Port
 }
 
 // namedRows returns the rows that the page's text names.
-func namedRows(found *explain.Result, portraits []*explain.Portraits, notices notice.List) (rows []int) {
+func (s subject) namedRows() (rows []int) {
 	var lists [][]explain.Row
-	for _, c := range found.Components {
+	for _, c := range s.found.Components {
 		lists = append(lists, c.Lowest, c.Highest)
 	}
-	for _, p := range portraits {
+	for _, p := range s.portraits {
 		for _, group := range p.Groups {
 			lists = append(lists, group.Typical)
 		}
@@ -199,47 +189,13 @@ func namedRows(found *explain.Result, portraits []*explain.Portraits, notices no
 	for _, row := range slices.Concat(lists...) {
 		rows = append(rows, row.Row)
 	}
-	for _, n := range notices {
+	for _, n := range s.summary.Notices {
 		rows = append(rows, n.Rows[:min(len(n.Rows), mostNamedRows)]...)
 	}
 	// A notice from reading may count rows that were then left out.
-	return slices.DeleteFunc(rows, func(row int) bool { return row >= found.Rows })
+	return slices.DeleteFunc(rows, func(row int) bool { return row >= s.found.Rows })
 }
 
 // isBroad reports whether a component sits on at least a twentieth of the rows. One that sits on fewer
 // shows only those, and leaves all others on one spot.
 func isBroad(c explain.Component, rows int) bool { return 20*c.Participation >= float64(rows) }
-
-// facts lists the size and the settings of a map.
-func facts(s engine.Summary) (list []string) {
-	add := func(given bool, format string, values ...any) {
-		if given {
-			list = append(list, fmt.Sprintf(format, values...))
-		}
-	}
-	p := s.Prepare
-	add(true, "%s", counted(s.Rows, "row"))
-	add(s.Columns > 0, "%s", counted(s.Columns, "variable"))
-	add(s.Columns == 0, "a given graph with %s", counted(s.Edges, "edge"))
-	add(p.Per != "", "per %s", p.Per)
-	add(p.PerGroups != nil, "%s with a divisor of their own", counted(len(p.PerGroups), "group"))
-	add(p.Apply != nil, "transformed")
-	add(p.Clip > 0, "clipped at %g", p.Clip)
-	add(p.Scale != "", "scale %s", p.Scale)
-	add(p.Weights != nil, "weighted variables")
-	add(p.PCA > 0, "%s", counted(p.PCA, "principal component"))
-	add(p.Whiten, "whitened")
-	add(p.Metric.Angular(), "%s metric", p.Metric)
-	add(s.Neighbors > 0, "N = %d", s.Neighbors)
-	add(s.Landmarks > 0, "estimated from %s", counted(s.Landmarks, "landmark"))
-	add(s.Radius > 0, "radius %g", s.Radius)
-	epsilon, global := s.Epsilon.(float64)
-	add(global, "ε = %s", view.Number(epsilon, 4))
-	add(!global && s.Epsilon != nil, "local ε")
-	add(s.Epsilon == nil && s.Kernel != "", "%s kernel", s.Kernel)
-	add(s.Directed != "", "directed by %s", s.Directed)
-	add(s.Alpha != 0, "α = %g", s.Alpha)
-	add(true, "t = %g", s.Time)
-	add(s.Convention == engine.SymmetricConvention, "symmetric convention")
-	return list
-}

@@ -160,7 +160,7 @@ func TestSmallMapsFaceOneWay(t *testing.T) {
 	var swapped mat.Dense
 	swapped.Mul(guide, mat.NewDense(2, 2, []float64{0, -1, 1, 0}))
 	d := newDrawer(guide)
-	if !slices.Equal(d.smallMap("", scan.Outcome{Sample: &swapped}).Dots, d.dots(guide)) {
+	if !slices.Equal(d.smallMap("", scan.Setting{Outcome: scan.Outcome{Sample: &swapped}}).Dots, d.dots(guide)) {
 		t.Error("a map whose components have swapped is drawn another way")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"html/template"
 	"io"
 	"math"
 	"slices"
@@ -14,21 +15,19 @@ import (
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
+	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/scan"
 )
 
 // scanPage is what the template of a scan's page reads.
 type scanPage struct {
-	Title, Command    string
-	Result            *scan.Result
-	Summary           engine.Summary // of the recommended map
-	Facts             []string
-	Local             bool // whether the recommended ε is local
-	Nearest, Steepest guess
-	Sums, Slope       chart
-	Chosen            smallMap
-	Baseline          smallMap // the PCA
-	Series            []series
+	Options
+	Result      *scan.Result
+	Summary     engine.Summary // of the recommended map
+	Sums, Slope chart
+	Chosen      smallMap
+	Baseline    smallMap // the PCA
+	Series      []series
 }
 
 // A series is maps that differ in one respect.
@@ -40,8 +39,8 @@ type series struct {
 // A smallMap is one outcome with its picture.
 type smallMap struct {
 	Name string
-	scan.Outcome
-	Changes []string
+	scan.Setting
+	Without *float64 // the change from leaving out a variable
 	Chosen  bool
 	Dots    []dots
 	Size    float64 // of a dot
@@ -60,79 +59,47 @@ func WriteScan(ctx context.Context, w io.Writer, r *scan.Result, opt Options) er
 	if chosen < 0 || chosen >= len(r.Settings) || r.Settings[chosen].Sample == nil {
 		return errors.New("the scan has no maps to show: pass what scan.Scan returned")
 	}
-	page := scanPage{
-		Title: cmp.Or(opt.Title, "Diffusion maps"), Command: opt.Command, Result: r, Summary: r.Summary.For(opt.caller()),
-		Facts: []string{counted(r.Rows, "row"), counted(r.Summary.Columns, "variable"), counted(len(r.Settings), "setting")},
-		Local: r.Summary.Epsilon == engine.LocalBandwidth,
-	}
-
-	steepest := r.KernelSums.Steepest().Epsilon
-	page.Nearest = guess{"nearest", r.NearestEpsilon, r.Breaks(r.NearestEpsilon)}
-	page.Steepest = guess{"steepest", steepest, r.Breaks(steepest)}
-	guesses := []guess{page.Nearest, page.Steepest}
-	page.Sums = kernelChart(r, guesses, "log₁₀ Σ exp(−d²/ε)", func(s engine.KernelSum) float64 { return math.Log10(s.Sum) })
-	page.Slope = kernelChart(r, guesses, "dimension", func(s engine.KernelSum) float64 { return 2 * s.Slope })
-
+	opt.Title = cmp.Or(opt.Title, "Diffusion maps")
 	d := newDrawer(r.Settings[chosen].Sample)
+	page := scanPage{
+		Options: opt, Result: r, Summary: r.Summary.For(cmp.Or(opt.Caller, notice.Go)), Series: []series{{Title: "Changing N"}},
+		Sums:   kernelChart(r, "log₁₀ Σ exp(−d²/ε)", func(s engine.KernelSum) float64 { return math.Log10(s.Sum) }),
+		Slope:  kernelChart(r, "dimension", func(s engine.KernelSum) float64 { return 2 * s.Slope }),
+		Chosen: d.smallMap(r.Settings[chosen].Name(), r.Settings[chosen]),
+	}
 	if r.PCA != nil {
 		page.Baseline = smallMap{Name: "PCA", Dots: d.dots(view.Plane(r.PCA)), Size: d.size}
 	}
-	page.Chosen = d.smallMap(r.Settings[chosen].Name(), r.Settings[chosen].Outcome)
-	page.Series = append(d.seriesOfSettings(r), d.seriesOfOmissions(r.Without, page.Chosen.Name))
+	for i, setting := range r.Settings {
+		small, title := d.smallMap(setting.Name(), setting), page.Series[0].Title
+		small.Chosen = i == chosen
+		if setting.Epsilon > 0 {
+			title = fmt.Sprintf("Changing ε, at N = %d", setting.Neighbors)
+		}
+		page.add(title, small)
+	}
+	for _, omission := range r.Without {
+		small := d.smallMap("without "+omission.Column, scan.Setting{Outcome: omission.Outcome})
+		small.Without = &omission.Change
+		page.add("Leaving out one variable, at "+page.Chosen.Name, small)
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return render(w, "scan.html", page, nil)
+	return render(w, "scan.html", page, template.FuncMap{"change": func(share float64) string { return fmt.Sprintf("%.1f%% change", 100*share) }})
 }
 
-// seriesOfSettings returns the maps without a global ε, and then for each N those with one.
-func (d drawer) seriesOfSettings(r *scan.Result) []series {
-	all := []series{{Title: "Changing N"}}
-	for i, setting := range r.Settings {
-		small := d.smallMap(setting.Name(), setting.Outcome)
-		small.Chosen = i == r.Recommendation.Setting
-		small.addChange("to next ε", setting.NextEpsilon)
-		small.addChange("to next N", setting.NextNeighbors)
-		at := 0
-		if setting.Epsilon > 0 {
-			title := fmt.Sprintf("Changing ε, at N = %d", setting.Neighbors)
-			if title != all[len(all)-1].Title {
-				all = append(all, series{Title: title})
-			}
-			at = len(all) - 1
-		}
-		all[at].Maps = append(all[at].Maps, small)
+// add puts a map into the series of a title, which it starts if need be.
+func (p *scanPage) add(title string, small smallMap) {
+	at := slices.IndexFunc(p.Series, func(s series) bool { return s.Title == title })
+	if at < 0 {
+		at, p.Series = len(p.Series), append(p.Series, series{Title: title})
 	}
-	return all
-}
-
-func (d drawer) seriesOfOmissions(omissions []scan.Omission, setting string) series {
-	without := series{Title: "Leaving out one variable, at " + setting}
-	for _, omission := range omissions {
-		small := d.smallMap("without "+omission.Column, omission.Outcome)
-		if omission.Sample != nil {
-			small.addChange("without it", &omission.Change)
-		}
-		without.Maps = append(without.Maps, small)
-	}
-	return without
-}
-
-// A guess is a classical rule of thumb for ε, which the maps may refute.
-type guess struct {
-	Name    string
-	Epsilon float64
-	Broken  bool // whether the map breaks up at this ε or a larger one
-}
-
-func (s *smallMap) addChange(what string, change *float64) {
-	if change != nil {
-		s.Changes = append(s.Changes, fmt.Sprintf("%.1f%% change %s", 100**change, what))
-	}
+	p.Series[at].Maps = append(p.Series[at].Maps, small)
 }
 
 const (
-	shadeCount              = 24       // look like a smooth ramp, and make few paths
+	shadeCount              = 24       // So many colours look like a smooth ramp, and make few paths.
 	smallWidth, smallHeight = 400, 300 // as in the template
 	// A dot is this wide among very many, and grows by dotGrowth over their number, up to largestDot.
 	smallestDot, dotGrowth, largestDot = 4.5, 300, 12
@@ -156,10 +123,10 @@ func newDrawer(guide *mat.Dense) drawer {
 	return d
 }
 
-func (d drawer) smallMap(name string, outcome scan.Outcome) smallMap {
-	small := smallMap{Name: name, Outcome: outcome, Size: d.size}
-	if outcome.Sample != nil {
-		small.Dots = d.dots(view.Turned(outcome.Sample, d.guide))
+func (d drawer) smallMap(name string, setting scan.Setting) smallMap {
+	small := smallMap{Name: name, Setting: setting, Size: d.size}
+	if setting.Sample != nil {
+		small.Dots = d.dots(view.Turned(setting.Sample, d.guide))
 	}
 	return small
 }

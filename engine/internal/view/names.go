@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 )
@@ -32,9 +35,6 @@ func (s *Source) Resolve(c Choice) (Choice, error) {
 	if err := cmp.Or(errX, errY); err != nil {
 		return c, notice.Refusef(BadColumn, "{axes}: %w", err)
 	}
-	if c.Color == "" {
-		return Choice{X: x, Y: y}, nil
-	}
 	color, err := s.Find(c.Color)
 	if err != nil {
 		return c, notice.Refusef(BadColumn, "{color}: %w", err)
@@ -53,21 +53,16 @@ func (s *Source) findAxis(name string) (string, error) {
 // Find returns the name of the column that a user means. A feature also answers to the name that it
 // had in the table. A column of the table that is called pc1 comes before the principal component.
 func (s *Source) Find(name string) (string, error) {
-	if name == RowAxis {
+	if name == RowAxis || name == "" {
 		return name, nil
 	}
 	labels := labelNames(s.Labels)
 	names := slices.Concat(s.Axes, labelNames(s.Results), labels)
 	meant := slices.Clone(names)
-	if s.Table != nil {
-		read := s.Table.FeatureNames()
-		for j, feature := range s.Features {
-			names = append(names, feature)
-			meant = append(meant, feature)
-			if origin := read[s.origins[j]]; origin != feature && !slices.Contains(labels, origin) {
-				names = append(names, origin)
-				meant = append(meant, feature)
-			}
+	for j, feature := range s.Features {
+		names, meant = append(names, feature), append(meant, feature)
+		if origin := s.read[s.origins[j]]; origin != feature && !slices.Contains(labels, origin) {
+			names, meant = append(names, origin), append(meant, feature)
 		}
 	}
 	if found, err := table.FindOne(names, meant, name); err == nil {
@@ -88,7 +83,7 @@ func labelNames(labels []table.Label) []string {
 // Column returns some rows of the column of a name that Find returned.
 func (s *Source) Column(name string, rows []int) table.Label {
 	if k := slices.Index(s.Axes, name); k >= 0 && !slices.Contains(labelNames(s.Principal), name) {
-		return s.ReadAxis(k, rows)
+		return table.Label{Name: name, Values: vec.Pick(mat.Col(nil, k, s.Coordinates), rows)}
 	}
 	labels := slices.Concat(s.Results, s.Labels)
 	if at := slices.Index(labelNames(labels), name); at >= 0 {
@@ -107,4 +102,13 @@ func (s *Source) Column(name string, rows []int) table.Label {
 		return column
 	}
 	return s.RowNumbers(rows)
+}
+
+// RowNumbers returns the places of some rows in the input, as a column.
+func (s *Source) RowNumbers(rows []int) table.Label {
+	numbers := make([]float64, len(rows))
+	for i, row := range rows {
+		numbers[i] = float64(s.RowNumber(row))
+	}
+	return table.Label{Name: RowAxis, Values: numbers}
 }

@@ -36,6 +36,7 @@ type Source struct {
 
 	fit       *engine.Map  // nil if the rows are not those of a map
 	variables *table.Table // holds the values of Features
+	read      []string     // the features as Table names them
 	origins   []int        // for each of Features, the feature of Table that it comes from
 	filled    [][]int      // for each of Features, the rising rows that were filled in; nil if none were
 	shares    []float64    // of the variance, for each of Principal
@@ -65,7 +66,8 @@ func (s *Source) fill(t *table.Table, labels []table.Label, axes []string, coord
 		}
 	}
 	if t != nil {
-		s.Features, s.Scales = t.FeatureNames(), slices.Concat(s.Scales, t.Levels)
+		s.read, s.Scales = t.FeatureNames(), slices.Concat(s.Scales, t.Levels)
+		s.Features = s.read
 		s.origins = vec.Sequence[int](0, len(s.Features))
 	}
 	taken := slices.Concat(s.Axes, labelNames(s.Results))
@@ -106,21 +108,17 @@ func (s *Source) UseVariables(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	read := s.Table.FeatureNames()
-	position := make(map[string]int, len(read))
-	for j, name := range read {
+	s.variables, s.Features, s.origins = variables, variables.FeatureNames(), nil
+	position, parts := make(map[string]int, len(s.read)), make([]int, len(s.read))
+	for j, name := range s.read {
 		position[name] = j
 	}
-	s.variables = variables
-	s.Features = variables.FeatureNames()
-	s.origins = nil
-	parts := make([]int, len(read))
 	for _, name := range s.fit.Recipe().Sources() {
 		s.origins = append(s.origins, position[name])
 		parts[position[name]]++
 	}
 	for j, count := range parts {
-		if count > 1 { // categories, which are one variable for each answer, and easier to see as one column
+		if count > 1 { // A feature that became several variables, one for each category, is also shown as one column.
 			s.Labels = append(s.Labels, s.answers(j, vec.Sequence[int](0, s.Rows)))
 		}
 	}
@@ -129,7 +127,7 @@ func (s *Source) UseVariables(ctx context.Context) error {
 
 // answers returns feature j of the table as text: in its words, if it was given in words.
 func (s *Source) answers(j int, rows []int) table.Label {
-	label := table.Label{Name: s.Table.FeatureNames()[j], Text: make([]string, len(rows))}
+	label := table.Label{Name: s.read[j], Text: make([]string, len(rows))}
 	words := s.Table.Words[label.Name]
 	for i, row := range rows {
 		if value := s.Table.At(row, j); words != nil && !math.IsNaN(value) {
@@ -157,7 +155,7 @@ func (s *Source) Describe(name string) string {
 		return ""
 	}
 	if j := slices.Index(s.Features, name); j >= 0 {
-		name = s.Table.FeatureNames()[s.origins[j]]
+		name = s.read[s.origins[j]]
 	}
 	return s.Table.Describe(name)
 }
@@ -174,12 +172,9 @@ func (s *Source) Title(name string) string {
 // and has been filled in. A few at once cost little more than one, since the table is stored by row.
 func (s *Source) ReadFeatures(features, rows []int) [][]float64 {
 	columns := readColumns(s.variables.Matrix, features, rows)
-	if s.filled == nil {
-		return columns
-	}
 	for k, j := range features {
-		for i, row := range rows {
-			if _, isFilled := slices.BinarySearch(s.filled[j], row); isFilled {
+		for i := 0; s.filled != nil && i < len(rows); i++ {
+			if _, isFilled := slices.BinarySearch(s.filled[j], rows[i]); isFilled {
 				columns[k][i] = math.NaN()
 			}
 		}
@@ -221,24 +216,10 @@ func readColumns(x mat.Matrix, wanted, rows []int) [][]float64 {
 	return columns
 }
 
-// ReadAxis returns coordinate k.
-func (s *Source) ReadAxis(k int, rows []int) table.Label {
-	return table.Label{Name: s.Axes[k], Values: vec.Pick(mat.Col(nil, k, s.Coordinates), rows)}
-}
-
 // RowNumber returns a row's place in the input, from 1.
 func (s *Source) RowNumber(row int) int {
 	if s.Table != nil && s.Table.Places != nil {
 		row = s.Table.Places[row]
 	}
 	return row + 1
-}
-
-// RowNumbers returns those of some rows as a column.
-func (s *Source) RowNumbers(rows []int) table.Label {
-	numbers := make([]float64, len(rows))
-	for i, row := range rows {
-		numbers[i] = float64(s.RowNumber(row))
-	}
-	return table.Label{Name: RowAxis, Values: numbers}
 }

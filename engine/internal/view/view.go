@@ -51,63 +51,45 @@ func SpreadOf(values []float64) Spread {
 	if s.Min == s.Max {
 		return s
 	}
-	low, high := percentiles(values)
-	if bulk := high - low; bulk > 0 && low-s.Min > longTail*bulk {
+	low, high := percentile(values, 1), percentile(values, -1)
+	if low < high && low-s.Min > longTail*(high-low) {
 		s.Low = low
 	}
-	if bulk := high - low; bulk > 0 && s.Max-high > longTail*bulk {
+	if low < high && s.Max-high > longTail*(high-low) {
 		s.High = high
 	}
 	return s
 }
 
-// percentiles returns the finite values that have tailShare of all below them, and above them. It sorts
-// only the values beyond two bounds, which a sample puts a little nearer to the middle.
-func percentiles(values []float64) (low, high float64) {
-	const sampled = 1000
-	sample := []float64{math.Inf(-1), math.Inf(1)} // As bounds, these leave out nothing.
-	for i := 0; i < len(values); i += 1 + len(values)/sampled {
+// percentile returns the value with tailShare of the finite ones below it, or for the sign −1 above it.
+// It sorts only the values beyond a bound, which it takes from a sample and moves inwards if need be.
+func percentile(values []float64, sign float64) float64 {
+	sample := []float64{math.Inf(1)}
+	for i := 0; i < len(values); i += 1 + len(values)/1000 {
 		if vec.Finite(values[i]) {
-			sample = append(sample, values[i])
+			sample = append(sample, sign*values[i])
 		}
 	}
 	slices.Sort(sample)
-	for depth := 1 + int(1.5*tailShare*float64(len(sample))); ; depth = min(2*depth, len(sample)-1) {
-		lower, upper := tail{bound: sample[depth]}, tail{bound: -sample[len(sample)-1-depth]}
-		count := 0
+	for depth := int(1.5 * tailShare * float64(len(sample))); ; depth = min(2*depth+1, len(sample)-1) {
+		var beyond []float64
+		bound, atBound, inside := sample[depth], 0, 0
 		for _, value := range values {
-			if vec.Finite(value) {
-				count++
-				lower.add(value)
-				upper.add(-value)
+			switch value *= sign; {
+			case !vec.Finite(value):
+			case value > bound:
+				inside++
+			case value < bound:
+				beyond = append(beyond, value)
+			default:
+				atBound++
 			}
 		}
-		if cut := int(tailShare * float64(count)); min(lower.count, upper.count) > cut {
-			return lower.at(cut), -upper.at(cut)
+		slices.Sort(beyond)
+		if cut := int(tailShare * float64(len(beyond)+atBound+inside)); cut < len(beyond)+atBound {
+			return sign * append(beyond, bound)[min(cut, len(beyond))]
 		}
 	}
-}
-
-// A tail holds the values below a bound, and also counts those that equal it.
-type tail struct {
-	bound float64
-	below []float64
-	count int
-}
-
-func (t *tail) add(value float64) {
-	if value <= t.bound {
-		t.count++
-		if value < t.bound {
-			t.below = append(t.below, value)
-		}
-	}
-}
-
-// at returns the value that has so many before it.
-func (t *tail) at(rank int) float64 {
-	slices.Sort(t.below)
-	return append(t.below, t.bound)[min(rank, len(t.below))]
 }
 
 // Padded returns the ends of an axis that shows all values with a margin.

@@ -239,7 +239,7 @@ func TestScalesEndAtTheTruePercentiles(t *testing.T) {
 			}
 			sorted := slices.DeleteFunc(slices.Sorted(slices.Values(values)), math.IsNaN)
 			cut := len(sorted) / 50
-			if low, high := percentiles(values); low != sorted[cut] || high != sorted[len(sorted)-1-cut] {
+			if low, high := percentile(values, 1), percentile(values, -1); low != sorted[cut] || high != sorted[len(sorted)-1-cut] {
 				t.Errorf("%s, %d values: got %g and %g, want %g and %g", name, count, low, high, sorted[cut], sorted[len(sorted)-1-cut])
 			}
 		}
