@@ -37,8 +37,7 @@ func (v *views) definePlot(f *pflag.FlagSet) {
 func numberList(target *[]float64) parsed {
 	return listOf(target, func(number *float64) parsed {
 		return parsed{parse: func(text string) (err error) {
-			*number, err = strconv.ParseFloat(text, 64)
-			if err != nil {
+			if *number, err = strconv.ParseFloat(text, 64); err != nil {
 				return errors.New("it must be a number; separate them by commas")
 			}
 			return nil

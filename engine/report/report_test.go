@@ -155,16 +155,6 @@ func TestGuessesAreJudgedByTheMaps(t *testing.T) {
 	}
 }
 
-func TestSmallMapsFaceOneWay(t *testing.T) {
-	guide := skewed(50, 2)
-	var swapped mat.Dense
-	swapped.Mul(guide, mat.NewDense(2, 2, []float64{0, -1, 1, 0}))
-	d := newDrawer(guide)
-	if !slices.Equal(d.smallMap("", scan.Setting{Outcome: scan.Outcome{Sample: &swapped}}).Dots, d.dots(guide)) {
-		t.Error("a map whose components have swapped is drawn another way")
-	}
-}
-
 func TestIntricateOutlinesAreThinned(t *testing.T) {
 	const areas, corners = 200, 4000
 	places := &geo.Places{}

@@ -19,7 +19,9 @@ import (
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/analysis"
 	"github.com/diffmap/diffmap/engine/explain"
+	"github.com/diffmap/diffmap/engine/geo"
 	"github.com/diffmap/diffmap/engine/internal/view"
+	"github.com/diffmap/diffmap/engine/scan"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -49,6 +51,9 @@ func tryStudies(t *testing.T, b *browser) {
 		usePortraits(page)
 		touchTheTowns(page)
 	})
+	t.Run("weighted areas", func(t *testing.T) { weighAreas(t, b) })
+	t.Run("percentiles", func(t *testing.T) { readTruePercentiles(t, b) })
+	t.Run("turned maps", func(t *testing.T) { faceOneWay(t, b) })
 }
 
 // panel has 40 countries in 10 half years, of which the sixth is lacking. Each country is a row of a lattice.
@@ -300,6 +305,48 @@ func readBranches(t *testing.T, b *browser) {
 	shown := mat.Col(nil, up-1, m.Coordinates())
 	if length := math.Abs(shown[919] - shown[800]); length < (slices.Max(shown)-slices.Min(shown))/3 {
 		t.Errorf("the page opens on dc%d, in which the short branch is only %g long", up, length)
+	}
+}
+
+// weighAreas puts all rows of the panel in one area, and nearly all weight on the last country.
+func weighAreas(t *testing.T, b *browser) {
+	weights := slices.Concat(slices.Repeat([]float64{1}, 390), slices.Repeat([]float64{1e5}, 10))
+	m := fit(t, panel(), engine.Options{Components: 2, Neighbors: 100, RowWeights: weights})
+	triangle := geo.Area{Rings: [][]geo.Point{{{X: -1, Y: -1}, {X: 1, Y: -1}, {Y: 1}}}}
+	places := &geo.Places{X: make([]float64, 400), Y: make([]float64, 400), AreaOf: make([]int, 400), Areas: []geo.Area{triangle}}
+	page := open(b, t, write(t, m, Options{Title: "panel", Places: places}))
+	for _, color := range []string{"size", "mood"} {
+		page.pick("color", color)
+		if got := page.downloadFrom("#ground-svg", "panel-geography.svg").Parts[0].Parts[0].Paths[0].Fill; got != view.Ramp(1).String() {
+			t.Errorf("by %s, the area is %s, and not the colour of the last country", color, got)
+		}
+	}
+}
+
+// faceOneWay shows a scan whose maps are all the same, but for how their components are mixed.
+func faceOneWay(t *testing.T, b *browser) {
+	found, err := scan.Scan(t.Context(), skewed(60, 3), scan.Options{})
+	check(t, err)
+	guide := view.Plane(found.Settings[found.Recommendation.Setting].Sample)
+	for i := range found.Settings {
+		turn := [][]float64{{1, 0, 0, 1}, {0, 1, 1, 0}, {0, -1, 1, 0}}[i%3]
+		found.Settings[i].Sample = mat.NewDense(len(found.SampleRows), 2, nil)
+		found.Settings[i].Sample.Mul(guide, mat.NewDense(2, 2, turn))
+	}
+	var html strings.Builder
+	check(t, WriteScan(t.Context(), &html, found, Options{}))
+	open(b, t, html.String()).is(`(maps => [maps.length > 2, new Set(maps.map(svg => svg.innerHTML)).size])([...document.querySelectorAll(".smalls svg")])`, "true,1")
+}
+
+// readTruePercentiles colours by a long-tailed variable that the page holds for only a sample of the rows.
+func readTruePercentiles(t *testing.T, b *browser) {
+	m := fit(t, skewed(5000, 60), engine.Options{Components: 2, Neighbors: 15})
+	var html strings.Builder
+	check(t, writeWithin(t.Context(), &html, m, Options{}, budget{total: 200_000, features: 50_000}))
+	page := open(b, t, html.String())
+	for _, column := range []int{17, 43} {
+		page.pick("color", strconv.Itoa(column+1))
+		page.expect("#legend", "≥ "+view.Number(slices.Sorted(slices.Values(mat.Col(nil, column, m.Table())))[4899], 3))
 	}
 }
 
