@@ -25,7 +25,7 @@ type Options struct {
 	// Only their ratios matter. A row of weight 0 is placed in the map, and does not shape it.
 	RowWeights []float64 `json:"-"`
 	// RowWeightsColumn names a column that holds those weights. It is then no feature, but
-	// Prepare.Per may still divide by it.
+	// Prepare.Per may still divide by it. New rows in a matrix without names must leave it out.
 	RowWeightsColumn string `json:"row_weights_column,omitempty"`
 
 	// Neighbors is N, which counts the row itself, or AllNeighbors. With none of Neighbors, Share

@@ -114,6 +114,9 @@ func TestWeightsFromAColumn(t *testing.T) {
 		checkPlacement(t, m, data)
 		near(t, "a second fit", values(mustFit(t, m.Table(), m.Options()).Coordinates()), values(m.Coordinates()), 0)
 	}
+	byPosition := mustFit(t, rates, Options{Neighbors: 10, RowWeightsColumn: "1"})
+	near(t, "by position", values(byPosition.Coordinates()), values(want.Coordinates()), 1e-6)
+	checkPlacement(t, saveAndLoad(t, byPosition), x)
 }
 
 func TestBadWeights(t *testing.T) {

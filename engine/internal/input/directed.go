@@ -16,7 +16,7 @@ import (
 // Directed returns the points with F/√ε as one more column, where F is the named column of t. Squared
 // distances grow by ΔF²/ε, so the Gaussian kernel on these points is that of directed diffusion.
 func Directed(ctx context.Context, p *points.Points, t *table.Table, column string, epsilon float64, limit int64) (*points.Points, error) {
-	field, err := t.Column(column)
+	field, err := t.Column(columnName(t, column))
 	if err != nil {
 		return nil, notice.Refusef(notice.BadOption, "{directed}: %w", err)
 	}

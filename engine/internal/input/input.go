@@ -69,7 +69,7 @@ func stored(ctx context.Context, x mat.Matrix, limit int64) (*points.Points, err
 
 // WithLabel returns a table in which the column that an option names is a label.
 func WithLabel(t *table.Table, option, name string) (*table.Table, error) {
-	column, err := t.Label(name)
+	column, err := t.Label(columnName(t, name))
 	if err != nil {
 		return nil, notice.Refusef(notice.BadOption, "{%s}: %w", option, err)
 	}
@@ -79,8 +79,23 @@ func WithLabel(t *table.Table, option, name string) (*table.Table, error) {
 	if t, err = t.Without(column.Name); err != nil {
 		return nil, err
 	}
+	if t.Names == nil {
+		column.Name = arrayLabel + column.Name
+	}
 	t.Labels = append(slices.Clip(t.Labels), *column)
 	return t, nil
+}
+
+// arrayLabel starts the name of a label that was a column of a bare array. Its position follows.
+const arrayLabel = "column"
+
+// columnName returns the name under which t has the column that an option names. Once a column of a bare
+// array is a label, its position would name the feature that has moved up.
+func columnName(t *table.Table, name string) string {
+	if t.Names == nil && slices.ContainsFunc(t.Labels, func(l table.Label) bool { return l.Name == arrayLabel+name }) {
+		return arrayLabel + name
+	}
+	return name
 }
 
 // Check refuses a table whose parts do not fit together.

@@ -15,7 +15,7 @@ func RowWeights(t *table.Table, column string, given []float64) (weights []float
 	rows, _ := t.Dims()
 	switch {
 	case column != "":
-		if weights, err = t.Column(column); err != nil {
+		if weights, err = t.Column(columnName(t, column)); err != nil {
 			return nil, notice.Refusef(notice.BadOption, "{row-weights}: %w", err)
 		}
 	case given == nil:
