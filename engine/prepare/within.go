@@ -9,6 +9,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -27,7 +28,7 @@ func (f *fitter) center(ctx context.Context) (step, error) {
 		return nil, nil
 	}
 	b := f.batch
-	name, groupOf, err := b.groups(f.opt.Within)
+	name, groupOf, err := b.groups(labelName(b.input, f.opt.Within))
 	if err != nil {
 		return nil, notice.Refusef(BadColumn, "{within}: %w", err)
 	}
@@ -69,6 +70,17 @@ func (f *fitter) center(ctx context.Context) (step, error) {
 		return nil, notice.Refusef(AllEqual, "{within %q} leaves nothing to map, since no feature varies among the rows that share a value", name)
 	}
 	return f.take(ctx, c)
+}
+
+// labelName turns a position among the columns of a file into the name that the reader gave that column.
+func labelName(t *table.Table, pattern string) string {
+	if found, err := table.Match(t.Header, []string{pattern}); err == nil && len(found) == 1 {
+		return t.Header[found[0]]
+	}
+	if _, err := t.Label("column" + pattern); err == nil && t.Names == nil { // An array has no header.
+		return "column" + pattern
+	}
+	return pattern
 }
 
 var wholeWithPoint = regexp.MustCompile(`^-?\d+\.0*$`)

@@ -95,3 +95,15 @@ func TestAColumnAloneIsItsVariable(t *testing.T) {
 		}
 	}
 }
+
+func TestWithinTakesAPositionInTheFile(t *testing.T) {
+	array := inBatches(&table.Table{Matrix: mat.NewDense(4, 1, []float64{1, 3, 10, 20})}, "a,a,b,b")
+	array.Labels[0].Name = "column1"
+	named := inBatches(tableOf("x", 1, 3, 10, 20), "a,a,b,b")
+	named.Header = []string{"batch", "x"}
+	for _, x := range []*table.Table{array, named} {
+		if _, p := fit(t, x, nil, prepare.Options{Within: "1"}); !floats.Equal(mat.Col(nil, 0, p), []float64{-1, 1, -5, 5}) {
+			t.Errorf("the points are %v", mat.Col(nil, 0, p))
+		}
+	}
+}
