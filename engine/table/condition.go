@@ -29,7 +29,6 @@ type comparison struct {
 var (
 	operators = regexp.MustCompile(`<=|>=|!=|==|<|>|=`)
 	mirror    = strings.NewReplacer("<", ">", ">", "<")
-	codeLike  = regexp.MustCompile(`^0\d+$`)
 
 	sortableDate = regexp.MustCompile(`^\d{4}-\d\d(-\d\d\D|-\d\d$|$)`)
 )
@@ -70,7 +69,7 @@ func compareWith(operator, value string) comparison {
 	}
 	var err error
 	c.number, err = strconv.ParseFloat(c.text, 64)
-	if err != nil || !c.ordered() && codeLike.MatchString(c.text) {
+	if err != nil || !c.ordered() && number.IsCode(c.text) {
 		c.number = math.NaN()
 	}
 	return c

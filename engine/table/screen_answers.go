@@ -21,9 +21,6 @@ const (
 	leastBattery = 3
 )
 
-// outcomeName matches the column that a map is to be compared with, and so must not be made from.
-var outcomeName = regexp.MustCompile(`(?i)^(class|label|target)$`)
-
 // A battery is some columns that share their answers.
 type battery struct {
 	columns []int
@@ -76,7 +73,8 @@ func shortened(names []string) []string {
 // findBatteries returns the labels with a few answers that each come again, and groups them by their answers.
 func (d *draft) findBatteries() (questions []int, batteries []battery) {
 	for j, asked := range d.asked.columns {
-		if d.reasons[j] != reasonText || asked.label || asked.tested || outcomeName.MatchString(d.asked.names[j]) {
+		// A map is compared with a column such as "class", and so must not be made from it.
+		if d.reasons[j] != reasonText || asked.label || asked.tested || keyName.MatchString(snakeCase(d.asked.names[j])) {
 			continue
 		}
 		v := d.vocabularyOf(j, min(mostAnswers, len(d.kept)/2))

@@ -55,7 +55,7 @@ func (d *draft) checkCodes() error {
 	var texts, declarations []string
 	var columns []int
 	cells, first := 0, d.cells.Rows
-	for _, code := range slices.Sorted(maps.Keys(codes)) {
+	for _, code := range slices.Sorted(maps.Keys(codes))[:min(len(codes), mostMarks)] { // Each takes a pass over the table.
 		found, err := d.cells.Find(d.ctx, code, d.opt.Threads)
 		if err != nil {
 			return err
@@ -123,7 +123,10 @@ func (d *draft) findCodes() (map[float64][]int, error) {
 		}
 	}
 	for value, count := range cells {
-		isCode[value] = isCode[value] || (count >= repeated || isRepdigit(value)) && featuresPerOutlier*count >= len(d.features)
+		byChance := featuresPerOutlier*count < len(d.features)
+		if count >= repeated && !byChance || isRepdigit(value) && (!byChance || value < 0 || value >= 999) {
+			isCode[value] = true
+		}
 	}
 	// Codes come in runs, such as 7, 8 and 9, of which some are rare.
 	maps.DeleteFunc(columns, func(value float64, _ []int) bool {
