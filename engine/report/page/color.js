@@ -20,9 +20,10 @@ function css(color) {
   return "#" + color.toString(16).padStart(6, "0");
 }
 
-/** @param {number} share From 0 to 1, or beyond for the ends. */
-function rampColor(share) {
-  return contents.ramp[Math.round(Math.min(Math.max(share, 0), 1) * (contents.ramp.length - 1))];
+/** @param {number[]} ramp
+ * @param {number} share From 0 to 1, or beyond for the ends. */
+function colorAlong(ramp, share) {
+  return ramp[Math.round(Math.min(Math.max(share, 0), 1) * (ramp.length - 1))];
 }
 
 /** Selected categories without a colour take over those of categories that are not selected, if there are enough.
@@ -33,7 +34,7 @@ function rampColor(share) {
 function paletteOf(texts, chosen, theme) {
   const { names, legend, ordered } = texts, byCode = new Uint32Array(names.length).fill(theme.gray), listed = legend.map(({ code }) => code);
   const first = listed[0], last = listed[listed.length - 1];
-  for (let code = first; ordered && code <= last; code++) byCode[code] = theme.adapt(rampColor((code - first) / (last - first)));
+  for (let code = first; ordered && code <= last; code++) byCode[code] = theme.adapt(colorAlong(contents.ramp, (code - first) / (last - first)));
   for (const { code, color } of legend) byCode[code] = theme.adapt(color);
   if (!chosen || ordered) return { byCode, listed };
 
@@ -50,16 +51,19 @@ function paletteOf(texts, chosen, theme) {
 /** @param {Column|undefined} column
  * @param {{chosen: Uint8Array|null, kept: Uint8Array|null}} selections
  * @param {Theme} theme
+ * @param {Ink} [before] If it has the same numbers and theme, its colours serve again.
  * @returns {Ink} */
-function inkOf(column, { chosen, kept }, theme) {
-  const { low, high } = column?.numbers ?? { low: 0, high: 0 }, adapted = new Map(contents.ramp.map((color) => [color, theme.adapt(color)]));
+function inkOf(column, { chosen, kept }, theme, before) {
+  const { low, high } = column?.numbers ?? { low: 0, high: 0 }, ramp = contents.ramp.map(theme.adapt);
   /** @param {number} value */
-  const colorOfValue = (value) => adapted.get(rampColor(high > low || Number.isNaN(value) ? (value - low) / (high - low) : 0.5)) ?? theme.gray;
+  const colorOfValue = (value) => (Number.isNaN(value) ? theme.gray : colorAlong(ramp, high > low ? (value - low) / (high - low) : 0.5));
   /** @type {Ink} */
   const ink = { column, chosen, kept, theme, colorOfValue, uncolored: theme.gray, colors: new Uint32Array(rows).fill(theme.adapt(contents.plain)) };
   if (column?.categorical && column.texts) {
     const { byCode } = (ink.palette = paletteOf(column.texts, chosen, theme));
     ink.colors = new Uint32Array(entriesOf(column.texts)).map((code) => byCode[code]);
+  } else if (before?.values && before.column === column && before.theme === theme) {
+    [ink.values, ink.colors] = [before.values, before.colors];
   } else if (column?.numbers) {
     const values = (ink.values = valuesOf(column.numbers));
     ink.colors = new Uint32Array(values.length).map((_, row) => colorOfValue(values[row]));

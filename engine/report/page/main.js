@@ -85,7 +85,7 @@ function show() {
   const { select, kept } = selections;
   if (outdated("panel", select, kept)) showSelection(select, kept);
   if (outdated("portraits", theme)) colorPortraits(theme);
-  if (outdated("colors", color, theme, select, kept)) ink = inkOf(color, { chosen: select?.rows ?? null, kept: kept?.rows ?? null }, theme);
+  if (outdated("colors", color, theme, select, kept)) ink = inkOf(color, { chosen: select?.rows ?? null, kept: kept?.rows ?? null }, theme, ink);
   if (outdated("trajectories", group, order)) trajectories = group?.texts && order ? trajectoriesOf(group.texts, order) : [];
   if (outdated("plots", ink, trajectories)) repaint();
   if (outdated("table", ink.chosen, color, ...axes, address.get("sort"), address.get("falling"))) {

@@ -96,8 +96,8 @@ function paintLayer(image, { dots: points, radius, opacity }) {
 function layersOf(grid, x, y, ink, count) {
   const { colors, chosen, kept, uncolored, theme } = ink;
   const layers = [chosen ? layerOf(grid, x, y, count, () => theme.faded) : layerOf(grid, x, y, Math.min(count, colors.length), (row) => colors[row])];
-  if (kept) layers.push(layerOf(grid, x, y, rows, (row) => (kept[row] ? theme.kept : -1)));
-  if (chosen && uncolored !== theme.gray) layers.push(layerOf(grid, x, y, rows, (row) => (chosen[row] && !isColored(ink, row) ? uncolored : -1)));
+  if (kept) layers.push(layerOf(grid, x, y, count, (row) => (kept[row] ? theme.kept : -1)));
+  if (chosen && uncolored !== theme.gray) layers.push(layerOf(grid, x, y, count, (row) => (chosen[row] && !isColored(ink, row) ? uncolored : -1)));
   if (chosen) layers.push(layerOf(grid, x, y, colors.length, (row) => (chosen[row] && isColored(ink, row) ? colors[row] : -1)));
   return layers;
 }

@@ -53,8 +53,9 @@ function describeSelection(selected, kept) {
  * @param {Uint8Array} chosen
  * @param {Uint8Array|null} against */
 function offerCommand(chosen, against) {
-  const sides = [chosen, against].map((side) => rowsInOrder.filter((row) => side?.[row]).map((row) => numberOfRow[row]));
-  if (sides.flat().length > MOST_ROWS_IN_COMMAND) return [];
+  const members = [chosen, against].map(membersOf);
+  if (members[0].length + members[1].length > MOST_ROWS_IN_COMMAND) return [];
+  const sides = members.map((side) => Float64Array.from(side, (row) => numberOfRow[row]).sort());
   const tests = ["--group", "--against"].flatMap((option, k) => (sides[k].length ? `${option} "${rowNumbers.name}=${sides[k].join("|")}"` : []));
   const value = [contents.explain || "diffmap explain MODEL.dmap", ...tests].join(" ");
   const field = Object.assign(document.createElement("textarea"), { value, rows: 2, readOnly: true, ariaLabel: "The command" });
