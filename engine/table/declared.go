@@ -69,10 +69,16 @@ func (d *draft) isWord(i int32, j int) bool {
 // clearDeclared empties the cells of features whose numbers are declared missing. Labels stay as
 // they came, since row 99 may well have the key 99.
 func (d *draft) clearDeclared() error {
+	var values, taken []string
+	var columns []int
+	cells := 0
 	for _, m := range d.declarations {
-		value, isNumber := number.Parse(m.value, number.Point)
+		values = appendNew(values, m.value)
+	}
+	for _, text := range values {
+		value, isNumber := number.Parse(text, number.Point)
 		if !isNumber {
-			value, isNumber = number.Parse(m.value, number.Comma)
+			value, isNumber = number.Parse(text, number.Comma)
 		}
 		if !isNumber {
 			continue
@@ -84,19 +90,17 @@ func (d *draft) clearDeclared() error {
 		if err != nil {
 			return err
 		}
-		var columns []int
-		cells := 0
 		for _, j := range d.features {
-			if found[j] != nil && m.covers(j) && d.words[j] == nil {
+			if found[j] != nil && d.words[j] == nil && d.isDeclared(text, j) {
 				d.cells.Clear(j, found[j])
-				columns = append(columns, j)
+				taken, columns = appendNew(taken, text), append(columns, j)
 				cells += len(found[j])
 			}
 		}
-		if cells > 0 {
-			names := d.names(columns)
-			d.add(notice.Notef(MissingCodes, "Took %s as missing in %s of %s.", m.value, words.Count(cells, "cell"), words.Quoted(names, namedItems)).About(nil, names))
-		}
+	}
+	if cells > 0 {
+		names := d.names(slices.Compact(slices.Sorted(slices.Values(columns))))
+		d.add(notice.Notef(MissingCodes, "Took %s as missing in %s of %s.", words.List(taken, namedItems), words.Count(cells, "cell"), words.Quoted(names, namedExamples)).About(nil, names))
 	}
 	return nil
 }
