@@ -22,7 +22,8 @@ func doubleWell(rows, columns int) *mat.Dense {
 		}
 		for accepted := false; !accepted; {
 			row[0] = 4*random.Float64() - 2
-			accepted = random.ExpFloat64() > 3*math.Pow(row[0]*row[0]-1, 2)
+			well := row[0]*row[0] - 1
+			accepted = random.ExpFloat64() > 3*well*well
 		}
 	}
 	return x

@@ -8,7 +8,7 @@
 //
 // The files here only put the stages in order. Each stage is a package under internal that returns
 // a finished value: input, search, kernel, spectrum, diagnose. To follow a row, start at fit.go,
-// and go on to stages.go.
+// and go on to stages.go. settings.go says what the options imply, and variants.go how maps differ.
 //
 // Nothing here prints or changes its input, and a Map may be used from many goroutines at once.
 // A Map keeps a reference to the matrix that it was fitted on, which must not change afterwards.

@@ -24,7 +24,7 @@ type Space struct {
 	options  settings // only Prepare, RowWeights and Resources
 	searcher *search.Searcher
 
-	preparing time.Duration // not yet booked to a map
+	preparing time.Duration // the time that no map has reported yet
 }
 
 // NewSpace prepares the rows of x, which may be a *table.Table. Of the options it uses Prepare, the

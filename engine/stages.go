@@ -30,8 +30,8 @@ import (
 	"github.com/diffmap/diffmap/lanczos"
 )
 
-// A fitter takes one fit through the stages. It holds their inputs and keeps the books; what they
-// return is passed along as values.
+// A fitter takes one fit through the stages. It holds their inputs, and collects their notices and
+// times. What they return is passed along as values.
 type fitter struct {
 	options    settings
 	components int
@@ -123,7 +123,7 @@ func (f *fitter) connect(ctx context.Context, searcher *search.Searcher, weights
 	if err := f.checkMemory(searcher, q); err != nil {
 		return nil, err
 	}
-	// The searcher books its own time, so only the rest counts for the graph.
+	// The searcher measures its own time, so only the rest counts for the graph.
 	start, searched := time.Now(), searcher.Elapsed
 	defer func() { f.seconds.Graph += (time.Since(start) - (searcher.Elapsed - searched)).Seconds() }()
 	graph, err := searcher.Graph(ctx, q, rule.Separate())

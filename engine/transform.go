@@ -19,7 +19,7 @@ const CannotPlace notice.Code = "cannot_place"
 type Placement struct {
 	Coordinates *mat.Dense // with the columns of Map.Coordinates
 	// Far marks rows that lie outside the data, whose coordinates are a guess: the nearest fitted
-	// row is more than twice its own reach away, or no edge weighs e^−8.
+	// row is farther away, for the bandwidth there, than it is from all but 0.3% of the fitted rows.
 	Far []bool
 	// Notices say what preparing the rows did, such as filling cells.
 	Notices notice.List

@@ -39,9 +39,7 @@ func (s *Space) solveWeightedRows(ctx context.Context, opt settings) (*fitter, s
 	solved.kernelRows, solved.weighted = cmp.Or(solved.kernelRows, f.searcher.Rows), rows
 	if e := solved.estimate; e != nil {
 		solved.spectrum = solved.spectrum.Restricted(&k.Nodes, e.Rows)
-		for i, row := range e.Rows {
-			e.Rows[i] = rows[row]
-		}
+		e.Rows = vec.Pick(rows, e.Rows)
 		rows, solved.weighted = e.Rows, nil
 	}
 	extension, err := kernel.NewExtension(ctx, k, solved.kernelRows, f.searcher.Options)
@@ -78,11 +76,7 @@ func weightsOf(weights []float64, rows []int32) []float64 {
 	if weights == nil {
 		return nil
 	}
-	picked := make([]float64, len(rows))
-	for i, row := range rows {
-		picked[i] = weights[row]
-	}
-	return picked
+	return vec.Pick(weights, rows)
 }
 
 // hasWeightsOf reports whether the options ask for the row weights of the space, or for none.

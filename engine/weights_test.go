@@ -122,7 +122,7 @@ func TestWeightsFromAColumn(t *testing.T) {
 func TestBadWeights(t *testing.T) {
 	for want, weights := range map[string][]float64{
 		"row 2 has the weight -1": {1, -1, 1}, "row 3 is missing": {1, 1, math.NaN()}, "infinite": {math.Inf(1), 1, 1},
-		"all weights are 0": {0, 0, 0}, "2 weights for 3 rows": {1, 1}, "at least 2 rows": {0, 1, 0},
+		"all weights are zero": {0, 0, 0}, "2 weights for 3 rows": {1, 1}, "at least 2 rows": {0, 1, 0},
 	} {
 		_, err := Fit(t.Context(), rectangle(3), Options{RowWeights: weights})
 		wantError(t, err, want)

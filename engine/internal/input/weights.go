@@ -37,7 +37,7 @@ func RowWeights(t *table.Table, column string, given []float64) (weights []float
 		}
 	}
 	if slices.Max(weights) == 0 {
-		return nil, notice.Refusef(notice.BadOption, "{row-weights}: all weights are 0, so no row is left to map")
+		return nil, notice.Refusef(notice.BadOption, "{row-weights}: all weights are zero, so no row is left to map")
 	}
 	return weights, nil
 }

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// weakExponent says when a Gaussian edge is no evidence: e^−8 is four standard deviations out.
+	// weakExponent is the d²/ε beyond which a Gaussian edge says nothing of a row's place: four standard deviations.
 	weakExponent = 8
-	// copyShare is the part of the width of its neighbourhood within which a new row is a fitted row's
-	// copy. The map changes by as little over that distance, and far more if an edge is lost.
+	// A new row counts as the copy of a fitted one if their distance is at most copyShare of that row's
+	// bandwidth. Coordinates change about as little over that distance, and far more if an edge is lost.
 	copyShare = 1e-4
 )
 
@@ -119,7 +119,7 @@ func (x *Extension) weigh(step *Step, edges []knn.Neighbor, reach2 float64) {
 	}
 	nearest := x.targets[edges[0].Row]
 	if x.isCopy(edges[0].Dist2, nearest) {
-		// It takes that row's own edges and bridges, of which rounding could cost it some.
+		// A copy takes the fitted row's own edges and bridges. A new search could lose some to rounding.
 		k.visit(nearest.node, step.add)
 		step.Degree, step.Far = k.Degree[nearest.node]/nearest.copies, false
 		return

@@ -51,7 +51,8 @@ func (k *Kernel) farRemoteness() float64 {
 func (k *Kernel) sampleNodes(count int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		nodes := len(k.Copies)
-		for node := 0; node < nodes && yield(node); node += max(nodes/count, 1) {
+		for node := 0; node < nodes && yield(node); {
+			node += max(nodes/count, 1)
 		}
 	}
 }

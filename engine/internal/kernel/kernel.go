@@ -1,6 +1,8 @@
 // Package kernel is the stage from a neighbour graph to the symmetric matrix K of a random walk.
 //
-// [BuildInPlace] weighs each edge by a [Rule] and finds the pieces of the graph. [Kernel.Bridged] joins
+// [BuildInPlace] weighs each edge of the kNN graph by a [Rule], in which a row's reach is the distance to
+// its N-th neighbour, and finds the graph's connected components, here called pieces.
+// [Kernel.Bridged] joins
 // pieces, and [Kernel.NormalizeInPlace] divides out the density, as in Coifman et al., "Geometric diffusions
 // as a tool for harmonic analysis and structure definition of data" (PNAS 102, 2005). An [Extension]
 // gives the row of K for a point that was not fitted. docs/method.md has the definitions.
@@ -49,10 +51,7 @@ type Kernel struct {
 func BuildInPlace(ctx context.Context, rule Rule, graph search.Graph, pointOfRow []int32, rowWeights []float64, threads int) (*Kernel, error) {
 	edges := graph.Edges
 	n := len(edges.Order)
-	reach2 := make([]float64, n)
-	for node, point := range edges.Order {
-		reach2[node] = graph.Reach2[point]
-	}
+	reach2 := vec.Pick(graph.Reach2, edges.Order)
 	k := &Kernel{
 		Nodes: NodesOfRows(nodeOfRow(edges.Order, pointOfRow), n, rowWeights, rule.CopyPower),
 		Graph: laplacian.Graph{Start: edges.Start, Index: edges.Index, Weight: edges.Dist2, Loop: make([]float64, n)},

@@ -71,16 +71,12 @@ func nodeOfRow(pointOfNode, pointOfRow []int32) []int32 {
 	for node, point := range pointOfNode {
 		nodeOfPoint[point] = int32(node)
 	}
-	node := make([]int32, len(pointOfRow))
-	for row, point := range pointOfRow {
-		node[row] = nodeOfPoint[point]
-	}
-	return node
+	return vec.Pick(nodeOfPoint, pointOfRow)
 }
 
-// Stranded reports whether a node has no neighbours outside a tiny piece: that is equally far from
-// much of the table, or isolated in a given graph. Such rows have no place of their own. They take
-// no part in the eigenproblem, and lie at the origin.
+// Stranded reports whether a node has no neighbours outside a tiny piece, because it is equally far from
+// much of the table, or isolated in a given graph. Such nodes take no part in the eigenproblem, and lie
+// at the origin.
 func (n *Nodes) Stranded(node int) bool { return int(n.Piece[node]) >= n.MappedPieces }
 
 // PieceCount returns the number of pieces before bridging, the stranded ones included.

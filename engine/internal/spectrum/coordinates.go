@@ -109,11 +109,7 @@ func (s *Spectrum) ByRow(offset int, adjust func(row []float64, node int)) *mat.
 // LeadingByRow returns up to so many leading ψ, each with one entry for each input row.
 func (s *Spectrum) LeadingByRow(components int) (vectors [][]float64) {
 	for _, psi := range s.Psi[:min(components, len(s.Psi))] {
-		vector := make([]float64, len(s.Nodes.Node))
-		for row, node := range s.Nodes.Node {
-			vector[row] = psi[node]
-		}
-		vectors = append(vectors, vector)
+		vectors = append(vectors, vec.Pick(psi, s.Nodes.Node))
 	}
 	return vectors
 }

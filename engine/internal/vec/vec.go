@@ -70,7 +70,7 @@ func Sample(n, count int) []int {
 }
 
 // Pick returns the given rows of a column.
-func Pick[T any](column []T, rows []int) []T {
+func Pick[T any, Row int | int32](column []T, rows []Row) []T {
 	picked := make([]T, len(rows))
 	for i, row := range rows {
 		picked[i] = column[row]
