@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/analysis"
 	"github.com/diffmap/diffmap/engine/files"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -17,7 +19,7 @@ type analyzer func(ctx context.Context, source analysis.Source) (analysis.Column
 func (j *job) analyze(analyze analyzer) func(context.Context, []string) error {
 	return func(ctx context.Context, args []string) error {
 		path := args[0]
-		if isModel(path) || j.isMatrix() || !j.fit.ChoosesGraph() || j.fit.Components != 0 {
+		if isModel(path) || j.isMatrix() || !j.fit.ChoosesGraph() || cmp.Or(j.fit.Components, engine.DefaultComponents) != engine.DefaultComponents {
 			return j.analyzeMap(ctx, path, analyze)
 		}
 		space, err := j.space(ctx, path, j.fit.Neighbors)

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -17,22 +20,27 @@ const noBranches = -1
 
 func pseudotimeCommand() *cobra.Command {
 	j, root, branches := new(job), "", noBranches
+	var tips []string
 	own := j.ownOptions(tableOutput, func(f *pflag.FlagSet) {
 		f.StringVar(&root, "root", "", "the `ROW` at time 0: its number from 1, a label, or COL=LABEL for the outermost such row")
 		f.Var(countOrAuto(&branches), "branches", "also find the branches to `K` tips, or to all clear ones with auto")
+		f.StringArrayVar(&tips, "tips", nil, "also find the branch to this `ROW`, named as the root is; COL=LABEL is the latest such row (repeatable)")
 	})
 	return command{
 		use:   "pseudotime FILE",
 		short: "Order the rows by their diffusion distance from a root",
 		long: `The output has the label columns and pseudotime, from 0 to 1, and empty where no walk from the root arrives.
---branches adds branch, which is 0 on the trunk, and fate1, fate2, …: the chance of ending at each tip.`,
+--branches or --tips adds branch, which is 0 on the trunk, and fate1, fate2, …: the chance of ending at each tip.`,
 		example: "  diffmap pseudotime cells.csv --root 'stage=2' --branches auto -o times.csv",
 		groups:  append(own, shared(j.fitOptions()...)...),
 		check: func(args []string) error {
-			if root == "" {
+			switch {
+			case root == "":
 				return errors.New("name the first row with --root")
+			case tips != nil && branches != noBranches:
+				return errors.New("--tips names the ends, and --branches looks for them; give one of the two")
 			}
-			j.carryTested(root)
+			j.carryTested(append([]string{root}, tips...)...)
 			return j.checkMapCommand(args)
 		},
 		run: func(ctx context.Context, args []string) error {
@@ -42,7 +50,7 @@ func pseudotimeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			columns, notices, err := pseudotime(ctx, m, root, branches)
+			columns, notices, err := pseudotime(ctx, m, root, tips, branches)
 			if err != nil {
 				return inFile(args[0], err)
 			}
@@ -52,19 +60,32 @@ func pseudotimeCommand() *cobra.Command {
 	}.build(j)
 }
 
-func pseudotime(ctx context.Context, m *engine.Map, root string, branches int) (analysis.Columns, notice.List, error) {
+func pseudotime(ctx context.Context, m *engine.Map, root string, tips []string, branches int) (analysis.Columns, notice.List, error) {
 	roots, err := analysis.FindRows(m, root)
 	if err != nil {
-		return analysis.Columns{}, nil, err
+		return analysis.Columns{}, nil, fmt.Errorf("--root: %w", err)
 	}
 	ordering, err := analysis.Pseudotime(ctx, m, roots...)
 	if err != nil {
 		return analysis.Columns{}, nil, err
 	}
-	if branches == noBranches {
+	var ends []int
+	for _, tip := range tips {
+		rows, err := analysis.FindRows(m, tip)
+		if err != nil {
+			return analysis.Columns{}, nil, fmt.Errorf("--tips: %w", err)
+		}
+		ends = append(ends, slices.MaxFunc(rows, func(a, b int) int { return cmp.Compare(ordering.Time[a], ordering.Time[b]) }))
+	}
+	var branching *analysis.Branching
+	switch {
+	case tips != nil:
+		branching, err = ordering.BranchesTo(ctx, ends...)
+	case branches != noBranches:
+		branching, err = ordering.Branches(ctx, branches)
+	default:
 		return ordering.Columns(), ordering.Notices, nil
 	}
-	branching, err := ordering.Branches(ctx, branches)
 	if err != nil {
 		return analysis.Columns{}, nil, err
 	}

@@ -1,14 +1,11 @@
 package analysis
 
-// This file finds the branches of a process, by seeing pseudotime as a landscape over the graph.
-//
-// A tip is a peak. Its prominence is how far one must descend from it before any path leads to a
-// higher one, which sets the end of a branch apart from a bump of noise. Fates come from a walk that
-// only goes uphill, and so ends at a tip. A row from which it can end at just one tip lies on that
-// tip's branch, and all others lie on the trunk.
+// This file finds the branches of a process. A tip is a local maximum of pseudotime on the graph, a
+// peak, that is more than noise (tips.go), or a row that the user names. Fates come from a walk that
+// only goes forwards in time, and so ends at a tip. A row from which it can end at just one tip lies
+// on that tip's branch, and all others lie on the trunk.
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -23,22 +20,14 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/dense"
-	"github.com/diffmap/diffmap/internal/disjoint"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
-// Auto takes a peak for a tip if it stands out by leastProminence of the whole time, and if
-// leastBranch of the nodes lie on it above its saddle. Smaller ones are noise or stray rows.
-const (
-	leastProminence = 0.05
-	leastBranch     = 0.005
-)
-
-// A Branching says where the process can lead from each row. Its tips are numbered from 1, by the
-// size of their branches.
+// A Branching says where the process can lead from each row. Its branches are numbered from 1.
 type Branching struct {
 	*Ordering
 	Tips   []int // the row at the end of each branch
+	Forks  []int // the earliest row of each branch, where it leaves the trunk; nil if there is one tip
 	Branch []int // of each row: 0 on the trunk, else the number of its tip; −1 without a pseudotime
 	// Fates has a row for each row and a column for each tip, with the chance of ending there. It is
 	// NaN without a pseudotime.
@@ -46,98 +35,92 @@ type Branching struct {
 	Notices notice.List // those of the ordering, and more
 }
 
-// Branches finds the k most prominent ends of the process, or with Auto all clear ones. A process
-// with one end is all trunk.
+// Branches finds the k clearest ends of the process, or with Auto all that the map resolves. The
+// largest branch is the first. A process with one end is all trunk.
 func (o *Ordering) Branches(ctx context.Context, k int) (*Branching, error) {
-	s := newStudy(o.source)
-	m, err := s.notedFineMap(ctx)
+	p, err := o.onGraph(ctx)
 	if err != nil {
 		return nil, err
 	}
-	graph := kernel.Of(m.Walk())
-	time, rowOf := make([]float64, len(graph.Degree)), make([]int, len(graph.Degree))
-	for row, node := range slices.Backward(graph.Node) {
-		time[node], rowOf[node] = o.Time[row], row
-	}
-	tips, err := chooseTips(findPeaks(&graph.Graph, time), k, len(time)-floats.Count(math.IsNaN, time))
+	gaps, _, err := reachableSpectrum(ctx, p.fitted, []int{o.Root})
 	if err != nil {
 		return nil, err
 	}
-	fates := climb(ctx, &graph.Graph, time, tips)
-	if err := ctx.Err(); err != nil {
+	tips, err := p.findTips(k, gaps)
+	if err != nil {
 		return nil, err
 	}
-	b := &Branching{Ordering: o}
-	b.fill(graph.Node, fates, vec.Pick(rowOf, tips))
-	found := notice.Notef(TipsFound, "Tips: %d (%s).", len(b.Tips), nameRows(o.source, b.Tips)).About(b.Tips, nil)
-	b.Notices = slices.Concat(o.Notices, s.notices, notice.List{found})
-	return b, nil
-}
-
-// A peak is a node with no later neighbour.
-type peak struct {
-	node       int
-	prominence float64
-	nodes      int // that lie on it above its saddle
-}
-
-// findPeaks returns all peaks, the most prominent first. It adds nodes from the latest to the earliest,
-// as land rises from a falling sea. Where two islands meet, the peak of the lower one has its saddle.
-func findPeaks(g *laplacian.Graph, time []float64) []peak {
-	order := vec.Where[int32](len(time), func(node int) bool { return !math.IsNaN(time[node]) })
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(time[b], time[a]), cmp.Compare(a, b)) })
-	islands := disjoint.New(len(time)) // whose roots are their peaks
-	size := make([]int, len(time))     // of an island, at its peak; 0 for a node that is still under water
-	var peaks []peak
-	for _, node := range order {
-		size[node] = 1
-		others, weights := subgraph.Edges(g, node)
-		for e, other := range others {
-			higher, lower := islands.Root(other), islands.Root(node)
-			if size[other] == 0 || weights[e] == 0 || higher == lower {
-				continue
-			}
-			if time[lower] > time[higher] {
-				higher, lower = lower, higher
-			}
-			if lower != node {
-				peaks = append(peaks, peak{int(lower), time[lower] - time[node], size[lower]})
-			}
-			islands.Join(lower, higher)
-			size[higher] += size[lower]
+	fates, mass := climb(ctx, &p.graph.Graph, p.time, tips), make([]float64, len(tips))
+	for node := range p.time {
+		if t := slices.Index(fates.Row(node), 1); t >= 0 {
+			mass[t] += p.graph.Mass(node)
 		}
 	}
-	for _, node := range order {
-		if islands.Root(node) == node {
-			peaks = append(peaks, peak{int(node), math.Inf(1), size[node]})
-		}
-	}
-	slices.SortStableFunc(peaks, func(a, b peak) int { return cmp.Compare(b.prominence, a.prominence) })
-	return peaks
+	bySize := vec.Largest(len(tips), len(tips), func(t int) float64 { return mass[t] })
+	return p.branching(fates, bySize, vec.Pick(p.rowOf, vec.Pick(tips, bySize))), ctx.Err()
 }
 
-// chooseTips returns the nodes of k peaks among so many nodes, the clear ones first.
-func chooseTips(peaks []peak, k, nodes int) ([]int, error) {
-	if k < 0 || k > len(peaks) {
-		return nil, notice.Refusef(notice.BadOption, "{branches} is %d; it must be auto, or from 1 to %d, the number of peaks in pseudotime", k, len(peaks))
+// BranchesTo is Branches for ends that are known: rows counted from 0, whose order numbers the branches.
+func (o *Ordering) BranchesTo(ctx context.Context, tips ...int) (*Branching, error) {
+	if len(tips) == 0 {
+		return nil, notice.Refusef(notice.BadOption, "{tips}: name at least one row")
 	}
-	var distinct, others []int
-	for i, p := range peaks {
-		if i == 0 || p.prominence >= leastProminence && float64(p.nodes) >= leastBranch*float64(nodes) {
-			distinct = append(distinct, p.node)
-		} else {
-			others = append(others, p.node)
+	if err := kernel.CheckRows(len(o.Time), tips...); err != nil {
+		return nil, notice.Refusef(notice.BadOption, "{tips}: %w", err)
+	}
+	p, err := o.onGraph(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var nodes []int
+	for _, row := range tips {
+		switch node := int(p.graph.Node[row]); {
+		case math.IsNaN(o.Time[row]):
+			return nil, notice.Refusef(notice.BadOption, "{tips}: no walk from the root reaches %s", o.source.RowName(row))
+		case slices.Contains(nodes, node):
+			return nil, notice.Refusef(notice.BadOption, "{tips}: %s is the same point as an earlier tip", o.source.RowName(row))
+		default:
+			nodes = append(nodes, node)
 		}
 	}
-	if k == Auto {
-		return distinct, nil
-	}
-	return slices.Concat(distinct, others)[:k], nil
+	return p.branching(climb(ctx, &p.graph.Graph, p.time, nodes), vec.Sequence[int](0, len(tips)), slices.Clone(tips)), ctx.Err()
 }
 
-// climb returns, for each node, the chance that an uphill walk ends at each tip, or zeros if none does.
-// It goes down from the tips, always to the latest node beside those it has done, whose chances are
-// the weighted mean of theirs. So a peak that is no tip is done from its saddle, and traps no walk.
+// A process is an ordering on the nodes of a graph.
+type process struct {
+	*Ordering
+	fitted  mapSource
+	graph   *kernel.Kernel
+	time    []float64 // by node
+	rowOf   []int     // the first row of each node
+	notices notice.List
+}
+
+// onGraph carries the times over to the graph that they come from. A map from landmarks has none, and
+// gets a fine one.
+func (o *Ordering) onGraph(ctx context.Context) (*process, error) {
+	p := &process{Ordering: o, fitted: o.fine}
+	if o.fine.Landmarks() > 0 {
+		s, err := newStudy(o.source)
+		if err != nil {
+			return nil, err
+		}
+		if p.fitted, err = s.notedFineMap(ctx); err != nil {
+			return nil, err
+		}
+		p.notices = s.notices
+	}
+	p.graph = kernel.Of(p.fitted.Walk())
+	p.time, p.rowOf = make([]float64, len(p.graph.Degree)), make([]int, len(p.graph.Degree))
+	for row, node := range slices.Backward(p.graph.Node) {
+		p.time[node], p.rowOf[node] = rounded(o.Time[row]), row
+	}
+	return p, nil
+}
+
+// climb returns, for each node, the chance that a forward walk ends at each tip, or zeros if none does.
+// It works backwards from the tips, always to the latest node beside those it has done, whose chances are
+// the weighted mean of theirs. So a peak that is no tip takes its chances from its saddle.
 func climb(ctx context.Context, g *laplacian.Graph, time []float64, tips []int) dense.Matrix {
 	fates := dense.New(len(time), len(tips))
 	queued, done := make([]bool, len(time)), make([]bool, len(time))
@@ -170,30 +153,32 @@ func climb(ctx context.Context, g *laplacian.Graph, time []float64, tips []int) 
 	return fates
 }
 
-// fill sets the tips, branches and fates of the rows, given the fates by node and the row of each tip.
-func (b *Branching) fill(nodeOf []int32, fates dense.Matrix, tips []int) {
-	certain := func(row int) int { return slices.Index(fates.Row(int(nodeOf[row])), 1) }
-	sizes := make([]float64, len(tips))
-	for row := range nodeOf {
-		if t := certain(row); t >= 0 {
-			sizes[t]++
-		}
-	}
-	bySize := vec.Largest(len(tips), len(tips), func(t int) float64 { return sizes[t] })
-	b.Tips = vec.Pick(tips, bySize)
-	b.Branch = make([]int, len(nodeOf))
-	b.Fates = mat.NewDense(len(nodeOf), len(tips), nil)
-	for row, node := range nodeOf {
+// branching returns the result for the fates by node. The given columns of those belong to the rows in tips.
+func (p *process) branching(fates dense.Matrix, columns, tips []int) *Branching {
+	rows := len(p.Time)
+	b := &Branching{Ordering: p.Ordering, Tips: tips, Branch: make([]int, rows), Fates: mat.NewDense(rows, len(tips), nil)}
+	forks := slices.Clone(tips)
+	for row, node := range p.graph.Node {
 		own := b.Fates.RawRowView(row)
-		copy(own, vec.Pick(fates.Row(int(node)), bySize))
-		switch {
+		copy(own, vec.Pick(fates.Row(int(node)), columns))
+		switch t := slices.Index(own, 1); {
 		case floats.Max(own) == 0:
 			b.Branch[row] = -1
 			floats.AddConst(math.NaN(), own)
-		case len(tips) > 1:
-			b.Branch[row] = 1 + slices.Index(own, 1)
+		case len(tips) > 1 && t >= 0:
+			b.Branch[row] = 1 + t
+			if p.Time[row] < p.Time[forks[t]] {
+				forks[t] = row
+			}
 		}
 	}
+	found := notice.List{notice.Notef(TipsFound, "Tips: %d (%s).", len(tips), nameRows(p.source, tips)).About(tips, nil)}
+	if len(tips) > 1 {
+		b.Forks = forks
+		found = append(found, notice.Notef(ForksFound, "Their branches leave the trunk at %s.", nameRows(p.source, forks)).About(forks, nil))
+	}
+	b.Notices = slices.Concat(p.Notices, p.notices, found)
+	return b
 }
 
 // Columns returns the columns pseudotime, branch, fate1, fate2, ….

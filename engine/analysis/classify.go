@@ -26,10 +26,6 @@ type Classification struct {
 	Notices    notice.List
 }
 
-// classSteepness is s in the weights of the fine graph. Classes follow chains of near rows best if
-// it is high, and the chance gaps that it opens do no harm, since every row gets the class that arrives.
-const classSteepness = 7
-
 // Classify fills in the classes that known leaves as "", by diffusion of labels. With Auto, a row
 // gets the class that walks from the known rows bring most of, over all steps. With a number of
 // steps t, it gets the class c for which M^t χ_c, divided by the stationary mass of χ_c, is largest
@@ -37,9 +33,12 @@ const classSteepness = 7
 // reaches then follow their neighbours, nearest rows first. Known rows and their copies keep their
 // class, and no class crosses a bridge.
 func Classify(ctx context.Context, source Source, known []string, steps int) (*Classification, error) {
-	s := newStudy(source)
-	if len(known) != s.rows() {
-		return nil, fmt.Errorf("there are %d classes for %d rows; give \"\" where the class is unknown", len(known), s.rows())
+	s, err := newStudy(source)
+	if err != nil {
+		return nil, err
+	}
+	if len(known) != s.rows {
+		return nil, fmt.Errorf("there are %d classes for %d rows; give \"\" where the class is unknown", len(known), s.rows)
 	}
 	if steps < 0 {
 		return nil, notice.Refusef(notice.BadOption, "{steps} is %d; it must be at least 1", steps)
@@ -58,10 +57,10 @@ func Classify(ctx context.Context, source Source, known []string, steps int) (*C
 		return nil, err
 	}
 	c := &Classification{Classes: slices.Sorted(maps.Keys(members)), Steps: steps}
-	sources := make([][]int32, len(c.Classes))
+	sources := make([][]spread.Source, len(c.Classes))
 	for i, class := range c.Classes {
 		for _, row := range members[class] {
-			sources[i] = append(sources[i], graph.Node[row])
+			sources[i] = append(sources[i], spread.Source{Node: graph.Node[row], Share: graph.RowShare(row)})
 		}
 	}
 	var polls []spread.Poll
@@ -81,7 +80,9 @@ func Classify(ctx context.Context, source Source, known []string, steps int) (*C
 // classGraph returns the graph over which classes spread for so many steps.
 func (s *study) classGraph(ctx context.Context, steps int) (*kernel.Kernel, error) {
 	if steps == Auto {
-		return s.graph(ctx, func(float64) float64 { return classSteepness })
+		// Classes follow chains of near rows best under steep weights. The chance gaps that those open
+		// do no harm, since every row gets the class that arrives.
+		return s.graph(ctx, func(float64) float64 { return steepest })
 	}
 	m, err := s.notedFineMap(ctx)
 	if err != nil {

@@ -7,15 +7,17 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/analysis/internal/bottleneck"
+	"github.com/diffmap/diffmap/engine/drivers"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-// A Clustering divides the rows into clusters, numbered from 0, largest first.
+// A Clustering divides the rows into clusters, numbered from 0 by their shares, largest first.
 type Clustering struct {
-	Cluster []int // of each row; −1 for one without neighbours
-	Sizes   []int // of each cluster
+	Cluster []int     // of each row; −1 for one that the graph does not link to any group
+	Sizes   []int     // the number of rows in each cluster
+	Shares  []float64 // each cluster's share of the rows that have one, by their weights if there are any
 	// Explained is the share of the prepared rows' variance that lies between the clusters. It is
 	// NaN for a given graph.
 	Explained float64
@@ -26,72 +28,71 @@ type Clustering struct {
 	Notices   notice.List
 }
 
-// strayShare is the share of the rows that clusters may draw away from the main cluster of their
-// group, as along a blurred border, before the clusters count as cuts through it.
-const strayShare = 0.05
+// blurredShare is the share of the rows that may lie outside the main cluster of their group, as
+// along a blurred border, before the clusters count as cuts through a continuum.
+const blurredShare = 0.05
 
-// Cluster divides the rows into k clusters. Auto gives the groups that bottlenecks separate, or one
-// cluster if there is no bottleneck. If there are k such groups they are the clusters, however small.
-// Otherwise groups are joined or split, and one that holds most of the rows is divided evenly by
-// k-means on a diffusion map.
+// Cluster divides the rows into k clusters. Auto gives the groups that bottlenecks or valleys of
+// density separate, or one cluster if there are none. If there are k such groups they are the clusters,
+// however small. Otherwise groups are joined or split, but a table that is mostly one group is divided
+// by k-means on a diffusion map.
 func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
-	s := newStudy(source)
-	graph, err := s.graph(ctx, clusterSteepness)
+	s, err := newStudy(source)
 	if err != nil {
 		return nil, err
 	}
-	d := newDivider(s, graph)
-	if distinct := len(d.copies); k < 0 || k > distinct {
+	d, err := newDivider(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if distinct := len(d.graph.Mass); k < 0 || k > distinct {
 		return nil, notice.Refusef(notice.BadOption, "{clusters} is %d; it must be auto, or from 1 to the %d distinct rows", k, distinct)
 	}
-	d.hierarchy, err = bottleneck.Find(ctx, d.graph, s.threads)
-	if err != nil {
+	if d.hierarchy, err = bottleneck.Find(ctx, d.graph, k, s.threads); err != nil {
 		return nil, err
 	}
 	groups := d.cut(d.hierarchy.Groups)
 	clusters := groups
-	if k != Auto {
-		clusters, err = d.divide(ctx, groups, k)
-		if err != nil {
+	if k != Auto && k != groups.count() {
+		if clusters, err = d.divide(ctx, groups, k); err != nil {
 			return nil, err
 		}
 	}
-	c := &Clustering{Cluster: slices.Repeat([]int{-1}, s.rows()), Explained: math.NaN(), Groups: groups.count}
-	byRow := d.byRow(clusters)
-	number, sizes := vec.BySize(len(byRow), clusters.count, func(i int) int { return int(byRow[i]) })
-	c.Sizes = sizes
+	c := &Clustering{Cluster: slices.Repeat([]int{-1}, s.rows), Sizes: make([]int, clusters.count()), Explained: math.NaN(), Groups: groups.count()}
 	for i, row := range d.rows {
-		c.Cluster[row] = number[byRow[i]]
+		c.Cluster[row] = int(clusters.of[d.node[i]])
+		c.Sizes[c.Cluster[row]]++
 	}
-	c.Continuum = float64(d.strays(groups, clusters)) > strayShare*float64(len(d.rows))
-	if s.Points() != nil {
+	for _, mass := range clusters.mass {
+		c.Shares = append(c.Shares, mass/vec.Sum(clusters.mass))
+	}
+	c.Continuum = d.shareOutside(groups, clusters) > blurredShare
+	if s.space != nil {
 		spread, err := d.spread(ctx, clusters)
 		if err != nil {
 			return nil, err
 		}
 		c.Explained = spread.Explained
+		found, err := drivers.Find(ctx, s.Table(), s.space.Recipe(), s.Options().Prepare, nil, s.RowWeights(), s.threads)
+		if err != nil {
+			return nil, err
+		}
+		s.notices = append(s.notices, drivers.Notices(found)...)
 	}
-	c.Notices = slices.Concat(s.notices, c.describe())
+	c.Notices = slices.Concat(s.notices, c.describe(s.RowWeights() != nil))
 	return c, nil
 }
 
-// clusterSteepness grows with the dimension, in which the distances to all neighbours become alike.
-// In few dimensions steep weights would turn chance gaps into bottlenecks.
-func clusterSteepness(dimension float64) float64 {
-	const (
-		perDimension = 1.6
-		gentlest     = 1 // about that of a map
-		steepest     = 8 // beyond which pairs of close rows come loose from the others
-	)
-	return min(max(perDimension*(dimension-1), gentlest), steepest)
-}
-
-func (c *Clustering) describe() notice.List {
-	sizes := make([]string, len(c.Sizes))
-	for i, size := range c.Sizes {
-		sizes[i] = fmt.Sprint(size)
-	}
+func (c *Clustering) describe(weighted bool) notice.List {
 	const mostListed = 12
+	var sizes, shares []string
+	for i, size := range c.Sizes {
+		sizes, shares = append(sizes, fmt.Sprint(size)), append(shares, fmt.Sprintf("%.1f%%", 100*c.Shares[i]))
+	}
+	counts := "rows: " + words.List(sizes, mostListed)
+	if weighted {
+		counts += "; weighted shares: " + words.List(shares, mostListed)
+	}
 	var verdict notice.Phrase
 	switch {
 	case len(sizes) == 1 && c.Groups == 1:
@@ -99,15 +100,15 @@ func (c *Clustering) describe() notice.List {
 	case vec.Finite(c.Explained):
 		verdict = notice.Phrasef(" They explain %.1f%% of the variance.", 100*c.Explained)
 	}
-	notices := notice.List{notice.Notef(ClustersFound, "Clusters: %d (rows: %s).%s", len(sizes), words.List(sizes, mostListed), verdict)}
+	notices := notice.List{notice.Notef(ClustersFound, "Clusters: %d (%s).%s", len(sizes), counts, verdict)}
 	if c.Continuum {
 		notices = append(notices, notice.Notef(Continuum, "The clusters are cuts through a continuum, so their borders are arbitrary. "+
 			"By its bottlenecks, which {clusters auto} follows, the table has %s.", words.Count(c.Groups, "group")))
 	}
-	stranded := vec.Where[int](len(c.Cluster), func(row int) bool { return c.Cluster[row] < 0 })
-	if len(stranded) > 0 {
+	unlinked := vec.Where[int](len(c.Cluster), func(row int) bool { return c.Cluster[row] < 0 })
+	if len(unlinked) > 0 {
 		notices = append(notices, notice.Notef(Unreached,
-			"Rows without a cluster, because they have no neighbours: %d.", len(stranded)).About(stranded, nil))
+			"Rows without a cluster, because the graph links them to no group: %d.", len(unlinked)).About(unlinked, nil))
 	}
 	return notices
 }

@@ -25,6 +25,7 @@ const (
 	OverBridge     notice.Code = "over_bridge"
 	LateRows       notice.Code = "late_rows"
 	TipsFound      notice.Code = "tips_found"
+	ForksFound     notice.Code = "forks_found"
 	HeldOutError   notice.Code = "held_out_error"
 	OutsideMap     notice.Code = "outside_map"
 )

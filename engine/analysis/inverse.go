@@ -23,7 +23,7 @@ import (
 )
 
 // A place is outside the map if it is outsideReach times as far from the nearest fitted row as that
-// row is from its fineNeighbors-th neighbour, and also outsideShare of the map's diameter away. The
+// row is from its 15th neighbour, and also outsideShare of the map's diameter away. The
 // second bound spares places that were read off a plot of a thin curve.
 const (
 	outsideReach = 2
@@ -105,7 +105,7 @@ func readPlaces(m *engine.Map, x mat.Matrix) (places *points.Points, columns []i
 	}
 	for c, numbers := range values {
 		if row := slices.IndexFunc(numbers, func(x float64) bool { return !vec.Finite(x) }); row >= 0 {
-			return nil, nil, notice.Refusef(BadCoordinates, "row %d has no number for %s", row+1, names[columns[c]])
+			return nil, nil, notice.Refusef(BadCoordinates, "row %d has no number for %s", words.RowNumber(row), names[columns[c]])
 		}
 	}
 	places, err = points.FromMatrix(fromColumns(rows, values))
@@ -162,7 +162,7 @@ func (r *Reconstruction) markOutside(ctx context.Context, d *donors, lists *knn.
 	if suspects == nil {
 		return nil
 	}
-	around, err := d.search(ctx, d.pick(nearest), fineNeighbors-1)
+	around, err := d.search(ctx, d.pick(nearest), engine.FirstNeighbors-1)
 	if err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func (r *Reconstruction) markOutside(ctx context.Context, d *donors, lists *knn.
 	if outside != nil {
 		r.Notices = append(r.Notices, notice.Warnf(OutsideMap,
 			"Places far from all fitted rows: %d, such as row %d. They get the features of the nearest ones, which are no guide to what would lie there.",
-			len(outside), outside[0]+1).About(outside, nil))
+			len(outside), words.RowNumber(outside[0])).About(outside, nil))
 	}
 	return nil
 }

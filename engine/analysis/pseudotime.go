@@ -38,7 +38,8 @@ type Ordering struct {
 	Bridged   int       // rows that a walk from the root reaches only over a bridge
 	Notices   notice.List
 
-	source *engine.Map // the map that the times come from
+	source *engine.Map // the map that was given
+	fine   mapSource   // the map that the times come from
 }
 
 // Pseudotime returns the diffusion pseudotime of each row: its distance from the root in the
@@ -48,21 +49,27 @@ type Ordering struct {
 // Time follows bridges. If the graph is in pieces without them, only the root's piece gets times,
 // from as many components of its own as the map has.
 func Pseudotime(ctx context.Context, m *engine.Map, roots ...int) (*Ordering, error) {
-	s := newStudy(m)
+	s, err := newStudy(m)
+	if err != nil {
+		return nil, err
+	}
 	if len(roots) == 0 {
 		return nil, notice.Refusef(NoRoot, "pseudotime needs a row to start from")
 	}
-	if err := kernel.CheckRows(s.rows(), roots...); err != nil {
+	if err := kernel.CheckRows(s.rows, roots...); err != nil {
 		return nil, notice.Refusef(NoRoot, "the root: %w", err)
 	}
+	o := &Ordering{Time: make([]float64, s.rows), source: m, fine: m}
 	if !s.graphIsSet() {
-		var err error
-		m, err = s.notedFineMap(ctx)
-		if err != nil {
+		if o.fine, err = s.notedFineMap(ctx); err != nil {
 			return nil, err
 		}
 	}
-	gaps, coordinates, err := reachableSpectrum(ctx, m, roots)
+	stranded := o.fine.Summary().Stranded
+	if vec.All(roots, func(root int) bool { return slices.Contains(stranded, root) }) {
+		return nil, notice.Refusef(NoRoot, "the root, %s, has no neighbours, so no walk leaves it; choose another", m.RowName(roots[0]))
+	}
+	gaps, coordinates, err := reachableSpectrum(ctx, o.fine, roots)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +82,7 @@ func Pseudotime(ctx context.Context, m *engine.Map, roots ...int) (*Ordering, er
 			floats.Mul(place, weights)
 		}
 	}
-	o := &Ordering{Root: outermost(coordinates, roots), Time: make([]float64, len(coordinates)), source: m}
+	o.Root = outermost(coordinates, roots)
 	for row, place := range coordinates {
 		o.Time[row] = math.NaN()
 		if place != nil {
@@ -86,21 +93,18 @@ func Pseudotime(ctx context.Context, m *engine.Map, roots ...int) (*Ordering, er
 	return o, nil
 }
 
-// reachableSpectrum returns gaps, and their ψ for each row, of the connected part of the map that
+// reachableSpectrum returns gaps, and their ψ for each row, of the connected component of the map that
 // holds most of the roots. Rows outside it get nil.
-func reachableSpectrum(ctx context.Context, m *engine.Map, roots []int) (gaps []float64, psi [][]float64, err error) {
+func reachableSpectrum(ctx context.Context, m mapSource, roots []int) (gaps []float64, psi [][]float64, err error) {
 	rows, components := m.Dims()
 	psi = make([][]float64, rows)
-	k, stranded := kernel.Of(m.Walk()), m.Summary().Stranded
-	if vec.All(roots, func(root int) bool { return slices.Contains(stranded, root) }) {
-		return nil, nil, notice.Refusef(NoRoot, "the root, %s, has no neighbours, so no walk leaves it; choose another", m.RowName(roots[0]))
-	}
-	if k == nil || slices.Max(k.Connected(k.MappedNodes())) == 0 {
+	k := kernel.Of(m.Walk())
+	if m.Landmarks() > 0 || slices.Max(k.Connected(k.MappedNodes())) == 0 {
 		all := m.Psi()
 		for row := range psi {
 			psi[row] = all.RawRowView(row)
 		}
-		for _, row := range stranded {
+		for _, row := range m.Summary().Stranded {
 			psi[row] = nil
 		}
 		return m.Gaps(), psi, ctx.Err()
@@ -149,7 +153,7 @@ func (o *Ordering) describe(candidates int) notice.List {
 	}
 	notices := notice.List{notice.Notef(RootUsed, "The root is %s%s.", o.source.RowName(o.Root), choice).About([]int{o.Root}, nil)}
 	var unreached []int
-	piece := o.source.Pieces()
+	piece := o.fine.Pieces()
 	for row, time := range o.Time {
 		if math.IsNaN(time) {
 			unreached = append(unreached, row)

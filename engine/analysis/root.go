@@ -26,19 +26,19 @@ func FindRow(m *engine.Map, text string) (int, error) {
 }
 
 // FindRows returns the rows of m, counted from 0, that text names. The form column=label names all
-// rows with that label. Any other text must name one row: by its number from 1 among the rows of the
+// rows with that label. Any other text must name one row: by its number, from 1, among the rows of the
 // input, those left out included, or else by a label, by its name in messages, or by several of its
 // labels in their order.
 func FindRows(m *engine.Map, text string) ([]int, error) {
 	t, places := labelled(m), inputPlaces(m)
-	last := slices.Max(places) + 1
+	last := words.RowNumber(slices.Max(places))
 	text = strings.TrimSpace(text)
 	number, err := strconv.Atoi(text)
-	if err == nil && 1 <= number && number <= last && strconv.Itoa(number) == text { // A leading zero marks a code.
-		if row := slices.Index(places, number-1); row >= 0 {
+	if err == nil && words.RowNumber(0) <= number && number <= last && strconv.Itoa(number) == text { // A leading zero marks a code.
+		if row := slices.Index(places, number-words.RowNumber(0)); row >= 0 {
 			return []int{row}, nil
 		}
-		return nil, notice.Refusef(NoRoot, "{root %d} is a row of the input that was left out of the map", number)
+		return nil, notice.Refusef(NoRoot, "%d is a row of the input that was left out of the map", number)
 	}
 	if group := rowsInGroup(t, text); group != nil {
 		return group, nil
@@ -46,20 +46,20 @@ func FindRows(m *engine.Map, text string) ([]int, error) {
 	found := rowsNamed(t, text)
 	switch len(found) {
 	case 0:
-		return nil, notice.Refusef(NoRoot, "{root %q} is neither a label of a row nor a row number from %d to %d%s",
-			text, slices.Min(places)+1, last, words.Nearest(labelTexts(t, text), text))
+		return nil, notice.Refusef(NoRoot, "%q is neither a label of a row nor a row number from %d to %d%s",
+			text, words.RowNumber(slices.Min(places)), last, words.Nearest(labelTexts(t, text), text))
 	case 1:
 		return found, nil
 	}
 	numbered := func(row int) string {
-		name, number := m.RowName(row), fmt.Sprintf("row %d (", places[row]+1)
+		name, number := m.RowName(row), fmt.Sprintf("row %d (", words.RowNumber(places[row]))
 		if strings.HasPrefix(name, number) { // as is the name of a row that shares its labels
 			return name
 		}
 		return number + name + ")"
 	}
-	return nil, notice.Refusef(NoRoot, "{root %q} fits %d rows, such as %s and %s; "+
-		"give more of the row's labels or its number, or COLUMN=LABEL for the outermost of a group",
+	return nil, notice.Refusef(NoRoot, "%q fits %d rows, such as %s and %s; "+
+		"give more of the row's labels or its number, or COLUMN=LABEL for a group",
 		text, len(found), numbered(found[0]), numbered(found[1]))
 }
 

@@ -1,13 +1,14 @@
 package analysis
 
-// This file chooses the graph of an analysis. A map that shows the bulk of a table needs wide
+// This file chooses the graph of an analysis. A map that shows most of a table well may need wide
 // neighbourhoods, in which a small group dissolves, and that group may be just what an analysis is
-// asked for. So unless the user has set a graph, clusters and classes come from a fine graph of their
-// own. Its weights fall more steeply than a map's, so that the few long edges between two groups
-// count for little.
+// asked for. So unless the user has set a graph, clusters and classes come from a kNN graph of their
+// own, the fine graph. Its weights fall more steeply than a map's, so that the few long edges between
+// two groups count for little.
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -15,53 +16,74 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
-	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/engine/internal/search"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
-	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/knn/points"
-	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
-// A Source holds the rows to analyse: a *engine.Map, or a *engine.Space if no map is wanted. If the
-// options of a map set its graph, the analysis uses that graph. Otherwise it makes its own, and a
-// space gives the same result as its map.
+// A Source holds the rows to analyse: a *engine.Map, a *engine.Space if no map is wanted, or a type
+// that embeds either. If the options of a map set its graph, the analysis uses that graph. Otherwise
+// it makes its own, and a space gives the same result as its map.
 type Source interface {
 	Table() *table.Table
 	Points() *points.Points
 	Options() engine.Options
+	RowWeights() []float64
 }
 
-const (
-	// fineNeighbors is N of the fine graph. A small table has a third of its rows instead, but no
-	// fewer than fewestNeighbors, so that it too can hold several groups.
-	fineNeighbors   = 15
-	fewestNeighbors = 3
-	// fineCopyPower weighs the copies of a row by the root of their number, as a map does.
-	fineCopyPower = 0.5
-	// largestExponent keeps the edges of an outlier from vanishing beside the others.
-	largestExponent = 30
-)
+// mapSource has the methods of *engine.Map that analyses use.
+type mapSource interface {
+	Space() *engine.Space
+	Walk() *engine.Walk
+	Summary() engine.Summary
+	Labels() []table.Label
+	Dims() (rows, components int)
+	Landmarks() int
+	Pieces() []int
+	Gaps() []float64
+	Psi() *mat.Dense
+}
+
+// spaceSource has the methods of *engine.Space that analyses use.
+type spaceSource interface {
+	Lists(ctx context.Context, n int) (lists *knn.Lists, pointOf []int32, err error)
+	Fit(ctx context.Context, options engine.Options) (*engine.Map, error)
+	Recipe() *prepare.Recipe
+}
+
+// steepest is the largest s in the weights of the fine graph. Beyond it, pairs of close rows come
+// loose from the others.
+const steepest = 8
 
 // A study is a source with what an analysis has made of it so far.
 type study struct {
 	Source
-	fitted  *engine.Map   // nil for a space
-	space   *engine.Space // nil for a given graph
+	fitted  mapSource   // nil for a space
+	space   spaceSource // nil for a given graph
+	rows    int
 	threads int
 	notices notice.List
 }
 
-func newStudy(source Source) *study {
-	s := &study{Source: source, threads: source.Options().Threads}
-	switch source := source.(type) {
-	case *engine.Map:
-		s.fitted, s.space = source, source.Space()
-	case *engine.Space:
-		s.space = source
+func newStudy(source Source) (*study, error) {
+	s := &study{Source: source}
+	switch known := source.(type) {
+	case mapSource:
+		s.fitted = known
+		s.rows, _ = known.Dims()
+		if space := known.Space(); space != nil {
+			s.space = space
+		}
+	case spaceSource:
+		s.space, s.rows = known, source.Points().Len()
+	default:
+		return nil, fmt.Errorf("the source is a %T; it must be or embed a *engine.Map or a *engine.Space", source)
 	}
-	return s
+	s.threads = source.Options().Threads
+	return s, nil
 }
 
 // noteGraph says which graph or map the analysis uses.
@@ -69,17 +91,9 @@ func (s *study) noteGraph(format string, args ...any) {
 	s.notices = append(s.notices, notice.Notef(GraphUsed, format, args...))
 }
 
-func (s *study) rows() int {
-	if s.space == nil {
-		rows, _ := s.fitted.Dims()
-		return rows
-	}
-	return s.Points().Len()
-}
-
 // labelled returns the source's table, or for a given graph one of its labels alone.
 func labelled(source Source) *table.Table {
-	if m, isMap := source.(*engine.Map); isMap && m.Table() == nil {
+	if m, isMap := source.(mapSource); isMap && source.Table() == nil {
 		return &table.Table{Matrix: new(mat.Dense), Labels: m.Labels()}
 	}
 	return source.Table()
@@ -91,107 +105,97 @@ func (s *study) graphIsSet() bool { return s.space == nil || !s.Options().Choose
 // hasWalk reports whether the source is a map with a walk on all rows, which landmarks do not give.
 func (s *study) hasWalk() bool { return s.fitted != nil && s.fitted.Landmarks() == 0 }
 
-// makesGraph reports whether graph returns the fine graph.
-func (s *study) makesGraph() bool { return !s.graphIsSet() || !s.hasWalk() }
-
-// graph returns the user's graph without its bridges, or else the fine graph. steepness gives s of
-// that graph's weights for the dimension of the data.
+// graph returns the user's graph without its bridges and loops, or else the fine graph. steepness
+// gives s of that graph's weights for the dimension of the data.
 func (s *study) graph(ctx context.Context, steepness func(dimension float64) float64) (*kernel.Kernel, error) {
-	if !s.makesGraph() {
-		s.noteGraph("The analysis uses the graph as it was set.")
-		return kernel.Of(s.fitted.Walk()).WithoutBridges(ctx)
+	if !s.graphIsSet() || !s.hasWalk() {
+		return s.fineGraph(ctx, steepness)
 	}
-	return s.fineGraph(ctx, steepness)
-}
-
-// fineGraph joins each distinct row to its nearest. Between rows with the reaches r and r′ and with
-// c and c′ copies, an edge of length d weighs √(c·c′)·exp(−s·d²/(r·r′)).
-func (s *study) fineGraph(ctx context.Context, steepness func(dimension float64) float64) (*kernel.Kernel, error) {
-	lists, pointOf, err := s.space.Lists(ctx, fineNeighbors)
+	s.noteGraph("The analysis uses the graph as it was set.")
+	k, err := kernel.Of(s.fitted.Walk()).WithoutBridges(ctx)
 	if err != nil {
 		return nil, err
 	}
-	n := len(lists.Reach2)
-	neighbors := min(fineNeighbors, max(n/3, fewestNeighbors), n)
-	if neighbors < fineNeighbors {
-		lists = lists.Nearest(neighbors, nil)
+	loopless := *k
+	loopless.Graph.Loop = make([]float64, len(k.Degree))
+	return &loopless, loopless.SumDegrees(ctx)
+}
+
+// fineGraph joins each distinct row to its N nearest. Between rows with the reaches r and r′ and the
+// masses m and m′, an edge of length d weighs √(m·m′)·exp(−s·d²/(r·r′)). N is that of the narrowest
+// map, or a third of a small table, so that it too can hold several groups.
+//
+// The kNN graph of n random points in D dimensions falls apart with a chance of about n·2^(−N·D),
+// which matters on a long curve. So if the graph is in pieces, N rises until that chance is 1%.
+func (s *study) fineGraph(ctx context.Context, steepness func(dimension float64) float64) (*kernel.Kernel, error) {
+	const fewestNeighbors, chanceOfPieces = 3, 0.01
+	lists, _, err := s.space.Lists(ctx, engine.FirstNeighbors)
+	if err != nil {
+		return nil, err
+	}
+	n, dimension := len(lists.Reach2), dimension(lists)
+	rule := kernel.Rule{Kind: kernel.Gaussian, Steepness: steepness(dimension), CopyPower: 0.5}
+	rule.Neighbors = min(engine.FirstNeighbors, max(n/3, fewestNeighbors), n)
+	k, err := s.build(ctx, rule)
+	enough := int(math.Ceil(math.Log2(float64(n)/chanceOfPieces) / math.Floor(dimension)))
+	if err == nil && k.MappedPieces > 1 && enough > engine.FirstNeighbors {
+		rule.Neighbors = enough
+		k, err = s.build(ctx, rule)
+	}
+	s.noteGraph("The analysis uses a graph of its own, with N = %d and the weights exp(−%.2g·d²/(r·r′)).", rule.Neighbors, rule.Steepness)
+	return k, err
+}
+
+func (s *study) build(ctx context.Context, rule kernel.Rule) (*kernel.Kernel, error) {
+	lists, pointOf, err := s.space.Lists(ctx, max(rule.Neighbors, 2))
+	if err != nil {
+		return nil, err
 	}
 	edges, err := lists.Graph(ctx, knn.Options{Threads: s.threads})
 	if err != nil {
 		return nil, err
 	}
-	k := &kernel.Kernel{
-		Nodes:   kernel.NewNodes(edges.Order, pointOf, fineCopyPower),
-		Graph:   laplacian.Graph{Start: edges.Start, Index: edges.Index, Weight: edges.Dist2, Loop: make([]float64, n)},
-		Threads: s.threads,
-	}
-	reach := make([]float64, n)
-	for node, point := range edges.Order {
-		reach[node] = math.Sqrt(lists.Reach2[point])
-	}
-	steep := steepness(dimension(lists))
-	g := &k.Graph
-	err = parallel.For(ctx, s.threads, n, vec.Chunk, func(_, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			for e := g.Start[i]; e < g.Start[i+1]; e++ {
-				j := int(g.Index[e])
-				exponent := steep * g.Weight[e] / max(reach[i]*reach[j], math.SmallestNonzeroFloat64)
-				g.Weight[e] = math.Exp(-min(exponent, largestExponent)) * (k.Weight(i) * k.Weight(j))
-			}
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	s.noteGraph("The analysis uses a graph of its own, with N = %d and the weights exp(−%.2g·d²/(r·r′)).", neighbors, steep)
-	if err := k.SumDegrees(ctx); err != nil {
-		return nil, err
-	}
-	k.Piece, _ = g.Pieces(k.Degree)
-	k.NumberPieces(func(node int) bool { return lists.Cut != nil && lists.Cut[edges.Order[node]] })
-	return k, nil
+	return kernel.BuildInPlace(ctx, rule, search.Graph{Edges: edges, Reach2: lists.Reach2, Tied: lists.Cut}, pointOf, s.RowWeights(), s.threads)
 }
 
-// dimension estimates in how many directions the rows spread at the finest scale. In D dimensions,
-// half the rows have their second neighbour within 2^(1/D) times the distance of their first.
-// A lattice, whose nearest neighbours tie, gets +Inf.
+// dimension estimates the intrinsic dimension D of the rows, at least 1, from how fast their lists
+// grow: half the rows have their 2k-th neighbour within 2^(1/D) times the distance of their k-th.
+// It is +Inf if those neighbours tie, as they may on a lattice.
 func dimension(lists *knn.Lists) float64 {
 	var ratios []float64
 	for point := range lists.Reach2 {
-		if _, dist2 := lists.Row(point); len(dist2) > 2 && dist2[1] > 0 {
-			ratios = append(ratios, dist2[2]/dist2[1])
+		_, dist2 := lists.Row(point)
+		if k := (min(len(dist2), engine.FirstNeighbors) - 1) / 2; dist2[k] > 0 {
+			ratios = append(ratios, dist2[2*k]/dist2[k])
 		}
 	}
 	if len(ratios) == 0 {
 		return 1
 	}
 	slices.Sort(ratios)
-	return 2 / math.Log2(ratios[len(ratios)/2])
+	return max(2/math.Log2(ratios[len(ratios)/2]), 1)
 }
 
-// fineMap returns the source if it is a map with a walk on all rows, unless automatic N went wide.
-// Otherwise it fits one.
-func (s *study) fineMap(ctx context.Context) (*engine.Map, error) {
-	if s.hasWalk() && s.fitted.Summary().Notices.Find(engine.WideScale) == nil {
+// fineMap returns the source if it is a map with a walk on all rows, whose graph is set or narrow.
+// Otherwise it fits the narrowest map.
+func (s *study) fineMap(ctx context.Context) (mapSource, error) {
+	if s.hasWalk() && (s.graphIsSet() || s.Options().FineOnly || s.fitted.Summary().Neighbors == engine.FirstNeighbors) {
 		return s.fitted, nil
 	}
 	return s.space.Fit(ctx, engine.Options{Components: s.Options().Components, FineOnly: true})
 }
 
 // notedFineMap is fineMap with a note, if the map is another than the source.
-func (s *study) notedFineMap(ctx context.Context) (*engine.Map, error) {
+func (s *study) notedFineMap(ctx context.Context) (mapSource, error) {
 	m, err := s.fineMap(ctx)
-	if err == nil && m != s.fitted {
+	if err == nil && (s.fitted == nil || m.Summary().Neighbors != s.fitted.Summary().Neighbors) {
 		s.noteGraph("The analysis uses a map of its own, with N = %d.", m.Summary().Neighbors)
 	}
 	return m, err
 }
 
-// widens reports whether the wide map of so many distinct rows has clearly more neighbours than a fine one.
-func widens(distinct int) bool { return engine.WideShare*float64(distinct) >= 2*engine.FirstNeighbors }
-
 // wideMap returns a map whose N is engine.WideShare of the rows: the source if it is one, or a new fit.
-func (s *study) wideMap(ctx context.Context) (*engine.Map, error) {
+func (s *study) wideMap(ctx context.Context) (mapSource, error) {
 	if s.fitted != nil && s.Options().Accuracy == 0 {
 		summary := s.fitted.Summary()
 		if summary.Neighbors == engine.NeighborsAt(engine.WideShare, summary.DistinctRows) {

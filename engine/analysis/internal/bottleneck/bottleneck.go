@@ -2,198 +2,169 @@
 //
 // A convex cloud of points has no waist, in any dimension: a cut through it is at least as heavy as
 // the widest cut through the narrower of its two sides. So two groups are separate if the cut between
-// them is much lighter than that. This ratio, the openness, depends neither on how large the groups
-// are nor on how many.
+// them is much lighter than that, and lighter than chance would make it (neck.go). They are also
+// separate if a valley of the density lies between them, which a kNN graph hides (valleys.go).
 //
 // [Find] first cuts the graph into too many parts (louvain.go), and measures the width of each
-// (width.go). It then joins the two groups with the most open cut, again and again. A joined group is
-// as wide as the heaviest cut within it, so a chain of small parts cannot lead from one wide group
-// through a neck into another.
+// (width.go). It then joins two groups at a time, those with a bottleneck between them last. A joined
+// group is as wide as the heaviest cut within it, so a chain of small parts cannot lead from one wide
+// group through a bottleneck into another.
 package bottleneck
 
 import (
-	"cmp"
 	"context"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/analysis/internal/queue"
 	"github.com/diffmap/diffmap/engine/analysis/internal/subgraph"
 	"github.com/diffmap/diffmap/engine/internal/vec"
-	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
-const (
-	// closed is the openness below which a cut is a bottleneck. Chance alone seldom narrows a random
-	// sample of a line, a square or a normal cloud so far. bench/scores shows the effect of a change.
-	closed = 0.45
-	// thinWidth is the width, in nodes, at which a cut must be twice as narrow to count. A thin group
-	// has few edges across it, whose weight chance alters by a large factor.
-	thinWidth = 4
-	// clearMargin is how much narrower the widest bottleneck must be than all cuts within groups, for
-	// the number of groups not to hang on the choice of closed.
-	clearMargin = 1.5
-	// smallestGroup is the fewest nodes that make a group, about half of a usual neighbourhood. Fewer
-	// are outliers, and join their neighbours. In a sparser graph it is half the mean number of edges.
-	smallestGroup = 8
-	// votes is how often the nodes on the borders of groups may change sides.
-	votes = 5
-)
+// votes is how often the nodes on the borders of groups may change sides.
+const votes = 5
 
-// A Hierarchy is the order in which the parts of a graph join into its connected pieces.
+// A Graph is a weighted graph whose nodes stand for rows. It must have a Loop, which does not count.
+type Graph struct {
+	laplacian.Graph
+	Rows []float64 // by node: its number of copies, which is how much evidence it gives
+	Mass []float64 // by node: the weight of those rows, where the mean row has 1
+
+	// Reach is each node's distance to the last of its Neighbors, in data of the given intrinsic
+	// Dimension. It is nil unless the graph is a kNN graph.
+	Reach     []float64
+	Neighbors int
+	Dimension float64
+}
+
+// A Hierarchy is the order in which the parts of a graph join into its connected components.
 type Hierarchy struct {
-	Groups   int  // the number that bottlenecks separate
-	Clear    bool // whether that number stands out, or is a matter of degree
-	Pieces   int  // the number left when all that touch are joined
-	Smallest int  // the fewest nodes that make a group
+	Groups     int // the number that bottlenecks separate
+	Components int // the number left when all that touch are joined
 
-	graph  *laplacian.Graph
-	volume float64 // the sum of all nodes' edges
-	part   []int32 // by node
-	joins  []pair
+	graph    Graph
+	smallest float64 // the fewest rows that make a group
+	part     []int32 // by node
+	joins    []pair
 }
 
 // A pair is two groups, each named by one of its parts. Joined, they go by the first name.
 type pair struct{ a, b int32 }
 
-// Find returns the hierarchy of g, which must have a loop, if only of weight 0, at each node.
-func Find(ctx context.Context, g *laplacian.Graph, threads int) (*Hierarchy, error) {
-	n := len(g.Loop)
-	h := &Hierarchy{Smallest: min(smallestGroup, max(len(g.Index)/n/2, 1)), graph: g, part: make([]int32, n)}
-	volume := make([]float64, n)
-	for node := range int32(n) {
-		_, weights := subgraph.Edges(g, node)
-		volume[node] = vec.Sum(weights)
-	}
-	h.volume = vec.Sum(volume)
-	parts, err := findParts(ctx, g, volume, h.Smallest, threads)
+// A group is one or more parts.
+type group struct {
+	rows      float64
+	volume    float64       // the sum of its nodes' volumes
+	width     cut           // the heaviest cut through it
+	narrowest float64       // the least share of the expected weight among the cuts that were joined in it
+	basin     int32         // of the density
+	cuts      map[int32]cut // to each group that it touches
+}
+
+// Find returns a hierarchy of g that can be cut into as many as count groups.
+func Find(ctx context.Context, g Graph, count, threads int) (*Hierarchy, error) {
+	h := &Hierarchy{graph: g, smallest: SmallestGroup(vec.Sum(g.Rows)), part: make([]int32, len(g.Rows))}
+	volume, basin := g.volumes(), g.basins()
+	parts, err := h.findParts(ctx, volume, basin, count, threads)
 	if err != nil {
 		return nil, err
 	}
-	for p, found := range parts {
-		for _, node := range found.nodes {
-			h.part[node] = int32(p)
-		}
-	}
-	between, volumes := contract(g, volume, h.part, len(parts))
 	groups := make([]group, len(parts))
 	for p, found := range parts {
-		groups[p] = group{nodes: len(found.nodes), volume: volumes[p], width: found.width, cuts: map[int32]float64{}}
+		groups[p] = group{width: found.width, narrowest: 1, basin: basin[found.nodes[0]], cuts: map[int32]cut{}}
+		for _, node := range found.nodes {
+			h.part[node] = int32(p)
+			groups[p].rows += g.Rows[node]
+			groups[p].volume += volume[node]
+			if g.Rows[node] >= h.smallest {
+				groups[p].width = groups[p].width.atLeast(g.throughCopies(node))
+			}
+		}
 	}
-	for p := range int32(len(parts)) {
-		others, cuts := subgraph.Edges(between, p)
+	for node, a := range h.part {
+		others, weights := subgraph.Edges(&g.Graph, int32(node))
 		for e, other := range others {
-			groups[p].cuts[other], groups[other].cuts[p] = cuts[e], cuts[e]
+			if b := h.part[other]; a < b && weights[e] > 0 {
+				groups[a].cuts[b] = groups[a].cuts[b].plus(g.edge(int32(node), other, weights[e]))
+				groups[b].cuts[a] = groups[a].cuts[b]
+			}
 		}
 	}
 	h.joinAll(ctx, groups)
 	return h, ctx.Err()
 }
 
-// findParts returns the communities of g, split at their dips.
-func findParts(ctx context.Context, g *laplacian.Graph, volume []float64, smallest, threads int) ([]part, error) {
-	community, count := communities(ctx, g, volume)
-	members := vec.Members(community, vec.Tally(community, count))
-	graphs := subgraph.Split(g, community, members)
-	parts := make([][]part, count)
-	failures, err := parallel.Map(ctx, threads, count, 1, func(_, c, _ int) (err error) {
-		parts[c], err = measure(ctx, graphs[c], members[c], smallest, mostSplits)
-		return err
-	})
-	return slices.Concat(parts...), cmp.Or(err, cmp.Or(failures...))
-}
-
-// A group is one or more parts.
-type group struct {
-	nodes  int
-	volume float64           // the sum of its nodes' edges
-	width  float64           // the heaviest cut through it
-	cuts   map[int32]float64 // the weight of the edges to each group that it touches
-}
-
-// openness returns the cut between two groups over what it would weigh without a bottleneck.
-func (h *Hierarchy) openness(a, b *group, cut float64) float64 {
-	if min(a.nodes, b.nodes) < h.Smallest {
-		return math.Inf(1)
+// volumes returns the sum of each node's edges. Copies have no edges among themselves, so a node that
+// has few to others gets the mean volume of a row for each of its copies but the first.
+func (g Graph) volumes() []float64 {
+	volume := make([]float64, len(g.Rows))
+	for node := range volume {
+		_, weights := subgraph.Edges(&g.Graph, int32(node))
+		volume[node] = vec.Sum(weights)
 	}
-	return cut / min(a.expectedCut(b), b.expectedCut(a))
-}
-
-// urgency orders the joins. Cuts that are wide open go first, and among them those that are heaviest
-// for the sizes of their groups. So small parts find each other before a large neighbour swallows them.
-func (h *Hierarchy) urgency(a, b *group, cut float64) float64 {
-	if openness := h.openness(a, b, cut); openness < 1 {
-		return openness
+	perRow := vec.Sum(volume) / vec.Sum(g.Mass)
+	for node, rows := range g.Rows {
+		volume[node] = max(volume[node], perRow*g.Mass[node]*(rows-1)/rows)
 	}
-	return 1 + cut/a.volume*h.volume/b.volume
+	return volume
 }
 
-// expectedCut returns the least that the cut around g would weigh if g were just one end of a convex
-// cloud that it makes with another group.
-func (g *group) expectedCut(other *group) float64 {
-	// Cutting off a share of a convex cloud costs at least in proportion to cutting off half. In many
-	// dimensions that is more than a small group's own width.
-	share := min(2*g.volume/other.volume, 1)
-	width := max(g.width, share*other.width)
-	// The cube leaves a group that is not thin almost as it is, and rules out necks in a mere line.
-	thinness := thinWidth / (width / g.volume * float64(g.nodes))
-	return width / (1 + thinness*thinness*thinness)
-}
-
-// joinAll joins groups, the most open cut first, and counts those that are left at the first bottleneck.
+// joinAll joins groups by their priority, and counts those that are left at the first bottleneck.
 func (h *Hierarchy) joinAll(ctx context.Context, groups []group) {
 	var waiting queue.Queue[pair]
+	priority := func(p pair) float64 { return h.priority(&groups[p.a], &groups[p.b], groups[p.a].cuts[p.b]) }
 	offer := func(a int32) {
 		for _, b := range slices.Sorted(maps.Keys(groups[a].cuts)) {
-			waiting.Push(pair{a, b}, h.urgency(&groups[a], &groups[b], groups[a].cuts[b]))
+			waiting.Push(pair{a, b}, priority(pair{a, b}))
 		}
 	}
 	for a := range groups {
 		offer(int32(a))
 	}
-	h.Pieces = len(groups)
-	h.Clear = true
-	narrowest := math.Inf(1)
+	h.Components = len(groups)
 	for waiting.Len() > 0 && ctx.Err() == nil {
-		p, urgency := waiting.Pop()
-		cut, touch := groups[p.a].cuts[p.b]
-		if !touch || urgency != h.urgency(&groups[p.a], &groups[p.b], cut) {
+		p, offered := waiting.Pop()
+		if _, touch := groups[p.a].cuts[p.b]; !touch || offered != priority(p) {
 			continue // One of the two has changed since the offer.
 		}
-		if urgency < closed && h.Groups == 0 {
-			h.Groups = h.Pieces
-			h.Clear = clearMargin*urgency <= narrowest
+		if offered < 0 && h.Groups == 0 {
+			h.Groups = h.Components
 		}
-		narrowest = min(narrowest, urgency)
-		join(groups, p)
+		h.join(groups, p)
 		offer(p.a)
 		h.joins = append(h.joins, p)
-		h.Pieces--
+		h.Components--
 	}
-	h.Groups = max(h.Groups, h.Pieces)
+	h.Groups = max(h.Groups, h.Components)
 }
 
 // join makes the second group of a pair part of the first.
-func join(groups []group, p pair) {
+func (h *Hierarchy) join(groups []group, p pair) {
 	a, b := &groups[p.a], &groups[p.b]
-	a.nodes += b.nodes
+	a.narrowest = min(a.narrowest, b.narrowest)
+	if min(a.rows, b.rows) >= h.smallest {
+		a.narrowest = min(a.narrowest, a.cuts[p.b].weight/expectedCut(a, b).weight)
+	}
+	if b.rows > a.rows {
+		a.basin = b.basin
+	}
+	a.rows += b.rows
 	a.volume += b.volume
-	a.width = max(a.width, b.width, a.cuts[p.b])
-	for other, cut := range b.cuts {
+	a.width = a.width.atLeast(b.width).atLeast(a.cuts[p.b])
+	for other, between := range b.cuts {
 		delete(groups[other].cuts, p.b)
 		if other != p.a {
-			a.cuts[other] += cut
+			a.cuts[other] = a.cuts[other].plus(between)
 			groups[other].cuts[p.a] = a.cuts[other]
 		}
 	}
 	b.cuts = nil
 }
 
-// Cut returns the group of each node when count groups are left, from Pieces to Groups.
+// Cut returns the group of each node when count groups are left, which must be at least Components.
 func (h *Hierarchy) Cut(count int) []int32 {
-	parts := h.Pieces + len(h.joins)
+	parts := h.Components + len(h.joins)
 	name := vec.Sequence[int32](0, parts)
 	for _, p := range slices.Backward(h.joins[:parts-count]) {
 		name[p.b] = name[p.a]
@@ -208,13 +179,13 @@ func (h *Hierarchy) Cut(count int) []int32 {
 }
 
 // vote moves each node to the group that holds most of its edges. Modularity draws the border of a
-// small community too far into a large one, and this draws it back. No group falls below Smallest.
+// small community too far into a large one, and this draws it back. A group keeps its last few nodes.
 func (h *Hierarchy) vote(group []int32, count int) {
 	sizes, links := vec.Tally(group, count), subgraph.NewTally(count)
 	for range votes {
 		for node, home := range group {
-			links.AddEdges(h.graph, int32(node), group)
-			if len(links.Groups) > 0 && int(sizes[home]) > h.Smallest {
+			links.AddEdges(&h.graph.Graph, int32(node), group)
+			if len(links.Groups) > 0 && float64(sizes[home]) > h.smallest && h.graph.Rows[node] < h.smallest {
 				group[node] = links.Heaviest()
 				sizes[home]--
 				sizes[group[node]]++

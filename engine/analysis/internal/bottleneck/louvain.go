@@ -17,32 +17,33 @@ import (
 // leastGain is the share of a node's volume that a move must gain, so that rounding causes none.
 const leastGain = 1e-9
 
-// communities returns the community of each node, and their number. volume holds each node's sum of edges.
-func communities(ctx context.Context, g *laplacian.Graph, volume []float64) (community []int32, count int) {
+// communities returns the community of each node, and their number, which grows with the resolution.
+// volume holds each node's sum of edges.
+func communities(ctx context.Context, g *laplacian.Graph, volume []float64, resolution float64) (community []int32, count int) {
 	community = vec.Sequence[int32](0, len(volume))
-	moveNodes(ctx, g, volume, community)
+	moveNodes(ctx, g, volume, community, resolution)
 	count = renumber(community)
 	if count == len(volume) {
 		return community, count
 	}
 	coarse, coarseVolume := contract(g, volume, community, count)
-	joined, _ := communities(ctx, coarse, coarseVolume)
+	joined, _ := communities(ctx, coarse, coarseVolume, resolution)
 	for node, c := range community {
 		community[node] = joined[c]
 	}
-	moveNodes(ctx, g, volume, community)
+	moveNodes(ctx, g, volume, community, resolution)
 	return community, renumber(community)
 }
 
 // moveNodes moves nodes between communities until none gains or ctx ends. After the first round it
 // visits only those that a neighbour has left.
-func moveNodes(ctx context.Context, g *laplacian.Graph, volume []float64, community []int32) {
+func moveNodes(ctx context.Context, g *laplacian.Graph, volume []float64, community []int32, resolution float64) {
 	n := len(volume)
 	communityVolume := make([]float64, n)
 	for node, c := range community {
 		communityVolume[c] += volume[node]
 	}
-	total := vec.Sum(volume)
+	total := vec.Sum(volume) / resolution
 	links := subgraph.NewTally(n)
 	waiting := slices.Repeat([]bool{true}, n)
 	for slices.Contains(waiting, true) && ctx.Err() == nil {

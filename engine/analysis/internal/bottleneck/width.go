@@ -1,38 +1,61 @@
 package bottleneck
 
-// This file measures how wide a part of a graph is. It orders the nodes by the slowest mode of the
-// part's own walk, which runs along its length, and sweeps a cut through that order. The width is the
-// weight of the edges across the cut near the middle. A deep dip in that weight shows that the part
-// is really two, as when a small group has been swallowed by a large community.
+// This file cuts a graph into parts, and measures how wide each is. It orders the nodes by the slowest
+// mode of the part's own walk, which runs along its length, and sweeps a cut through that order. The
+// width is the cut near the middle. A deep dip in the cut's weight shows that the part is really two, as
+// when a large community has taken up a small group.
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/diffmap/diffmap/engine/analysis/internal/subgraph"
 	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
-const (
-	// deepDip is the share of the peaks on both sides below which a cut splits a part. A needless
-	// split costs only time, since the halves are joined again.
-	deepDip = 0.25
-	// mostSplits bounds how often a community is split in turn, which keeps the work linear.
-	mostSplits = 4
-)
+// mostSplits bounds how often a community is split in turn, which keeps the work linear.
+const mostSplits = 4
 
-// A part is a set of nodes without a deep dip.
+// A part is a set of nodes in one basin, without a deep dip.
 type part struct {
 	nodes []int32
-	width float64
+	width cut
 }
 
-// measure returns the parts of g, whose nodes have the given numbers in the whole graph. It splits
-// up to so many times in turn, and cuts off no fewer than smallest nodes.
-func measure(ctx context.Context, g *laplacian.Graph, nodes []int32, smallest, splits int) ([]part, error) {
+// findParts returns the communities of the graph, split at valleys and at dips. It raises their
+// resolution until there are at least count.
+func (h *Hierarchy) findParts(ctx context.Context, volume []float64, basin []int32, count, threads int) ([]part, error) {
+	g := &h.graph.Graph
+	community, found := communities(ctx, g, volume, 1)
+	for resolution := 2.0; found < count && ctx.Err() == nil; resolution *= 2 {
+		community, found = communities(ctx, g, volume, resolution)
+	}
+	number := map[[2]int32]int32{}
+	for node, c := range community {
+		key := [2]int32{c, basin[node]}
+		if _, known := number[key]; !known {
+			number[key] = int32(len(number))
+		}
+		community[node] = number[key]
+	}
+	members := vec.Members(community, vec.Tally(community, len(number)))
+	graphs, parts := subgraph.Split(g, community, members), make([][]part, len(members))
+	failures, err := parallel.Map(ctx, threads, len(members), 1, func(_, c, _ int) (err error) {
+		parts[c], err = h.measure(ctx, graphs[c], members[c], mostSplits)
+		return err
+	})
+	return slices.Concat(parts...), cmp.Or(err, cmp.Or(failures...))
+}
+
+// measure returns the parts of g, whose nodes have the given numbers in the whole graph. It splits up
+// to so many times in turn. A needless split costs only time, since the halves are joined again.
+func (h *Hierarchy) measure(ctx context.Context, g *laplacian.Graph, nodes []int32, splits int) ([]part, error) {
 	if len(nodes) == 1 {
 		return []part{{nodes: nodes}}, nil
 	}
@@ -42,11 +65,14 @@ func measure(ctx context.Context, g *laplacian.Graph, nodes []int32, smallest, s
 	}
 	order := make([]int, len(nodes))
 	floats.ArgsortStable(psi.Data, order)
-	cuts := sweep(g, order)
-	dip := deepestDip(cuts, smallest)
+	cuts := h.sweep(g, nodes, order)
+	dip := deepestDip(cuts, int(math.Ceil(h.smallest)))
 	if dip < 0 || splits == 0 {
-		quarter := len(cuts) / 4
-		return []part{{nodes, vec.Mean(cuts[quarter : len(cuts)-quarter])}}, nil
+		middle, sum := cuts[len(cuts)/4:len(cuts)-len(cuts)/4], cut{}
+		for _, c := range middle {
+			sum = sum.plus(c)
+		}
+		return []part{{nodes, sum.times(1 / float64(len(middle)))}}, nil
 	}
 	side := make([]int32, len(nodes))
 	for _, node := range order[dip+1:] {
@@ -58,7 +84,7 @@ func measure(ctx context.Context, g *laplacian.Graph, nodes []int32, smallest, s
 		for i, node := range members[s] {
 			members[s][i] = nodes[node]
 		}
-		found, err := measure(ctx, half, members[s], smallest, splits-1)
+		found, err := h.measure(ctx, half, members[s], splits-1)
 		if err != nil {
 			return nil, err
 		}
@@ -67,38 +93,48 @@ func measure(ctx context.Context, g *laplacian.Graph, nodes []int32, smallest, s
 	return parts, nil
 }
 
-// sweep returns, for each i but the last, the weight of the edges between order[:i+1] and the rest.
-func sweep(g *laplacian.Graph, order []int) []float64 {
-	cuts, passed := make([]float64, len(order)-1), make([]bool, len(order))
-	cut := 0.0
+// sweep returns, for each i but the last, the cut of g between order[:i+1] and the rest.
+func (h *Hierarchy) sweep(g *laplacian.Graph, nodes []int32, order []int) []cut {
+	cuts, passed := make([]cut, len(order)-1), make([]bool, len(order))
+	var across cut
 	for i, node := range order[:len(cuts)] {
 		others, weights := subgraph.Edges(g, int32(node))
 		for e, other := range others {
+			edge := h.graph.edge(nodes[node], nodes[other], weights[e])
 			if passed[other] {
-				cut -= weights[e]
-			} else {
-				cut += weights[e]
+				edge = edge.times(-1)
 			}
+			across = across.plus(edge)
 		}
 		passed[node] = true
-		cuts[i] = max(cut, 0)
+		cuts[i] = across.atLeast(cut{})
 	}
 	return cuts
 }
 
-// deepestDip returns the cut that lies furthest below the peaks on both its sides, or −1 if no dip
-// is deep. It leaves at least smallest nodes on each side.
-func deepestDip(cuts []float64, smallest int) int {
-	peakAfter := slices.Clone(cuts)
-	for i := len(cuts) - 2; i >= 0; i-- {
-		peakAfter[i] = max(cuts[i], peakAfter[i+1])
+// throughCopies returns the cut through the middle of a node's copies, which no sweep can make. It takes
+// half the node's edges.
+func (g Graph) throughCopies(node int32) (all cut) {
+	others, weights := subgraph.Edges(&g.Graph, node)
+	for e, other := range others {
+		all = all.plus(g.edge(node, other, weights[e]))
 	}
-	deepest, depth, peakBefore := -1, deepDip, 0.0
-	for i, cut := range cuts {
-		peakBefore = max(peakBefore, cut)
-		peak := min(peakBefore, peakAfter[i])
-		if cut < depth*peak && min(i+1, len(cuts)-i) >= smallest {
-			deepest, depth = i, cut/peak
+	return all.times(0.5)
+}
+
+// deepestDip returns the cut whose weight lies furthest below the heaviest on both its sides, or −1 if
+// none is narrow. It leaves at least smallest nodes on each side.
+func deepestDip(cuts []cut, smallest int) int {
+	heaviestAfter := make([]float64, len(cuts)+1)
+	for i, c := range slices.Backward(cuts) {
+		heaviestAfter[i] = max(c.weight, heaviestAfter[i+1])
+	}
+	deepest, depth, heaviestBefore := -1, narrow, 0.0
+	for i, c := range cuts {
+		heaviestBefore = max(heaviestBefore, c.weight)
+		around := min(heaviestBefore, heaviestAfter[i])
+		if c.weight < depth*around && min(i+1, len(cuts)-i) >= smallest {
+			deepest, depth = i, c.weight/around
 		}
 	}
 	return deepest

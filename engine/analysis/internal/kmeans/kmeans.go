@@ -47,12 +47,9 @@ type partition struct {
 	cost      float64   // the sum of distance2
 }
 
-// Divide returns the cluster, below k, of each row of points. weights may be nil, for equal ones.
+// Divide returns the cluster, below k, of each row of points.
 // Some clusters stay empty if fewer than k rows differ.
 func Divide(ctx context.Context, points dense.Matrix, weights []float64, k, threads int) ([]int32, error) {
-	if weights == nil {
-		weights = slices.Repeat([]float64{1}, points.Rows)
-	}
 	all := weightedPoints{points, weights}
 	sample := all.sample(max(leastSample, samplePerCenter*k))
 	trials, err := parallel.Map(ctx, threads, starts, 1, func(_, start, _ int) partition {
@@ -73,7 +70,8 @@ func Divide(ctx context.Context, points dense.Matrix, weights []float64, k, thre
 }
 
 // sample draws size points whose weighted costs estimate those of c, or returns c if it is small.
-// Half the draws go by the squared norm, so that a small, distant cluster is not missed.
+// Half the draws go by weight and half by weighted squared norm, so that a small, distant cluster is
+// not missed.
 func (c weightedPoints) sample(size int) weightedPoints {
 	if c.Rows <= size {
 		return c
@@ -82,7 +80,8 @@ func (c weightedPoints) sample(size int) weightedPoints {
 	for i := range odds {
 		odds[i] = dense.Dot(c.Row(i), c.Row(i))
 	}
-	floats.AddConst(vec.Mean(odds), odds)
+	floats.AddConst(dense.Dot(odds, c.weights)/vec.Sum(c.weights), odds)
+	floats.Mul(odds, c.weights)
 	cumulative, random := floats.CumSum(make([]float64, c.Rows), odds), rand.New(rand.NewPCG(0, 0))
 	sample := weightedPoints{dense.New(size, c.Columns), make([]float64, size)}
 	for s := range size {

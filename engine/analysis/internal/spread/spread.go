@@ -2,7 +2,7 @@
 //
 // [ForSteps] is the diffusion of labels of Coifman et al., "Geometric diffusions as a tool for harmonic
 // analysis and structure definition of data" (PNAS 102, 2005). [OverAllSteps] needs no number of steps,
-// and is right more often. Both take the nodes of the known rows class by class, and both diffuse a
+// and is right more often. Both take the known rows class by class, and both diffuse a
 // few classes at a time, so that memory does not grow with their number.
 package spread
 
@@ -18,6 +18,12 @@ import (
 
 // lanes is how many classes diffuse at once: the width at which a step of the walk is fastest.
 const lanes = simd.Lanes
+
+// A Source is a row whose class is known: its node, and its share of that node's mass.
+type Source struct {
+	Node  int32
+	Share float64
+}
 
 // A Poll keeps the leading class at one node.
 type Poll struct {
@@ -41,16 +47,16 @@ func (p *Poll) add(class int, score float64) {
 
 // ForSteps returns the poll at each node of M^steps χ, where each class's χ is divided by its
 // stationary mass.
-func ForSteps(ctx context.Context, k *kernel.Kernel, sources [][]int32, steps int) ([]Poll, error) {
+func ForSteps(ctx context.Context, k *kernel.Kernel, sources [][]Source, steps int) ([]Poll, error) {
 	next := make([]float64, len(k.Degree)*lanes)
 	polls, err := pollAll(ctx, k, len(sources), func(first int, scores []float64) error {
-		for lane, nodes := range sources[first:min(first+lanes, len(sources))] {
-			mass := 0.0
-			for _, node := range nodes {
-				mass += k.Degree[node] / float64(k.Copies[node])
+		for lane, known := range sources[first:min(first+lanes, len(sources))] {
+			stationary := 0.0
+			for _, row := range known {
+				stationary += k.Degree[row.Node] * row.Share
 			}
-			for _, node := range nodes {
-				scores[int(node)*lanes+lane] += 1 / (float64(k.Copies[node]) * mass)
+			for _, row := range known {
+				scores[int(row.Node)*lanes+lane] += row.Share / stationary
 			}
 		}
 		return walk(ctx, k, scores, next, steps, func([]float64) {})
@@ -101,11 +107,11 @@ func walk(ctx context.Context, k *kernel.Kernel, scores, spare []float64, steps 
 }
 
 // pollSources returns, for each node, the poll among its own known rows.
-func pollSources(k *kernel.Kernel, sources [][]int32) []Poll {
+func pollSources(k *kernel.Kernel, sources [][]Source) []Poll {
 	polls, rows := make([]Poll, len(k.Degree)), subgraph.NewTally(len(k.Degree))
-	for class, nodes := range sources {
-		for _, node := range nodes {
-			rows.Add(node, 1)
+	for class, known := range sources {
+		for _, row := range known {
+			rows.Add(row.Node, row.Share)
 		}
 		for _, node := range rows.Groups {
 			polls[node].add(class, rows.Weight[node])

@@ -34,7 +34,7 @@ const (
 	// tolerance is the error of the sums, relative to their size at a known row.
 	tolerance = 1e-4
 
-	// A class's walkers are divided by its known rows to the power balance. At 1, a class would gain
+	// A class's walkers are divided by the mass of its known rows to the power balance. At 1, a class would gain
 	// nothing by having more, although that is a sign of its being larger. At 0, one that the user
 	// happened to label often would flood the others.
 	balance = 0.75
@@ -45,7 +45,7 @@ const (
 )
 
 // OverAllSteps returns the poll at each node after the sum over all steps and the votes.
-func OverAllSteps(ctx context.Context, k *kernel.Kernel, sources [][]int32) ([]Poll, error) {
+func OverAllSteps(ctx context.Context, k *kernel.Kernel, sources [][]Source) ([]Poll, error) {
 	known := pollSources(k, sources)
 	polls, err := pollSums(ctx, k, sources, chooseLeak(known, len(sources)))
 	if err != nil {
@@ -80,21 +80,32 @@ func chooseLeak(known []Poll, classes int) float64 {
 		}
 	}
 	leak := math.Sqrt(sources/nodes) * min((sources/float64(classes)-1)/plenty, 1)
-	return min(max(leak, min(leastLeakPerNode*nodes, leastLeakOfLarge)), largestLeak)
+	// Walkers need only cross the nodes of one class. Along a curve, where that is slowest, each step
+	// passes at least two, so it takes (nodes/2)² steps.
+	perClass := nodes / float64(classes)
+	return min(max(leak, 4/(perClass*perClass), min(leastLeakPerNode*nodes, leastLeakOfLarge)), largestLeak)
 }
 
 // pollSums polls the sums u, which solve u = ρ·M·u + D⁻¹χ. Chebyshev's iteration reaches them in about
 // 1/√leak steps, where adding up the terms would take 1/leak.
-func pollSums(ctx context.Context, k *kernel.Kernel, sources [][]int32, leak float64) ([]Poll, error) {
+func pollSums(ctx context.Context, k *kernel.Kernel, sources [][]Source, leak float64) ([]Poll, error) {
 	rho := 1 / (1 + leak)
 	steps := int(math.Ceil(math.Acosh(1/tolerance) / math.Acosh(1+leak)))
 	earlier, stepped := make([]float64, len(k.Degree)*lanes), make([]float64, len(k.Degree)*lanes)
+	massOf := func(row Source) float64 { return row.Share * k.Mass(int(row.Node)) }
+	perMass := make([]float64, len(sources)) // the walkers that a unit of mass starts, by class
+	for class, known := range sources {
+		total := 0.0
+		for _, row := range known {
+			total += massOf(row)
+		}
+		perMass[class] = math.Pow(total, -balance)
+	}
 	return pollAll(ctx, k, len(sources), func(first int, sums []float64) error {
 		addSources := func(dst []float64, factor float64) {
-			for lane, nodes := range sources[first:min(first+lanes, len(sources))] {
-				each := factor / math.Pow(float64(len(nodes)), balance)
-				for _, node := range nodes {
-					dst[int(node)*lanes+lane] += each / k.Degree[node]
+			for lane, known := range sources[first:min(first+lanes, len(sources))] {
+				for _, row := range known {
+					dst[int(row.Node)*lanes+lane] += factor * perMass[first+lane] * massOf(row) / k.Degree[row.Node]
 				}
 			}
 		}

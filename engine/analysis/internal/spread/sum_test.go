@@ -22,13 +22,13 @@ func TestSumsMatchADenseSolve(t *testing.T) {
 		t.Fatal(err)
 	}
 	k := kernel.Of(m.Walk())
-	sources, marks := make([][]int32, classes), mat.NewDense(nodes, classes, nil)
+	sources, marks := make([][]Source, classes), mat.NewDense(nodes, classes, nil)
 	for node := range int32(30) {
-		sources[node%classes] = append(sources[node%classes], node)
+		sources[node%classes] = append(sources[node%classes], Source{node, 1})
 	}
 	for class, known := range sources {
-		for _, node := range known {
-			marks.Set(int(node), class, math.Pow(float64(len(known)), -balance))
+		for _, row := range known {
+			marks.Set(int(row.Node), class, math.Pow(float64(len(known)), -balance))
 		}
 	}
 	for _, leak := range []float64{1e-3, 0.3} {

@@ -1,0 +1,35 @@
+package bottleneck
+
+// This file divides a kNN graph at the valleys of the density. Such a graph has as many edges where
+// rows are sparse as where they are dense, so a valley need not be a bottleneck of it, but it shows in
+// the reaches.
+
+import (
+	"math"
+
+	"github.com/diffmap/diffmap/engine/analysis/internal/peaks"
+)
+
+// basins returns, for each node, the node at the peak of the density that it belongs to. A peak counts
+// only if the valley between it and any higher one is deeper than chance would make it.
+//
+// The height of a node is −ln(reach). With N other rows in reach in D dimensions it has the standard deviation
+// 1/(D·√N). Beyond two dimensions it varies no less, since rows then differ in how central they lie.
+// Chance takes some of n heights √(2·ln n) standard deviations up, and others as far down.
+func (g Graph) basins() []int32 {
+	basin := make([]int32, len(g.Rows))
+	if g.Reach == nil {
+		return basin
+	}
+	height := make([]float64, len(g.Reach))
+	for node, reach := range g.Reach {
+		height[node] = -math.Log(reach)
+	}
+	deviation := 1 / (min(g.Dimension, 2) * math.Sqrt(float64(g.Neighbors-1)))
+	byChance := 2 * math.Sqrt(2*math.Log(float64(len(height)))) * deviation
+	sets := peaks.Basins(&g.Graph, height, func(lower, _, saddle int32) bool { return !(height[lower]-height[saddle] > byChance) })
+	for node := range basin {
+		basin[node] = sets.Root(int32(node))
+	}
+	return basin
+}

@@ -1,0 +1,55 @@
+// Package peaks finds the local maxima of a function on the nodes of a graph, and the saddles between
+// them, by zero-dimensional persistence: see Chazal et al., "Persistence-based clustering in Riemannian
+// manifolds" (J. ACM 60, 2013).
+package peaks
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/diffmap/diffmap/engine/analysis/internal/subgraph"
+	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/internal/disjoint"
+	"github.com/diffmap/diffmap/lanczos/laplacian"
+)
+
+// Basins visits the nodes from the highest to the lowest, and keeps them in sets whose roots are their
+// peaks. Wherever a node links two sets, they are joined if merge allows it. A node starts as a set
+// of its own, and first meets that of the higher neighbour with the heaviest edge. Nodes whose height
+// is NaN take no part.
+func Basins(g *laplacian.Graph, height []float64, merge func(lowerPeak, higherPeak, saddle int32) bool) disjoint.Sets {
+	order := vec.Where[int32](len(height), func(node int) bool { return !math.IsNaN(height[node]) })
+	higherFirst := func(a, b int32) int { return cmp.Or(cmp.Compare(height[b], height[a]), cmp.Compare(a, b)) }
+	slices.SortFunc(order, higherFirst)
+	basins, visited := disjoint.New(len(height)), make([]bool, len(height))
+	meet := func(node, other int32) {
+		higher, lower := basins.Root(other), basins.Root(node)
+		if higher == lower {
+			return
+		}
+		if higherFirst(lower, higher) < 0 {
+			higher, lower = lower, higher
+		}
+		if merge(lower, higher, node) {
+			basins.Join(lower, higher)
+		}
+	}
+	for _, node := range order {
+		others, weights := subgraph.Edges(g, node)
+		nearest, heaviest := node, 0.0
+		for e, other := range others {
+			if visited[other] && weights[e] > heaviest {
+				nearest, heaviest = other, weights[e]
+			}
+		}
+		meet(node, nearest)
+		for e, other := range others {
+			if visited[other] && weights[e] > 0 {
+				meet(node, other)
+			}
+		}
+		visited[node] = true
+	}
+	return basins
+}
