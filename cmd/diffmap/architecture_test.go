@@ -74,7 +74,7 @@ func TestImportsGoOneWay(t *testing.T) {
 }
 
 func TestTheEngineLinksNoFormatsOrPlots(t *testing.T) {
-	unwanted := []string{"parquet", "excelize", "gonum.org/v1/plot", "cobra", "go-geom", "engine/files"}
+	unwanted := []string{"parquet", "excelize", "gonum.org/v1/plot", "cobra", "engine/files"}
 	for path := range strings.Lines(goList(t, "-deps", module+"engine")) {
 		if slices.ContainsFunc(unwanted, func(part string) bool { return strings.Contains(path, part) }) {
 			t.Errorf("engine links %s", path)

@@ -47,7 +47,7 @@ func DistinctRows(ctx context.Context, p, cells *points.Points, threads int) (*R
 	if err != nil || leader == nil {
 		return exact, err
 	}
-	rounded := GroupedRows(p, pick(leader, exact.Point))
+	rounded := GroupedRows(p, vec.Pick(leader, exact.Point))
 	rounded.exact = exact
 	return rounded.sortedBy(hashes), nil
 }
@@ -78,12 +78,12 @@ func (r *Rows) sortedBy(hashes []uint64) *Rows {
 	for place, point := range order {
 		number[point] = int32(place)
 	}
-	sorted := &Rows{Points: r.Points, First: pick(first, order), Point: pick(number, r.Point), Copies: pick(r.Copies, order), exact: r.exact}
+	sorted := &Rows{Points: r.Points, First: vec.Pick(first, order), Point: vec.Pick(number, r.Point), Copies: vec.Pick(r.Copies, order), exact: r.exact}
 	if r.Points != nil {
 		sorted.Distinct = r.Points.Select(sorted.First)
 	}
 	if r.Mass != nil {
-		sorted.Mass = pick(r.Mass, order)
+		sorted.Mass = vec.Pick(r.Mass, order)
 	}
 	return sorted
 }
@@ -107,7 +107,7 @@ func (r *Rows) Sample(distinct []int32) (sample *Rows, rows []int32) {
 	for at, point := range distinct {
 		place[point] = int32(at + 1)
 	}
-	sample = &Rows{First: make([]int32, len(distinct)), Copies: pick(r.Copies, distinct)}
+	sample = &Rows{First: make([]int32, len(distinct)), Copies: vec.Pick(r.Copies, distinct)}
 	for row, point := range r.Point {
 		if at := place[point] - 1; at >= 0 {
 			if int(r.First[point]) == row {
@@ -171,13 +171,4 @@ func (r *Rows) Index(ctx context.Context, opt knn.Options) (_ *knn.Index, err er
 		r.index, err = knn.NewIndex(ctx, r.Distinct, opt)
 	}
 	return r.index, err
-}
-
-// pick returns the values at the given places.
-func pick[T any](values []T, places []int32) []T {
-	picked := make([]T, len(places))
-	for i, place := range places {
-		picked[i] = values[place]
-	}
-	return picked
 }
