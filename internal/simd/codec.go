@@ -3,7 +3,7 @@ package simd
 import "math"
 
 const (
-	// Block is the number of rows in a panel, each in a lane of its own.
+	// Block is the number of rows in a packed block, each in a lane of its own.
 	Block = 32
 	// Header is the number of words in a record before its codes: the scale of the codes and the
 	// length of the rest of the row, both as float32, and the term that undoes a Codec's flip.
@@ -142,22 +142,22 @@ func Scale(record []uint32) float32 { return math.Float32frombits(record[0]) }
 // SetRest notes in a record the length of the part of the row that follows its segment.
 func SetRest(record []uint32, length float64) { record[1] = math.Float32bits(float32(length)) }
 
-// PanelWords returns the size of a panel for records with so many words of codes.
-func PanelWords(words int) int { return (2 + words) * Block }
+// PackedWords returns the size of a packed block for records with so many words of codes.
+func PackedWords(words int) int { return (2 + words) * Block }
 
-// Pack turns up to Block consecutive records into a panel, which has word after word of all of
+// Pack turns up to Block consecutive records into a packed block, which has word after word of all of
 // them: twice their scales, twice their rests, and their codes.
-func (c *Codec) Pack(panel, records []uint32, words int) {
+func (c *Codec) Pack(packed, records []uint32, words int) {
 	stride := Header + words
 	last, flip := len(records)/stride-1, c.flip
 	for lane := 0; lane <= last; lane += 4 { // spare lanes repeat the last record
 		record := func(i int) []uint32 { return records[min(lane+i, last)*stride:][:stride] }
 		r0, r1, r2, r3 := record(0), record(1), record(2), record(3)
 		for i := range 2 {
-			*(*[4]uint32)(panel[i*Block+lane:]) = [4]uint32{twice(r0[i]), twice(r1[i]), twice(r2[i]), twice(r3[i])}
+			*(*[4]uint32)(packed[i*Block+lane:]) = [4]uint32{twice(r0[i]), twice(r1[i]), twice(r2[i]), twice(r3[i])}
 		}
 		for w, at := Header, 2*Block+lane; w < len(r0); w, at = w+1, at+Block {
-			to := panel[at : at+4 : at+4]
+			to := packed[at : at+4 : at+4]
 			to[0], to[1], to[2], to[3] = r0[w]^flip, r1[w]^flip, r2[w]^flip, r3[w]^flip
 		}
 	}
@@ -175,7 +175,7 @@ func (c *Codec) Dots(dots, rows []int32, x, codes []uint32, stride int) {
 	}
 }
 
-// A Sieve holds the state of the pairs between the lanes of a panel and some rows.
+// A Sieve holds the state of the pairs between the lanes of a packed block and some rows.
 type Sieve struct {
 	Lanes *Sides           // apart from the rest, and so aligned
 	Rows  []Side           // by row
@@ -196,7 +196,7 @@ type Sides struct{ Limit, MinusBase [Block]float32 }
 //
 // The caller vouches that the rows lie within records and the slices of s, all of which have one
 // spare row at the end.
-func (c *Codec) Sift(s *Sieve, rows []int32, records, panel []uint32, words int, first bool) []int32 {
+func (c *Codec) Sift(s *Sieve, rows []int32, records, packed []uint32, words int, first bool) []int32 {
 	if len(rows) == 0 {
 		return rows
 	}
@@ -206,7 +206,7 @@ func (c *Codec) Sift(s *Sieve, rows []int32, records, panel []uint32, words int,
 		slack[i] = int32(len(s.Rows) - 1)
 	}
 	_ = s.Masks[:len(rows)+SiftSlack]
-	return rows[:c.sift(s, rows, records, panel[:PanelWords(words)], words, first)]
+	return rows[:c.sift(s, rows, records, packed[:PackedWords(words)], words, first)]
 }
 
 // Decode sets x to the first numbers that a record stands for.
@@ -232,14 +232,14 @@ func dotsGo(dots, rows []int32, x, codes []uint32, stride int) {
 	}
 }
 
-func siftGo(s *Sieve, rows []int32, records, panel []uint32, words int, first bool) (kept int) {
+func siftGo(s *Sieve, rows []int32, records, packed []uint32, words int, first bool) (kept int) {
 	for _, row := range rows {
 		record := records[int(row)*(Header+words):][:Header+words]
 		var dots [Block]int32
 		for lane := 0; lane < Block; lane += 4 {
 			var a, b, c, d int32
 			for w, word := range record[Header:] {
-				others := (*[4]uint32)(panel[(2+w)*Block+lane:])
+				others := (*[4]uint32)(packed[(2+w)*Block+lane:])
 				a, b = a+dotShorts(word, others[0]), b+dotShorts(word, others[1])
 				c, d = c+dotShorts(word, others[2]), d+dotShorts(word, others[3])
 			}
@@ -251,8 +251,8 @@ func siftGo(s *Sieve, rows []int32, records, panel []uint32, words int, first bo
 		var mask uint32
 		sums, side := &s.Sums[row], s.Rows[row]
 		for lane, dot := range dots {
-			sums[lane] += float32(dot) * math.Float32frombits(panel[lane]) * Scale(record)
-			rests := math.Float32frombits(panel[Block+lane]) * math.Float32frombits(record[1])
+			sums[lane] += float32(dot) * math.Float32frombits(packed[lane]) * Scale(record)
+			rests := math.Float32frombits(packed[Block+lane]) * math.Float32frombits(record[1])
 			if !(sums[lane]+(max(side.Limit, s.Lanes.Limit[lane])+rests) < side.Base) {
 				mask |= 1 << lane
 			}

@@ -1,21 +1,7 @@
 #include "textflag.h"
 #include "neon_arm64.h"
 
-// The float64 kernels. A row of 8 numbers takes four registers.
-
-#define FMLA_D(m, n, d) OP(0x4e60cc00, m, n, d) // d += n × m
-#define FMLS_D(m, n, d) OP(0x4ee0cc00, m, n, d) // d −= n × m
-
-// ROW applies an instruction to the rows that start at registers m, n and d. In SCALED, m is one register.
-#define ROW(DO, m, n, d)    DO(m, n, d); DO(m+1, n+1, d+1); DO(m+2, n+2, d+2); DO(m+3, n+3, d+3)
-#define SCALED(DO, m, n, d) DO(m, n, d); DO(m, n+1, d+1); DO(m, n+2, d+2); DO(m, n+3, d+3)
-#define CLEAR_ROW(d)        CLEAR(d); CLEAR(d+1); CLEAR(d+2); CLEAR(d+3)
-#define SPREAD(from, to)    MOVD from, R15; VDUP R15, to.D2
-
-#define ROW0  [V0.D2, V1.D2, V2.D2, V3.D2]
-#define ROW4  [V4.D2, V5.D2, V6.D2, V7.D2]
-#define ROW16 [V16.D2, V17.D2, V18.D2, V19.D2]
-#define ROW20 [V20.D2, V21.D2, V22.D2, V23.D2]
+// The float64 kernels.
 
 TEXT ·dotNEON(SB), NOSPLIT, $0-32
 	MOVD x+0(FP), R0

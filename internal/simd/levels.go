@@ -35,11 +35,11 @@ type levelKernels struct {
 var portableLevels = levelKernels{boundsGo, countGo, markGo}
 
 // FastLevels tells whether the functions on Levels use vectors on this path.
-func FastLevels() bool { return Active() == AVX2 || Active() == AVXVNNI || Active() == AVX512 }
+func FastLevels() bool { return Active() != Portable }
 
 // BoundWeights turn least = base − sum, for a row and a lane of a Sieve, into two bounds:
 //
-//	lower = Lower·least
+//	lower = Lower·least, or −Inf if that is NaN
 //	upper = Upper·least + (Slack·the row's slack + LaneTerms[lane]), or +Inf if that is NaN.
 type BoundWeights struct {
 	LaneTerms           [Block]float32
@@ -73,8 +73,10 @@ func boundsGo(lower, upper []Levels, rows []int32, sums [][Block]float32, bases,
 		for lane, sum := range &sums[row] {
 			least := bases[row] - sum
 			most := float32(w.Upper*least) + (float32(w.Slack*slacks[row]) + w.LaneTerms[lane])
-			lower[i][lane] = Level(w.Lower * least)
-			upper[i][lane] = math.MaxInt16
+			lower[i][lane], upper[i][lane] = math.MinInt16, math.MaxInt16
+			if !math.IsNaN(float64(least)) {
+				lower[i][lane] = Level(w.Lower * least)
+			}
 			if !math.IsNaN(float64(most)) {
 				upper[i][lane] = Level(most)
 			}

@@ -40,9 +40,9 @@ func TestPrefilterKeepsTheRowsThatItsInequalityNames(t *testing.T) {
 				}
 				return true
 			})
-			var panel PrefixBlock
-			panel.Pack(lanes.Codes)
-			got := list[:kernel(list, make([]uint32, rows+SiftSlack), passing, &panel, (*[Block]int32)(lanes.Limits), (*[Block]int32)(lanes.Bases))]
+			var packed PrefixBlock
+			packed.Pack(lanes.Codes)
+			got := list[:kernel(list, make([]uint32, rows+SiftSlack), passing, &packed, (*[Block]int32)(lanes.Limits), (*[Block]int32)(lanes.Bases))]
 			if !slices.Equal(got, want) {
 				t.Fatalf("%d rows: kept %v, want %v", rows, got, want)
 			}
@@ -59,11 +59,11 @@ func BenchmarkPrefilter(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 1))
 	lanes, _ := randomPrefixes(search.fast, random, Block)
 	passing, list := randomPrefixes(search.fast, random, rows)
-	every, masks, panel := slices.Sorted(slices.Values(list)), make([]uint32, rows+SiftSlack), new(PrefixBlock)
-	panel.Pack(lanes.Codes)
+	every, masks, packed := slices.Sorted(slices.Values(list)), make([]uint32, rows+SiftSlack), new(PrefixBlock)
+	packed.Pack(lanes.Codes)
 	for b.Loop() {
 		copy(list, every)
-		Prefilter(list, masks, passing, panel, (*[Block]int32)(lanes.Limits), (*[Block]int32)(lanes.Bases))
+		Prefilter(list, masks, passing, packed, (*[Block]int32)(lanes.Limits), (*[Block]int32)(lanes.Bases))
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows), "ns/row")
 }

@@ -5295,10 +5295,10 @@ plain1End:
 	VZEROUPPER
 	RET
 
-// func siftShortsAVX2(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+// func siftShortsAVX2(rows []int32, records *uint32, packed *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
 // Requires: AVX, AVX2, BMI2, CMOV, FMA3, POPCNT
 TEXT ·siftShortsAVX2(SB), NOSPLIT, $0-104
-	MOVQ panel+32(FP), AX
+	MOVQ packed+32(FP), AX
 	MOVQ limits+48(FP), CX
 	XORQ DX, DX
 
@@ -5321,7 +5321,7 @@ tile:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   panel+32(FP), SI
+	MOVQ   packed+32(FP), SI
 	ADDQ   $0x00000100, SI
 	MOVQ   $0x00000003, R9
 
@@ -5554,10 +5554,10 @@ vector:
 	VZEROUPPER
 	RET
 
-// func siftNarrowAVX2(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+// func siftNarrowAVX2(rows []int32, records *uint32, packed *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
 // Requires: AVX, AVX2, BMI2, CMOV, FMA3, POPCNT
 TEXT ·siftNarrowAVX2(SB), NOSPLIT, $0-104
-	MOVQ panel+32(FP), AX
+	MOVQ packed+32(FP), AX
 	MOVQ limits+48(FP), CX
 	XORQ DX, DX
 
@@ -5580,7 +5580,7 @@ tile:
 	VMOVAPS      Y4, Y5
 	VMOVAPS      Y4, Y6
 	VMOVAPS      Y4, Y7
-	MOVQ         panel+32(FP), SI
+	MOVQ         packed+32(FP), SI
 	ADDQ         $0x00000100, SI
 	MOVQ         $0x00000003, R9
 
@@ -6090,10 +6090,10 @@ compact:
 	VZEROUPPER
 	RET
 
-// func siftBytesAVXVNNI(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+// func siftBytesAVXVNNI(rows []int32, records *uint32, packed *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
 // Requires: AVX, AVX2, AVX512VL, AVX512VNNI, BMI2, CMOV, FMA3, POPCNT
 TEXT ·siftBytesAVXVNNI(SB), NOSPLIT, $0-104
-	MOVQ panel+32(FP), AX
+	MOVQ packed+32(FP), AX
 	MOVQ limits+48(FP), CX
 	XORQ DX, DX
 
@@ -6116,7 +6116,7 @@ tile:
 	VMOVAPS      Y4, Y5
 	VMOVAPS      Y4, Y6
 	VMOVAPS      Y4, Y7
-	MOVQ         panel+32(FP), SI
+	MOVQ         packed+32(FP), SI
 	ADDQ         $0x00000100, SI
 	MOVQ         $0x00000003, R9
 
@@ -6494,10 +6494,10 @@ compact:
 	VZEROUPPER
 	RET
 
-// func siftShortsAVX512(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+// func siftShortsAVX512(rows []int32, records *uint32, packed *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, CMOV, POPCNT
 TEXT ·siftShortsAVX512(SB), NOSPLIT, $0-104
-	MOVQ    panel+32(FP), AX
+	MOVQ    packed+32(FP), AX
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -6542,7 +6542,7 @@ tile:
 	LEAQ   (DX)(CX*4), CX
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
-	MOVQ   panel+32(FP), DX
+	MOVQ   packed+32(FP), DX
 	ADDQ   $0x00000100, DX
 	MOVQ   $0x00000003, R11
 
@@ -6857,10 +6857,10 @@ vector:
 	VZEROUPPER
 	RET
 
-// func siftBytesAVX512(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+// func siftBytesAVX512(rows []int32, records *uint32, packed *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, BMI2, CMOV, POPCNT
 TEXT ·siftBytesAVX512(SB), NOSPLIT, $0-104
-	MOVQ    panel+32(FP), AX
+	MOVQ    packed+32(FP), AX
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -6905,7 +6905,7 @@ tile:
 	LEAQ         (DX)(CX*4), CX
 	VPBROADCASTD 8(CX), Z16
 	VMOVAPS      Z16, Z17
-	MOVQ         panel+32(FP), DX
+	MOVQ         packed+32(FP), DX
 	ADDQ         $0x00000100, DX
 	MOVQ         $0x00000003, R11
 

@@ -75,13 +75,13 @@ func blockDistances32AVX512(dst *[32]float64, mask uint32, block []float64, stri
 func blockDistances8AVX512(dst *[32]float64, mask uint32, block []float64, stride int, scale []float64, y []uint8, next []uint8)
 
 //go:noescape
-func siftShortsAVX2(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+func siftShortsAVX2(rows []int32, records *uint32, packed *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
 
 //go:noescape
 func dotsShortsAVX2(dots []int32, rows []int32, x []uint32, codes []uint32, stride int)
 
 //go:noescape
-func siftNarrowAVX2(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+func siftNarrowAVX2(rows []int32, records *uint32, packed *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
 
 //go:noescape
 func dotsNarrowAVX2(dots []int32, rows []int32, x []uint32, codes []uint32, stride int)
@@ -90,19 +90,19 @@ func dotsNarrowAVX2(dots []int32, rows []int32, x []uint32, codes []uint32, stri
 func prefilterAVX2(rows []int32, masks *uint32, prefixes *uint8, limits *int32, bases *int32, packed *uint32, laneLimits *int32, laneBases *int32) int
 
 //go:noescape
-func siftBytesAVXVNNI(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+func siftBytesAVXVNNI(rows []int32, records *uint32, packed *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
 
 //go:noescape
 func prefilterAVXVNNI(rows []int32, masks *uint32, prefixes *uint8, limits *int32, bases *int32, packed *uint32, laneLimits *int32, laneBases *int32) int
 
 //go:noescape
-func siftShortsAVX512(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+func siftShortsAVX512(rows []int32, records *uint32, packed *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
 
 //go:noescape
 func dotsShortsAVX512(dots []int32, rows []int32, x []uint32, codes []uint32, stride int)
 
 //go:noescape
-func siftBytesAVX512(rows []int32, records *uint32, panel *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
+func siftBytesAVX512(rows []int32, records *uint32, packed *uint32, words int, limits *float32, sides *float32, from *float32, fromMask int, sums *float32, masks *uint32) int
 
 //go:noescape
 func dotsBytesAVX512(dots []int32, rows []int32, x []uint32, codes []uint32, stride int)

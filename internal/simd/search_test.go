@@ -146,6 +146,7 @@ func TestLevelsMatchPortable(t *testing.T) {
 			rows[i], rowLimits[i] = int32(row), Level(bases[i]/2)
 		}
 		bases[0], slacks[0], bases[1] = float32(math.Inf(-1)), float32(math.Inf(1)), 1e20
+		sums[0][5] = bases[0] // gives NaN
 		weights := &BoundWeights{[Block]float32(numbers[float32](random, Block)), 0.99, 1.01, 0.2}
 		type results struct {
 			lower, upper [n]Levels
@@ -254,7 +255,7 @@ func TestSiftNeverOverflows(t *testing.T) {
 					x[i] = float64(1-trial%2*(i/2%2)) * (1 + 0.05*random.NormFloat64())
 				}
 				words := c.Words(len(x))
-				all, packed := make([]uint32, 3*(Header+words)), make([]uint32, PanelWords(words))
+				all, packed := make([]uint32, 3*(Header+words)), make([]uint32, PackedWords(words))
 				length2, _ := c.Encode(all, all[Header:], x)
 				axpyGo(-2, x, x)
 				c.Encode(all[Header+words:], all[2*Header+words:], x)
@@ -283,10 +284,10 @@ func sifted(encoder, c *Codec, seed uint64, rows, codes int) (*Sieve, []int32) {
 		list[i], s.Rows[row] = int32(row), Side{random.Float32(), 8 * random.Float32() * float32(math.Sqrt(float64(codes)))}
 	}
 	s.Rows[0].Base = float32(math.NaN()) // passes every test
-	panel := make([]uint32, PanelWords(words))
+	packed := make([]uint32, PackedWords(words))
 	for segment := range 2 {
-		c.Pack(panel, records(encoder, c, random, Block, codes)[:Block*(Header+words)], words)
-		list = c.Sift(s, list, records(encoder, c, random, rows, codes), panel, words, segment == 0)
+		c.Pack(packed, records(encoder, c, random, Block, codes)[:Block*(Header+words)], words)
+		list = c.Sift(s, list, records(encoder, c, random, rows, codes), packed, words, segment == 0)
 	}
 	return s, list
 }
@@ -319,14 +320,14 @@ func BenchmarkSift(b *testing.B) {
 		codes = min(codes, c.MaxCodes())
 		b.Run(fmt.Sprintf("rows=%d/codes=%d", rows, codes), func(b *testing.B) {
 			s, _ := sifted(c, c, 1, rows, codes)
-			all, panel := records(c, c, rand.New(rand.NewPCG(1, 1)), rows, codes), make([]uint32, PanelWords(c.Words(codes)))
+			all, packed := records(c, c, rand.New(rand.NewPCG(1, 1)), rows, codes), make([]uint32, PackedWords(c.Words(codes)))
 			list, every := make([]int32, rows, rows+SiftSlack), make([]int32, rows)
 			for i := range every {
 				every[i] = int32(i)
 			}
 			for b.Loop() {
 				copy(list, every)
-				c.Sift(s, list, all, panel, c.Words(codes), true)
+				c.Sift(s, list, all, packed, c.Words(codes), true)
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows), "ns/row")
 		})

@@ -63,7 +63,7 @@ func (u codeUnit) copyOf(from reg.VecVirtual) reg.VecVirtual {
 // slack. The second drops the rows whose mask is 0; within the first, its stores to addresses
 // that are known late would hold up the loads behind them.
 func (u codeUnit) sift() {
-	u.begin("sift"+string(u.codes), "func(rows []int32, records, panel *uint32, words int, limits, sides, from *float32, fromMask int, sums *float32, masks *uint32) int")
+	u.begin("sift"+string(u.codes), "func(rows []int32, records, packed *uint32, words int, limits, sides, from *float32, fromMask int, sums *float32, masks *uint32) int")
 	lanes := u.loadLanes()
 	done := b.GP64()
 	b.XORQ(done, done)
@@ -177,11 +177,11 @@ func (u codeUnit) inRegister(vector operand.Op) reg.VecVirtual {
 type lanes struct{ scales, rests, limits []operand.Op }
 
 func (u codeUnit) loadLanes() lanes {
-	packed, vectors := u.word("panel"), 32/u.words()
+	packed, vectors := u.word("packed"), 32/u.words()
 	return lanes{u.hold(packed, 0, vectors), u.hold(packed, blockBytes, vectors), u.hold(u.word("limits"), 0, vectors)}
 }
 
-// products multiplies the next rows of the list by the panel. It returns their records and products.
+// products multiplies the next rows of the list by the packed block. It returns their records and products.
 func (u codeUnit) products(done reg.Register) ([]reg.GPVirtual, [][]reg.VecVirtual) {
 	records, dots := make([]reg.GPVirtual, u.rows), make([][]reg.VecVirtual, u.rows)
 	rows, base, stride := u.base("rows"), u.word("records"), u.word("words")
@@ -200,13 +200,13 @@ func (u codeUnit) products(done reg.Register) ([]reg.GPVirtual, [][]reg.VecVirtu
 			dots[i] = append(dots[i], u.copyOf(dots[i][0]))
 		}
 	}
-	panel, word := u.word("panel"), b.GP64()
-	add(2*blockBytes, panel)
+	packed, word := u.word("packed"), b.GP64()
+	add(2*blockBytes, packed)
 	b.MOVQ(operand.U32(headerBytes/4), word)
 	b.Label("word")
 	lanes := make([]reg.VecVirtual, 16/u.lanes)
 	for j := range lanes {
-		lanes[j] = u.load(u.at(panel, j))
+		lanes[j] = u.load(u.at(packed, j))
 	}
 	for i, record := range records {
 		codes := u.spread(operand.Mem{Base: record, Index: word, Scale: 4})
@@ -214,7 +214,7 @@ func (u codeUnit) products(done reg.Register) ([]reg.GPVirtual, [][]reg.VecVirtu
 			u.multiply(lanes[j], codes, dots[i][j])
 		}
 	}
-	add(blockBytes, panel)
+	add(blockBytes, packed)
 	b.INCQ(word)
 	b.CMPQ(word, stride)
 	b.JNE(operand.LabelRef("word"))
