@@ -9,7 +9,10 @@ import (
 )
 
 // An Edge joins the rows I < J, which lie at the squared distance Dist2.
-type Edge = bridge.Edge
+type Edge struct {
+	I, J  int32
+	Dist2 float64
+}
 
 // Bridges returns the closest pairs of rows that join the pieces into a minimum spanning tree,
 // shortest first. piece labels each row with a number from 0 up. Of equally close pairs, the one
@@ -26,5 +29,10 @@ func (ix *Index) Bridges(ctx context.Context, piece []int32) ([]Edge, error) {
 		return nil
 	}
 	finder := bridge.Finder{Table: ix.table, Method: ix.method, Threads: ix.opt.Threads, CheckTies: checkTies}
-	return finder.Span(ctx, piece)
+	found, err := finder.Span(ctx, piece)
+	var edges []Edge
+	for _, e := range found {
+		edges = append(edges, Edge(e))
+	}
+	return edges, err
 }

@@ -61,7 +61,7 @@ func NewIndex(ctx context.Context, p *Points, opt Options) (*Index, error) {
 	if p.Len() == 0 {
 		return nil, errors.New("knn: there are no rows to search")
 	}
-	if err := points.Check(ctx, p, opt.Threads); err != nil {
+	if err := search.Check(ctx, p, opt.Threads); err != nil {
 		return nil, err
 	}
 	if opt.Method == Auto && inverted.Suits(ctx, p) || p.IsSparse() && !mayCopyDense(p, opt.MaxBytes) {

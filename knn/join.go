@@ -62,14 +62,14 @@ func (ix *Index) joinRequest(ctx context.Context, queries *Points, q Query, reac
 		}
 	}
 	queries = queries.Scaled(points.Scale(ix.table))
-	if err := points.Check(ctx, queries, ix.opt.Threads); err != nil {
+	if err := search.Check(ctx, queries, ix.opt.Threads); err != nil {
 		return nil, err
 	}
 	r, err := ix.request(queries, q)
 	if err != nil {
 		return nil, err
 	}
-	r.Rule.Reach2 = reach2
-	r.Rule.Counts = counts
+	const fewQueries = 64
+	r.Rule.Reach2, r.Rule.Counts, r.Small = reach2, counts, queries.Len() <= fewQueries
 	return r, nil
 }

@@ -21,6 +21,9 @@ const (
 	sampleQueries = 64 // enough to find what concerns a few percent of the rows
 )
 
+// ErrOutOfRange is wrapped by the error for a number that is not finite, or too large to be squared.
+var ErrOutOfRange = search.ErrOutOfRange
+
 // A TooLargeError says that the result would exceed Options.MaxBytes, or that ties make it
 // absurdly larger than K suggests.
 type TooLargeError struct {

@@ -6,7 +6,7 @@ import (
 	"github.com/diffmap/diffmap/knn/internal/search"
 )
 
-// Tie is the ratio within which two squared distances count as equal.
+// Tie is 1 + 10⁻¹⁰, the ratio within which two squared distances count as equal.
 const Tie = search.Tie
 
 // A Query says which rows are neighbours. With both limits, both must hold.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/internal/search"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // remote is the distance, in radii of a table, from which its squared distances differ by a ratio
@@ -29,7 +28,7 @@ func (ix *Index) findNew(ctx context.Context, r *search.Request) error {
 		return err
 	}
 	last := []search.Neighbor{{Row: int32(rule.Rows - 1)}} // its distance is a cheap bound from below on the radius
-	points.NewMeter(ix.table, ix.table).Measure(0, last)
+	search.NewMeter(ix.table, ix.table).Measure(0, last)
 	if slices.Max(dist2) <= remote*remote*last[0].Dist2 {
 		return ix.find(ctx, r)
 	}
@@ -61,7 +60,7 @@ func (ix *Index) fromFirstRow(ctx context.Context, p *Points) ([]float64, error)
 		for i := range list {
 			list[i].Row = int32(lo + i)
 		}
-		points.NewMeter(p, ix.table).Measure(0, list)
+		search.NewMeter(p, ix.table).Measure(0, list)
 		for _, n := range list {
 			dist2[n.Row] = n.Dist2
 		}

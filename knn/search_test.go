@@ -203,12 +203,12 @@ func TestBridgesAgainstBruteForce(t *testing.T) {
 			for j := range all {
 				all[j].Row = int32(j)
 			}
-			points.NewMeter(p, p).Measure(i, all) // held to brute force above
+			search.NewMeter(p, p).Measure(i, all) // held to brute force above
 			for _, n := range all {
 				pairs = append(pairs, Edge{I: n.Row, J: int32(i), Dist2: n.Dist2})
 			}
 		}
-		slices.SortFunc(pairs, bridge.Compare)
+		slices.SortFunc(pairs, func(a, b Edge) int { return bridge.Compare(bridge.Edge(a), bridge.Edge(b)) })
 		for _, pieces := range []int{1, 2, 7, 200} {
 			piece, merged := make([]int32, p.Len()), search.Identity(pieces)
 			for i := range piece {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/diffmap/diffmap/knn/internal/search"
 	"github.com/diffmap/diffmap/knn/internal/searchtest"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -108,7 +109,7 @@ func TestFarRows(t *testing.T) {
 			for j := range all {
 				all[j].Row = int32(j)
 			}
-			points.NewMeter(p, queries).Measure(i, all)
+			search.NewMeter(p, queries).Measure(i, all)
 			slices.SortStableFunc(all, func(a, b Neighbor) int { return cmp.Compare(a.Dist2, b.Dist2) })
 			want, own := bruteList(all, q, reach2, nil)
 			if len(want) > LongestList(q.K, rows) {

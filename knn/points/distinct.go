@@ -2,6 +2,7 @@ package points
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"math/bits"
 	"slices"
@@ -13,8 +14,8 @@ import (
 // Distinct groups the rows that are equal in every column whose scale is not 0. It returns the
 // first row of each group, ascending, and the group of each row.
 func Distinct(ctx context.Context, p *Points, threads int) (first, group []int32, err error) {
-	if err := p.checkScale(); err != nil {
-		return nil, nil, err
+	if p.scale != nil && len(p.scale) != p.columns {
+		return nil, nil, fmt.Errorf("knn: %d factors cannot scale %d columns", len(p.scale), p.columns)
 	}
 	if group, err = p.firstCopies(ctx, threads); err != nil {
 		return nil, nil, err
@@ -201,4 +202,12 @@ func equal[T Element](a, b []T, scale []float64) bool {
 		}
 	}
 	return true
+}
+
+// oneIf compiles to no branch.
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }

@@ -1,5 +1,5 @@
 // Package points holds the rows of numbers between which distances are taken, dense or sparse:
-// views that select and scale them without a copy, their exact distances, and the groups of equal rows.
+// views that select and scale them without a copy, and the groups of equal rows.
 //
 // The methods of Points are for everyone. The functions that reach its storage serve the stages
 // of this module, and may change.
@@ -127,6 +127,12 @@ func (p *Points) span(i int) (lo, hi int) {
 	return row * p.columns, (row + 1) * p.columns
 }
 
+// A Neighbor is a row and its squared distance from some other.
+type Neighbor struct {
+	Dist2 float64
+	Row   int32
+}
+
 // A Reader gives the stored entries of rows, so that one loop serves dense and sparse rows alike.
 // It serves one goroutine.
 type Reader struct {
@@ -147,8 +153,18 @@ func (p *Points) NewReader() *Reader {
 	return r
 }
 
-// Entries returns the stored columns of row i, ascending, and its scaled numbers there. A dense row
-// has all columns. The caller must change neither, and the numbers are valid until the next call.
+// Columns returns the stored columns of row i, ascending. A dense row has all columns. The caller
+// must not change them.
+func (r *Reader) Columns(i int) []int32 {
+	if !r.points.IsSparse() {
+		return r.all
+	}
+	lo, hi := r.points.span(i)
+	return r.points.index[lo:hi]
+}
+
+// Entries returns the Columns of row i, and its scaled numbers there. The caller must change neither,
+// and the numbers are valid until the next call.
 func (r *Reader) Entries(i int) (columns []int32, values []float64) {
 	p := r.points
 	lo, hi := p.span(i)

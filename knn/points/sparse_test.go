@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/knn/internal/search"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -78,7 +79,7 @@ func TestSparseAndDenseRowsAgree(t *testing.T) {
 		if wanted, _ := points.Hashes(t.Context(), want, 1); !slices.Equal(hashes, wanted) || slices.Min(hashes) == slices.Max(hashes) {
 			t.Error("the hashes differ, or are all the same")
 		}
-		for _, meter := range []*points.Meter{points.NewMeter(p, p), points.NewMeter(p, want), points.NewMeter(want, p)} {
+		for _, meter := range []*search.Meter{search.NewMeter(p, p), search.NewMeter(p, want), search.NewMeter(want, p)} {
 			for i := 1; i < p.Len(); i++ {
 				list := []points.Neighbor{{Row: int32(i - 1)}}
 				meter.Measure(i, list)
@@ -101,7 +102,7 @@ func TestBadSparseRowsAreRefused(t *testing.T) {
 		}
 	}
 	p, _ := points.NewSparse(2, 3, []int{0, 1, 2}, []int32{0, 2}, []float64{1, math.NaN()})
-	if points.Check(t.Context(), p, 0) == nil {
+	if search.Check(t.Context(), p, 0) == nil {
 		t.Error("NaN was accepted")
 	}
 }

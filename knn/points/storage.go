@@ -7,6 +7,9 @@ import (
 	"github.com/diffmap/diffmap/internal/pages"
 )
 
+// EntryBytes is the size of one entry of a neighbour list or a graph: an int32 and a float64.
+const EntryBytes = 12
+
 // Storage returns what p views: a []float64, []float32 or []uint8 with all stored rows, before
 // Select and Scaled. Of sparse rows it holds only the entries. The caller must not change it.
 func Storage(p *Points) any { return p.data }

@@ -22,11 +22,15 @@ const queryChunk = 64
 
 // Find answers a request.
 func (ix *Index) Find(ctx context.Context, r *search.Request) error {
-	reaches, err := ix.newReaches(ctx, r)
-	if err != nil {
+	shared := ix.reaches.Lend(r, func(*reaches, int) {})
+	defer shared.Return()
+	reaches := shared.Of(0)
+	if err := reaches.set(ctx, ix, r); err != nil {
 		return err
 	}
-	finders := parallel.PerWorker(r.Threads, func(worker int) *finder { return ix.newFinder(r, reaches, worker) })
+	loan := ix.finders.Lend(r, func(f *finder, worker int) { f.start(ix, r, reaches, worker) })
+	defer loan.Return()
+	finders := loan.Of
 	if ix.suitsMutual(r) {
 		return ix.findMutually(ctx, r, finders)
 	}
@@ -57,7 +61,7 @@ type finder struct {
 	reaches  *reaches
 	selector *search.Selector
 	queries  *points.Reader
-	meter    *points.Meter
+	meter    *search.Meter
 	products *products
 	isFound  []bool // by row; all false between queries
 
@@ -79,13 +83,19 @@ type finder struct {
 	nearest  float64           // the least of them
 }
 
-func (ix *Index) newFinder(r *search.Request, reaches *reaches, worker int) *finder {
-	f := &finder{
-		index: ix, request: r, reaches: reaches, products: newProducts(), end: len(ix.order),
-		selector: r.NewSelector(worker), queries: r.Queries.NewReader(), meter: points.NewMeter(r.Table, r.Queries),
+// start readies a finder for a request. It keeps the large arrays, which are clean between queries.
+func (f *finder) start(ix *Index, r *search.Request, reaches *reaches, worker int) {
+	selector := r.NewSelector(worker)
+	if f.products == nil {
+		f.products = newProducts()
+	} else {
+		selector.Found = f.selector.Found
+	}
+	*f = finder{
+		index: ix, request: r, reaches: reaches, end: len(ix.order), products: f.products, isFound: f.isFound, uppers: f.uppers,
+		selector: selector, queries: r.Queries.NewReader(), meter: search.NewMeter(r.Table, r.Queries),
 	}
 	f.recent[0] = math.Inf(1)
-	return f
 }
 
 // answer delivers a query's list. Without a limit, a query must look at every row that it touches in

@@ -37,6 +37,9 @@ type Index struct {
 	start    []int // the list of column j is postings[start[j]:start[j+1]], by ascending place
 	postings []simd.Posting
 	rounding float64 // the ratio by which |q|² + |x|² may exceed the measured distance of rows that share no column
+
+	finders search.Pool[finder]
+	reaches search.Pool[reaches]
 }
 
 // A tile is a run of places.

@@ -94,26 +94,26 @@ type reaches struct {
 	wide []search.Neighbor
 }
 
-func (ix *Index) newReaches(ctx context.Context, r *search.Request) (*reaches, error) {
-	found := &reaches{ofTile: make([]float64, len(ix.tiles))}
+func (rs *reaches) set(ctx context.Context, ix *Index, r *search.Request) error {
+	*rs = reaches{ofTile: make([]float64, len(ix.tiles)), wide: rs.wide[:0]}
 	if r.Rule.Reach2 == nil {
-		return found, nil
+		return nil
 	}
 	querySquares, err := squaredLengths(ctx, r.Queries, r.Threads)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	shortest := slices.Min(querySquares)
 	for k, t := range ix.tiles {
 		for place := t.Lo; place < t.Hi; place++ {
 			row := ix.order[place]
 			reach2 := reachOf(&r.Rule, row)
-			found.ofTile[k] = max(found.ofTile[k], reach2)
+			rs.ofTile[k] = max(rs.ofTile[k], reach2)
 			if spare := (reach2+underflow)*ix.rounding - ix.squares[place]; spare >= shortest {
-				found.wide = append(found.wide, search.Neighbor{Dist2: spare, Row: row})
+				rs.wide = append(rs.wide, search.Neighbor{Dist2: spare, Row: row})
 			}
 		}
 	}
-	slices.SortFunc(found.wide, func(a, b search.Neighbor) int { return cmp.Compare(b.Dist2, a.Dist2) })
-	return found, nil
+	slices.SortFunc(rs.wide, func(a, b search.Neighbor) int { return cmp.Compare(b.Dist2, a.Dist2) })
+	return nil
 }

@@ -27,6 +27,8 @@ type Tree struct {
 	order  []int32
 	scale  []float64
 	levels []boxes
+
+	reaches search.Pool[[][]float64] // room for walker.reaches
 }
 
 // boxes holds the corners of the children of node after node, column by column, unscaled. Absent
@@ -102,24 +104,27 @@ func (t *Tree) rowAt(x []float64, place int) {
 	}
 }
 
-// summarize merges a value of each row up the tree. Entry l of the result is for the children on level l.
-func summarize[T any](t *Tree, byRow []T, merge func(a, b T) T) [][]T {
-	levels := [][]T{make([]T, len(t.order))}
+// summarize merges a value of each row up the tree. It sets entry l of levels, for the children on level l,
+// and returns levels. Without values it returns nil.
+func summarize[T any](t *Tree, levels *[][]T, byRow []T, merge func(a, b T) T) [][]T {
+	if byRow == nil {
+		return nil
+	}
+	below := search.Resize(&search.Resize(levels, len(t.levels)+1)[0], len(t.order))
 	for at, row := range t.order {
-		levels[0][at] = byRow[row]
+		below[at] = byRow[row]
 	}
-	for range t.levels {
-		var merged []T
-		for children := range slices.Chunk(levels[len(levels)-1], fan) {
-			value := children[0]
-			for _, other := range children[1:] {
-				value = merge(value, other)
+	for level := range t.levels {
+		merged := search.Resize(&(*levels)[level+1], parallel.Chunks(len(below), fan))
+		for at, value := range below {
+			if at%fan > 0 {
+				value = merge(merged[at/fan], value)
 			}
-			merged = append(merged, value)
+			merged[at/fan] = value
 		}
-		levels = append(levels, merged)
+		below = merged
 	}
-	return levels
+	return *levels
 }
 
 // Find answers a request. The table's own rows ask in the tree's order, so that each finds the
@@ -130,13 +135,12 @@ func (t *Tree) Find(ctx context.Context, r *search.Request) error {
 		minChunks   = 256 // so that few queries still keep all cores busy
 		cancelEvery = 16  // queries
 	)
-	var reaches [][]float64
-	if r.Rule.Reach2 != nil {
-		reaches = summarize(t, r.Rule.Reach2, func(a, b float64) float64 { return max(a, b) })
-	}
+	loan := t.reaches.Lend(r, func(*[][]float64, int) {})
+	defer loan.Return()
+	reaches := summarize(t, loan.Of(0), r.Rule.Reach2, func(a, b float64) float64 { return max(a, b) })
 	var pieces [][]int32
 	if r.Pieces != nil {
-		pieces = summarize(t, r.Pieces.OfRow, search.CommonPiece)
+		summarize(t, &pieces, r.Pieces.OfRow, search.CommonPiece)
 	}
 	walkers := parallel.PerWorker(r.Threads, func(worker int) *walker {
 		w := t.newWalker(r, worker)

@@ -1,16 +1,19 @@
 package scan
 
+// This file computes the terms of the lower bound that belong to a single row.
+//
 // Two rows are stored as a + u and b + v, where a and b are their groups' centres and δ = b − a.
 // The stored rows have the squared distance
 //
 //	D² = (‖u‖² − 2u·δ + ‖δ‖²/2) + (‖v‖² + 2v·δ + ‖δ‖²/2) − 2u·v.
 //
-// Each bracket belongs to one row, and is computed once for a meeting. So is the row's slack, which
+// Each bracket belongs to one row, and is computed once for a pair of groups. So is the row's slack, which
 // covers its rounding errors. With base for a bracket less its slack, the true distance d has
 //
 //	(1 + α)d² ≥ base(u) + base(v) − 2u·v,
 //
-// and only u·v is left for the kernel. docs/search.md has the proof.
+// and only u·v is left for the SIMD kernel. Any α > 0 is sound, and the best is the usual ratio of rounding
+// error to distance, the codec's Rounding. docs/search.md has the proof.
 
 import (
 	"math"
@@ -57,36 +60,36 @@ func (o *offset) set(p *projection, from, to *group) {
 	o.error = math.Sqrt(error2) + p.sumError()*o.length
 }
 
-// rowBounds holds what each row of a party adds to the tests of one meeting.
+// rowBounds holds what each row of a group adds to the tests against one other group.
 type rowBounds struct {
-	party  *party
+	state  *groupState
 	limits []float32 // copies of the rows' limits, which may have fallen since
 	widest float32   // the greatest of them
 
 	bases  []float32
 	slacks []float32 // what was taken off bases for rounding
 
-	// How far a row, and the ball in which it wants neighbours, may extend towards the other group.
-	// They are measured from ‖δ‖ behind the centre, which makes those that matter positive.
-	fronts, reaches []float32
+	// How far a row, and the ball of its limit, may extend towards the other group along the axis through
+	// the centres. Their origin lies ‖δ‖ behind the row's own centre, which makes those that matter positive.
+	extents, ballExtents []float32
 
-	towards []float32 // the products with δ
-	dots    []int32
-	every   []int32 // 0, 1, 2, …
+	offsetDots []float32 // the products with δ
+	dots       []int32
+	every      []int32 // 0, 1, 2, …
 }
 
 func (b *rowBounds) len() int { return len(b.limits) }
 
-// set reads the limits of a party.
-func (b *rowBounds) set(p *party) {
-	b.party = p
+// set reads the limits of a group.
+func (b *rowBounds) set(p *groupState) {
+	b.state = p
 	limits := resizePadded(&b.limits, len(p.group.rows))
 	switch {
-	case p.queries != nil:
-		p.queries.copyLimits(limits)
-	case p.wide != nil:
+	case p.lists != nil:
+		p.lists.copyLimits(limits)
+	case p.matrix != nil:
 		for i := range limits {
-			limits[i] = p.wide.limit(i)
+			limits[i] = p.matrix.limit(i)
 		}
 	case p.reaches != nil:
 		copy(limits, p.reaches)
@@ -96,27 +99,27 @@ func (b *rowBounds) set(p *party) {
 	b.widest = greatest(limits)
 }
 
-// setBoundsAgainst sets the bases, slacks, fronts and reaches against a group whose centre lies at sign·δ.
+// setBoundsAgainst sets the bases, slacks, extents and ball extents against a group whose centre lies at sign·δ.
 func (b *rowBounds) setBoundsAgainst(p *projection, delta *offset, sign float64) {
 	const shortest = 1e-18 // keeps 1/‖δ‖ finite
 	n := b.len()
-	towards := b.project(p, delta, sign)
+	offsetDots := b.project(p, delta, sign)
 	bases, slacks := resizePadded(&b.bases, n), resizePadded(&b.slacks, n)
-	fronts, reaches := resizePadded(&b.fronts, n), resizePadded(&b.reaches, n)
-	rows, limits := b.party.group.rounded[:n], b.limits[:n]
+	extents, ballExtents := resizePadded(&b.extents, n), resizePadded(&b.ballExtents, n)
+	rows, limits := b.state.group.rounded[:n], b.limits[:n]
 
 	half, sumError := float32(delta.length2/2), float32(p.sumError()*delta.length2)
 	length, inverse := float32(delta.length), float32(1/max(delta.length, shortest))
 	deltaError := roundUp(delta.error)
-	for i, toward := range towards[:n] {
+	for i, dot := range offsetDots[:n] {
 		row := &rows[i]
-		towardError := deltaError * row.radius
-		slack := row.slack + 2*towardError + sumError
+		dotError := deltaError * row.radius
+		slack := row.slack + 2*dotError + sumError
 		slacks[i] = slack
-		bases[i] = row.length2 - 2*toward + half - slack
-		front := length + (toward+towardError)*inverse + row.error
-		fronts[i] = front
-		reaches[i] = front + float32(math.Sqrt(float64(limits[i])))
+		bases[i] = row.length2 - 2*dot + half - slack
+		extent := length + (dot+dotError)*inverse + row.error
+		extents[i] = extent
+		ballExtents[i] = extent + float32(math.Sqrt(float64(limits[i])))
 	}
 }
 
@@ -132,17 +135,17 @@ func (b *rowBounds) project(p *projection, delta *offset, sign float64) []float3
 	if len(b.every) < n {
 		b.every = search.Identity(n)
 	}
-	towards, dots := search.Resize(&b.towards, n), search.Resize(&b.dots, n)
-	clear(towards)
+	offsetDots, dots := search.Resize(&b.offsetDots, n), search.Resize(&b.dots, n)
+	clear(offsetDots)
 	for segment, codes := range delta.codes {
-		records, stride := b.party.group.records[segment], simd.Header+p.words(segment)
+		records, stride := b.state.group.records[segment], simd.Header+p.words(segment)
 		p.codec.Dots(dots, b.every[:n], codes, records[simd.Header:], stride)
 		scale := float32(sign * delta.scales[segment])
 		for i, dot := range dots {
-			towards[i] += float32(dot) * simd.Scale(records[i*stride:]) * scale
+			offsetDots[i] += float32(dot) * simd.Scale(records[i*stride:]) * scale
 		}
 	}
-	return towards
+	return offsetDots
 }
 
 // greatest returns the greatest of the values and 0.

@@ -1,5 +1,7 @@
 package scan
 
+// This file keeps each query's candidates, and measures them in the end.
+//
 // To measure a pair exactly costs as much as to sift hundreds. So the pairs that pass wait as
 // candidates, with bounds on their distance. The K-th least upper bound is a limit for the query,
 // and as that falls, candidates whose lower bound lies beyond it are dropped unmeasured.
@@ -28,7 +30,7 @@ type candidateList struct {
 	pruneAt int32 // the number at which to prune again
 }
 
-// A candidateStore deals out the first memory of candidate lists.
+// A candidateStore gives each candidate list its first memory, out of one allocation.
 type candidateStore struct {
 	free  []candidate
 	grown atomic.Int64 // by how many candidates lists have outgrown it
@@ -58,8 +60,8 @@ func (s *sweep) candidateRoom() int {
 // candidateWords is candidateRoom in 32-bit words.
 func (s *sweep) candidateWords() int { return s.candidateRoom() * wordsPerCandidate }
 
-// A queryGroup holds the candidates of the queries in one group, which are known by their places in it.
-type queryGroup struct {
+// candidateLists holds the candidates of the queries in one group, which are known by their places in it.
+type candidateLists struct {
 	sweep    *sweep
 	store    *candidateStore
 	queries  []int32
@@ -70,9 +72,9 @@ type queryGroup struct {
 	measured [][]search.Neighbor // in place of lists, once measureTogether has run
 }
 
-func (s *sweep) newQueryGroup(queries []int32, store *candidateStore) *queryGroup {
+func (s *sweep) newCandidateLists(queries []int32, store *candidateStore) *candidateLists {
 	rule, room := &s.request.Rule, s.candidateRoom()
-	g := &queryGroup{
+	g := &candidateLists{
 		sweep: s, store: store, queries: queries,
 		limits: make([]float32, len(queries)), lists: make([]candidateList, len(queries)),
 	}
@@ -88,14 +90,14 @@ func (s *sweep) newQueryGroup(queries []int32, store *candidateStore) *queryGrou
 	return g
 }
 
-func (g *queryGroup) copyLimits(dst []float32) {
+func (g *candidateLists) copyLimits(dst []float32) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	copy(dst, g.limits)
 }
 
 // add takes hits, and updates a copy of the limits where they fall.
-func (g *queryGroup) add(selector *search.Selector, hits []hit, limits []float32) {
+func (g *candidateLists) add(selector *search.Selector, hits []hit, limits []float32) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	for _, h := range hits {
@@ -109,7 +111,7 @@ func (g *queryGroup) add(selector *search.Selector, hits []hit, limits []float32
 }
 
 // renewLimits lowers the limits of all queries.
-func (g *queryGroup) renewLimits(selector *search.Selector) {
+func (g *candidateLists) renewLimits(selector *search.Selector) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	for i := range g.queries {
@@ -117,8 +119,8 @@ func (g *queryGroup) renewLimits(selector *search.Selector) {
 	}
 }
 
-// renewLimit prunes a query's list if that has grown enough to repay it.
-func (g *queryGroup) renewLimit(selector *search.Selector, i int) {
+// renewLimit prunes a query's list if it has grown enough since the last time.
+func (g *candidateLists) renewLimit(selector *search.Selector, i int) {
 	const worthwhile = 16 // one part in so many
 	if pieces := g.sweep.request.Pieces; pieces != nil {
 		g.limits[i] = min(g.limits[i], roundUp(pieces.Limit(int(g.queries[i]))/g.sweep.unit2))
@@ -130,7 +132,7 @@ func (g *queryGroup) renewLimit(selector *search.Selector, i int) {
 
 // prune lowers a query's limit as far as the upper bounds allow, and drops what lies beyond. If
 // that leaves the list nearly full, it makes room.
-func (g *queryGroup) prune(selector *search.Selector, i int) {
+func (g *candidateLists) prune(selector *search.Selector, i int) {
 	const leastGrowth = 4 // candidates between two prunings, besides half of those kept
 	r, list := g.sweep.request, &g.lists[i]
 	kth, nearest := math.Inf(1), 0.0
@@ -151,7 +153,7 @@ func (g *queryGroup) prune(selector *search.Selector, i int) {
 }
 
 // lowerLimit notes that a query wants nothing beyond a squared distance for its own sake.
-func (g *queryGroup) lowerLimit(i int, dist2 float64) {
+func (g *candidateLists) lowerLimit(i int, dist2 float64) {
 	g.limits[i] = min(g.limits[i], roundUp(dist2/g.sweep.unit2))
 	if pieces := g.sweep.request.Pieces; pieces != nil {
 		pieces.Tighten(int(g.queries[i]), dist2)
@@ -159,7 +161,7 @@ func (g *queryGroup) lowerLimit(i int, dist2 float64) {
 }
 
 // dropUnwanted removes the candidates that lie beyond the query's limit.
-func (g *queryGroup) dropUnwanted(i int) {
+func (g *candidateLists) dropUnwanted(i int) {
 	items, limit := g.lists[i].items, g.limits[i]
 	kept := 0
 	for _, c := range items {
@@ -171,7 +173,7 @@ func (g *queryGroup) dropUnwanted(i int) {
 
 // makeRoom measures a query's candidates if most of them might then be dropped, and doubles its
 // room if that frees too little.
-func (g *queryGroup) makeRoom(selector *search.Selector, i int) {
+func (g *candidateLists) makeRoom(selector *search.Selector, i int) {
 	list := &g.lists[i]
 	room, droppable := cap(list.items), 0
 	for _, c := range list.items {
@@ -187,14 +189,14 @@ func (g *queryGroup) makeRoom(selector *search.Selector, i int) {
 }
 
 // measureEarly replaces a query's bounds by distances.
-func (g *queryGroup) measureEarly(selector *search.Selector, i int) {
+func (g *candidateLists) measureEarly(selector *search.Selector, i int) {
 	g.measure(selector, i)
 	g.lowerLimit(i, selector.Narrow())
 	items := g.lists[i].items[:0]
 	for _, n := range selector.Found {
 		dist2 := n.Dist2 / g.sweep.unit2
 		c := candidate{roundDown(dist2), roundUp(dist2), n.Row}
-		if g.sweep.reaches != nil && c.lower <= g.sweep.reaches[n.Row] {
+		if c.lower <= g.sweep.reach(n.Row) {
 			c.lower = -infinity
 		}
 		items = append(items, c)
@@ -203,7 +205,7 @@ func (g *queryGroup) measureEarly(selector *search.Selector, i int) {
 }
 
 // measure puts a query's candidates into the selector, with their exact distances.
-func (g *queryGroup) measure(selector *search.Selector, i int) {
+func (g *candidateLists) measure(selector *search.Selector, i int) {
 	selector.Found = selector.Found[:0]
 	for _, c := range g.lists[i].items {
 		selector.Found = append(selector.Found, search.Neighbor{Row: c.row})
@@ -211,14 +213,14 @@ func (g *queryGroup) measure(selector *search.Selector, i int) {
 	selector.Measure(int(g.queries[i]))
 }
 
-// shortlist drops all that it can of a query's candidates, once all groups have met.
-func (g *queryGroup) shortlist(selector *search.Selector, i int) {
+// shortlist drops all that it can of a query's candidates, once all groups are compared.
+func (g *candidateLists) shortlist(selector *search.Selector, i int) {
 	g.renewLimit(selector, i)
 	g.dropUnwanted(i)
 }
 
 // deliver measures and delivers the lists, and returns the queries whose limits proved too low.
-func (g *queryGroup) deliver(ctx context.Context, selector *search.Selector) (failed []int32) {
+func (g *candidateLists) deliver(ctx context.Context, selector *search.Selector) (failed []int32) {
 	for i, query := range g.queries {
 		if ctx.Err() != nil {
 			break

@@ -1,7 +1,8 @@
 package scan
 
-// Rows are sorted into the cells of k-means on a sample, and within a cell as the leaves of a k-d
-// tree, one block to a leaf. A cell that is too large is cut into several groups.
+// This file partitions rows into groups. They are sorted into the Voronoi cells of k-means on a sample,
+// and within a cell as the leaves of a k-d tree, one block to a leaf.
+// A cell that is too large is cut into several groups.
 
 import (
 	"context"
@@ -31,7 +32,7 @@ func (p *projection) hasCells() bool { return p.centroids.Columns > 0 }
 
 // largestGroup returns the most rows in a group of a table.
 func (p *projection) largestGroup(rows int) int {
-	if p.hasCells() || p.longRows() { // cells vary in size, and long rows repay larger groups
+	if p.hasCells() || p.longRows() { // cells vary in size, and long rows are faster in larger groups
 		return 2 * groupRows(rows)
 	}
 	return groupRows(rows)
@@ -47,7 +48,7 @@ func (p *projection) readLocal(ctx context.Context, table *points.Points, thread
 	})
 }
 
-// placeCentroids runs Lloyd's k-means on a sample, and numbers near cells alike.
+// placeCentroids runs Lloyd's k-means on a sample, and gives near cells near numbers.
 func (p *projection) placeCentroids(ctx context.Context, sample *points.Points, cells, threads int) error {
 	const minRowsPerCell, chunk = 4, 64
 	cells = max(min(cells, sample.Len()/minRowsPerCell), 1)

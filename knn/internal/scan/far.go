@@ -1,5 +1,7 @@
 package scan
 
+// This file answers new rows that lie far outside the table.
+//
 // Seen from far away, all rows lie at nearly the same distance, and bounds that allow for a share of
 // that distance rule out none. So a far query x, of length R, ranks rows y by
 //
@@ -64,7 +66,7 @@ func (ix *Index) splitFar(ctx context.Context, queries *points.Points, threads i
 	return near, far, nil
 }
 
-// nearAGroup tells whether a query lies in an outlying part of the table.
+// nearAGroup tells whether a query lies in an outlying part of the table, and so is not far from all rows.
 func (ix *Index) nearAGroup(b *batch, queries *points.Points, query int32) bool {
 	const muchNearer2 = 4 // to a group's centre than to the table's
 	ix.projection.read(b, queries, []int32{query}, ix.projection.localWidth())
@@ -76,19 +78,18 @@ func (ix *Index) nearAGroup(b *batch, queries *points.Points, query int32) bool 
 
 // findFar answers the far queries of a request, a block at a time.
 func (ix *Index) findFar(ctx context.Context, r *search.Request, far []farQuery) error {
-	finders := parallel.PerWorker(r.Threads, func(worker int) *farFinder {
-		return &farFinder{
-			projection: ix.projection, request: r, selector: r.NewSelector(worker),
-			sieve: simd.Sieve{Lanes: new(simd.Sides)},
-		}
+	loan := ix.farSearches.Lend(r, func(f *farSearch, worker int) {
+		f.projection, f.request, f.selector = ix.projection, r, r.NewSelector(worker)
+		f.sieve.Lanes = new(simd.Sides)
 	})
+	defer loan.Return()
 	return parallel.For(ctx, r.Threads, len(far), block, func(worker, lo, hi int) {
-		finders(worker).answer(ctx, far[lo:hi], ix.groups)
+		loan.Of(worker).answer(ctx, far[lo:hi], ix.groups)
 	})
 }
 
-// A farFinder is one worker's state for a block of far queries.
-type farFinder struct {
+// A farSearch is one worker's state for a block of far queries.
+type farSearch struct {
 	projection *projection
 	request    *search.Request
 	selector   *search.Selector
@@ -97,7 +98,7 @@ type farFinder struct {
 	directions batch   // x̂ of each query
 	error      float64 // the greatest error of their codes
 	codes      []uint32
-	panels     panels
+	packed     packedGroup
 	sieve      simd.Sieve
 	rows       []int32
 
@@ -112,7 +113,7 @@ type farLane struct {
 	measured []search.Neighbor
 }
 
-func (f *farFinder) answer(ctx context.Context, queries []farQuery, groups []*group) {
+func (f *farSearch) answer(ctx context.Context, queries []farQuery, groups []*group) {
 	f.start(queries)
 	seen := 0
 	for _, g := range groups {
@@ -134,7 +135,7 @@ func (f *farFinder) answer(ctx context.Context, queries []farQuery, groups []*gr
 }
 
 // start encodes and packs the directions of a block of queries.
-func (f *farFinder) start(queries []farQuery) {
+func (f *farSearch) start(queries []farQuery) {
 	proj, n := f.projection, len(queries)
 	f.queries = queries
 	g := &group{
@@ -154,7 +155,7 @@ func (f *farFinder) start(queries []farQuery) {
 		l := &f.lanes[lane]
 		*l = farLane{l.pending[:0], l.uppers[:0], l.measured[:0]}
 	}
-	proj.pack(&f.panels, g)
+	proj.pack(&f.packed, g)
 	for lane := range block {
 		f.sieve.Lanes.Limit[lane] = infinity
 		if lane >= n {
@@ -165,7 +166,7 @@ func (f *farFinder) start(queries []farQuery) {
 
 // rank converts a limit on the squared distance from a query of the given length to one on the
 // value by which that ranks rows.
-func (f *farFinder) rank(dist2, length float64) float32 {
+func (f *farSearch) rank(dist2, length float64) float32 {
 	proj := f.projection
 	rank := dist2/(proj.unit*proj.unit*length) - length
 	if rank > nearlyInf {
@@ -175,7 +176,7 @@ func (f *farFinder) rank(dist2, length float64) float32 {
 }
 
 // setBoundsAgainst sets each lane's and each row's share of the test against a group.
-func (f *farFinder) setBoundsAgainst(g *group) {
+func (f *farSearch) setBoundsAgainst(g *group) {
 	proj, n := f.projection, len(g.rows)
 	centerError := 2 * (proj.sumError() + proj.drift(1)) * math.Sqrt(dense.Dot(g.center, g.center))
 	for lane := range f.queries {
@@ -189,9 +190,9 @@ func (f *farFinder) setBoundsAgainst(g *group) {
 	spreadPerLength2 := roundUp((1+3*proj.sumError())/shortest - (1-proj.sumError())/longest)
 	spreads := search.Resize(&f.spreads, n)
 	for i, row := range g.rounded {
-		doubt := perLength*float32(math.Sqrt(float64(row.length2))) + 2*row.error
-		sides[i] = simd.Side{Limit: -infinity, Base: perLength2*row.centered2 - doubt}
-		spreads[i] = spreadPerLength2*row.centered2 + 2*(doubt+float32(centerError))
+		errorBound := perLength*float32(math.Sqrt(float64(row.length2))) + 2*row.error
+		sides[i] = simd.Side{Limit: -infinity, Base: perLength2*row.centered2 - errorBound}
+		spreads[i] = spreadPerLength2*row.centered2 + 2*(errorBound+float32(centerError))
 	}
 	if reach2 := f.request.Rule.Reach2; reach2 != nil {
 		// A row within a third of the way, whose reach is under half of it, reaches no query.
@@ -205,13 +206,13 @@ func (f *farFinder) setBoundsAgainst(g *group) {
 }
 
 // sift tests some rows of a group, and lowers the limits.
-func (f *farFinder) sift(g *group, lo, hi int) {
+func (f *farSearch) sift(g *group, lo, hi int) {
 	rows := search.Resize(&f.rows, hi-lo+simd.SiftSlack)[:hi-lo]
 	for i := range rows {
 		rows[i] = int32(lo + i)
 	}
 	for segment, records := range g.records {
-		rows = f.projection.codec.Sift(&f.sieve, rows, records, f.panels.segments[segment], f.projection.words(segment), segment == 0)
+		rows = f.projection.codec.Sift(&f.sieve, rows, records, f.packed.segments[segment], f.projection.words(segment), segment == 0)
 	}
 	inUse := uint32(uint64(1)<<len(f.queries) - 1)
 	for at, row := range rows {
@@ -237,7 +238,7 @@ func (l *farLane) add(row int32, lower, spread, reach float32) {
 
 // lowerLimit takes a lane's limit from its upper bounds, once enough new ones have come. If those
 // rule out too little, as with ties or a radius, it measures the rows.
-func (f *farFinder) lowerLimit(lane int) {
+func (f *farSearch) lowerLimit(lane int) {
 	const pendingByK, sparePending = 16, 256
 	l, k := &f.lanes[lane], min(f.request.Rule.K, f.request.Rule.Rows)
 	if k > 0 && len(l.uppers) > k+k/4 {
@@ -252,8 +253,9 @@ func (f *farFinder) lowerLimit(lane int) {
 	}
 }
 
-// measure narrows a lane's rows in the selector, and lowers its limit.
-func (f *farFinder) measure(lane int) {
+// measure takes the exact distances of a lane's pending rows, leaves its list so far in the selector, and
+// lowers its limit.
+func (f *farSearch) measure(lane int) {
 	q, l, s := f.queries[lane], &f.lanes[lane], f.selector
 	limit := &f.sieve.Lanes.Limit[lane]
 	s.Found = s.Found[:0]

@@ -1,7 +1,7 @@
 package scan
 
-// This file rounds rows to integers. A row is taken relative to its group's centre, so that its numbers
-// are small, and each segment of it has a scale of its own. What rounding loses is measured for each
+// This file quantises rows. What is stored is the residual from the group's centre, whose numbers are
+// small, and each segment of it has a scale of its own. What rounding loses is measured for each
 // row, and widens that row's bounds (bounds.go).
 
 import (
@@ -20,13 +20,13 @@ import (
 // A group holds rows that lie near each other as small integers, with all that is needed to bound
 // their distances.
 type group struct {
-	rows    []int32
-	center  []float64  // in the local segments
-	radius  float64    // no row lies further from the centre in those
-	spread2 float64    // a typical row's squared distance from it
-	records [][]uint32 // by segment, the header and codes of row after row, and room to read past them
-	heads   *heads     // nil unless the projection screens
-	rounded []roundedRow
+	rows     []int32
+	center   []float64  // in the local segments
+	radius   float64    // no row lies further from the centre in those
+	spread2  float64    // a typical row's squared distance from it
+	records  [][]uint32 // by segment, the header and codes of row after row, and room to read past them
+	prefixes *prefixes  // nil without a prefilter
+	rounded  []roundedRow
 }
 
 // A roundedRow describes the vector u that a row's codes stand for.
@@ -91,8 +91,8 @@ func (p *projection) encodeGroup(ctx context.Context, b *batch, table *points.Po
 			p.encodeRow(g, first+i, b.coordinates.Row(i), length2, centerLength)
 		}
 	}
-	if p.screens() {
-		g.heads = p.newHeads(g, &b.spare)
+	if p.hasPrefilter() {
+		g.prefixes = p.newPrefixes(g, &b.spare)
 	}
 	return g
 }
@@ -124,15 +124,15 @@ func (p *projection) encodeRow(g *group, i int, y []float64, centered2, centerLe
 	g.radius = max(g.radius, float64(row.radius)+float64(row.error))
 }
 
-// panels holds the codes of a group, block after block.
-type panels struct {
+// A packedGroup holds the codes of a group block after block, in the layout of the SIMD kernels.
+type packedGroup struct {
 	group    *group
 	segments [][]uint32
-	heads    []simd.PrefixBlock
+	prefixes []simd.PrefixBlock
 }
 
-// pack fills the panels with the codes of a group, unless they hold them already.
-func (p *projection) pack(dst *panels, g *group) {
+// pack fills dst with the codes of a group, unless it holds them already.
+func (p *projection) pack(dst *packedGroup, g *group) {
 	if dst.group == g {
 		return
 	}
@@ -140,15 +140,15 @@ func (p *projection) pack(dst *panels, g *group) {
 	for segment := range search.Resize(&dst.segments, len(g.records)) {
 		p.packRecords(&dst.segments[segment], g.records[segment], len(g.rows), p.words(segment))
 	}
-	if g.heads != nil {
-		for i := range search.Resize(&dst.heads, parallel.Chunks(len(g.rows), block)) {
-			dst.heads[i].Pack(g.heads.codes[i*block:])
+	if g.prefixes != nil {
+		for i := range search.Resize(&dst.prefixes, parallel.Chunks(len(g.rows), block)) {
+			dst.prefixes[i].Pack(g.prefixes.codes[i*block:])
 		}
 	}
 }
 
 func (p *projection) packRecords(dst *[]uint32, records []uint32, rows, words int) {
-	size, stride := simd.PanelWords(words), simd.Header+words
+	size, stride := simd.PackedWords(words), simd.Header+words
 	search.Resize(dst, parallel.Chunks(rows, block)*size)
 	for first := 0; first < rows; first += block {
 		p.codec.Pack((*dst)[first/block*size:], records[first*stride:min(first+block, rows)*stride], words)

@@ -1,7 +1,7 @@
 package scan
 
-// This file takes the pairs that a pairFilter has let through to the candidate lists of their queries.
-// Other workers add to the same lists, so the pairs are collected, and handed over under one lock.
+// This file passes the pairs that survive all tests, the hits, to the candidate lists of their queries.
+// Other workers add to the same lists, so hits are buffered, and added in batches under one lock.
 
 import (
 	"math/bits"
@@ -13,16 +13,16 @@ import (
 // hitBatch is the number of hits worth taking a lock for.
 const hitBatch = 256
 
-// A hit is a candidate on its way to a query.
+// A hit is a candidate, with the query whose list it is to join.
 type hit struct {
 	to        int32 // the query's place in its group
 	candidate candidate
 }
 
 // addHits makes hits of the pairs that have passed a test, with the bounds that the sieve holds.
-// Each hit is written, and then kept if it is wanted: which ones are is too random for a branch.
-func (f *pairFilter) addHits(t *blockTest) {
-	packed, passing := f.lanes.party, f.rows.party
+// Each hit is written first, and counted only if it is wanted, since the CPU could not predict a branch.
+func (f *comparer) addHits(t *blockTest) {
+	packed, streamed := f.lanes.state, f.rows.state
 	first := int32(t.lanes.Lo)
 	laneSlacks := (*[block]float32)(f.lanes.slacks[first:][:block])
 	laneLimits := (*[block]float32)(f.lanes.limits[first:][:block])
@@ -30,9 +30,9 @@ func (f *pairFilter) addHits(t *blockTest) {
 	for at, row := range t.rows {
 		mask := t.sieve.Masks[at] & f.eligible(t.lanes, row)
 		sums, base, slack, limit := &t.sieve.Sums[row], f.rows.bases[row], f.rows.slacks[row], f.rows.limits[row]
-		if packed.queries != nil {
-			reach, number := -infinity, passing.group.rows[row]
-			if passing.reaches != nil {
+		if packed.lists != nil {
+			reach, number := -infinity, streamed.group.rows[row]
+			if streamed.reaches != nil {
 				reach = limit
 			}
 			hits, n := spareBlock(&f.laneHits), 0
@@ -45,8 +45,8 @@ func (f *pairFilter) addHits(t *blockTest) {
 			}
 			f.laneHits = f.laneHits[:len(f.laneHits)+n]
 		}
-		if passing.queries != nil {
-			if f.meetsItself() { // the row's hit on itself is among those of the lanes
+		if streamed.lists != nil {
+			if f.isSelfComparison() { // the row's hit on itself is among those of the lanes
 				mask &^= 1 << uint(row-first)
 			}
 			hits, n := spareBlock(&f.rowHits), 0
@@ -60,7 +60,7 @@ func (f *pairFilter) addHits(t *blockTest) {
 		}
 	}
 	if len(f.laneHits)+len(f.rowHits) > hitBatch {
-		f.handOver()
+		f.flushHits()
 	}
 }
 
@@ -72,15 +72,15 @@ func spareBlock(hits *[]hit) *[block]hit {
 	return (*[block]hit)((*hits)[len(*hits):][:block])
 }
 
-// eligible returns the mask of the lanes that may pair with a passing row.
-func (f *pairFilter) eligible(lanes search.Span, row int32) uint32 {
-	if f.meetsItself() {
+// eligible returns the mask of the lanes that may pair with a streamed row.
+func (f *comparer) eligible(lanes search.Span, row int32) uint32 {
+	if f.isSelfComparison() {
 		lanes.Hi = min(lanes.Hi, int(row)+1)
 	}
 	mask := uint32(uint64(1)<<lanes.Len() - 1)
-	if pieces := f.lanes.party.pieces; pieces != nil {
+	if pieces := f.lanes.state.pieces; pieces != nil {
 		for lane, piece := range pieces[lanes.Lo:lanes.Hi] {
-			mask &^= uint32(search.OneIf(piece == f.rows.party.pieces[row])) << lane
+			mask &^= uint32(search.OneIf(piece == f.rows.state.pieces[row])) << lane
 		}
 	}
 	return mask
@@ -91,7 +91,7 @@ var keepAlways = [2]float32{0, -infinity}
 
 // pairBounds returns bounds on the squared distance of a pair, given base(u) + base(v) − 2u·v and
 // the sum of its slacks.
-func (f *pairFilter) pairBounds(least, slack float32) (lower, upper float32) {
+func (f *comparer) pairBounds(least, slack float32) (lower, upper float32) {
 	estimate := least + slack
 	upper = estimate + f.errorShare*((estimate+slack)*f.widen-estimate)
 	if !(upper >= 0) { // a row too remote to encode, or an estimate below 0
@@ -100,13 +100,13 @@ func (f *pairFilter) pairBounds(least, slack float32) (lower, upper float32) {
 	return least * f.narrow, upper
 }
 
-// handOver gives the hits to their queries, and learns how far that lowered the limits.
-func (f *pairFilter) handOver() {
+// flushHits adds the buffered hits to their lists, and copies back the limits that have fallen.
+func (f *comparer) flushHits() {
 	if len(f.laneHits) > 0 {
-		f.lanes.party.queries.add(f.selector, f.laneHits, f.lanes.limits)
+		f.lanes.state.lists.add(f.selector, f.laneHits, f.lanes.limits)
 	}
 	if len(f.rowHits) > 0 {
-		f.rows.party.queries.add(f.selector, f.rowHits, f.rows.limits)
+		f.rows.state.lists.add(f.selector, f.rowHits, f.rows.limits)
 	}
 	for _, h := range f.rowHits {
 		f.sides[h.to].Limit = f.widen * f.rows.limits[h.to]

@@ -1,5 +1,7 @@
 package scan
 
+// This file selects the K-th least of a list of bounds.
+//
 // A query's limit is the K-th least upper bound among its candidates, or any number a little above
 // that. Both ways to find it work on the bounds' bits, which order as the bounds do.
 

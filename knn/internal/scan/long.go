@@ -1,5 +1,7 @@
 package scan
 
+// This file measures the candidates of rows with very many columns.
+//
 // A long row does not stay in the cache, and is a candidate of many queries. So all candidates are
 // measured together, one stretch of columns at a time, and each row comes from memory only once.
 
@@ -9,7 +11,6 @@ import (
 
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/internal/search"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // longRow is the number of columns beyond which rows are long.
@@ -17,14 +18,14 @@ const longRow = 8192
 
 func (p *projection) longRows() bool { return len(p.center) > longRow }
 
-// measureTogether sets the measured lists of all askers.
-func (s *sweep) measureTogether(ctx context.Context, askers []*party) error {
+// measureTogether sets the measured lists of all groups of queries.
+func (s *sweep) measureTogether(ctx context.Context, states []*groupState) error {
 	r := s.request
 	lists := make([][]search.Neighbor, r.Queries.Len())
-	if err := parallel.For(ctx, r.Threads, len(askers), 1, func(worker, a, _ int) {
-		g := askers[a].queries
+	if err := parallel.For(ctx, r.Threads, len(states), 1, func(worker, a, _ int) {
+		g := states[a].lists
 		for i, query := range g.queries {
-			g.shortlist(s.filters(worker).selector, i)
+			g.shortlist(s.workers(worker).comparer.selector, i)
 			for _, c := range g.lists[i].items {
 				lists[query] = append(lists[query], search.Neighbor{Row: c.row})
 			}
@@ -37,11 +38,11 @@ func (s *sweep) measureTogether(ctx context.Context, askers []*party) error {
 		repeats = removeRepeats(lists)
 	}
 	var order []int32 // near queries together, as they share candidates
-	for _, asker := range askers {
-		order = append(order, asker.group.rows...)
+	for _, state := range states {
+		order = append(order, state.group.rows...)
 	}
-	meters := parallel.PerWorker(r.Threads, func(int) *points.Meter { return points.NewMeter(r.Table, r.Queries) })
-	for column := 0; column < r.Table.Width(); column += points.Stretch {
+	meters := parallel.PerWorker(r.Threads, func(int) *search.Meter { return search.NewMeter(r.Table, r.Queries) })
+	for column := 0; column < r.Table.Width(); column += search.Stretch {
 		if err := parallel.For(ctx, r.Threads, len(order), block, func(worker, lo, hi int) {
 			for _, query := range order[lo:hi] {
 				meters(worker).MeasureStretch(int(query), column, lists[query])
@@ -53,13 +54,14 @@ func (s *sweep) measureTogether(ctx context.Context, askers []*party) error {
 	for _, e := range repeats {
 		lists[e.query] = append(lists[e.query], search.Neighbor{Dist2: lists[e.row][e.at].Dist2, Row: e.row})
 	}
-	for _, asker := range askers {
-		asker.queries.measured = gather(lists, asker.group.rows)
+	for _, state := range states {
+		state.lists.measured = gather(lists, state.group.rows)
 	}
 	return nil
 }
 
-// A repeat is a candidate of a query that has that query among its own candidates, at some place.
+// A repeat is a pair of rows that are candidates of each other, and so need be measured only once. The
+// query lies at a place in the row's list.
 type repeat struct {
 	query, row int32
 	at         int

@@ -1,8 +1,8 @@
 package scan
 
-// A plan chooses between byte and short codes, and how many principal components to use. Each
-// segment of components lets more pairs be ruled out early, but every row must be multiplied by it.
-// A probe shows how many pairs a segment rules out, and a model of the costs weighs the two.
+// This file chooses between byte and short codes, and how many principal components to use. Each segment
+// of components lets more pairs be ruled out early, but every row must be rotated onto it. A pilot search
+// on a sample shows how many pairs a segment rules out, and a cost model weighs the two.
 
 import (
 	"cmp"
@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	planRows      = 2048 // fewer rows do not repay planning, unless they have as many columns
+	planRows      = 2048 // fewer rows are searched sooner than planned, unless they have as many columns
 	firstSegment  = 32   // coordinates; the test after a segment costs as much as 32 bytes of it
 	widestSegment = 256  // the codes of a block stay in the first-level cache
 )
 
-func planningPays(table *points.Points) bool {
+func planningPaysOff(table *points.Points) bool {
 	return table.Len() >= planRows || table.Len() >= planRows/4 && table.Width() >= planRows
 }
 
@@ -48,9 +48,9 @@ func rotateCost(columns int) float64 {
 	return float64(columns) / perCycle
 }
 
-// cellsPay tells whether sorting rows into cells saves more than it costs, as it does for all but
+// cellsPayOff tells whether sorting rows into cells saves more than it costs, as it does for all but
 // long rows without clusters.
-func (p *projection) cellsPay(pr *probe) bool {
+func (p *projection) cellsPayOff(pr *pilot) bool {
 	const (
 		clustered      = 0.5 // cells would skip more than this share of the pairs
 		readingVectors = 16  // to read a row once more costs as much as so many products
@@ -62,10 +62,10 @@ func (p *projection) cellsPay(pr *probe) bool {
 }
 
 // plan changes to coarser codes, and to principal components, if they should make less work.
-func (p *projection) plan(ctx context.Context, pr *probe, sample *points.Points, threads int) error {
+func (p *projection) plan(ctx context.Context, pr *pilot, sample *points.Points, threads int) error {
 	fast, fine := simd.Codecs()
 	cost := pr.near * siftCost(fine.Words(sample.Width()))
-	if coarse := pr.near*siftCost(fast.Words(sample.Width())) + pr.blurCost(fast); coarse < cost {
+	if coarse := pr.near*siftCost(fast.Words(sample.Width())) + pr.falsePositiveCost(fast); coarse < cost {
 		p.codec, cost = fast, coarse
 	}
 	if sample.Width() <= 2*firstSegment || pr.rows < planRows {
@@ -118,10 +118,10 @@ func (m rotationModel) weigh(next search.Span, passing float64) (step, stop floa
 	return step, stop, next.Lo == 0 || step+min(stopNext, finish) < stop
 }
 
-// planRotation adds segments of principal components while they repay their cost, and adopts them
+// planRotation adds segments of principal components while they save more than they cost, and adopts them
 // if all that costs less than to do without.
-func (p *projection) planRotation(ctx context.Context, pr *probe, pca *components, plainCost float64, threads int) error {
-	const standsOut = 1.25 // the first segment must hold so many times its even share of a row's length
+func (p *projection) planRotation(ctx context.Context, pr *pilot, pca *components, plainCost float64, threads int) error {
+	const leastConcentration = 1.25 // the first segment must hold so many times its even share of a row's length
 	columns := len(p.center)
 	codec, _ := simd.Codecs()
 	product := rotateCost(columns) / pr.comparisons()
@@ -131,7 +131,7 @@ func (p *projection) planRotation(ctx context.Context, pr *probe, pca *component
 	for lo := 0; lo < columns; lo = segments[len(segments)-1].Hi {
 		next := nextSegment(lo, columns)
 		// A row passes a test for a whole block at once, so more pass than the pairs would suggest.
-		step, stop, goOn := model.weigh(next, math.Sqrt(pr.near*pr.alive()))
+		step, stop, goOn := model.weigh(next, math.Sqrt(pr.near*pr.surviving()))
 		if !goOn {
 			spent += stop
 			break
@@ -149,7 +149,7 @@ func (p *projection) planRotation(ctx context.Context, pr *probe, pca *component
 			local = len(segments)
 		}
 		share := pr.advance(vectors)
-		if lo == 0 && share < standsOut*float64(next.Hi)/float64(columns) {
+		if lo == 0 && share < leastConcentration*float64(next.Hi)/float64(columns) {
 			return nil
 		}
 	}
@@ -163,7 +163,7 @@ func (p *projection) planRotation(ctx context.Context, pr *probe, pca *component
 }
 
 // addRemainder adds the segments for what the basis misses, with the columns that hold most of it first.
-func (p *projection) addRemainder(pr *probe) {
+func (p *projection) addRemainder(pr *pilot) {
 	columns, rotated := len(p.center), p.basis.Columns
 	if rotated == columns {
 		return

@@ -29,7 +29,7 @@ type projection struct {
 
 	codec    *simd.Codec
 	segments []search.Span // the coordinates that are encoded, and tested, together
-	local    int           // so many segments are measured from the centre of a row's group
+	local    int           // so many segments, the local ones, are stored relative to the centre of a row's group
 
 	centroids dense.Matrix // those of the cells, as setCentroids stores them; none if cells would not pay
 }
@@ -48,10 +48,10 @@ func newProjection(ctx context.Context, table *points.Points, oneIn, threads int
 		trainRows, trainNumbers   = 1 << 14, 1 << 24
 	)
 	p := centeredOn(sampleOf(table, centerRows, centerNumbers))
-	if !planningPays(table) {
+	if !planningPaysOff(table) {
 		return p, nil
 	}
-	pr, err := p.newProbe(ctx, table, oneIn, threads)
+	pr, err := p.newPilot(ctx, table, oneIn, threads)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func newProjection(ctx context.Context, table *points.Points, oneIn, threads int
 		return nil, err
 	}
 	p.splitSegments()
-	if !p.cellsPay(pr) {
+	if !p.cellsPayOff(pr) {
 		p.local = 1
 		return p, nil
 	}
@@ -185,7 +185,7 @@ type batch struct {
 	spare       []float64
 }
 
-// batchRows returns how many rows make a batch: enough to repay reading the basis, and few enough
+// batchRows returns how many rows make a batch: enough to share the cost of reading the basis, and few enough
 // to stay in the cache. Products are fastest on whole tiles of rows.
 func (p *projection) batchRows() int {
 	const tile, maxRows, componentsPerTile = simd.Lanes, 128, 32

@@ -1,26 +1,26 @@
-// Package scan searches rows of many columns. It compares most pairs of rows, but in 8- or 16-bit
-// integers, and only until a proven bound shows that a pair is too far apart.
+// Package scan finds exact neighbours among rows of many columns, by filter and refine. It compares
+// most pairs of rows, but on quantised coordinates, and only until a proven lower bound shows that a
+// pair is too far apart. The few pairs that remain are measured in float64.
 //
 // Building an index takes three steps:
 //
-//   - A projection centres the rows, and may turn them onto principal components, so that most of
+//   - A projection centres the rows, and may rotate them onto principal components, so that most of
 //     a distance lies in the first coordinates (projection.go, chosen in plan.go).
-//   - k-means cuts the table into groups of near rows (cells.go).
-//   - Each row is encoded, relative to its group's centre, in segments of integers (group.go).
+//   - k-means partitions the table into groups of near rows (cells.go).
+//   - Each row's residual from its group's centre is cut into segments, and each segment is quantised
+//     to 8- or 16-bit integers, its codes (group.go).
 //
-// A query is a row whose neighbours are wanted. Its limit is the squared distance beyond which it
-// wants no row, as far as is known yet. In a meeting, all pairs between two groups are tested. A
-// search takes three steps too:
+// A query is a row whose neighbours are wanted. Its limit is its pruning radius: the squared distance
+// beyond which it wants no row, as far as is known yet. A search takes three steps too:
 //
-//   - Groups meet, nearest first, so that each query's limit falls early (sweep.go).
-//   - At a meeting, a pairFilter packs one group into blocks of 32 rows, and multiplies each row of
-//     the other by each block, segment by segment, until the bound rules out all 32 pairs
-//     (filter.go and bounds.go).
-//   - Pairs that pass every test wait as candidates, with bounds on their distance. The few that are
+//   - Groups are compared in pairs, nearest first, so that each query's limit falls early (sweep.go).
+//   - A comparison multiplies the codes of one group by those of the other, segment by segment, and
+//     abandons pairs as soon as their lower bound exceeds the limit (compare.go and bounds.go).
+//   - Pairs that pass every test wait as candidates, with bounds on their distance. Those that are
 //     left at the end are measured exactly (candidates.go).
 //
-// Two kinds of query are treated apart: those that want a fair share of the table (wide.go and
-// measure.go), and new rows that lie far outside it (far.go).
+// Two kinds of query have their own code: those that want a large share of the table (matrix.go), and
+// new rows that lie far outside it (far.go).
 //
 // Poor components or groups only cost time. docs/search.md derives the bound.
 package scan
@@ -38,6 +38,10 @@ type Index struct {
 	projection *projection
 	order      []int32
 	groups     []*group
+
+	tables      search.Pool[tableState]
+	workers     search.Pool[worker]
+	farSearches search.Pool[farSearch]
 }
 
 // New builds the index of p. If it is to serve only one of several shards, it prepares less.
@@ -65,7 +69,7 @@ func newIndex(ctx context.Context, proj *projection, p *points.Points, threads i
 // Order returns the rows, group after group.
 func (ix *Index) Order() []int32 { return ix.order }
 
-// Upper bounds allow for a share of the worst rounding error. Strict ones allow for all of it.
+// strict is the error share of upper bounds that allow for the whole of the worst rounding error.
 const strict = 1
 
 // Find answers a request.
@@ -85,19 +89,19 @@ func (ix *Index) Find(ctx context.Context, r *search.Request) error {
 	return ix.findFar(ctx, r, far)
 }
 
-// findNear first takes rounding errors to be no worse than random ones would be,
-// which makes limits tighter. That is checked, not trusted: it sweeps again, with strict bounds,
-// for the queries whose limit proved too low.
+// findNear first sweeps with upper bounds that assume rounding errors to be random, which makes the limits
+// tighter. The exact distances show afterwards whether a query's limit was too low, and such queries
+// are swept again with strict bounds.
 func (ix *Index) findNear(ctx context.Context, r *search.Request) error {
 	errorShare := ix.usualErrorShare()
 	if r.Pieces != nil {
-		errorShare = strict // one query's limit is also that of others, which could not check it
+		errorShare = strict // the queries of a connected component share one limit, which none could check alone
 	}
-	failed, err := ix.newSweep(r, errorShare).run(ctx)
+	failed, err := ix.sweep(ctx, r, errorShare)
 	if err != nil || len(failed) == 0 {
 		return err
 	}
-	_, err = ix.newSweep(r.Subset(failed), strict).run(ctx)
+	_, err = ix.sweep(ctx, r.Subset(failed), strict)
 	return err
 }
 

@@ -57,7 +57,7 @@ func TestRotated(t *testing.T) {
 		for _, columns := range []int{70, 200} {
 			ctx, all := t.Context(), searchtest.Generate(s.Fill, 1, 2000, columns)
 			proj, sample := must(newProjection(ctx, all, 2, 0)), search.Sample(all, 300)
-			pr := must(proj.newProbe(ctx, all, 2, 0))
+			pr := must(proj.newPilot(ctx, all, 2, 0))
 			pr.rows = []int{1e7, 2e3}[columns/200]
 			if err := proj.planRotation(ctx, pr, newComponents(must(proj.centerAll(ctx, sample, 0))), math.Inf(1), 0); err != nil {
 				t.Fatal(err)
@@ -96,9 +96,9 @@ func checkRequests(t *testing.T, proj *projection, table, others *points.Points)
 	}
 }
 
-// A wide block takes its distances in its own way, which must give the same bits, also over several stretches.
-func TestWideBlocksMeasureAlike(t *testing.T) {
-	for _, columns := range []int{20, 50, 2*points.Stretch + 7} {
+// A blockMeter takes its distances in its own way, which must give the same bits, also over several stretches.
+func TestBlockMeterGivesTheSameBits(t *testing.T) {
+	for _, columns := range []int{20, 50, 2*search.Stretch + 7} {
 		scale := make([]float64, columns)
 		for c := range scale {
 			scale[c] = 1 / float64(1+c%7)
@@ -119,7 +119,7 @@ func TestSweepReportsLowLimits(t *testing.T) {
 	ix, r := must(New(t.Context(), table, 0, 0)), nearest(table, table, 5)
 	var failed []int32
 	got := answers(t, r, func(ctx context.Context, r *search.Request) (err error) {
-		failed, err = ix.newSweep(r, 0).run(ctx)
+		failed, err = ix.sweep(ctx, r, 0)
 		return err
 	})
 	if len(failed) < 10 || len(failed) > table.Len()-10 {

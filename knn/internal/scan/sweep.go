@@ -1,13 +1,13 @@
 package scan
 
-// A sweep decides which groups meet, and in which order. One group of a meeting is packed into
-// blocks, and the rows of the other pass through them. A block rules out most if its rows lie close
-// together, which decides the roles:
+// This file decides which groups are compared, and in which order. As in a matrix product, one group
+// of a pair is packed into blocks, and the rows of the other are streamed through them. A block prunes
+// best if its rows lie close together, which decides the roles:
 //
-//	queries            packed      passing     one task
-//	the table itself   the table   the table   a packed group's meetings in one round
+//	queries            packed      streamed    one parallel task
+//	the table itself   the table   the table   a packed group's comparisons in one round
 //	a shard            the table   queries     the same
-//	other rows         queries     the table   all meetings of a group of queries, and its delivery
+//	other rows         queries     the table   a group of queries, from encoding to delivery
 //
 // The last way holds the codes and candidates of only one group for each worker.
 
@@ -26,92 +26,117 @@ import (
 type sweep struct {
 	index      *Index
 	request    *search.Request
-	errorShare float32   // the share of the worst rounding error that upper bounds allow for
-	unit2      float64   // bounds and limits are squared distances divided by this
-	reaches    []float32 // the rule's Reach2 in that unit, or nil
-	filters    func(worker int) *pairFilter
+	errorShare float32 // the share of the worst rounding error that upper bounds allow for
+	unit2      float64 // bounds and limits are squared distances divided by this
+	table      *tableState
+	workers    func(worker int) *worker
 }
 
-// A party is a group as it takes part in a sweep.
-type party struct {
-	group   *group
-	queries *queryGroup  // if its rows ask, either this
-	wide    *wideQueries // or this holds their candidates
-	reaches []float32    // otherwise, the limit of each row, if rows have reaches
-	pieces  []int32      // the piece of each row, or nil
-	piece   int32        // that of all together, or search.Mixed
+// A groupState is a group with what one sweep knows about its rows.
+type groupState struct {
+	group *group
+	// If the rows are queries, one of these holds their candidates and limits.
+	lists  *candidateLists
+	matrix *boundMatrix
+	// Otherwise a row's limit is its own reach, if the rule has reaches.
+	reaches []float32
+
+	pieces []int32 // the connected component of each row, in a search for bridges
+	piece  int32   // that of all rows together, or search.Mixed
 }
 
-func (ix *Index) newSweep(r *search.Request, errorShare float32) *sweep {
-	s := &sweep{index: ix, request: r, errorShare: errorShare, unit2: ix.projection.unit * ix.projection.unit}
-	if r.Rule.Reach2 != nil {
-		s.reaches = make([]float32, len(r.Rule.Reach2))
-		for row, reach2 := range r.Rule.Reach2 {
-			s.reaches[row] = roundUp(reach2 / s.unit2)
+// A tableState holds the table's groups in the role of rows that are searched, not of queries.
+type tableState struct {
+	states  []*groupState
+	reaches []float32 // by place in the index's order
+}
+
+// A worker is the scratch space of one goroutine.
+type worker struct {
+	comparer          comparer
+	batch             batch
+	codes, candidates []uint32 // of a group of queries
+	matrix            boundMatrix
+	nearest           []search.Neighbor
+	sorter            search.Sorter
+}
+
+// sweep delivers the lists of all queries but those that it returns, whose limits proved too low.
+func (ix *Index) sweep(ctx context.Context, r *search.Request, errorShare float32) (failed []int32, err error) {
+	proj := ix.projection
+	s := &sweep{index: ix, request: r, errorShare: errorShare, unit2: proj.unit * proj.unit}
+	tables := ix.tables.Lend(r, s.prepareTable)
+	workers := ix.workers.Lend(r, func(w *worker, number int) { w.comparer.start(s, number) })
+	defer tables.Return()
+	defer workers.Return()
+	s.table, s.workers = tables.Of(0), workers.Of
+	if !proj.longRows() && (wantsManyRows(r) || !r.Self && !r.Thin) {
+		return s.byGroups(ctx)
+	}
+	queries := ix
+	if !r.Self {
+		if queries, err = newIndex(ctx, proj, r.Queries, r.Threads); err != nil {
+			return nil, err
 		}
 	}
-	s.filters = parallel.PerWorker(r.Threads, s.newPairFilter)
-	return s
-}
-
-// run delivers the lists of all queries but those that it returns, whose limits proved too low.
-func (s *sweep) run(ctx context.Context) (failed []int32, err error) {
-	r, proj := s.request, s.index.projection
-	if isWide(r) && !proj.longRows() {
-		return s.byGroups(ctx)
-	}
-	if r.Self {
-		askers, memory := s.askers(s.index.groups)
-		defer pages.Release(memory)
-		return s.inRounds(ctx, askers, askers, askers)
-	}
-	if !r.Thin && !proj.longRows() {
-		return s.byGroups(ctx)
-	}
-	queries, err := newIndex(ctx, proj, r.Queries, r.Threads)
-	if err != nil {
-		return nil, err
-	}
-	askers, memory := s.askers(queries.groups)
+	memory := pages.Make[uint32](r.Queries.Len() * s.candidateWords())
 	defer pages.Release(memory)
-	if r.Thin {
-		return s.inRounds(ctx, s.table(), askers, askers)
+	store, states := &candidateStore{free: asCandidates(memory)}, make([]*groupState, len(queries.groups))
+	for i, g := range queries.groups {
+		states[i] = s.queryState(g, store)
 	}
-	return s.inRounds(ctx, askers, s.table(), askers) // long rows are best measured all together
+	switch {
+	case r.Self:
+		return s.inRounds(ctx, states, states, states)
+	case r.Thin:
+		return s.inRounds(ctx, s.table.states, states, states)
+	}
+	return s.inRounds(ctx, states, s.table.states, states) // long rows are best measured all together
 }
 
-// table returns the table's groups as parties that do not ask.
-func (s *sweep) table() []*party {
-	parties := make([]*party, len(s.index.groups))
+func (s *sweep) prepareTable(t *tableState, _ int) {
+	t.reaches = t.reaches[:0]
+	if s.request.Rule.Reach2 != nil {
+		search.Resize(&t.reaches, len(s.index.order))
+	}
+	rest := t.reaches
 	for i, g := range s.index.groups {
-		parties[i] = &party{group: g, reaches: gather(s.reaches, g.rows), piece: search.Mixed}
+		if i == len(t.states) {
+			t.states = append(t.states, new(groupState))
+		}
+		state := t.states[i]
+		*state = groupState{group: g, piece: search.Mixed}
+		if len(rest) > 0 {
+			state.reaches, rest = rest[:len(g.rows)], rest[len(g.rows):]
+			for at, row := range g.rows {
+				state.reaches[at] = s.reach(row)
+			}
+		}
 		if pieces := s.request.Pieces; pieces != nil {
-			parties[i].setPieces(pieces.OfRow)
+			state.setPieces(pieces.OfRow)
 		}
 	}
-	return parties
 }
 
-// askers returns groups of queries as parties, and the memory of their candidates.
-func (s *sweep) askers(groups []*group) ([]*party, []uint32) {
-	memory := pages.Make[uint32](s.request.Queries.Len() * s.candidateWords())
-	store := &candidateStore{free: asCandidates(memory)}
-	parties := make([]*party, len(groups))
-	for i, g := range groups {
-		parties[i] = s.asker(g, store)
+// reach returns the squared distance within which a row wants any query, in the sweep's unit, or −Inf
+// if rows have no reaches.
+func (s *sweep) reach(row int32) float32 {
+	if reach2 := s.request.Rule.Reach2; reach2 != nil {
+		return roundUp(reach2[row] / s.unit2)
 	}
-	return parties, memory
+	return -infinity
 }
 
-func (s *sweep) asker(g *group, store *candidateStore) *party {
-	p := &party{group: g, queries: s.newQueryGroup(g.rows, store), piece: search.Mixed}
+// queryState returns the state of a group of queries, whose candidate lists start in the store.
+func (s *sweep) queryState(g *group, store *candidateStore) *groupState {
+	p := &groupState{group: g, lists: s.newCandidateLists(g.rows, store), piece: search.Mixed}
 	if pieces := s.request.Pieces; pieces != nil {
 		p.setPieces(pieces.OfQuery)
 	}
 	return p
 }
 
-func (p *party) setPieces(pieceOf []int32) {
+func (p *groupState) setPieces(pieceOf []int32) {
 	p.pieces = gather(pieceOf, p.group.rows)
 	p.piece = commonPiece(p.pieces)
 }
@@ -124,11 +149,8 @@ func commonPiece(pieces []int32) int32 {
 	return common
 }
 
-// gather returns the values of some rows, or nil if there are no values.
+// gather returns the values of some rows.
 func gather[T any](values []T, rows []int32) []T {
-	if values == nil {
-		return nil
-	}
 	gathered := make([]T, len(rows))
 	for i, row := range rows {
 		gathered[i] = values[row]
@@ -136,18 +158,19 @@ func gather[T any](values []T, rows []int32) []T {
 	return gathered
 }
 
-// nearestFirst lists the passing parties by the squared distance of their centres from that of g.
-func nearestFirst(g *group, passing []*party) []search.Neighbor {
-	near := make([]search.Neighbor, len(passing))
-	for b, p := range passing {
-		near[b] = search.Neighbor{Dist2: simd.Distance(g.center, nil, p.group.center, p.group.center), Row: int32(b)}
+// nearestFirst lists groups by the squared distance of their centres from that of g. The result is valid
+// until the next call.
+func (w *worker) nearestFirst(g *group, others []*groupState) []search.Neighbor {
+	near := search.Resize(&w.nearest, len(others))
+	for i, other := range others {
+		near[i] = search.Neighbor{Dist2: simd.Distance(g.center, nil, other.group.center, other.group.center), Row: int32(i)}
 	}
-	new(search.Sorter).Sort(near)
+	w.sorter.Sort(near)
 	return near
 }
 
-// rounds cuts the ranks of so many groups into runs that grow by a factor. Limits are renewed
-// between the rounds, and they fall fastest in the first.
+// rounds cuts a list of so many groups, nearest first, into runs that grow by a factor. Limits are
+// renewed between the rounds. They fall fastest at the start, so the first rounds are short.
 func rounds(groups, growth int) (ranks []search.Span) {
 	const growUntil = 64
 	for lo := 0; lo < groups; lo = ranks[len(ranks)-1].Hi {
@@ -173,97 +196,89 @@ func (s *sweep) byGroups(ctx context.Context) ([]int32, error) {
 	if err != nil {
 		return nil, err
 	}
-	table := s.table()
-	rooms := parallel.PerWorker(r.Threads, func(int) *groupRoom { return new(groupRoom) })
 	failures, err := parallel.Map(ctx, r.Threads, len(spans), 1, func(worker, i, _ int) []int32 {
 		defer r.Advance(spans[i].Len(), len(order))
-		return s.answerGroup(ctx, order[spans[i].Lo:spans[i].Hi], table, s.filters(worker), rooms(worker))
+		return s.answerGroup(ctx, order[spans[i].Lo:spans[i].Hi], s.workers(worker))
 	})
 	return slices.Concat(failures...), err
 }
 
-// largestQueryGroup returns the most queries in a group. A larger one repays the cost of a meeting
-// better, as long as its candidates stay in the cache. The bounds of wide queries leave it anyway,
-// so those are limited only by their memory, and by the need to keep all workers busy.
+// largestQueryGroup returns the most queries in a group. A larger one spreads the fixed cost of a
+// comparison more thinly, as long as its candidates stay in the cache. A boundMatrix outgrows the cache
+// anyway, so it is limited only by its memory, and by the need to keep all workers busy.
 func (s *sweep) largestQueryGroup() int {
 	const (
 		minQueries, maxQueries = 256, 1024
 		cachedCandidates       = 1 << 16
-		wideNeighbors          = 1 << 17 // their bounds take about 8 MB
-		minWideGroups          = 64
+		matrixNeighbors        = 1 << 17 // their bounds take about 8 MB
+		minMatrixGroups        = 64
 	)
 	r := s.request
 	queries := cachedCandidates / s.candidateRoom()
-	if isWide(r) {
-		queries = min(wideNeighbors/r.Rule.K, r.Queries.Len()/minWideGroups)
+	if wantsManyRows(r) {
+		queries = min(matrixNeighbors/r.Rule.K, r.Queries.Len()/minMatrixGroups)
 	}
 	return min(max(queries, minQueries), maxQueries)
 }
 
-// A groupRoom is the memory that one worker uses for group after group of queries.
-type groupRoom struct {
-	batch             batch
-	codes, candidates []uint32
-	wide              wideQueries
-}
-
-func (s *sweep) answerGroup(ctx context.Context, queries []int32, table []*party, filter *pairFilter, room *groupRoom) (failed []int32) {
-	proj := s.index.projection
-	records := proj.segmentRecords(search.Resize(&room.codes, proj.codeWords(len(queries))), len(queries))
-	g := proj.encodeGroup(ctx, &room.batch, s.request.Queries, queries, records)
+// answerGroup encodes a group of queries, compares it with the whole table, and delivers its lists.
+func (s *sweep) answerGroup(ctx context.Context, queries []int32, w *worker) (failed []int32) {
+	proj, table := s.index.projection, s.table.states
+	records := proj.segmentRecords(search.Resize(&w.codes, proj.codeWords(len(queries))), len(queries))
+	g := proj.encodeGroup(ctx, &w.batch, s.request.Queries, queries, records)
 	if ctx.Err() != nil {
 		return nil
 	}
-	meetAll := func(asker *party) {
-		near := nearestFirst(g, table)
+	compareAll := func(state *groupState) {
+		near := w.nearestFirst(g, table)
 		for _, round := range rounds(len(table), 1) {
-			filter.setPacked(asker)
+			w.comparer.setPacked(state)
 			for _, n := range near[round.Lo:round.Hi] {
-				filter.meet(ctx, table[n.Row], n.Dist2)
+				w.comparer.compare(ctx, table[n.Row], n.Dist2)
 			}
 		}
 	}
-	if isWide(s.request) {
-		room.wide.reset(s, queries)
-		meetAll(&party{group: g, wide: &room.wide, piece: search.Mixed})
-		return room.wide.deliver(ctx, filter.selector)
+	if wantsManyRows(s.request) {
+		w.matrix.reset(s, queries)
+		compareAll(&groupState{group: g, matrix: &w.matrix, piece: search.Mixed})
+		return w.matrix.deliver(ctx, w.comparer.selector)
 	}
-	asker := s.asker(g, &candidateStore{free: asCandidates(search.Resize(&room.candidates, len(queries)*s.candidateWords()))})
-	meetAll(asker)
-	return asker.queries.deliver(ctx, filter.selector)
+	state := s.queryState(g, &candidateStore{free: asCandidates(search.Resize(&w.candidates, len(queries)*s.candidateWords()))})
+	compareAll(state)
+	return state.lists.deliver(ctx, w.comparer.selector)
 }
 
-// inRounds lets every packed group meet its nearest passing ones before any meets far ones, and
-// then delivers the lists of the askers, which are the one or the other or both.
-func (s *sweep) inRounds(ctx context.Context, packed, passing, askers []*party) ([]int32, error) {
-	const deliveryShare = 8 // to deliver a group counts, as progress, as an eighth of its meetings
+// inRounds compares every packed group with its nearest streamed ones before any with far ones. It then
+// delivers the lists of the queries, which are the packed groups, the streamed ones, or both.
+func (s *sweep) inRounds(ctx context.Context, packed, streamed, queryStates []*groupState) ([]int32, error) {
+	const deliveryShare = 8 // to deliver a group counts, as progress, as an eighth of its comparisons
 	r, proj := s.request, s.index.projection
 	deliverySteps := len(s.index.groups)/deliveryShare + 1
-	steps := len(packed)*len(passing) + len(askers)*deliverySteps
+	steps := len(packed)*len(streamed) + len(queryStates)*deliverySteps
 
-	near, err := parallel.Map(ctx, r.Threads, len(packed), 1, func(_, a, _ int) []search.Neighbor {
-		return nearestFirst(packed[a].group, passing)
+	near, err := parallel.Map(ctx, r.Threads, len(packed), 1, func(worker, a, _ int) []search.Neighbor {
+		return slices.Clone(s.workers(worker).nearestFirst(packed[a].group, streamed))
 	})
 	if err != nil {
 		return nil, err
 	}
-	meets := func(_, _, _ int) bool { return true }
+	isTurn := func(_, _, _ int) bool { return true }
 	if r.Self {
-		meets = onceForBoth(s.index.groups)
+		isTurn = oncePerPair(s.index.groups)
 	}
 	const slowGrowth, fastGrowth = 1, 4 // the size of a round, as a multiple of all before it
 	growth := slowGrowth
 	if r.Thin || !proj.hasCells() { // Each round packs again, and here renewed limits gain less.
 		growth = fastGrowth
 	}
-	ranks := rounds(len(passing), growth)
+	ranks := rounds(len(streamed), growth)
 	if err := parallel.For(ctx, r.Threads, len(ranks)*len(packed), 1, func(worker, task, _ int) {
 		round, a := ranks[task/len(packed)], task%len(packed)
-		filter := s.filters(worker)
-		filter.setPacked(packed[a])
+		c := &s.workers(worker).comparer
+		c.setPacked(packed[a])
 		for rank := round.Lo; rank < round.Hi; rank++ {
-			if n := near[a][rank]; meets(a, int(n.Row), rank) {
-				filter.meet(ctx, passing[n.Row], n.Dist2)
+			if n := near[a][rank]; isTurn(a, int(n.Row), rank) {
+				c.compare(ctx, streamed[n.Row], n.Dist2)
 			}
 		}
 		r.Advance(round.Len(), steps)
@@ -272,21 +287,22 @@ func (s *sweep) inRounds(ctx context.Context, packed, passing, askers []*party) 
 	}
 
 	if proj.longRows() {
-		if err := s.measureTogether(ctx, askers); err != nil {
+		if err := s.measureTogether(ctx, queryStates); err != nil {
 			return nil, err
 		}
 	}
-	failures, err := parallel.Map(ctx, r.Threads, len(askers), 1, func(worker, a, _ int) []int32 {
+	failures, err := parallel.Map(ctx, r.Threads, len(queryStates), 1, func(worker, a, _ int) []int32 {
 		defer r.Advance(deliverySteps, steps)
-		return askers[a].queries.deliver(ctx, s.filters(worker).selector)
+		return queryStates[a].lists.deliver(ctx, s.workers(worker).comparer.selector)
 	})
 	return slices.Concat(failures...), err
 }
 
-// onceForBoth returns a function that tells whether group a, packed, is to meet group b, which has
-// the given rank among its nearest. It says so once for each pair. Near groups go to whichever
-// comes first. Of far ones the tighter is packed, as its blocks rule out more.
-func onceForBoth(groups []*group) func(a, b, rank int) bool {
+// oncePerPair serves a table that is compared with itself, where each pair of groups comes up twice. It
+// returns a function that is true once for each pair, given the packed group a, and the streamed group b
+// with its rank among a's nearest. A near pair is taken when it first comes up. Of a far pair the tighter
+// group is packed, as its blocks prune better.
+func oncePerPair(groups []*group) func(a, b, rank int) bool {
 	const nearRanks = 2
 	taken := make([]atomic.Bool, len(groups)*len(groups))
 	return func(a, b, rank int) bool {

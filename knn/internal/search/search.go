@@ -38,9 +38,10 @@ type Request struct {
 	Pieces  *Pieces // if set, a query wants no row of its own piece
 	Threads int
 
-	// These two are hints. A method that ignores them finds the same lists.
-	Self bool // query i is row i, so that one comparison can serve two lists
-	Thin bool // the queries are every n-th row of the table; Rule.Reach2 and Pieces are nil
+	// These three are hints. A method that ignores them finds the same lists.
+	Self  bool // query i is row i, so that one comparison can serve two lists
+	Thin  bool // the queries are every n-th row of the table; Rule.Reach2 and Pieces are nil
+	Small bool // the queries are a few new rows, and more such requests may follow
 
 	// Deliver takes a query's list, which is valid only during the call. Calls with the same worker
 	// never overlap.
@@ -62,7 +63,7 @@ func NewRequest(table, queries *points.Points, rule Rule, threads int) *Request 
 // Subset returns the same request for some of its queries, with no progress. Pieces must be nil.
 func (r *Request) Subset(queries []int32) *Request {
 	subset := NewRequest(r.Table, r.Queries.Select(queries), r.Rule, r.Threads)
-	subset.Hold = r.Hold
+	subset.Hold, subset.Small = r.Hold, r.Small
 	subset.Deliver = func(worker, query int, list List) {
 		r.Deliver(worker, int(queries[query]), list)
 	}
@@ -91,14 +92,14 @@ type Selector struct {
 
 	request *Request
 	worker  int
-	meter   *points.Meter
+	meter   *Meter
 	sorter  Sorter
 	reach2  float64 // as of the last Narrow
 }
 
 // NewSelector returns the Selector of a worker.
 func (r *Request) NewSelector(worker int) *Selector {
-	return &Selector{request: r, worker: worker, meter: points.NewMeter(r.Table, r.Queries)}
+	return &Selector{request: r, worker: worker, meter: NewMeter(r.Table, r.Queries)}
 }
 
 // Measure sets the exact distances of the found rows from a query.

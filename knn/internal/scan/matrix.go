@@ -1,9 +1,10 @@
 package scan
 
-// If each query wants a fair share of the table, most rows that pass a block's tests are candidates
-// of several of its lanes, and lists of candidates would take longer than the tests. So the bounds
-// of such a row are kept for all 32 lanes, as 16-bit levels. Each lane's K-th least upper bound is
-// then found by bisection, with whole vectors, and pairs are handled one by one only at the end.
+// This file replaces candidate lists where each query wants a large share of the table, as when rows are
+// placed among landmarks. A row that passes a block's tests is then a candidate of many of its 32 queries,
+// and lists would take longer than the tests. So the bounds of such rows are kept as a dense matrix, with
+// a column for each lane, quantised to 16-bit levels. Each lane's K-th least upper bound is found by
+// bisection, with whole vectors, and pairs are handled one by one only at the end.
 
 import (
 	"context"
@@ -16,13 +17,13 @@ import (
 	"github.com/diffmap/diffmap/knn/points"
 )
 
-// isWide tells whether a request is best served by wideQueries.
-func isWide(r *search.Request) bool {
+// wantsManyRows tells whether a request is best served by a boundMatrix.
+func wantsManyRows(r *search.Request) bool {
 	const (
 		minK       = 32
 		maxRowsByK = 256
 		maxRows    = math.MaxInt16 // simd.Count counts no more
-		// The table's own rows would lose the saving that one meeting serves both groups.
+		// The table's own rows would lose the saving that one comparison serves both groups.
 		maxOwnNumbersByK = 100_000
 	)
 	rule := &r.Rule
@@ -33,44 +34,42 @@ func isWide(r *search.Request) bool {
 		rule.K >= minK && rule.Rows <= min(maxRowsByK*min(rule.K, maxRows), maxRows)
 }
 
-// wideQueries takes the place of a queryGroup. It serves one worker, for group after group.
-type wideQueries struct {
+// A boundMatrix holds the candidates of a group of queries. It serves one worker, for group after group.
+type boundMatrix struct {
 	sweep   *sweep
 	queries []int32
-	blocks  []wideBlock
+	blocks  []matrixBlock
 
 	weights       simd.BoundWeights
 	trial, counts simd.Levels
 	masks         []uint32
 	reachLevels   []int16
 	shared        []sharedRow
-	meter         *blockMeter
+	meter         blockMeter
 }
 
-// A wideBlock holds the rows that have passed the tests of one block of queries.
-type wideBlock struct {
+// A matrixBlock holds the rows that have passed the tests of one block of queries.
+type matrixBlock struct {
 	rows         []int32
 	lower, upper []simd.Levels
 	kth          simd.Levels // at least K upper bounds lie in or below this level, unless it is the greatest
 	counted      int         // the number of rows when that was last lowered
 }
 
-func (w *wideQueries) reset(s *sweep, queries []int32) {
+func (w *boundMatrix) reset(s *sweep, queries []int32) {
 	w.sweep, w.queries = s, queries
-	if w.meter == nil {
-		w.meter = newBlockMeter(s.request)
-	}
+	w.meter.start(s.request)
 	for i := range search.Resize(&w.blocks, parallel.Chunks(len(queries), block)) {
 		b := &w.blocks[i]
-		*b = wideBlock{rows: b.rows[:0], lower: b.lower[:0], upper: b.upper[:0]}
+		*b = matrixBlock{rows: b.rows[:0], lower: b.lower[:0], upper: b.upper[:0]}
 		for lane := range b.kth {
 			b.kth[lane] = math.MaxInt16
 		}
 	}
 }
 
-// add keeps the bounds of the rows that have passed a test. They are those of pairFilter.pairBounds.
-func (w *wideQueries) add(f *pairFilter, t *blockTest) {
+// add keeps the bounds of the rows that have passed a test. They are those of comparer.pairBounds.
+func (w *boundMatrix) add(f *comparer, t *blockTest) {
 	w.weights.Lower = f.narrow
 	w.weights.Upper = (1 + f.errorShare*(f.widen-1)) * (1 + roundingRoom)
 	w.weights.Slack = w.weights.Upper + f.errorShare*f.widen
@@ -80,7 +79,7 @@ func (w *wideQueries) add(f *pairFilter, t *blockTest) {
 	b := &w.blocks[t.lanes.Lo/block]
 	had := len(b.rows)
 	for _, row := range t.rows {
-		b.rows = append(b.rows, f.rows.party.group.rows[row])
+		b.rows = append(b.rows, f.rows.state.group.rows[row])
 	}
 	b.lower, b.upper = lengthen(b.lower, len(b.rows)), lengthen(b.upper, len(b.rows))
 	simd.Bounds(b.lower[had:], b.upper[had:], t.rows, t.sieve.Sums, f.rows.bases, f.rows.slacks, &w.weights)
@@ -94,7 +93,7 @@ func lengthen(levels []simd.Levels, n int) []simd.Levels {
 const roughStep, finestStep = 16, 1
 
 // renewLimits lowers the limits of all queries.
-func (w *wideQueries) renewLimits() {
+func (w *boundMatrix) renewLimits() {
 	const worthwhile = 4 // the rows must have grown by one part in so many
 	for i := range w.blocks {
 		if b := &w.blocks[i]; len(b.rows) > b.counted+b.counted/worthwhile {
@@ -104,7 +103,7 @@ func (w *wideQueries) renewLimits() {
 }
 
 // bisect lowers the K-th level of each lane by ever smaller steps, as long as K upper bounds remain.
-func (w *wideQueries) bisect(b *wideBlock, lastStep int) {
+func (w *boundMatrix) bisect(b *matrixBlock, lastStep int) {
 	const allLevels, octave = 1 << 15, 1 << 10
 	spare := len(b.rows) - w.sweep.request.Rule.K
 	if spare < 0 {
@@ -127,12 +126,12 @@ func (w *wideQueries) bisect(b *wideBlock, lastStep int) {
 }
 
 // limit returns the squared distance beyond which the i-th query wants no row for its own sake.
-func (w *wideQueries) limit(i int) float32 {
+func (w *boundMatrix) limit(i int) float32 {
 	return simd.LevelEnd(w.blocks[i/block].kth[i%block]) * (1 + roundingRoom)
 }
 
-// deliver is like queryGroup.deliver.
-func (w *wideQueries) deliver(ctx context.Context, selector *search.Selector) (failed []int32) {
+// deliver is like candidateLists.deliver.
+func (w *boundMatrix) deliver(ctx context.Context, selector *search.Selector) (failed []int32) {
 	for i, query := range w.queries {
 		if i%block == 0 {
 			if ctx.Err() != nil {
@@ -149,8 +148,8 @@ func (w *wideQueries) deliver(ctx context.Context, selector *search.Selector) (f
 	return failed
 }
 
-// shortlist lists the candidates of the block that starts with a query, once all groups have met.
-func (w *wideQueries) shortlist(first int) {
+// shortlist lists the candidates of the block that starts with a query, once all groups are compared.
+func (w *boundMatrix) shortlist(first int) {
 	b := &w.blocks[first/block]
 	w.bisect(b, finestStep)
 	for lane := range w.trial {
@@ -159,10 +158,7 @@ func (w *wideQueries) shortlist(first int) {
 	}
 	reachLevels, masks := search.Resize(&w.reachLevels, len(b.rows)), search.Resize(&w.masks, len(b.rows))
 	for i, row := range b.rows {
-		reachLevels[i] = math.MinInt16
-		if reaches := w.sweep.reaches; reaches != nil {
-			reachLevels[i] = simd.Level(reaches[row])
-		}
+		reachLevels[i] = simd.Level(w.sweep.reach(row))
 	}
 	simd.Mark(masks, &w.trial, b.lower, reachLevels)
 	inUse := uint32(uint64(1)<<min(len(w.queries)-first, block) - 1)

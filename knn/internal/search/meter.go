@@ -1,4 +1,4 @@
-package points
+package search
 
 import (
 	"slices"
@@ -6,16 +6,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/internal/simd"
+	"github.com/diffmap/diffmap/knn/points"
 )
-
-// A Neighbor is a row and its squared distance from some other.
-type Neighbor struct {
-	Dist2 float64
-	Row   int32
-}
-
-// EntryBytes is the size of one entry of a neighbour list or a graph: an int32 and a float64.
-const EntryBytes = 12
 
 // Stretch is the number of columns that are summed before they are added to a squared distance.
 // That order lets a search measure many long rows stretch by stretch, and get the same bits.
@@ -24,22 +16,21 @@ const Stretch = 1024
 // A Meter takes exact squared distances, Σ (scale·(x − y))², from queries to the rows of a table,
 // with the table's scale. It serves one goroutine.
 type Meter struct {
-	table   *Points
-	queries *Points // unscaled, since numbers are subtracted before they are scaled
+	table   *points.Points
+	queries *points.Points // unscaled, since numbers are subtracted before they are scaled
 	x       []float64
 	sparse  *sparseMeter // in place of x, if the table is sparse
 	starts  []int        // of the rows being measured, in the table's storage
 	parts   []float64    // their squared distances in one stretch
-
 }
 
 // NewMeter returns a Meter from the rows of queries to those of table, which may be the same.
-func NewMeter(table, queries *Points) *Meter {
+func NewMeter(table, queries *points.Points) *Meter {
 	m := &Meter{table: table, queries: queries.Scaled(nil)}
 	if table.IsSparse() {
 		m.sparse = newSparseMeter(table, m.queries)
 	} else {
-		m.x = make([]float64, table.columns)
+		m.x = make([]float64, table.Width())
 	}
 	return m
 }
@@ -50,17 +41,25 @@ func (m *Meter) Measure(query int, list []Neighbor) {
 		m.sparse.measure(query, list)
 		return
 	}
-	m.queries.read(m.x, query, 0)
+	m.queries.Row(m.x, query)
 	for lo := 0; lo < len(m.x); lo += Stretch {
 		m.addStretch(m.x[lo:min(lo+Stretch, len(m.x))], lo, list)
 	}
 }
 
 // MeasureStretch does the part of Measure for the Stretch columns from lo on. Parts go in order.
-// The table must be dense.
+// Table and queries must be dense.
 func (m *Meter) MeasureStretch(query, lo int, list []Neighbor) {
 	x := m.x[:min(Stretch, len(m.x)-lo)]
-	m.queries.read(x, query, lo)
+	at := points.StoredRow(m.queries, query)*len(m.x) + lo
+	switch data := points.Storage(m.queries).(type) {
+	case []float64:
+		copy(x, data[at:])
+	case []float32:
+		points.Widen(x, data[at:])
+	case []uint8:
+		points.Widen(x, data[at:])
+	}
 	m.addStretch(x, lo, list)
 }
 
@@ -69,15 +68,16 @@ func (m *Meter) addStretch(x []float64, lo int, list []Neighbor) {
 	p := m.table
 	m.starts = m.starts[:0]
 	for _, n := range list {
-		if uint(n.Row) >= uint(p.rows) { // the kernel would read past the table
+		if uint(n.Row) >= uint(p.Len()) { // the kernel would read past the table
 			panic(mat.ErrRowAccess)
 		}
-		m.starts = append(m.starts, p.stored(int(n.Row))*p.columns+lo)
+		m.starts = append(m.starts, points.StoredRow(p, int(n.Row))*p.Width()+lo)
 	}
 	m.starts = append(m.starts, make([]int, simd.DistancesAhead)...)
 	m.parts = slices.Grow(m.parts[:0], len(list))[:len(list)]
-	scale := p.scale[min(lo, len(p.scale)):]
-	switch data := p.data.(type) {
+	scale := points.Scale(p)
+	scale = scale[min(lo, len(scale)):]
+	switch data := points.Storage(p).(type) {
 	case []float64:
 		simd.Distances(m.parts, x, scale, data, m.starts)
 	case []float32:

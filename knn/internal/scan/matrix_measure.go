@@ -1,6 +1,8 @@
 package scan
 
-// The queries of a wide block share most of their candidates. So each candidate is read once, and
+// This file measures the candidates of a boundMatrix.
+//
+// The queries of a block share most of their candidates. So each candidate is read once, and
 // measured against all the lanes that want it, whose numbers stay in the cache.
 
 import (
@@ -21,7 +23,7 @@ type sharedRow struct {
 	reach float64 // the squared distance within which it wants a query, or 0
 }
 
-// A blockMeter takes the same exact distances as a points.Meter, for a block of queries at once.
+// A blockMeter takes the same exact distances as a search.Meter, for a block of queries at once.
 type blockMeter struct {
 	request *search.Request
 	numbers []float64 // of the queries, unscaled
@@ -35,12 +37,12 @@ type blockMeter struct {
 	starts, ends [block]int        // of each lane's part of it
 }
 
-func newBlockMeter(r *search.Request) *blockMeter {
-	columns := r.Table.Width()
-	stride := parallel.Chunks(columns, simd.Lanes) * simd.Lanes
-	return &blockMeter{
-		request: r, numbers: make([]float64, block*stride), stride: stride,
-		zeros: make([]float64, columns), ones: slices.Repeat([]float64{1}, columns),
+// start readies a meter for a request. It may have served an earlier one on the same table.
+func (m *blockMeter) start(r *search.Request) {
+	m.request = r
+	if columns := r.Table.Width(); m.numbers == nil {
+		m.stride = parallel.Chunks(columns, simd.Lanes) * simd.Lanes
+		m.numbers, m.zeros, m.ones = make([]float64, block*m.stride), make([]float64, columns), slices.Repeat([]float64{1}, columns)
 	}
 }
 
@@ -89,9 +91,9 @@ func measureRows[T points.Element](m *blockMeter, data []T, rows []sharedRow) {
 	columns, scale := m.request.Table.Width(), points.Scale(m.request.Table)
 	for i, r := range rows {
 		y, next := data[r.start:][:columns], data[rows[min(i+simd.DistancesAhead, len(rows)-1)].start:]
-		simd.BlockDistances(&m.dist2, r.lanes, m.numbers, m.stride, scale, y[:min(points.Stretch, columns)], next)
-		for lo := points.Stretch; lo < columns; lo += points.Stretch {
-			stretch := y[lo:min(lo+points.Stretch, columns)]
+		simd.BlockDistances(&m.dist2, r.lanes, m.numbers, m.stride, scale, y[:min(search.Stretch, columns)], next)
+		for lo := search.Stretch; lo < columns; lo += search.Stretch {
+			stretch := y[lo:min(lo+search.Stretch, columns)]
 			simd.BlockDistances(&m.parts, r.lanes, m.numbers[lo:], m.stride, scale[min(lo, len(scale)):], stretch, next[lo:])
 			for lane, part := range &m.parts {
 				m.dist2[lane] += part

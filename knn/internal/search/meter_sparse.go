@@ -1,15 +1,19 @@
-package points
+package search
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/diffmap/diffmap/knn/points"
+)
 
 // A sparseMeter is the Meter of a sparse table. A squared distance has three parts: over the columns
 // that both rows store, and over those that only the one or the other does. Each part is summed in
 // the order of its columns, and the last two are added first, so a pair gives the same bits both ways
 // round. Unlike a merge of the two rows, this has no step that waits for the one before.
 type sparseMeter struct {
-	table   *Points
-	rows    *Reader // of the table's unscaled entries
-	queries *Reader
+	table   *points.Points
+	rows    *points.Reader // of the table's unscaled entries
+	queries *points.Reader
 
 	// These know the query's entries by their place from 1. Place 0 stands for all other columns.
 	placeOf []int32   // by column
@@ -20,8 +24,8 @@ type sparseMeter struct {
 	fetched int32 // keeps the compiler from dropping the reads of fetch
 }
 
-func newSparseMeter(table, queries *Points) *sparseMeter {
-	return &sparseMeter{table: table, rows: table.Scaled(nil).NewReader(), queries: queries.NewReader(), placeOf: make([]int32, table.columns)}
+func newSparseMeter(table, queries *points.Points) *sparseMeter {
+	return &sparseMeter{table: table, rows: table.Scaled(nil).NewReader(), queries: queries.NewReader(), placeOf: make([]int32, table.Width())}
 }
 
 func (m *sparseMeter) measure(query int, list []Neighbor) {
@@ -31,7 +35,7 @@ func (m *sparseMeter) measure(query int, list []Neighbor) {
 	m.squares = append(m.squares[:0], 0)
 	for e, j := range columns {
 		m.placeOf[j] = int32(e + 1)
-		m.squares = append(m.squares, scaledSquare(values[e], m.table.scale, j))
+		m.squares = append(m.squares, scaledSquare(values[e], points.Scale(m.table), j))
 	}
 	for part := range slices.Chunk(list, together) {
 		m.fetch(part)
@@ -47,16 +51,18 @@ func (m *sparseMeter) measure(query int, list []Neighbor) {
 // fetch reads the ends of the listed rows, which brings short ones into the cache. These reads wait
 // for the memory together, where those of distance would wait in turn.
 func (m *sparseMeter) fetch(list []Neighbor) {
-	values, _ := m.table.data.([]float64)
+	_, inPlace := points.Storage(m.table).([]float64) // so that Entries copies nothing
 	var sum int32
 	for _, n := range list {
-		lo, hi := m.table.span(int(n.Row))
-		if lo == hi {
+		columns := m.rows.Columns(int(n.Row))
+		last := len(columns) - 1
+		if last < 0 {
 			continue
 		}
-		sum += m.table.index[lo] + m.table.index[hi-1]
-		if values != nil {
-			sum += int32(values[lo] + values[(lo+hi)/2] + values[hi-1])
+		sum += columns[0] + columns[last]
+		if inPlace {
+			_, values := m.rows.Entries(int(n.Row))
+			sum += int32(values[0] + values[last/2] + values[last])
 		}
 	}
 	m.fetched = sum
@@ -65,12 +71,12 @@ func (m *sparseMeter) fetch(list []Neighbor) {
 // distance returns the squared distance from the query to the row with the given entries.
 func (m *sparseMeter) distance(columns []int32, y []float64) float64 {
 	m.unmet = append(m.unmet[:0], m.squares...)
-	placeOf, x, unmet, scale := m.placeOf, m.x, m.unmet, m.table.scale
+	placeOf, x, unmet, scale := m.placeOf, m.x, m.unmet, points.Scale(m.table)
 	var shared, onlyRow, onlyQuery float64
 	for e, j := range columns {
 		place := placeOf[j]
 		square := scaledSquare(x[place]-y[e], scale, j)
-		isShared := zeroOrOne[oneIf(place > 0)] // too random for a branch
+		isShared := zeroOrOne[OneIf(place > 0)] // too random for a branch
 		shared += square * isShared
 		onlyRow += square * (1 - isShared)
 		unmet[place] = 0
@@ -90,10 +96,3 @@ func scaledSquare(difference float64, scale []float64, j int32) float64 {
 }
 
 var zeroOrOne = [2]float64{0, 1}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
