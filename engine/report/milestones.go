@@ -21,7 +21,7 @@ type milestone struct {
 func milestonesOf(notices notice.List, source *view.Source) (all []milestone) {
 	for _, n := range notices {
 		for k, row := range n.Rows {
-			names := map[notice.Code]string{analysis.RootUsed: "root", analysis.TipsFound: fmt.Sprint("tip ", k+1), "forks_found": "fork"}
+			names := map[notice.Code]string{analysis.RootUsed: "root", analysis.TipsFound: fmt.Sprint("tip ", k+1), analysis.ForksFound: "fork"}
 			if name := names[n.Code]; name != "" && row < source.Rows {
 				all = append(all, milestone{name, source.RowNumber(row), row})
 			}

@@ -54,6 +54,7 @@ func tryStudies(t *testing.T, b *browser) {
 	t.Run("weighted areas", func(t *testing.T) { weighAreas(t, b) })
 	t.Run("percentiles", func(t *testing.T) { readTruePercentiles(t, b) })
 	t.Run("turned maps", func(t *testing.T) { faceOneWay(t, b) })
+	t.Run("branches", func(t *testing.T) { readBranches(t, b) })
 }
 
 // panel has 40 countries in 10 half years, of which the sixth is lacking. Each country is a row of a lattice.
@@ -297,7 +298,7 @@ func readBranches(t *testing.T, b *browser) {
 	page.expect("#legend", "chance of ending at tip 2")
 
 	plot := page.downloadDrawing("fork-map.svg").Parts[0].Parts[0]
-	if names := slices.Compact(slices.Sorted(slices.Values(plot.Texts))); !slices.Equal(names, []string{"fork", "root", "tip 1", "tip 2"}) {
+	if names := slices.Sorted(slices.Values(plot.Texts)); !slices.Equal(names, []string{"fork", "fork", "root", "root", "tip 1", "tip 1", "tip 2", "tip 2"}) { // each with its halo
 		t.Errorf("the plot names %q", names)
 	}
 	up, err := strconv.Atoi(page.eval(`document.getElementById("y").value.slice(2)`))
