@@ -1,4 +1,7 @@
-"""Compiles the command into the wheel. GOOS and GOARCH choose the platform, as they do for go build."""
+"""Compiles the command into the wheel, and copies its Go source into the source package.
+
+GOOS and GOARCH choose the wheel's platform, as they do for go build.
+"""
 
 import os
 import shutil
@@ -21,15 +24,34 @@ PLATFORM_TAGS = {
     ("windows", "amd64"): "win_amd64",
 }
 
+# What the command is built from, within the Go module.
+GO_SOURCES = ("go.mod", "go.sum", "cmd/diffmap/*.go", "engine/**/*", "internal/**/*", "knn/**/*", "lanczos/**/*")
+
 
 class CommandHook(BuildHookInterface[BuilderConfig]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self._folder = tempfile.TemporaryDirectory()
+        packaged = Path(self.root, "go")
+        self._module = packaged if packaged.is_dir() else Path(self.root).parents[1]
+        if self.target_name == "sdist":
+            self._add_sources(build_data)
+        else:
+            self._add_command(build_data)
+
+    def _add_sources(self, build_data: dict[str, Any]) -> None:
+        for pattern in GO_SOURCES:
+            for file in self._module.glob(pattern):
+                inside = file.relative_to(self._module)
+                if file.is_file() and "testdata" not in inside.parts and not file.name.endswith("_test.go"):
+                    build_data["force_include"][str(file)] = f"go/{inside.as_posix()}"
+
+    def _add_command(self, build_data: dict[str, Any]) -> None:
         if shutil.which("go") is None:
             raise RuntimeError("building diffmap needs Go on the PATH; a released wheel does not")
         system, processor = self._go("env", "GOOS", "GOARCH").split()
-        self._folder = tempfile.TemporaryDirectory()
         binary = Path(self._folder.name, "diffmap.exe" if system == "windows" else "diffmap")
-        self._go("build", "-trimpath", f"-ldflags=-s -w -X main.version={VERSION}", "-o", str(binary), "../diffmap")
+        flags = f"-ldflags=-s -w -X main.version={self.metadata.version}"
+        self._go("build", "-trimpath", "-buildvcs=false", flags, "-o", str(binary), "./cmd/diffmap")
 
         build_data["force_include"][str(binary)] = f"diffmap/bin/{binary.name}"
         build_data["pure_python"] = False
@@ -43,4 +65,4 @@ class CommandHook(BuildHookInterface[BuilderConfig]):
 
     def _go(self, *arguments: str) -> str:
         environment = os.environ | {"CGO_ENABLED": "0"}
-        return subprocess.check_output(["go", *arguments], cwd=self.root, env=environment, text=True)
+        return subprocess.check_output(["go", *arguments], cwd=self._module, env=environment, text=True)

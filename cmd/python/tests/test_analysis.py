@@ -46,6 +46,19 @@ def test_branches(fork):
     assert {found["branch"][390], found["branch"][590]} == {1, 2}
 
 
+def test_tips_number_the_fates(fork):
+    found = DiffusionMap().fit(fork).branches(0, tips=[-1, 399])
+    assert found["branch"][[590, 390]].tolist() == [1, 2]
+
+
+def test_like_and_the_picture_score(arc):
+    frame = pd.DataFrame(arc[0], columns=["u", "v", "w"]).assign(part=[f"part {row // 100}" for row in range(400)])
+    found = DiffusionMap(2).fit(frame).explain(like=0, unit="part")
+    assert found["likeness"]["row"] == 0
+    assert [other["row"] // 100 for other in found["likeness"]["by_features"]] == [1, 2, 3]
+    assert min(found["picture"]["map"], found["picture"]["pca"]) > 0.95
+
+
 def test_explain_counts_from_zero(arc):
     fitted = DiffusionMap(2).fit(arc[0])
     explanation = fitted.explain(top=1, group=["dc1>0", "dc2>0"])

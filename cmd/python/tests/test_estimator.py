@@ -11,9 +11,13 @@ from sklearn.exceptions import NotFittedError
 from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import (
+    check_transformer_get_feature_names_out,
+    check_transformer_get_feature_names_out_pandas,
+    parametrize_with_checks,
+)
 
-from diffmap import DiffusionMap
+from diffmap import DiffmapWarning, DiffusionMap
 
 
 def assert_same_map(got, want, tolerance=1e-6):
@@ -31,6 +35,14 @@ def dense_map(kernel, components):
 @pytest.mark.filterwarnings("ignore::diffmap.DiffmapWarning")
 def test_scikit_learn(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize(
+    "check", [check_transformer_get_feature_names_out, check_transformer_get_feature_names_out_pandas]
+)
+@pytest.mark.filterwarnings("ignore::diffmap.DiffmapWarning")
+def test_feature_names(check):
+    check("DiffusionMap", DiffusionMap())
 
 
 @pytest.mark.parametrize("given", ["points", "distances", "graph", "sparse graph"])
@@ -71,7 +83,7 @@ def test_masked_cells_are_missing(arc):
     X, _ = arc
     masked = np.ma.masked_array(X, mask=X > 1.01)
     got = DiffusionMap(2, missing="zero").fit_transform(masked)
-    assert_array_equal(got, DiffusionMap(2).fit_transform(masked.filled(0)))
+    assert_array_equal(got, DiffusionMap(2, missing="zero").fit_transform(masked.filled(np.nan)))
 
 
 def test_pickled_map_places_and_inverts(arc):
@@ -120,3 +132,29 @@ def test_failed_fit_leaves_no_map(arc):
         fitted.fit([[1, np.nan], [2, 3], [4, 5]])
     with pytest.raises(NotFittedError):
         fitted.cluster()
+
+
+def test_far_rows_get_a_warning(arc):
+    X, _ = arc
+    with pytest.warns(DiffmapWarning, match="1 of 2, first row 1") as caught:
+        DiffusionMap(2).fit(X).transform([X[101], [9, 9, 9]])
+    assert caught[0].message.notice.rows == (1,)
+
+
+def test_kernel_and_stationary_distribution(arc):
+    X, _ = arc
+    weights = np.random.default_rng(5).uniform(1, 3, 400)
+    fitted = DiffusionMap(3, n_neighbors="all", epsilon=0.05).fit(X, sample_weight=weights)
+    kernel = np.exp(-cdist(X, X, "sqeuclidean") / 0.05) * np.outer(weights, weights)
+    got = fitted.kernel_matrix().toarray()
+    assert_allclose(got / got.sum(), kernel / kernel.sum(), atol=1e-12)
+    assert_allclose(fitted.stationary_distribution(), kernel.sum(axis=1) / kernel.sum())
+    assert_same_map(fitted.embedding_, dense_map(kernel, 3)[1])
+
+
+def test_rates_of_a_circle():
+    turn = np.random.default_rng(6).uniform(0, 2 * np.pi, (3000, 1))
+    angle = (turn + 0.5 * np.sin(turn)) % (2 * np.pi)
+    fitted = DiffusionMap(4, periodic={0: 2 * np.pi}, alpha=1).fit(angle)
+    assert_allclose(fitted.rates_, [1, 1, 4, 4], rtol=0.1)
+    assert DiffusionMap(1).fit(angle).rates_ is None

@@ -1,9 +1,11 @@
 """DataFrames: names, text and types reach the command as they are, and rows stay in line."""
 
 import subprocess
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -95,5 +97,92 @@ def test_rows_are_never_lost(districts):
     for method in (fitted.transform, fitted.place, fitted.fit):
         with pytest.raises(DiffmapError, match=r"remove the others.* row 5\b"):
             method(districts)
-    with pytest.raises(ValueError, match="dropna"):
-        DiffusionMap(missing="drop-rows").fit(districts)
+
+
+@pytest.mark.filterwarnings("ignore::diffmap.DiffmapWarning")
+def test_rows_that_lack_too_much_keep_their_places(arc):
+    X, weights = arc[0], np.linspace(1, 2, 400)
+    X[[0, 50], :2] = X[60, 2] = np.nan
+    kept = ~np.isin(np.arange(400), [0, 50])
+    fitted = DiffusionMap(2, max_missing=0.5, missing="zero").fit(X, sample_weight=weights)
+    want = DiffusionMap(2, missing="zero").fit(X[kept], sample_weight=weights[kept])
+    for method in (lambda m: m.embedding_, lambda m: m.pseudotime(-1)):
+        assert_array_equal(method(fitted)[kept], method(want))
+        assert np.isnan(method(fitted)[~kept]).all()
+    assert_allclose(fitted.transform(X), fitted.embedding_, atol=1e-6)
+    assert_array_equal(fitted.cluster(2) > 0, kept)
+    assert_array_equal(fitted.kernel_matrix().sum(axis=1) > 0, kept)
+    assert_array_equal(fitted.classify([None, "a", *[None] * 397, "b"])["class"].notna(), kept)
+    assert fitted.explain()["components"][0]["highest"][0]["row"] == np.nanargmax(fitted.embedding_[:, 0])
+
+
+@pytest.mark.filterwarnings("error::diffmap.DiffmapWarning")
+def test_within_and_a_column_of_weights(arc):
+    frame = pd.DataFrame(arc[0], columns=["u", "v", "w"])
+    batch, weights = np.arange(400) % 2, np.linspace(1, 2, 400)
+    shifted = frame.add(5 * batch, axis=0).assign(batch=batch, people=weights)
+    fitted = DiffusionMap(2, within="batch").fit(shifted, sample_weight="people")
+    means = np.array([np.average(frame[batch == b], axis=0, weights=weights[batch == b]) for b in (0, 1)])
+    assert_allclose(
+        fitted.embedding_, DiffusionMap(2).fit_transform(frame - means[batch], sample_weight=weights), atol=1e-6
+    )
+    with pytest.raises(DiffmapError, match='"batch" is "2"'):
+        fitted.transform(shifted.assign(batch=2))
+
+
+@pytest.mark.filterwarnings("ignore::diffmap.DiffmapWarning")
+def test_numbers_in_columns_of_objects(arc):
+    X, _ = arc
+    X[3, 1:] = np.nan
+    decimals = [Decimal(value) for value in X[:, 0]]
+    gappy = pd.Series([pd.NA if np.isnan(value) else value for value in X[:, 1]], dtype=object)
+    arrow = pd.Series([None if np.isnan(value) else Decimal(f"{value:.12f}") for value in X[:, 2]])
+    frame = pd.DataFrame({"u": decimals, "v": gappy, "w": arrow.astype(pd.ArrowDtype(pyarrow.decimal128(15, 12)))})
+    assert_allclose(
+        DiffusionMap(2, missing="zero").fit_transform(frame),
+        DiffusionMap(2, missing="zero").fit_transform(X),
+        atol=1e-6,
+    )
+
+
+@pytest.fixture(params=["stata", "spss"])
+def survey(request, tmp_path):
+    """Returns the codes of a survey, and the DataFrame that pandas reads from its file with value labels."""
+    random = np.random.default_rng(7)
+    opinion = random.normal(size=(300, 1)) + 0.6 * random.normal(size=(300, 8))
+    codes = pd.DataFrame(np.clip(np.round(opinion + 3), 1, 5)).add_prefix("q")
+    codes["region"] = random.integers(1, 4, 300).astype(float)
+    often = {1: "never", 2: "<1 a week", 3: 'a "few"', 4: "most days", 5: "always"}
+    labels = dict.fromkeys(codes, often) | {"q7": {1: "left", 5: "right"}, "region": {1: "west", 2: "north", 3: "east"}}
+    if request.param == "stata":
+        codes.astype("int8").to_stata(tmp_path / "survey", write_index=False, value_labels=labels)
+        return codes, pd.read_stata(tmp_path / "survey")
+    # read_spss needs a further library. It gives unordered categoricals, and the file's codes in attrs.
+    frame = pd.DataFrame({name: codes[name].replace(labels[name]).astype("category") for name in codes})
+    frame.attrs = {"variable_value_labels": labels, "variable_measure": dict.fromkeys(codes, "unknown")}
+    return codes, frame
+
+
+@pytest.mark.filterwarnings("ignore::diffmap.DiffmapWarning")
+def test_value_labels_are_scales(survey, tmp_path):
+    codes, frame = survey
+    with pytest.warns(DiffmapWarning, match="in their order: q7, region"):
+        assert_array_equal(DiffusionMap(2).fit_transform(frame), DiffusionMap(2).fit_transform(codes.to_numpy()))
+    want = DiffusionMap(2).fit_transform(codes.drop(columns="region").to_numpy())
+    assert_array_equal(DiffusionMap(2, drop="region").fit_transform(frame), want)
+    assert_array_equal(DiffusionMap(2, columns="q0-q7").fit_transform(frame), want)
+    assert DiffusionMap(1, columns="x").fit(frame.assign(x=want[:, 0])).summary_["column_names"] == ["x"]
+    fitted = DiffusionMap(2, labels="region").fit(frame.assign(note="always"))
+    assert_array_equal(fitted.embedding_, want)
+    assert_allclose(fitted.transform(frame[:3]), want[:3], atol=1e-6)
+    fitted.report(tmp_path / "map.html", color="q0")
+    assert "most days" in (tmp_path / "map.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.filterwarnings("ignore::diffmap.DiffmapWarning")
+def test_a_value_label_can_mean_missing(survey):
+    codes, frame = survey
+    items = [f"q{k}" for k in range(7)]
+    got = DiffusionMap(2, columns=items, na="always", missing="mean").fit_transform(frame[codes[items].min(axis=1) < 5])
+    left = codes[items].replace(5, np.nan).dropna(how="all")
+    assert_allclose(got, DiffusionMap(2, missing="mean").fit_transform(left.to_numpy()), atol=1e-6)

@@ -21,11 +21,6 @@ type Spread struct {
 	Explained float64      // the share of the variance that lies between the means
 }
 
-// Measure is MeasureWeighted for rows of equal weight.
-func Measure(ctx context.Context, p *points.Points, groups [][]int, threads int) (Spread, error) {
-	return MeasureWeighted(ctx, p, nil, groups, threads)
-}
-
 // MeasureWeighted takes a weight for each row, or nil, and groups of rows that do not overlap. A group
 // whose weights are all 0 has its mean at the origin, and adds nothing to the variance.
 func MeasureWeighted(ctx context.Context, p *points.Points, weights []float64, groups [][]int, threads int) (Spread, error) {

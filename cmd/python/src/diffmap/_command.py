@@ -1,10 +1,9 @@
 """Runs the diffmap command, with Python's parameters as its options."""
 
-import dataclasses
 import os
-import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,8 @@ from ._notices import DiffmapError, Notice
 
 # A parameter has its option's name, with underscores. The exceptions follow scikit-learn.
 _OPTIONS = {"n_components": "components", "n_neighbors": "neighbors", "n_jobs": "threads"}
-_PARAMETERS = {option: parameter for parameter, option in _OPTIONS.items()}
+
+_PACKAGED_COMMAND = Path(__file__).with_name("bin") / ("diffmap.exe" if sys.platform == "win32" else "diffmap")
 
 # The command reads each value of these parameters as a line of CSV.
 _CSV_VALUES = {"axes", "categories", "columns", "drop", "labels", "location", "na", "paths", "per_except", "predict"}
@@ -31,7 +31,7 @@ def options(parameters: Mapping[str, Any]) -> list[str]:
         elif isinstance(value, Mapping):
             spelt += [f"{option}={','.join(map(str, listed(key)))}={item}" for key, item in value.items()]
         elif parameter in _CSV_VALUES:
-            spelt += [f"{option}={_quote(str(item))}" for item in listed(value)]
+            spelt += [f"{option}={quote(str(item))}" for item in listed(value)]
         else:
             spelt += [f"{option}={item}" for item in listed(value)]
     return spelt
@@ -44,7 +44,8 @@ def listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
-def _quote(cell: str) -> str:
+def quote(cell: str) -> str:
+    """Writes text as a cell of CSV."""
     return '"' + cell.replace('"', '""') + '"'
 
 
@@ -71,25 +72,15 @@ def run(folder: Path, *arguments: str) -> list[Notice]:
     if process.returncode == 0:
         return notices
     if notices and notices[-1].level == "refusal":
-        raise DiffmapError(_reword(notices[-1], folder))
+        raise DiffmapError(notices[-1])
     raise RuntimeError(f"the diffmap command ended with status {process.returncode}\n{messages}".strip())
 
 
 def binary() -> str:
     """Returns the path of the command that DIFFMAP_BINARY names, or else of the one in the wheel."""
     wanted = os.environ.get("DIFFMAP_BINARY")
-    found = shutil.which(wanted) if wanted else shutil.which("diffmap", path=Path(__file__).with_name("bin"))
+    # The packaged command goes by its whole path, since Windows would look for a bare name in the current folder.
+    found = shutil.which(wanted or str(_PACKAGED_COMMAND))
     if found is None:
         raise FileNotFoundError(f"cannot run {wanted or 'diffmap'}: install a wheel, or set DIFFMAP_BINARY to its path")
     return os.path.abspath(found)
-
-
-def _reword(refusal: Notice, folder: Path) -> Notice:
-    """Removes what only a command line has: a temporary file's name, an option's dashes, rows from 1."""
-    text = refusal.text
-    for file in folder.iterdir():
-        text = text.removeprefix(f"{file.name}: ")
-    text = re.sub(r'"(?:-\w, )?(--[a-z-]+)" flag', r"\1", text)
-    text = re.sub(r"(?<!\S)--([a-z][a-z-]+)", lambda m: _PARAMETERS.get(m[1], m[1].replace("-", "_")), text)
-    text = re.sub(r"a row number from 1 to \d+", "a position", text)
-    return dataclasses.replace(refusal, text=text)
