@@ -49,15 +49,27 @@ func search(b *testing.B, x *knn.Points, method knn.Method) *knn.Lists {
 	return must(index.Neighbors(b.Context(), knn.Query{K: 15}))
 }
 
-func BenchmarkFit(b *testing.B) {
+// BenchmarkDefaultMap times a fit on default settings, on each SIMD path that the CPU runs.
+func BenchmarkDefaultMap(b *testing.B) {
+	onInputs(b, func(b *testing.B, x *knn.Points) {
+		onEachSIMDPath(b, func(b *testing.B) {
+			for b.Loop() {
+				must(engine.Fit(b.Context(), x, engine.Options{})).Coordinates()
+			}
+		})
+	})
+}
+
+// BenchmarkFitNarrow times the map at N = 15. The default map should take at most three times as long.
+func BenchmarkFitNarrow(b *testing.B) {
 	onInputs(b, func(b *testing.B, x *knn.Points) {
 		for b.Loop() {
-			must(engine.Fit(b.Context(), x, engine.Options{})).Coordinates()
+			must(engine.Fit(b.Context(), x, engine.Options{Neighbors: engine.FirstNeighbors})).Coordinates()
 		}
 	})
 }
 
-// BenchmarkFitWide times the wide scale, which rests on landmarks in all but the smallest inputs.
+// BenchmarkFitWide times N as a share of the rows, which rests on landmarks in all but the smallest inputs.
 func BenchmarkFitWide(b *testing.B) {
 	onInputs(b, func(b *testing.B, x *knn.Points) {
 		for b.Loop() {

@@ -12,7 +12,7 @@ import (
 	"github.com/diffmap/diffmap/engine/shapes"
 )
 
-func ExampleNew() {
+func ExampleWrite() {
 	ctx := context.Background()
 	roll, err := shapes.Generate("roll", 3000, 1)
 	if err != nil {
@@ -23,11 +23,7 @@ func ExampleNew() {
 		log.Fatal(err)
 	}
 	var file bytes.Buffer
-	f, err := figure.New(ctx, m, figure.Options{Color: "true_length"})
-	if err != nil {
-		log.Fatal(err)
-	}
-	if err := f.Write(ctx, &file, "png"); err != nil {
+	if err := figure.Write(ctx, &file, "png", m, figure.Options{Color: "true_length"}); err != nil {
 		log.Fatal(err)
 	}
 	picture, err := png.DecodeConfig(&file)

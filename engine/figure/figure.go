@@ -43,6 +43,15 @@ func Save(ctx context.Context, path string, m *engine.Map, opt Options) error {
 	return f.Save(ctx, path)
 }
 
+// Write writes the figure of a map. It is [New] and then [Figure.Write].
+func Write(ctx context.Context, w io.Writer, format string, m *engine.Map, opt Options) error {
+	f, err := New(ctx, m, opt)
+	if err != nil {
+		return err
+	}
+	return f.Write(ctx, w, format)
+}
+
 // Save writes the figure to a file, whole or not at all, in the format that its extension names.
 func (f *Figure) Save(ctx context.Context, path string) error {
 	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))

@@ -5,7 +5,6 @@ package search
 
 import (
 	"context"
-	"math"
 	"slices"
 	"sync"
 
@@ -69,7 +68,7 @@ func (r *Rows) sortedBy(hashes []uint64) *Rows {
 	// Rows that were read apart may be copies once prepared. That with the largest hash stands for them.
 	keys, first := make([]float64, len(r.First)), slices.Clone(r.First)
 	for row, point := range r.Point {
-		if key := math.Float64frombits(hashes[row] >> 2); key > keys[point] { // The bits make a positive number.
+		if key := float64(hashes[row] >> 11); key > keys[point] { // A float64 holds 53 bits.
 			keys[point], first[point] = key, int32(row)
 		}
 	}
