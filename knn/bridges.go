@@ -14,8 +14,10 @@ type Edge struct {
 	Dist2 float64
 }
 
-// Bridges returns the closest pairs of rows that join the pieces into a minimum spanning tree,
-// shortest first. piece labels each row with a number from 0 up. Of equally close pairs, the one
+// Bridges returns the closest pairs of rows that join the connected components of a graph, its pieces,
+// into a minimum spanning tree, shortest first.
+//
+// piece labels each row with a number from 0 up. Of equally close pairs, the one
 // with the lowest rows is taken. Like any search, it gives up on endless ties.
 func (ix *Index) Bridges(ctx context.Context, piece []int32) ([]Edge, error) {
 	rows := ix.table.Len()

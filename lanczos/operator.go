@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// Block is the number of vectors that an Operator multiplies at once.
+// Block is 8, the number of vectors that an Operator multiplies at once.
 const Block = krylov.Width
 
 // An Operator is a real symmetric matrix A, known by its products.

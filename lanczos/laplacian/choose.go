@@ -29,8 +29,8 @@ const (
 	tinyGap = 1e-8
 	// Where regions are this many edges in radius, their gaps are small.
 	farHops = 9
-	// Up to this share of the nodes, tendrils are not worth a copy of the graph without them.
-	fewTendrils = 0.01
+	// Up to this share of the nodes, those of low degree are not worth a copy of the graph without them.
+	fewLowDegree = 0.01
 	// Beyond this many pairs the bounds move in favour of Lanczos: see smallGapScale.
 	manyPairs = 16
 	// Lanczos gives way after lanczosProducts + lanczosProductsPerPair·k products with a panel.
@@ -94,7 +94,7 @@ func (s *solver) try(first Method, count int) (*krylov.Pairs, error) {
 	if first == Dense {
 		return s.dense(count)
 	}
-	if s.hasTraps(count) || s.hasWideRegions(count) {
+	if s.hasLowConductance(count) || s.hasWideRegions(count) {
 		return nil, krylov.ErrNotConverged
 	}
 	return s.lanczos(count, lanczosProducts+lanczosProductsPerPair*count)
@@ -126,10 +126,10 @@ func tooSmallForLanczos(gap func(j int) float64, count int) bool {
 	return gap(0) < tinyGap || gap(few-1) < smallGap*smallGapScale(count)*float64(few)/float64(count)
 }
 
-// hasTraps reports whether parts that the walk seldom leaves already make the gaps too small. The chance
-// to leave a part, its outward weight over its volume, bounds a gap, to within a factor of 2 if the part
-// is under half of its piece. The parts that are cheap to try are single nodes and branches of tendrils.
-func (s *solver) hasTraps(count int) bool {
+// hasLowConductance reports whether parts that the walk seldom leaves already make the gaps too small. A part's
+// conductance, its outward weight over its volume, bounds a gap, to within a factor of 2 if the part
+// is under half of its piece. The parts that are cheap to try are single nodes and branches of pendant trees.
+func (s *solver) hasLowConductance(count int) bool {
 	lowest := slices.Repeat([]float64{1}, fewGaps)
 	try := func(node int32, outward, volume float64) {
 		if outward < lowest[fewGaps-1]*volume && 2*volume < s.volumes[s.piece[node]] {

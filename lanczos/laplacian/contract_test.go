@@ -69,7 +69,7 @@ func TestToriInBoundedWork(t *testing.T) {
 }
 
 // Without elimination these take many times the products, and more the larger they are.
-func TestTreesAndTendrilsInBoundedWork(t *testing.T) {
+func TestTreesAndChainsInBoundedWork(t *testing.T) {
 	for name, c := range map[string]struct {
 		core     *Graph
 		method   Method

@@ -1,8 +1,9 @@
 // Package laplacian finds the slowest modes of the random walk on a weighted graph: the largest
 // eigenpairs of S = D^−½ K D^−½, where D holds the row sums of K. It stays accurate and fast when
-// eigenvalues repeat, or crowd within 1e-12 of 1, or the graph is in pieces.
+// eigenvalues repeat, or crowd within 1e-12 of 1, or the graph has several connected components, here
+// called pieces.
 //
-// It works with the gaps g = 1 − λ and the vectors ψ = D^−½ v, which solve Lψ = g·Dψ for the
+// It works with the spectral gaps g = 1 − λ and the vectors ψ = D^−½ v, which solve Lψ = g·Dψ for the
 // Laplacian (Lψ)_i = Σ K_ij (ψ_i − ψ_j). In that form a tiny gap is not lost beside 1.
 package laplacian
 

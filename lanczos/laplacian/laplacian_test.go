@@ -111,7 +111,7 @@ func TestShapesMatchDenseSolver(t *testing.T) {
 		"star":      {spider(300, 1), []int{1, 8, 21}},
 		"spider":    {spider(30, 10), []int{8, 16, 29, 33}},
 		"tree":      {withTrees(lattice(false, 2), 300), []int{1, 10}},
-		"tendrils":  {withTrees(subdivided(cliques(2, 6, 1e-17), 4), 300), []int{1, 10}},
+		"pendants":  {withTrees(subdivided(cliques(2, 6, 1e-17), 4), 300), []int{1, 10}},
 		"complete":  {cliques(1, 60, 0), []int{8, 20, 59}},
 		"barbell":   {cliques(2, 120, 1), []int{1, 9}},
 		"beads":     {cliques(25, 12, 1e-9), []int{5, 24, 26}},

@@ -7,7 +7,7 @@ import (
 	"github.com/diffmap/diffmap/internal/disjoint"
 )
 
-// Pieces returns the connected piece of each node, given the result of Degrees. An edge below
+// Pieces returns the connected component (piece) of each node, given the result of Degrees. An edge below
 // 2^−53 of both its ends' degrees is lost in rounding, and joins nothing. Pieces are numbered by
 // falling sum of degrees, and then by their first nodes.
 func (g *Graph) Pieces(degree []float64) (piece []int32, count int) {

@@ -43,7 +43,7 @@ func (s *solver) lobpcg(preconditioner *krylov.Preconditioner, start []krylov.Pa
 
 // multigrid starts from the eigenvectors of the coarse graphs, and preconditions with a cycle.
 func (s *solver) multigrid(count int) (*krylov.Pairs, error) {
-	if tendrils := len(s.tendrils); float64(tendrils) > fewTendrils*float64(s.nodes()) && tendrils < s.nodes() {
+	if low := len(s.lowDegree); float64(low) > fewLowDegree*float64(s.nodes()) && low < s.nodes() {
 		return s.multigridOnCore(count)
 	}
 	levels, err := multigrid.New(s.ctx, s.opt.Threads, s.space, s.edges)

@@ -27,7 +27,7 @@ type solver struct {
 	volumes               []float64 // of the pieces: their sums of degrees
 	volume                float64   // of the whole graph
 	light                 []int     // see lightNodes
-	tendrils              []int32   // see cholesky.Tendrils
+	lowDegree             []int32   // see cholesky.LowDegreeNodes
 
 	products int     // panels multiplied so far
 	progress float64 // the most that was reported
@@ -59,7 +59,7 @@ func newSolver(ctx context.Context, g *Graph, opt Options) (*solver, error) {
 		ctx: ctx, opt: opt, graph: g, edges: g.edges(), space: krylov.NewSpace(ctx, opt.Threads, degree),
 		degree: degree, inverseDegree: csr.Reciprocals(degree),
 		piece: piece, volumes: volumes, volume: volume,
-		light: lightNodes(degree, volume), tendrils: cholesky.Tendrils(g.edges()),
+		light: lightNodes(degree, volume), lowDegree: cholesky.LowDegreeNodes(g.edges()),
 	}, nil
 }
 

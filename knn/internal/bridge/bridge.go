@@ -1,4 +1,5 @@
-// Package bridge joins the pieces of a table by a minimum spanning tree of closest pairs of rows.
+// Package bridge joins the connected components (pieces) of a kNN graph by a minimum spanning tree of
+// closest pairs of rows.
 //
 // It is Borůvka's algorithm: in each round, every piece but the largest finds its closest pair
 // with another piece, and the pieces so joined become one. Each round is one search, and at least

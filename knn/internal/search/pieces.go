@@ -5,8 +5,9 @@ import (
 	"sync/atomic"
 )
 
-// Pieces restricts a search to the closest pairs that leave each piece of a table. The queries of
-// a piece therefore share one limit, and a method need not find a query's rows beyond it.
+// Pieces restricts a search to the closest pairs that leave each piece (connected component) of a
+// graph. The queries of a piece therefore share one limit, and a method need not find
+// a query's rows beyond it.
 type Pieces struct {
 	OfRow   []int32
 	OfQuery []int32

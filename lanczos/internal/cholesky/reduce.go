@@ -1,6 +1,6 @@
 package cholesky
 
-// This file eliminates only a graph's tendrils: the trees that hang from it, and the chains between
+// This file eliminates only a graph's low-degree nodes: those of its pendant trees, and of the chains between
 // its junctions. Such a node has at most two neighbours left at its step, so the graph never grows.
 // What remains is the core. Livne and Brandt likewise eliminate nodes of low degree before they
 // aggregate, in "Lean algebraic multigrid (LAMG): fast graph Laplacian linear solver", arXiv:1108.1310.
@@ -13,9 +13,9 @@ import (
 	"github.com/diffmap/diffmap/lanczos/internal/krylov"
 )
 
-// Tendrils returns the nodes of the tendrils, in an order of elimination: trees from their leaves
+// LowDegreeNodes returns those nodes in an order of elimination: trees from their leaves
 // inwards, and then chains.
-func Tendrils(g *csr.Matrix) []int32 {
+func LowDegreeNodes(g *csr.Matrix) []int32 {
 	left := make([]int32, g.Rows()) // each node's neighbours that are not yet in order
 	var order []int32
 	for i := range left {
@@ -41,20 +41,20 @@ func Tendrils(g *csr.Matrix) []int32 {
 	return order
 }
 
-// A Reduction is a graph with its tendrils eliminated. Solving for the core, between Forward and
+// A Reduction is a graph with its low-degree nodes eliminated. Solving for the core, between Forward and
 // Backward, solves for the whole graph.
 type Reduction struct {
 	Core     *csr.Matrix // its Laplacian is the Schur complement
 	CoreNode []int32     // for each node of Core, its number in the whole graph
-	CoreMass []float64   // its own mass, and its share of the tendrils'
+	CoreMass []float64   // its own mass, and its share of the eliminated nodes'
 
-	tendrils triangle
+	eliminated triangle
 }
 
-// Reduce eliminates the result of Tendrils.
-func Reduce(ctx context.Context, threads int, g *csr.Matrix, mass []float64, tendrils []int32) (*Reduction, error) {
-	order := withOthers(tendrils, g.Rows())
-	first := len(tendrils) // the first step of the core
+// Reduce eliminates the result of LowDegreeNodes.
+func Reduce(ctx context.Context, threads int, g *csr.Matrix, mass []float64, lowDegree []int32) (*Reduction, error) {
+	order := withOthers(lowDegree, g.Rows())
+	first := len(lowDegree) // the first step of the core
 	e := newElimination(g, mass, newOrdering(order, nil), 0, len(order), csr.NewAccumulator(len(order)))
 	for step := range first {
 		e.eliminate(step)
@@ -69,7 +69,7 @@ func Reduce(ctx context.Context, threads int, g *csr.Matrix, mass []float64, ten
 	for at := range upper.Index {
 		upper.Index[at] -= int32(first)
 	}
-	r.tendrils = e.triangle()
+	r.eliminated = e.triangle()
 	var err error
 	r.Core, err = upper.PlusTranspose(ctx, threads)
 	return r, err
@@ -91,7 +91,7 @@ func withOthers(nodes []int32, n int) []int32 {
 }
 
 // Forward turns the core's rows of a right-hand side x into the right-hand side for Core.
-func (r *Reduction) Forward(x krylov.Panel) { r.tendrils.forward(x) }
+func (r *Reduction) Forward(x krylov.Panel) { r.eliminated.forward(x) }
 
 // Backward completes x, once the core's rows have been replaced by their solution.
-func (r *Reduction) Backward(x krylov.Panel) { r.tendrils.backward(x) }
+func (r *Reduction) Backward(x krylov.Panel) { r.eliminated.backward(x) }

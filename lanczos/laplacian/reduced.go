@@ -1,9 +1,9 @@
 package laplacian
 
-// This file is multigrid for a graph with tendrils, the trees and chains that hang from its core.
+// This file is multigrid for a graph with many low-degree nodes, in pendant trees and chains.
 //
 // Aggregation does badly on those. A hub takes in all its neighbours, although each may lead to a large
-// branch, whose slow mode the coarse graph then cannot describe. But tendrils are eliminated exactly at
+// branch, whose slow mode the coarse graph then cannot describe. But such nodes are eliminated exactly at
 // next to no cost, and that leaves only the core to multigrid.
 
 import (
@@ -16,9 +16,9 @@ import (
 )
 
 // multigridOnCore runs LOBPCG from a random start. The core's eigenvectors would be poor guesses, as the
-// slowest modes often live in the tendrils.
+// slowest modes often live outside it.
 func (s *solver) multigridOnCore(count int) (*krylov.Pairs, error) {
-	reduction, err := cholesky.Reduce(s.ctx, s.opt.Threads, s.edges, s.degree, s.tendrils)
+	reduction, err := cholesky.Reduce(s.ctx, s.opt.Threads, s.edges, s.degree, s.lowDegree)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func (s *solver) multigridOnCore(count int) (*krylov.Pairs, error) {
 	return s.lobpcg(preconditioner, s.space.FillRandom(nil, krylov.BlockPanels(s.pieces(), count)), count)
 }
 
-// A reducedInverse is roughly L⁻¹: exact on the tendrils, and a multigrid cycle on the core.
+// A reducedInverse is roughly L⁻¹: exact on the low-degree nodes, and a multigrid cycle on the core.
 type reducedInverse struct {
 	reduction *cholesky.Reduction
 	core      *krylov.Space
@@ -65,15 +65,15 @@ func (r *reducedInverse) apply(panels []krylov.Panel) {
 	r.core.Release(onCore...)
 }
 
-// eachBranch calls visit for each node of a hanging tree that has others beyond it, with the weight of
+// eachBranch calls visit for each node of a pendant tree that has others beyond it, with the weight of
 // its edge towards the core, and the volume of all that hangs from that edge.
 func (s *solver) eachBranch(visit func(node int32, weight, volume float64)) {
-	if len(s.tendrils) == 0 {
+	if len(s.lowDegree) == 0 {
 		return
 	}
 	beyond := make([]float64, s.nodes()) // the volume that hangs from a node
 	done := make([]bool, s.nodes())
-	for _, node := range s.tendrils {
+	for _, node := range s.lowDegree {
 		neighbors, weights := s.edges.Row(int(node))
 		inward := slices.IndexFunc(neighbors, func(j int32) bool { return !done[j] })
 		if inward >= 0 && slices.ContainsFunc(neighbors[inward+1:], func(j int32) bool { return !done[j] }) {
