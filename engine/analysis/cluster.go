@@ -33,9 +33,9 @@ type Clustering struct {
 const blurredShare = 0.05
 
 // Cluster divides the rows into k clusters. Auto gives the groups that bottlenecks or valleys of
-// density separate, or one cluster if there are none. If there are k such groups they are the clusters,
-// however small. Otherwise groups are joined or split, but a table that is mostly one group is divided
-// by k-means on a diffusion map.
+// density separate, or one cluster if there are none. If there clearly are k such groups they are the
+// clusters, however small. Otherwise groups are joined or split, unless that leaves most rows in one
+// cluster or spends clusters on small groups. Then k-means divides the rows on a diffusion map.
 func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
 	s, err := newStudy(source)
 	if err != nil {
@@ -53,7 +53,7 @@ func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
 	}
 	groups := d.cut(d.hierarchy.Groups)
 	clusters := groups
-	if k != Auto && k != groups.count() {
+	if k != Auto && (k != groups.count() || !d.hierarchy.Clear) {
 		if clusters, err = d.divide(ctx, groups, k); err != nil {
 			return nil, err
 		}

@@ -1,10 +1,10 @@
 package analysis
 
-// This file makes k clusters of a table that has another number of groups.
+// This file makes k clusters of a table that does not clearly have k groups.
 //
-// In most real tables one group, the bulk, holds most of the rows, and the others are small. Joining
-// or splitting groups would leave the bulk whole, which classifies nothing, so all rows are divided by
-// k-means on a diffusion map instead. Without a bulk, the hierarchy of bottlenecks is cut at k.
+// The hierarchy of bottlenecks is cut at k, if that gives clusters of comparable size. But in most real
+// tables one group, the bulk, holds most of the rows, and the others are small. Such groups classify
+// nothing, so all rows are then divided by k-means on a diffusion map.
 
 import (
 	"context"
@@ -30,29 +30,30 @@ const (
 // divide returns k clusters, given the groups that bottlenecks separate.
 func (d *divider) divide(ctx context.Context, groups division, k int) (division, error) {
 	nearest := d.cut(max(k, d.hierarchy.Components))
-	if k < groups.count() {
-		groups = nearest
-	}
-	if k > 1 && d.study.space != nil && groups.mass[0] > bulkShare*vec.Sum(groups.mass) {
-		// The map may have fewer than k distinct places.
-		if clusters, err := d.divideBulk(ctx, k); err != nil || clusters.count() == k {
-			return clusters, err
+	hasBulk := max(groups.mass[0], nearest.mass[0]) > bulkShare*vec.Sum(groups.mass)
+	if nearest.count() > k {
+		var err error
+		if nearest, err = d.joinComponents(ctx, nearest, k); err != nil {
+			return nearest, err
 		}
 	}
-	if nearest.count() > k {
-		return d.joinComponents(ctx, nearest, k)
+	if k > 1 && d.study.space != nil && (hasBulk || !nearest.isEven()) {
+		// The map may have fewer than k distinct places.
+		if clusters, err := d.divideOnMap(ctx, k); err != nil || clusters.count() == k {
+			return clusters, err
+		}
 	}
 	return nearest, nil
 }
 
-// divideBulk divides the user's map, or else one of its own. A fine map follows the folds of the data,
+// divideOnMap divides the user's map, or else one of its own. A fine map follows the folds of the data,
 // which a wide one may cut across. But where there are small groups, the components of a fine map sit
 // on those, and only a wide one will do.
-func (d *divider) divideBulk(ctx context.Context, k int) (clusters division, err error) {
+func (d *divider) divideOnMap(ctx context.Context, k int) (clusters division, err error) {
 	s := d.study
 	mayWiden := engine.NeighborsAt(engine.WideShare, len(d.graph.Mass)) >= 2*engine.FirstNeighbors
 	if s.graphIsSet() {
-		clusters, err = d.divideMap(ctx, s.fitted, k)
+		clusters, err = d.kMeans(ctx, s.fitted, k)
 		if err == nil && s.hasWalk() && mayWiden && !clusters.isEven() {
 			s.noteGraph("On that graph, small groups take up some of the clusters. To divide the bulk evenly, leave the graph to the analysis.")
 		}
@@ -61,7 +62,7 @@ func (d *divider) divideBulk(ctx context.Context, k int) (clusters division, err
 	var m mapSource
 	divideOn := func(fit func(context.Context) (mapSource, error)) {
 		if m, err = fit(ctx); err == nil {
-			clusters, err = d.divideMap(ctx, m, k)
+			clusters, err = d.kMeans(ctx, m, k)
 		}
 	}
 	if !mayWiden || d.hierarchy.Groups == 1 {
@@ -79,8 +80,8 @@ func (d *divider) divideBulk(ctx context.Context, k int) (clusters division, err
 // isEven reports whether no cluster is just a small group.
 func (v division) isEven() bool { return floats.Min(v.mass) >= leastOfEvenShare*vec.Mean(v.mass) }
 
-// divideMap runs k-means on a map's coordinates ψ/(1 − λ), which sum the walk over all times.
-func (d *divider) divideMap(ctx context.Context, m mapSource, k int) (division, error) {
+// kMeans runs k-means on a map's coordinates ψ/(1 − λ), which sum the walk over all times.
+func (d *divider) kMeans(ctx context.Context, m mapSource, k int) (division, error) {
 	gaps, psi := m.Gaps(), m.Psi()
 	weights := make([]float64, len(gaps))
 	for c, gap := range gaps {

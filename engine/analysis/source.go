@@ -160,20 +160,23 @@ func (s *study) build(ctx context.Context, rule kernel.Rule) (*kernel.Kernel, er
 
 // dimension estimates the intrinsic dimension D of the rows, at least 1, from how fast their lists
 // grow: half the rows have their 2k-th neighbour within 2^(1/D) times the distance of their k-th.
-// It is +Inf if those neighbours tie, as they may on a lattice.
+// It takes the lower of the estimates from the start and from the end of the lists, since near copies
+// lower the first, and noise around a curve raises it. Neighbours that tie, as on a lattice, give +Inf.
 func dimension(lists *knn.Lists) float64 {
-	var ratios []float64
-	for point := range lists.Reach2 {
-		_, dist2 := lists.Row(point)
-		if k := (min(len(dist2), engine.FirstNeighbors) - 1) / 2; dist2[k] > 0 {
-			ratios = append(ratios, dist2[2*k]/dist2[k])
+	const sample = 10_000 // The points are in a random order.
+	largest := 1.0 // of the median ratios of squared distances
+	for _, k := range []int{1, (engine.FirstNeighbors - 1) / 2} {
+		var ratios []float64
+		for point := range min(len(lists.Reach2), sample) {
+			if _, dist2 := lists.Row(point); len(dist2) > 2*k && dist2[k] > 0 {
+				ratios = append(ratios, dist2[2*k]/dist2[k])
+			}
+		}
+		if slices.Sort(ratios); len(ratios) > 0 {
+			largest = max(largest, ratios[len(ratios)/2])
 		}
 	}
-	if len(ratios) == 0 {
-		return 1
-	}
-	slices.Sort(ratios)
-	return max(2/math.Log2(ratios[len(ratios)/2]), 1)
+	return max(2/math.Log2(largest), 1)
 }
 
 // fineMap returns the source if it is a map with a walk on all rows, whose graph is set or narrow.

@@ -40,8 +40,9 @@ type Graph struct {
 
 // A Hierarchy is the order in which the parts of a graph join into its connected components.
 type Hierarchy struct {
-	Groups     int // the number that bottlenecks separate
-	Components int // the number left when all that touch are joined
+	Groups     int  // the number that bottlenecks separate
+	Clear      bool // whether it would be the same if a bottleneck could be half as wide again
+	Components int  // the number left when all that touch are joined
 
 	graph    Graph
 	smallest float64 // the fewest rows that make a group
@@ -122,7 +123,7 @@ func (h *Hierarchy) joinAll(ctx context.Context, groups []group) {
 	for a := range groups {
 		offer(int32(a))
 	}
-	h.Components = len(groups)
+	h.Components, h.Clear = len(groups), true
 	for waiting.Len() > 0 && ctx.Err() == nil {
 		p, offered := waiting.Pop()
 		if _, touch := groups[p.a].cuts[p.b]; !touch || offered != priority(p) {
@@ -130,6 +131,10 @@ func (h *Hierarchy) joinAll(ctx context.Context, groups []group) {
 		}
 		if offered < 0 && h.Groups == 0 {
 			h.Groups = h.Components
+		}
+		a, b := &groups[p.a], &groups[p.b]
+		if h.Groups == 0 && min(a.rows, b.rows) >= h.smallest && h.openness(a, b, a.cuts[p.b]) < 1.5*narrow {
+			h.Clear = false
 		}
 		h.join(groups, p)
 		offer(p.a)

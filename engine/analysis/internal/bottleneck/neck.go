@@ -44,17 +44,18 @@ func expectedCut(a, b *group) cut {
 	return fromB
 }
 
-// isNeck reports whether the cut between two groups is narrow, even after allowing for chance.
+// openness returns the weight of the cut between two groups, as a share of the least that chance
+// would leave of the expected one. Below narrow the cut is a bottleneck.
 //
 // The mean of t independent positive terms falls to a small share ρ of its usual value with a chance
 // of about ρ^t, and there are about as many places to cut as rows. So chance narrows some cut to the
 // share rows^(−1/t). That is tiny along a curve, where few edges cross any cut, and near 1 in a wide group.
 // The groups' own cuts show what chance did in fact, and it is not credited with much more.
-func (h *Hierarchy) isNeck(a, b *group, between cut) bool {
+func (h *Hierarchy) openness(a, b *group, between cut) float64 {
 	expected, edgesPerNode := expectedCut(a, b), float64(len(h.graph.Index))/float64(len(h.part))
 	trials := (expected.edges + between.edges) / (nodesPerTrial * edgesPerNode)
 	byChance := max(math.Pow(a.rows+b.rows, -1/trials), narrow*min(a.narrowest, b.narrowest))
-	return between.weight < narrow*byChance*expected.weight
+	return between.weight / (byChance * expected.weight)
 }
 
 // priority orders the joins, highest first, and is negative across a bottleneck or a valley.
@@ -69,7 +70,7 @@ func (h *Hierarchy) priority(a, b *group, between cut) float64 {
 	if smaller < h.smallest {
 		return outliersFirst * linkage
 	}
-	if a.basin != b.basin || h.isNeck(a, b, between) {
+	if a.basin != b.basin || h.openness(a, b, between) < narrow {
 		return -smaller * math.Log(2+expectedCut(a, b).weight/between.weight)
 	}
 	return linkage
