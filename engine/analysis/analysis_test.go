@@ -85,3 +85,15 @@ func TestBadRequestsNameTheFix(t *testing.T) {
 		}
 	}
 }
+
+func TestASourceMayEmbedAMapOrASpace(t *testing.T) {
+	m := must(engine.Fit(t.Context(), clouds(1, 3, 8, 100, 50).matrix(), engine.Options{}))
+	for _, source := range []analysis.Source{struct{ *engine.Map }{m}, struct{ *engine.Space }{m.Space()}} {
+		if got := must(analysis.Cluster(t.Context(), source, 3)); got.Groups != 2 || len(got.Sizes) != 3 {
+			t.Errorf("%T: sizes %v of %d groups", source, got.Sizes, got.Groups)
+		}
+	}
+	if _, err := analysis.Cluster(t.Context(), struct{ analysis.Source }{m}, 2); err == nil {
+		t.Error("a source that is neither was taken")
+	}
+}

@@ -7,14 +7,14 @@ import (
 	"github.com/diffmap/diffmap/engine/analysis/internal/subgraph"
 )
 
-// A ballot lets donors vote for the classes of their rows. It serves one goroutine.
+// A ballot finds the class that has most weight among some donors. It is not safe for concurrent use.
 type ballot struct {
 	classes []string
 	shares  [][]classShare // by point
 	votes   *subgraph.Tally
 }
 
-// A classShare is the share of a point's rows that have a class.
+// A classShare is the share of a point's mass that has a class.
 type classShare struct {
 	class int32
 	share float64
@@ -27,7 +27,7 @@ func newBallot(d *donors, classOf []string) *ballot {
 	for point, rows := range d.rows {
 		for _, row := range rows {
 			class, _ := slices.BinarySearch(b.classes, classOf[row])
-			b.votes.Add(int32(class), 1/float64(len(rows)))
+			b.votes.Add(int32(class), d.weight(row)/d.mass[point])
 		}
 		for _, class := range b.votes.Groups {
 			b.shares[point] = append(b.shares[point], classShare{class, b.votes.Weight[class]})

@@ -183,21 +183,11 @@ func (p *process) branching(fates dense.Matrix, columns, tips []int) *Branching 
 
 // Columns returns the columns pseudotime, branch, fate1, fate2, ….
 func (b *Branching) Columns() Columns {
-	names := []string{"pseudotime", "branch"}
+	names, values := []string{"pseudotime", "branch"}, [][]float64{b.Time, codes(b.Branch, 0)}
 	for t := range b.Tips {
-		names = append(names, "fate"+strconv.Itoa(t+1))
+		names, values = append(names, "fate"+strconv.Itoa(t+1)), append(values, mat.Col(nil, t, b.Fates))
 	}
-	columns := numbers(len(b.Time), names, func(row, column int) float64 {
-		switch {
-		case column == 0:
-			return b.Time[row]
-		case column == 1 && b.Branch[row] >= 0:
-			return float64(b.Branch[row])
-		case column == 1:
-			return math.NaN()
-		}
-		return b.Fates.At(row, column-2)
-	})
+	columns := numbers(names, values...)
 	columns.Integers = []string{"branch"}
 	return columns
 }

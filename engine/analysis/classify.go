@@ -157,7 +157,7 @@ func (c *Classification) fill(known []string, nodes []int32, polls []spread.Poll
 
 // Columns returns the columns class and confidence.
 func (c *Classification) Columns() Columns {
-	columns := numbers(len(c.Class), []string{"confidence"}, func(row, _ int) float64 { return c.Confidence[row] })
+	columns := numbers([]string{"confidence"}, c.Confidence)
 	columns.Text = []table.Label{{Name: "class", Text: c.Class}}
 	return columns
 }

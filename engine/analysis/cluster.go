@@ -115,12 +115,7 @@ func (c *Clustering) describe(weighted bool) notice.List {
 
 // Columns returns the column cluster, which counts from 1.
 func (c *Clustering) Columns() Columns {
-	columns := numbers(len(c.Cluster), []string{"cluster"}, func(row, _ int) float64 {
-		if c.Cluster[row] < 0 {
-			return math.NaN()
-		}
-		return float64(c.Cluster[row] + 1)
-	})
+	columns := numbers([]string{"cluster"}, codes(c.Cluster, 1))
 	columns.Integers = columns.Names
 	return columns
 }

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -30,16 +31,25 @@ func (c Columns) Labels() []table.Label {
 	return labels
 }
 
-// numbers returns columns of the given names, whose entries value gives.
-func numbers(rows int, names []string, value func(row, column int) float64) Columns {
+// numbers returns Columns of the given names and values, none of them text.
+func numbers(names []string, columns ...[]float64) Columns {
 	if len(names) == 0 {
 		return Columns{}
 	}
-	values := mat.NewDense(rows, len(names), nil)
-	for row := range rows {
-		for column := range names {
-			values.Set(row, column, value(row, column))
-		}
+	values := mat.NewDense(len(columns[0]), len(names), nil)
+	for j, column := range columns {
+		values.SetCol(j, column)
 	}
 	return Columns{Names: names, Values: values}
+}
+
+// codes returns the numbers of groups as a column that counts from first. Negative ones become NaN.
+func codes(groups []int, first int) []float64 {
+	column := slices.Repeat([]float64{math.NaN()}, len(groups))
+	for row, group := range groups {
+		if group >= 0 {
+			column[row] = float64(first + group)
+		}
+	}
+	return column
 }

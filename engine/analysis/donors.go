@@ -7,6 +7,7 @@ package analysis
 import (
 	"context"
 	"iter"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -27,15 +28,22 @@ var neighborCounts = []int{1, 2, 4, 8, 15, 30}
 type donors struct {
 	points    *points.Points
 	rows      [][]int32 // by point
+	mass      []float64 // by point: the weight of its rows
+	weights   []float64 // by row; nil if all are equal
 	index     *knn.Index
 	resources engine.Resources
 
-	heldOut []int      // the points of the sample
-	others  *knn.Lists // the neighbours of each, after itself
+	heldOut     []int      // the points of the sample
+	heldOutRows int        // the number of their rows
+	others      *knn.Lists // the neighbours of each, after itself
 }
 
-// newDonors makes donors of some rows of p. what names the knowledge for a refusal.
-func newDonors(ctx context.Context, p *points.Points, rows []int32, what string, r engine.Resources) (*donors, error) {
+// newDonors makes donors of those rows of a map that are known and have weight, at the places p.
+// what names the knowledge for a refusal.
+func newDonors(ctx context.Context, m *engine.Map, p *points.Points, isKnown func(row int) bool, what string) (*donors, error) {
+	r := m.Options().Resources
+	d := &donors{weights: m.RowWeights(), resources: r}
+	rows := vec.Where[int32](p.Len(), func(row int) bool { return isKnown(row) && d.weight(int32(row)) > 0 })
 	tooFew := notice.Refusef(NothingKnown, "%s is known for fewer than 2 distinct rows of the fit, so there is nothing to go by", what)
 	if len(rows) == 0 {
 		return nil, tooFew
@@ -48,10 +56,11 @@ func newDonors(ctx context.Context, p *points.Points, rows []int32, what string,
 	if len(first) < 2 {
 		return nil, tooFew
 	}
-	d := &donors{points: known.Select(first), rows: vec.Members(pointOf, vec.Tally(pointOf, len(first))), resources: r}
-	for _, copies := range d.rows {
+	d.points, d.rows, d.mass = known.Select(first), vec.Members(pointOf, vec.Tally(pointOf, len(first))), make([]float64, len(first))
+	for point, copies := range d.rows {
 		for i, place := range copies {
 			copies[i] = rows[place]
+			d.mass[point] += d.weight(copies[i])
 		}
 	}
 	d.index, err = knn.NewIndex(ctx, d.points, knn.Options{Method: r.Search, Threads: r.Threads, MaxBytes: r.MemoryLimit() / 2})
@@ -59,8 +68,18 @@ func newDonors(ctx context.Context, p *points.Points, rows []int32, what string,
 		return nil, err
 	}
 	d.heldOut = vec.Sample(len(first), heldOutPoints)
+	for _, point := range d.heldOut {
+		d.heldOutRows += len(d.rows[point])
+	}
 	d.others, err = d.search(ctx, d.pick(d.heldOut), neighborCounts[len(neighborCounts)-1]+1)
 	return d, err
+}
+
+func (d *donors) weight(row int32) float64 {
+	if d.weights == nil {
+		return 1
+	}
+	return d.weights[row]
 }
 
 // pick returns some of the points.
@@ -85,17 +104,13 @@ func (d *donors) nearHeldOut(i, count int) iter.Seq2[int32, float64] {
 	return d.weigh(index[1:], dist2[1:], count)
 }
 
-// weigh gives a point at distance d the weight 1 − d²/r² for each of its rows, where r is the distance
+// weigh gives a point at distance d the weight 1 − d²/r² times its mass, where r is the distance
 // to the first point that is left out. So an average changes smoothly as points enter and leave it.
 // The weights add up to 1.
 func (d *donors) weigh(index []int32, dist2 []float64, count int) iter.Seq2[int32, float64] {
-	reach2 := dist2[min(count, len(dist2)-1)] * knn.Tie // Points that all tie share the weight.
+	reach2 := max(dist2[min(count, len(dist2)-1)]*knn.Tie, math.SmallestNonzeroFloat64) // Points that all tie share the weight.
 	weight := func(e int) float64 {
-		rows := float64(len(d.rows[index[e]]))
-		if reach2 == 0 {
-			return rows
-		}
-		return rows * max(1-dist2[e]/reach2, 0)
+		return d.mass[index[e]] * max(1-dist2[e]/reach2, 0)
 	}
 	total := 0.0
 	for e := range index {
@@ -110,22 +125,24 @@ func (d *donors) weigh(index []int32, dist2 []float64, count int) iter.Seq2[int3
 	}
 }
 
-// bestCount returns the one of neighborCounts with the least sum of losses over the sample, and that
-// sum for each held-out row. loss gets the point and its neighbours, and adds up over the point's rows.
+// heldOutMean returns the weighted mean of a quantity over the rows of the sample, given its weighted
+// sum over the rows of the i-th point.
+func (d *donors) heldOutMean(sum func(i int) float64) float64 {
+	total, mass := 0.0, 0.0
+	for i, point := range d.heldOut {
+		total += sum(i)
+		mass += d.mass[point]
+	}
+	return total / mass
+}
+
+// bestCount returns the one of neighborCounts with the least mean loss over the sample, and that mean.
+// loss gets a point of the sample and its neighbours, and returns the weighted sum over the point's rows.
 func (d *donors) bestCount(loss func(i int, near iter.Seq2[int32, float64]) float64) (count int, meanLoss float64) {
 	losses := make([]float64, len(neighborCounts))
 	for c, count := range neighborCounts {
-		for i := range d.heldOut {
-			losses[c] += loss(i, d.nearHeldOut(i, count))
-		}
+		losses[c] = d.heldOutMean(func(i int) float64 { return loss(i, d.nearHeldOut(i, count)) })
 	}
 	best := floats.MinIdx(losses)
-	return neighborCounts[best], losses[best] / float64(d.heldOutRows())
-}
-
-func (d *donors) heldOutRows() (rows int) {
-	for _, point := range d.heldOut {
-		rows += len(d.rows[point])
-	}
-	return rows
+	return neighborCounts[best], losses[best]
 }

@@ -12,7 +12,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/analysis/internal/harmonics"
@@ -60,8 +59,7 @@ func Extend(ctx context.Context, m *engine.Map, values []float64) (*Extension, e
 	if rows, _ := m.Dims(); len(values) != rows {
 		return nil, fmt.Errorf("there are %d values for %d rows; give NaN where the value is unknown", len(values), rows)
 	}
-	known := vec.Where[int32](len(values), func(row int) bool { return vec.Finite(values[row]) })
-	d, err := newDonors(ctx, m.Points(), known, "the function", m.Options().Resources)
+	d, err := newDonors(ctx, m, m.Points(), func(row int) bool { return vec.Finite(values[row]) }, "the function")
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +73,7 @@ func extend(ctx context.Context, m *engine.Map, d *donors, values []float64) (*E
 	means := make([]float64, len(d.rows))
 	for point, rows := range d.rows {
 		for _, row := range rows {
-			means[point] += values[row] / float64(len(rows))
+			means[point] += values[row] * (d.weight(row) / d.mass[point])
 		}
 	}
 	// The held-out points are the first of this sample.
@@ -94,10 +92,8 @@ func extend(ctx context.Context, m *engine.Map, d *donors, values []float64) (*E
 	both.broad, both.residuals = broad, floats.SubTo(fitted, means, fitted)
 	broadOnly := both
 
-	broadError := 0.0 // The errors here are mean squares.
-	for i := range d.heldOut {
-		broadError += broadOnly.heldOutLoss(values, means, i, nil) / float64(d.heldOutRows())
-	}
+	// The errors here are mean squares.
+	broadError := d.heldOutMean(func(i int) float64 { return broadOnly.heldOutLoss(values, means, i, nil) })
 	best, bestError := &broadOnly, broadError
 	for _, e := range []*Extension{&both, &plain} {
 		count, meanSquare := d.bestCount(func(i int, near iter.Seq2[int32, float64]) float64 { return e.heldOutLoss(values, means, i, near) })
@@ -106,37 +102,30 @@ func extend(ctx context.Context, m *engine.Map, d *donors, values []float64) (*E
 			best, bestError = e, meanSquare
 		}
 	}
-	best.HeldOut = best.accuracy(values, bestError)
+	best.HeldOut = Accuracy{Rows: d.heldOutRows, Error: math.Sqrt(bestError), Explained: 1}
+	if best.least < best.most {
+		mean := d.heldOutMean(func(i int) float64 { return d.mass[d.heldOut[i]] * means[d.heldOut[i]] })
+		best.HeldOut.Explained -= bestError / d.heldOutMean(func(i int) float64 { return d.squaredErrors(values, d.heldOut[i], mean) })
+	}
 	return best, nil
 }
 
 // heldOutLoss returns the squared errors at the rows of the i-th held-out point, when it is estimated
 // from the given neighbours. values are the function's by row, and means by point.
-func (e *Extension) heldOutLoss(values, means []float64, i int, near iter.Seq2[int32, float64]) (sum float64) {
+func (e *Extension) heldOutLoss(values, means []float64, i int, near iter.Seq2[int32, float64]) float64 {
 	point, estimate := e.donors.heldOut[i], 0.0
 	if e.broad != nil {
 		estimate = means[point] - e.broad.HeldOut[i]
 	}
-	estimate = e.correct(estimate, near)
-	for _, row := range e.donors.rows[point] {
-		sum += (values[row] - estimate) * (values[row] - estimate)
-	}
-	return sum
+	return e.donors.squaredErrors(values, point, e.correct(estimate, near))
 }
 
-// accuracy sets the mean squared error at the held-out rows against the variance of their values.
-func (e *Extension) accuracy(values []float64, meanSquare float64) Accuracy {
-	var heldOut []float64
-	for _, point := range e.donors.heldOut {
-		for _, row := range e.donors.rows[point] {
-			heldOut = append(heldOut, values[row])
-		}
+// squaredErrors returns the weighted sum of the squared errors of an estimate at the rows of a point.
+func (d *donors) squaredErrors(values []float64, point int, estimate float64) (sum float64) {
+	for _, row := range d.rows[point] {
+		sum += d.weight(row) * (values[row] - estimate) * (values[row] - estimate)
 	}
-	a := Accuracy{Rows: len(heldOut), Error: math.Sqrt(meanSquare), Explained: 1}
-	if e.least < e.most {
-		a.Explained = 1 - meanSquare/stat.PopVariance(heldOut, nil)
-	}
-	return a
+	return sum
 }
 
 // bounds returns the range that estimates of some values may take. It leaves room for a trend to go
@@ -179,19 +168,17 @@ func (e *Extension) at(ctx context.Context, p *points.Points) (values []float64,
 			return nil, err
 		}
 	}
-	if e.count == 0 {
-		for i, value := range values {
-			values[i] = e.correct(value, nil)
+	near := func(int) iter.Seq2[int32, float64] { return nil }
+	if e.count > 0 {
+		lists, err := e.donors.search(ctx, p, e.count)
+		if err != nil {
+			return nil, err
 		}
-		return values, nil
-	}
-	lists, err := e.donors.search(ctx, p, e.count)
-	if err != nil {
-		return nil, err
+		near = func(i int) iter.Seq2[int32, float64] { return e.donors.near(lists, i, e.count) }
 	}
 	return values, parallel.For(ctx, e.donors.resources.Threads, len(values), vec.Chunk, func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
-			values[i] = e.correct(values[i], e.donors.near(lists, i, e.count))
+			values[i] = e.correct(values[i], near(i))
 		}
 	})
 }

@@ -135,3 +135,15 @@ func TestInverseGivesFeaturesInTheirOwnUnits(t *testing.T) {
 		t.Errorf("outside: %v", got.Outside)
 	}
 }
+
+func TestInverseAveragesAnglesOnTheCircle(t *testing.T) {
+	s := box(1, 1000, 360)
+	angles := &table.Table{Matrix: s.matrix(), Names: []string{"angle"}}
+	m := must(engine.Fit(t.Context(), angles, engine.Options{Prepare: prepare.Options{Periodic: []prepare.Cycle{{Columns: []string{"angle"}, Period: 360}}}}))
+	got := must(analysis.Inverse(t.Context(), m, m.Coordinates()))
+	for row, want := range s.data {
+		if angle := got.Features.At(row, 0); angle < 0 || angle > 361 || !(math.Abs(math.Remainder(angle-want, 360)) < 3) {
+			t.Fatalf("%g° comes back as %g°", want, angle)
+		}
+	}
+}

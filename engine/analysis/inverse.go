@@ -35,7 +35,7 @@ type Reconstruction struct {
 	Names []string // of the fitted table's features
 	// Features has a row for each place, in the table's own units. A cell is NaN if no row nearby has
 	// a value. A feature of words or of categories gets its commonest answer, a word as its index in
-	// the table's Words.
+	// the table's Words, and a periodic one its circular mean.
 	Features *mat.Dense
 	Outside  []bool // marks places far from all fitted rows, which get the features of the nearest
 	// Explained is the share of the prepared rows' variance that held-out rows get back from their coordinates.
@@ -61,8 +61,7 @@ func Inverse(ctx context.Context, m *engine.Map, coordinates mat.Matrix) (*Recon
 	if err != nil {
 		return nil, err
 	}
-	fitted := all.Columns(columns)
-	d, err := newDonors(ctx, fitted, vec.Sequence[int32](0, fitted.Len()), "a place in these coordinates", m.Options().Resources)
+	d, err := newDonors(ctx, m, all.Columns(columns), func(int) bool { return true }, "a place in these coordinates")
 	if err != nil {
 		return nil, err
 	}
@@ -72,11 +71,11 @@ func Inverse(ctx context.Context, m *engine.Map, coordinates mat.Matrix) (*Recon
 	if err != nil {
 		return nil, err
 	}
-	if err := r.average(ctx, d, t, answerColumns(m), lists, count); err != nil {
+	if err := r.average(ctx, d, m, lists, count); err != nil {
 		return nil, err
 	}
 	r.Notices = notice.List{notice.Notef(HeldOutError, "From %s, %d held-out rows of the fit get back %.1f%% of the variance of their prepared features.",
-		words.List(vec.Pick(m.Names(), columns), len(columns)), d.heldOutRows(), 100*r.Explained)}
+		words.List(vec.Pick(m.Names(), columns), len(columns)), d.heldOutRows, 100*r.Explained)}
 	return r, r.markOutside(ctx, d, lists)
 }
 
@@ -103,12 +102,12 @@ func readPlaces(m *engine.Map, x mat.Matrix) (places *points.Points, columns []i
 	if rows == 0 || len(columns) == 0 {
 		return nil, nil, notice.Refusef(BadCoordinates, "give rows with some of the map's %d coordinates, in columns named %s, …", len(names), names[0])
 	}
-	for c, numbers := range values {
-		if row := slices.IndexFunc(numbers, func(x float64) bool { return !vec.Finite(x) }); row >= 0 {
+	for c, cells := range values {
+		if row := slices.IndexFunc(cells, func(x float64) bool { return !vec.Finite(x) }); row >= 0 {
 			return nil, nil, notice.Refusef(BadCoordinates, "row %d has no number for %s", words.RowNumber(row), names[columns[c]])
 		}
 	}
-	places, err = points.FromMatrix(fromColumns(rows, values))
+	places, err = points.FromMatrix(numbers(vec.Pick(names, columns), values...).Values)
 	return places, columns, err
 }
 
@@ -134,15 +133,6 @@ func namedCoordinates(t *table.Table, names []string) (columns []int, values [][
 		values = append(values, numbers)
 	}
 	return columns, values, nil
-}
-
-// fromColumns returns the matrix of some columns.
-func fromColumns(rows int, columns [][]float64) *mat.Dense {
-	matrix := mat.NewDense(rows, len(columns), nil)
-	for c, values := range columns {
-		matrix.SetCol(c, values)
-	}
-	return matrix
 }
 
 // markOutside sets Outside, given the neighbours of each place, and warns of such places.
@@ -186,23 +176,24 @@ func (r *Reconstruction) Columns() Columns {
 	if len(r.words) == 0 {
 		return Columns{Names: r.Names, Values: r.Features}
 	}
-	rows, _ := r.Features.Dims()
 	var text []table.Label
-	var numeric []int
+	var names []string
+	var values [][]float64
 	for column, name := range r.Names {
+		feature := mat.Col(nil, column, r.Features)
 		if r.words[name] == nil {
-			numeric = append(numeric, column)
+			names, values = append(names, name), append(values, feature)
 			continue
 		}
-		cells := make([]string, rows)
-		for row := range cells {
-			if index := r.Features.At(row, column); !math.IsNaN(index) {
+		cells := make([]string, len(feature))
+		for row, index := range feature {
+			if !math.IsNaN(index) {
 				cells[row] = r.words[name][int(index)]
 			}
 		}
 		text = append(text, table.Label{Name: name, Text: cells})
 	}
-	columns := numbers(rows, vec.Pick(r.Names, numeric), func(row, column int) float64 { return r.Features.At(row, numeric[column]) })
+	columns := numbers(names, values...)
 	columns.Text = text
 	return columns
 }

@@ -46,15 +46,16 @@ func Predict(ctx context.Context, m *engine.Map, x mat.Matrix, patterns ...strin
 		return nil, err
 	}
 	var d *donors
-	var donorRows []int32 // Labels that are known at the same rows share their donors.
+	var donorRows []bool // Labels that are known at the same rows share their donors.
 	for _, label := range labels {
 		classes := KnownClasses(&label)
-		known := vec.Where[int32](len(classes), func(row int) bool {
-			return classes[row] != "" && (label.Values == nil || vec.Finite(label.Values[row]))
-		})
+		known := make([]bool, len(classes))
+		for row, class := range classes {
+			known[row] = class != "" && (label.Values == nil || vec.Finite(label.Values[row]))
+		}
 		if d == nil || !slices.Equal(known, donorRows) {
 			donorRows = known
-			d, err = newDonors(ctx, m.Points(), known, strconv.Quote(label.Name), m.Options().Resources)
+			d, err = newDonors(ctx, m, m.Points(), func(row int) bool { return known[row] }, strconv.Quote(label.Name))
 			if err != nil {
 				return nil, err
 			}
@@ -119,7 +120,7 @@ func (p *Prediction) addClasses(ctx context.Context, d *donors, name string, cla
 		winner := b.winner(near)
 		for _, row := range d.rows[d.heldOut[i]] {
 			if classes[row] != winner {
-				wrong++
+				wrong += d.weight(row)
 			}
 		}
 		return wrong
@@ -132,7 +133,7 @@ func (p *Prediction) addClasses(ctx context.Context, d *donors, name string, cla
 	for i := range predicted {
 		predicted[i] = b.winner(d.near(lists, i, count))
 	}
-	accuracy := Accuracy{Rows: d.heldOutRows(), Error: wrong, Explained: math.NaN()}
+	accuracy := Accuracy{Rows: d.heldOutRows, Error: wrong, Explained: math.NaN()}
 	p.add(table.Label{Name: name, Text: predicted}, accuracy, notice.Notef(HeldOutError,
 		"On %d held-out rows of the fit, %q is predicted with an error rate of %.1f%%.", accuracy.Rows, name, 100*wrong))
 	return nil
@@ -152,28 +153,25 @@ func (p *Prediction) FarRows() int {
 // Columns returns the coordinates, the column far, and a column NAME_predicted for each label.
 func (p *Prediction) Columns() Columns {
 	var text []table.Label
-	var numeric [][]float64
-	names, far := append(slices.Clip(p.names), "far"), len(p.names)
-	for _, label := range p.Labels {
-		label.Name += "_predicted"
-		if label.Values == nil {
-			text = append(text, label)
-			continue
-		}
-		numeric = append(numeric, label.Values)
-		names = append(names, label.Name)
+	var values [][]float64
+	for j := range p.names {
+		values = append(values, mat.Col(nil, j, p.Coordinates))
 	}
-	columns := numbers(len(p.Far), names, func(row, column int) float64 {
-		switch {
-		case column < far:
-			return p.Coordinates.At(row, column)
-		case column > far:
-			return numeric[column-far-1][row]
-		case p.Far[row]:
-			return 1
+	far := make([]float64, len(p.Far))
+	for row, isFar := range p.Far {
+		if isFar {
+			far[row] = 1
 		}
-		return 0
-	})
+	}
+	names, values := append(slices.Clip(p.names), "far"), append(values, far)
+	for _, label := range p.Labels {
+		if label.Name += "_predicted"; label.Values == nil {
+			text = append(text, label)
+		} else {
+			names, values = append(names, label.Name), append(values, label.Values)
+		}
+	}
+	columns := numbers(names, values...)
 	columns.Text, columns.Integers = text, []string{"far"}
 	return columns
 }

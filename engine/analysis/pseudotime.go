@@ -215,6 +215,4 @@ func nameRows(m *engine.Map, rows []int) string {
 }
 
 // Columns returns the column pseudotime.
-func (o *Ordering) Columns() Columns {
-	return numbers(len(o.Time), []string{"pseudotime"}, func(row, _ int) float64 { return o.Time[row] })
-}
+func (o *Ordering) Columns() Columns { return numbers([]string{"pseudotime"}, o.Time) }

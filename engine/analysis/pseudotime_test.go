@@ -160,3 +160,24 @@ func TestBranches(t *testing.T) {
 		}
 	}
 }
+
+func TestNamedTipsNumberTheBranches(t *testing.T) {
+	const rows = 1500
+	s := fork(1, rows, 0.7, 0.3)
+	late := func(branch int) int { return rows - 100 + slices.Index(s.truth[rows-100:], branch) }
+	ordering := must(analysis.Pseudotime(t.Context(), must(engine.Fit(t.Context(), s.matrix(), engine.Options{})), 0))
+	got := must(ordering.BranchesTo(t.Context(), late(2), late(1)))
+	for row := rows * 6 / 10; row < rows; row++ {
+		if got.Branch[row] != 3-s.truth[row] {
+			t.Fatalf("row %d of arm %d is on branch %d", row, s.truth[row], got.Branch[row])
+		}
+	}
+	if slices.Min(got.Forks) < 0.35*rows || slices.Max(got.Forks) > 0.55*rows || !slices.Equal(got.Notices.Find(analysis.ForksFound).Rows, got.Forks) {
+		t.Errorf("the branches begin at the rows %v", got.Forks)
+	}
+	for _, tips := range [][]int{nil, {rows}, {5, 5}} {
+		if _, err := ordering.BranchesTo(t.Context(), tips...); err == nil {
+			t.Errorf("the tips %v were taken", tips)
+		}
+	}
+}

@@ -164,7 +164,7 @@ func (s *study) build(ctx context.Context, rule kernel.Rule) (*kernel.Kernel, er
 // lower the first, and noise around a curve raises it. Neighbours that tie, as on a lattice, give +Inf.
 func dimension(lists *knn.Lists) float64 {
 	const sample = 10_000 // The points are in a random order.
-	largest := 1.0 // of the median ratios of squared distances
+	largest := 1.0        // of the median ratios of squared distances
 	for _, k := range []int{1, (engine.FirstNeighbors - 1) / 2} {
 		var ratios []float64
 		for point := range min(len(lists.Reach2), sample) {

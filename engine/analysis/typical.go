@@ -6,8 +6,10 @@ import (
 	"context"
 	"iter"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/variance"
@@ -29,9 +31,12 @@ func (d *donors) someRows(near iter.Seq2[int32, float64]) iter.Seq2[int, float64
 	return func(yield func(int, float64) bool) {
 		for point, weight := range near {
 			rows := d.rows[point]
-			taken := min(len(rows), mostCopies)
+			taken, mass := min(len(rows), mostCopies), 0.0
 			for i := range taken {
-				if !yield(int(rows[i*len(rows)/taken]), weight/float64(taken)) {
+				mass += d.weight(rows[i*len(rows)/taken])
+			}
+			for i := range taken {
+				if row := rows[i*len(rows)/taken]; !yield(int(row), weight*d.weight(row)/mass) {
 					return
 				}
 			}
@@ -45,11 +50,11 @@ func (r *Reconstruction) chooseCount(d *donors, prepared *points.Points) int {
 	reader, difference := prepared.NewReader(), make([]float64, prepared.Width())
 	// loss takes the first row of the i-th held-out point for all of its copies.
 	loss := func(i int, estimate func()) float64 {
-		rows := d.rows[d.heldOut[i]]
+		point := d.heldOut[i]
 		clear(difference)
 		estimate()
-		variance.AddRow(difference, reader, int(rows[0]), -1)
-		return float64(len(rows)) * dense.Dot(difference, difference)
+		variance.AddRow(difference, reader, int(d.rows[point][0]), -1)
+		return d.mass[point] * dense.Dot(difference, difference)
 	}
 	count, squaredError := d.bestCount(func(i int, near iter.Seq2[int32, float64]) float64 {
 		return loss(i, func() {
@@ -58,24 +63,22 @@ func (r *Reconstruction) chooseCount(d *donors, prepared *points.Points) int {
 			}
 		})
 	})
-	rows, mean, total := float64(d.heldOutRows()), make([]float64, prepared.Width()), 0.0
+	mass, mean := vec.Sum(vec.Pick(d.mass, d.heldOut)), make([]float64, prepared.Width())
 	for _, point := range d.heldOut {
-		variance.AddRow(mean, reader, int(d.rows[point][0]), float64(len(d.rows[point]))/rows)
+		variance.AddRow(mean, reader, int(d.rows[point][0]), d.mass[point]/mass)
 	}
-	for i := range d.heldOut {
-		total += loss(i, func() { copy(difference, mean) }) / rows
-	}
+	total := d.heldOutMean(func(i int) float64 { return loss(i, func() { copy(difference, mean) }) })
 	r.Explained = max(1-squaredError/total, 0)
 	return count
 }
 
 // average sets Features to the means of the table's rows over the nearest count points of each list.
-// The columns of answers get the commonest value instead.
-func (r *Reconstruction) average(ctx context.Context, d *donors, t *table.Table, answers []int, lists *knn.Lists, count int) error {
-	cells, err := points.FromMatrix(t.Matrix)
+func (r *Reconstruction) average(ctx context.Context, d *donors, m *engine.Map, lists *knn.Lists, count int) error {
+	cells, err := points.FromMatrix(m.Table().Matrix)
 	if err != nil {
 		return err
 	}
+	instead := otherAverages(m)
 	places := len(lists.Reach2)
 	if need, limit := points.DenseBytes(places, cells.Width()), d.resources.MemoryLimit(); need > limit {
 		return notice.Refusef(BadCoordinates, "the features of %d places take %s, and the limit is %s; give fewer at a time, or raise {max-memory}",
@@ -90,54 +93,75 @@ func (r *Reconstruction) average(ctx context.Context, d *donors, t *table.Table,
 				variance.AddRow(means, reader, row, weight)
 			}
 			for column, mean := range means {
-				if math.IsNaN(mean) {
-					means[column] = meanOfKnown(cells, column, rows)
+				if instead[column] != nil {
+					means[column] = instead[column](knownCells(cells, column, rows))
+				} else if math.IsNaN(mean) {
+					means[column] = stat.Mean(knownCells(cells, column, rows))
 				}
-			}
-			for _, column := range answers {
-				means[column] = commonest(cells, column, rows)
 			}
 		}
 	})
 }
 
-// meanOfKnown returns the weighted mean of those cells of a column that are not missing, or NaN.
-func meanOfKnown(cells *points.Points, column int, rows iter.Seq2[int, float64]) float64 {
-	var sum, total float64
+// knownCells returns those cells of a column that are not missing, and their weights.
+func knownCells(cells *points.Points, column int, rows iter.Seq2[int, float64]) (values, weights []float64) {
 	for row, weight := range rows {
 		if value := cells.At(row, column); !math.IsNaN(value) {
-			sum += weight * value
-			total += weight
+			values, weights = append(values, value), append(weights, weight)
 		}
 	}
-	return sum / total
+	return values, weights
 }
 
-// answerColumns returns the features of the fit whose values name answers, and so have no mean.
-func answerColumns(m *engine.Map) (columns []int) {
-	t := m.Table()
-	for _, pattern := range m.Options().Prepare.Categories {
-		matched, _ := table.Match(t.FeatureNames(), []string{pattern}) // It may name labels instead.
-		columns = append(columns, matched...)
+// An average returns the typical one of some weighted values, or NaN if there are none.
+type average func(values, weights []float64) float64
+
+// otherAverages returns, by feature of the fit, the average that takes the place of the mean, if any.
+func otherAverages(m *engine.Map) []average {
+	t, options := m.Table(), m.Options().Prepare
+	names := t.FeatureNames()
+	instead := make([]average, len(names))
+	matches := func(patterns []string) (columns []int) {
+		for _, pattern := range patterns {
+			matched, _ := table.Match(names, []string{pattern}) // It may name labels instead.
+			columns = append(columns, matched...)
+		}
+		return columns
 	}
-	for column, name := range t.Names {
-		if t.Words[name] != nil {
-			columns = append(columns, column)
+	for _, cycle := range options.Periodic {
+		for _, column := range matches(cycle.Columns) {
+			known := slices.DeleteFunc(mat.Col(nil, column, t), math.IsNaN)
+			instead[column] = circularMean(slices.Min(append(known, math.Inf(1))), cycle.Period)
 		}
 	}
-	return columns
+	categories := matches(options.Categories)
+	for column, name := range names {
+		if t.Words[name] != nil || slices.Contains(categories, column) {
+			instead[column] = commonest
+		}
+	}
+	return instead
 }
 
-// commonest returns the value with the most weight in a column, or NaN if the rows have none.
-func commonest(cells *points.Points, column int, rows iter.Seq2[int, float64]) float64 {
-	best, weights := math.NaN(), map[float64]float64{}
-	for row, weight := range rows {
-		value := cells.At(row, column)
-		if math.IsNaN(value) {
-			continue
+// circularMean returns the average of angles with a period, in the range that begins at least.
+func circularMean(least, period float64) average {
+	return func(values, weights []float64) float64 {
+		for i, value := range values {
+			values[i] = (value - least) / period * 2 * math.Pi
 		}
-		weights[value] += weight
-		if weights[value] > weights[best] {
+		turns := stat.CircularMean(values, weights) / (2 * math.Pi)
+		if len(values) == 0 {
+			return math.NaN()
+		}
+		return least + period*(turns-math.Floor(turns))
+	}
+}
+
+// commonest is the average for answers: the value with the most weight, and of equal ones the first.
+func commonest(values, weights []float64) float64 {
+	best, sums := math.NaN(), map[float64]float64{}
+	for i, value := range values {
+		if sums[value] += weights[i]; sums[value] > sums[best] {
 			best = value
 		}
 	}
