@@ -76,7 +76,7 @@ func TestExtremeUnits(t *testing.T) {
 			near(t, "gaps", mustFit(t, &scaled, opt).Gaps(), want, 1e-12)
 		}
 	}
-	for unit, want := range map[float64]string{1e-200: "too small", 1e200: "within ±"} {
+	for unit, want := range map[float64]string{1e-200: "too small", 1e200: "at most ±"} {
 		var scaled mat.Dense
 		scaled.Scale(unit, x)
 		_, err := Fit(t.Context(), &scaled, Options{})

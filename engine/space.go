@@ -42,10 +42,6 @@ func NewSpace(ctx context.Context, x mat.Matrix, options Options) (*Space, error
 	if t, opt.RowWeights, err = opt.takeRowWeights(t); err != nil {
 		return nil, err
 	}
-	if t.Levels == nil && opt.Prepare.Levels != nil { // Conditions order a table's answers by its scales, which one made in memory lacks.
-		t = new(*t)
-		t.Levels = opt.Prepare.Levels
-	}
 	preparation := opt.Prepare
 	preparation.RowWeights, preparation.MaxMemory = opt.RowWeights, opt.MemoryLimit()
 	recipe, prepared, err := prepare.Fit(ctx, t, t.Names, preparation, opt.Threads)

@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -161,4 +163,24 @@ func TestHeatKernelOnACircle(t *testing.T) {
 	near(t, "heat", got, want, 1e-3*want[0])
 	_, err = mustFit(t, circle(n), Options{}).HeatKernel(t.Context(), 0, time)
 	wantError(t, err, "--epsilon")
+}
+func TestPlacingOneRowAllocatesNothingPerFittedRow(t *testing.T) {
+	allocated := func(rows, columns int) uint64 {
+		x := cloud(seeded(1), rows, columns, 0)
+		m := mustFit(t, x, Options{Neighbors: 10, Components: 1, Prepare: prepare.Options{Scale: prepare.Standard}})
+		row, least := cloud(seeded(2), 1, columns, 0), uint64(math.MaxUint64)
+		for range 10 { // The first builds the index, and a collection may empty the pools of any.
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			mustPlace(t, m, row)
+			runtime.ReadMemStats(&after)
+			least = min(least, after.TotalAlloc-before.TotalAlloc)
+		}
+		return least
+	}
+	for _, columns := range []int{3, 30} {
+		if few, many := allocated(2000, columns), allocated(16000, columns); many > few+4096 {
+			t.Errorf("%d columns: %d bytes among 2,000 rows, and %d among 16,000", columns, few, many)
+		}
+	}
 }

@@ -60,11 +60,6 @@ func NodesOfRows(node []int32, count int, rowWeights []float64, copyPower float6
 	return n
 }
 
-// NewNodes is NodesOfRows for rows without weights, given the distinct point of each node and of each row.
-func NewNodes(pointOfNode, pointOfRow []int32, copyPower float64) Nodes {
-	return NodesOfRows(nodeOfRow(pointOfNode, pointOfRow), len(pointOfNode), nil, copyPower)
-}
-
 // nodeOfRow returns the node of each row, given the distinct point of each node and of each row.
 func nodeOfRow(pointOfNode, pointOfRow []int32) []int32 {
 	nodeOfPoint := make([]int32, len(pointOfNode))
