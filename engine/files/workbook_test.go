@@ -146,7 +146,9 @@ func TestSheetsOfOtherWriters(t *testing.T) {
 		{name: "a late truth value", content: sheetOf(t, "", sheetXML("", append(late, `2|<c t="b"><v>0</v></c>`)...)), want: `error: "FALSE"`},
 		{name: "truth in words", content: sheetOf(t, "", sheetXML("", "ok|x", `<c t="b"><v>false</v></c>|1`, `<c t="b"><v>true</v></c>|5`)), want: "ok{FALSE|TRUE} x[1 5]"},
 		{name: "newer errors", content: sheetOf(t, "", sheetXML("", "a|b", `1|<c t="e"><v>#SPILL!</v></c>`, "5|2")), opt: files.Options{Missing: "zero"}, want: "a[1 5] b[0 2]"},
-		{name: "colours far to the right", content: sheetOf(t, "", sheetXML("", far...)), opt: files.Options{MaxMemory: 1 << 26}, want: "error: --max-memory"},
+		{name: "colours far to the right", content: sheetOf(t, "", sheetXML("", append(far, "<c><f>A1</f></c>|2")...)), opt: files.Options{MaxMemory: 1 << 26}, want: "error: --max-memory"},
+		{name: "a fault in the middle", content: sheetOf(t, "", strings.Replace(towns, "Bree", "B&ree", 1)), want: "error: damaged"},
+		{name: "single quotes", content: sheetOf(t, "", sheetXML("", "x|ok", `1|<c t = 'b' r='B2'><v>1</v></c>`, "5")), want: "ok{TRUE|} x[1 5]"},
 		{name: "over the limit", content: sheetOf(t, "", sheetXML("", late...)), opt: files.Options{MaxMemory: 1 << 17}, want: "error: --max-memory"},
 	})
 }

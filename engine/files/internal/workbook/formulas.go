@@ -21,62 +21,54 @@ const Uncalculated notice.Code = "uncalculated"
 // those that refer to another sheet, whose own formulas are not examined.
 var unchecked = regexp.MustCompile(`(?i)IFERROR|ISERR|ISNUMBER|AGGREGATE|!`)
 
-// calculate gives results to the formulas that have none. If excelize cannot calculate one of them,
-// others may depend on it, so all are emptied and returned.
-func (s *sheet) calculate(ctx context.Context) (uncalculated []cell) {
-	formulas := s.placeholders(ctx)
-	s.calculated = map[cell]bool{}
-	for _, c := range formulas {
-		result, ok := s.resultOf(c)
-		if !ok || ctx.Err() != nil {
-			for _, c := range formulas {
-				c.set("")
-			}
-			return formulas
+// placeholders returns the formulas whose saved result is 0 or empty, unless a spreadsheet has
+// calculated the sheet. Then some formula has another result, and the workbook does not ask to be
+// calculated on opening.
+func (s *sheet) placeholders() (formulas []cell) {
+	hasResults := false
+	for _, c := range s.cells {
+		if c.isFormula && (c.text() == "" || c.text() == "0") {
+			formulas = append(formulas, c)
+		} else if c.isFormula && !number.IsMissing(c.text()) {
+			hasResults = true
 		}
-		c.set(result)
-		s.calculated[c] = true
 	}
-	return nil
+	settings, _ := s.book.GetCalcProps() // The workbook's part has been decoded before.
+	if requested := settings.FullCalcOnLoad != nil && *settings.FullCalcOnLoad; hasResults && !requested {
+		return nil
+	}
+	return formulas
 }
 
-func (s *sheet) resultOf(c cell) (result string, ok bool) {
-	if unchecked.MatchString(s.formula(c)) {
+// calculate gives results to formulas. If excelize cannot calculate one of them, others may depend
+// on it, so all are emptied, and it reports false.
+func (s *sheet) calculate(ctx context.Context, formulas []cell) bool {
+	// Excelize searches the merged ranges at every question about a cell, so they are removed first.
+	ok := s.book.UnmergeCell(s.name, "A1", "XFD1048576") == nil
+	s.calculated = map[string]bool{}
+	for k := 0; k < len(formulas) && ok && ctx.Err() == nil; k++ {
+		var result string
+		result, ok = s.resultOf(formulas[k].name())
+		formulas[k].set(result)
+		s.calculated[formulas[k].name()] = true
+	}
+	if !ok {
+		for _, c := range formulas {
+			c.set("")
+		}
+	}
+	return ok
+}
+
+func (s *sheet) resultOf(cell string) (result string, ok bool) {
+	if formula, err := s.book.GetCellFormula(s.name, cell); err != nil || unchecked.MatchString(formula) {
 		return "", false
 	}
-	result, err := s.book.CalcCellValue(s.name, c.name())
+	result, err := s.book.CalcCellValue(s.name, cell)
 	if err != nil { // These errors are results, and mean a missing cell.
 		return err.Error(), slices.Contains([]string{"#DIV/0!", "#NUM!", "#N/A"}, err.Error())
 	}
 	return result, true
-}
-
-// formula returns the formula of a cell, or "" if it has none.
-func (s *sheet) formula(c cell) string {
-	formula, _ := s.book.GetCellFormula(s.name, c.name()) // Only decoding the sheet can fail, which is done.
-	return formula
-}
-
-// placeholders returns the formulas whose saved result is 0 or empty, unless a spreadsheet has
-// calculated the sheet. Then some formula has another result, and the workbook does not ask to be
-// calculated on opening.
-func (s *sheet) placeholders(ctx context.Context) (formulas []cell) {
-	settings, _ := s.book.GetCalcProps() // The workbook's part has been decoded before.
-	requested := settings.FullCalcOnLoad != nil && *settings.FullCalcOnLoad
-	for c := range s.cells(ctx) {
-		if (c.text() == "" || c.text() == "0") && s.formula(c) != "" {
-			formulas = append(formulas, c)
-		}
-	}
-	if formulas == nil || requested {
-		return formulas
-	}
-	for c := range s.cells(ctx) {
-		if c.text() != "0" && !number.IsMissing(c.text()) && s.formula(c) != "" {
-			return nil
-		}
-	}
-	return formulas
 }
 
 // reportUncalculated refuses formulas without a result where a feature would lack them. Of others, such

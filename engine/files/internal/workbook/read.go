@@ -1,9 +1,9 @@
-// Package workbook decodes a sheet of an .xlsx workbook, which excelize parses.
+// Package workbook decodes a sheet of an .xlsx workbook, whose values excelize reads.
 //
 // A cell gives its value, not its display. Only dates, durations, truth values and codes padded with
-// zeros, whose stored numbers mean something else, come as text (values.go). Formulas that were saved
-// without a result are calculated (formulas.go). Package delimited then finds the table among the
-// rows, as it does in a file of text.
+// zeros, whose stored numbers mean something else, come as text (values.go, by what tags.go finds).
+// Formulas that were saved without a result are calculated (formulas.go). Package delimited then finds
+// the table among the rows, as it does in a file of text.
 package workbook
 
 import (
@@ -30,7 +30,8 @@ var errNoWorkbook = errors.New("this zip file is neither an .xlsx workbook nor a
 // Read decodes the workbook that in holds, given its opened archive.
 func Read(ctx context.Context, in *source.Input, archive *npy.Archive, opt source.Request) (g *grid.Grid, err error) {
 	defer source.RecoverDamage(&err)
-	if err := reserveMemory(in, archive); err != nil {
+	sheetTrees, err := reserveMemory(in, archive)
+	if err != nil {
 		return nil, err
 	}
 	// With this limit excelize keeps the sheets in memory, and writes no temporary files.
@@ -42,11 +43,11 @@ func Read(ctx context.Context, in *source.Input, archive *npy.Archive, opt sourc
 	if sheets == 0 {
 		return nil, errNoWorkbook
 	}
-	name, err := chooseSheet(ctx, book, opt)
+	name, err := chooseSheet(ctx, in, book, opt)
 	if err != nil {
 		return nil, err
 	}
-	g, err = (&sheet{book: book, name: name}).readTable(ctx, in, opt)
+	g, err = (&sheet{book: book, name: name}).readTable(ctx, in, opt, sheetTrees)
 	if err != nil {
 		return nil, fmt.Errorf("sheet %q: %w", name, err)
 	}
@@ -57,34 +58,35 @@ func Read(ctx context.Context, in *source.Input, archive *npy.Archive, opt sourc
 }
 
 // reserveMemory refuses a workbook that excelize cannot hold within the limit. Excelize unpacks all
-// parts, and decodes into trees the sheet that is read, the shared strings and the styles.
-func reserveMemory(in *source.Input, archive *npy.Archive) error {
+// parts, and decodes the shared strings and the styles into trees. It does so with the sheets only
+// to calculate formulas, so the memory of their trees is returned.
+func reserveMemory(in *source.Input, archive *npy.Archive) (sheetTrees float64, err error) {
 	unpacked := 0.0
 	for _, part := range archive.File {
 		unpacked += float64(part.UncompressedSize64)
 		if part.Name == "xl/workbook.bin" {
-			return errors.New("this is a binary workbook (.xlsb); save it as .xlsx or CSV")
+			return 0, errors.New("this is a binary workbook (.xlsb); save it as .xlsx or CSV")
 		}
 	}
 	if unpacked > maxWorkbook {
-		return fmt.Errorf("it expands to more than the limit of %d GiB", maxWorkbook>>30)
+		return 0, fmt.Errorf("it expands to more than the limit of %d GiB", maxWorkbook>>30)
 	}
-	if err := in.Reserve(2 * unpacked); err != nil { // The trees copy the text.
-		return err
+	if err := in.Reserve(2 * unpacked); err != nil { // Excelize copies each part once, as its buffer grows.
+		return 0, err
 	}
-	var largestSheet, others float64
+	otherTrees := 0.0
 	for _, part := range archive.File {
 		content, err := archive.Bytes(part.Name) // This verifies the checksum.
 		switch {
 		case err != nil:
-			return source.Damaged(err)
+			return 0, source.Damaged(err)
 		case strings.Contains(part.Name, "worksheets"):
-			largestSheet = max(largestSheet, treeBytes(content))
+			sheetTrees += treeBytes(content)
 		default:
-			others += treeBytes(content)
+			otherTrees += treeBytes(content)
 		}
 	}
-	return in.Reserve(largestSheet + others)
+	return sheetTrees, in.Reserve(otherTrees)
 }
 
 // treeBytes estimates the memory of a decoded part from its XML. In a sheet, excelize fills each row
@@ -111,7 +113,7 @@ const (
 )
 
 // chooseSheet by default takes the first visible sheet that is no cover.
-func chooseSheet(ctx context.Context, book *excelize.File, opt source.Request) (string, error) {
+func chooseSheet(ctx context.Context, in *source.Input, book *excelize.File, opt source.Request) (string, error) {
 	names := book.GetSheetList()
 	if opt.Sheet != "" {
 		return opt.Pick(names)
@@ -126,7 +128,7 @@ func chooseSheet(ctx context.Context, book *excelize.File, opt source.Request) (
 	numbers := make([]int, len(names))
 	for k, name := range names {
 		sample := sheet{book: book, name: name}
-		if err := sample.readRows(ctx, sampleRows); err != nil {
+		if _, err := sample.readRows(ctx, sampleRows, in.Afford); err != nil {
 			return "", fmt.Errorf("sheet %q: %w", name, err)
 		}
 		for _, row := range sample.rows {

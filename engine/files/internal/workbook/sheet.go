@@ -1,13 +1,14 @@
 package workbook
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/xuri/excelize/v2"
 
@@ -22,13 +23,9 @@ type sheet struct {
 	name string
 	rows []delimited.Row
 
-	calculated map[cell]bool // the formulas whose results are ours, and not the saved ones
-}
-
-// A cell is a position in a sheet's rows.
-type cell struct {
-	row    *delimited.Row
-	column int // from 0
+	cells      []cell
+	merged     []string        // ranges such as A1:C1
+	calculated map[string]bool // the names of the formulas whose results are ours, and not the saved ones
 }
 
 func (c cell) text() string { return c.row.Cells[c.column] }
@@ -41,57 +38,70 @@ func (c cell) name() string {
 	return name
 }
 
-// cells visits the cells row by row, for as long as ctx lasts.
-func (s *sheet) cells(ctx context.Context) iter.Seq[cell] {
-	return func(yield func(cell) bool) {
-		for i := range s.rows {
-			for j := range s.rows[i].Cells {
-				if ctx.Err() != nil || !yield(cell{&s.rows[i], j}) {
-					return
-				}
-			}
-		}
-	}
+func (s *sheet) findRow(line int) (index int, found bool) {
+	return slices.BinarySearchFunc(s.rows, line, func(row delimited.Row, line int) int { return cmp.Compare(row.Line, line) })
 }
 
-func (s *sheet) readTable(ctx context.Context, in *source.Input, opt source.Request) (*grid.Grid, error) {
-	if err := s.readRows(ctx, math.MaxInt); err != nil {
-		return nil, err
-	}
-	// Excelize searches the merged ranges at every question about a cell, so they are removed first.
-	merged, err := s.book.GetMergeCells(s.name, true)
-	if err := cmp.Or(err, s.book.UnmergeCell(s.name, "A1", "XFD1048576")); err != nil {
+// readTable finds the table in the sheet. Calculating its formulas, if that is needed, takes treeBytes.
+func (s *sheet) readTable(ctx context.Context, in *source.Input, opt source.Request, treeBytes float64) (*grid.Grid, error) {
+	xml, err := sheetXML(s.book, s.name)
+	if err != nil {
 		return nil, source.Damaged(err)
 	}
-	uncalculated := s.calculate(ctx)
-	opt.Decimal, err = s.interpret(ctx, opt.Decimal)
+	lines, err := s.readRows(ctx, math.MaxInt, in.Reserve)
+	if err != nil {
+		return nil, err
+	}
+	if lines < s.readTags(xml) || !bytes.Contains(xml[bytes.LastIndex(xml, []byte("sheetData"))+1:], []byte("worksheet>")) {
+		return nil, source.Damaged(errors.New("its rows break off")) // At a fault in the XML, excelize just stops.
+	}
+	uncalculated := s.placeholders()
+	if uncalculated != nil {
+		if err := in.Reserve(treeBytes); err != nil {
+			return nil, err
+		}
+		if s.calculate(ctx, uncalculated) {
+			uncalculated = nil
+		}
+	}
+	opt.Decimal, err = s.interpret(opt.Decimal)
 	if err := cmp.Or(ctx.Err(), err, s.padRows(in)); err != nil {
 		return nil, err
 	}
-	s.fillMerged(merged)
+	s.fillMerged()
 	g, err := delimited.ReadRows(s.rows, opt)
-	if len(uncalculated) > 0 {
+	if uncalculated != nil {
 		return g, reportUncalculated(g, err, uncalculated)
 	}
 	return g, err
 }
 
-// readRows reads the values as they are stored, in so many rows at the most.
-func (s *sheet) readRows(ctx context.Context, limit int) error {
+// readRows reads the values as they are stored, in so many rows at the most, and returns the number of
+// the last line. It tells reserve the memory of each row.
+func (s *sheet) readRows(ctx context.Context, limit int, reserve func(bytes float64) error) (line int, err error) {
+	const cellBytes = 16 + 32 // a string's header, and an element of s.cells
 	rows, err := s.book.Rows(s.name)
 	if err != nil {
-		return source.Damaged(err)
+		return 0, source.Damaged(err)
 	}
-	for line := 1; err == nil && ctx.Err() == nil && len(s.rows) < limit && rows.Next(); line++ {
-		var cells []string
-		if cells, err = rows.Columns(); len(cells) > 0 {
+	for len(s.rows) < limit && rows.Next() {
+		line++
+		cells, err := rows.Columns()
+		if err != nil {
+			return 0, source.Damaged(err)
+		}
+		size := cellBytes * cap(cells)
+		for _, cell := range cells {
+			size += len(cell)
+		}
+		if err := cmp.Or(ctx.Err(), reserve(float64(size))); err != nil {
+			return 0, err
+		}
+		if len(cells) > 0 {
 			s.rows = append(s.rows, delimited.Row{Line: line, Cells: cells})
 		}
 	}
-	if err := errors.Join(err, rows.Close()); err != nil {
-		return source.Damaged(err)
-	}
-	return ctx.Err()
+	return line, rows.Close()
 }
 
 // padRows gives all rows the width of the longest.
@@ -119,15 +129,16 @@ func (s *sheet) padRows(in *source.Input) error {
 
 // fillMerged copies each merged cell, which is stored in its top left corner only, over its range.
 // A cell that is alone in its row is a title, a heading or a footnote, and is not spread sideways.
-func (s *sheet) fillMerged(ranges []excelize.MergeCell) {
+func (s *sheet) fillMerged() {
 	filled := make([]int, len(s.rows))
 	for i, row := range s.rows {
 		filled[i] = len(slices.DeleteFunc(slices.Clone(row.Cells), func(text string) bool { return text == "" }))
 	}
-	for _, merged := range ranges {
-		left, top, _ := excelize.CellNameToCoordinates(merged.GetStartAxis()) // GetMergeCells has checked both.
-		right, bottom, _ := excelize.CellNameToCoordinates(merged.GetEndAxis())
-		first, found := slices.BinarySearchFunc(s.rows, top, func(row delimited.Row, line int) int { return cmp.Compare(row.Line, line) })
+	for _, merged := range s.merged {
+		from, to, _ := strings.Cut(merged, ":")
+		left, top, _ := excelize.CellNameToCoordinates(from) // A name that is none gives row −1.
+		right, bottom, _ := excelize.CellNameToCoordinates(to)
+		first, found := s.findRow(top)
 		if !found {
 			continue
 		}

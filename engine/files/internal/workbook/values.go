@@ -4,7 +4,6 @@ package workbook
 // type and number format tell apart. This file turns such cells into text.
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"regexp"
@@ -21,38 +20,34 @@ import (
 
 // interpret rewrites the cells whose stored values mean something else, and returns the decimal mark.
 // Numbers that are stored as text decide that, unless it is given, and true numbers are made to match.
-func (s *sheet) interpret(ctx context.Context, mark string) (string, error) {
+func (s *sheet) interpret(mark string) (string, error) {
 	properties, err := s.book.GetWorkbookProps()
 	if err != nil {
 		return "", source.Damaged(err)
 	}
 	date1904 := properties.Date1904 != nil && *properties.Date1904 // as on early Macs
 	formats := map[int]numberFormat{}                              // by style
-	var fractions []cell
+	var fractions []*string
 	var votes [number.OnlyComma + 1]int
 	var doubt error
-	for c := range s.cells(ctx) {
-		if c.text() == "" {
-			continue
-		}
-		text, name := c.text(), c.name()
-		kind, _ := s.book.GetCellType(s.name, name) // Only decoding the sheet can fail, which is done.
+	for _, c := range s.cells {
+		text := c.text()
 		value, err := strconv.ParseFloat(text, 64)
 		switch {
-		case err == nil && (kind == excelize.CellTypeUnset || kind == excelize.CellTypeNumber || s.calculated[c]):
-			style, _ := s.book.GetCellStyle(s.name, name)
-			if _, known := formats[style]; !known {
-				formats[style] = s.formatOf(style)
+		case text == "":
+		case err == nil && (c.kind == 'n' || c.isFormula && s.calculated[c.name()]):
+			if _, known := formats[c.style]; !known {
+				formats[c.style] = s.formatOf(c.style)
 			}
-			if shown, ok := formats[style].show(value, date1904); ok {
+			if shown, ok := formats[c.style].show(value, date1904); ok {
 				c.set(shown)
 			} else if strings.Contains(text, ".") {
-				fractions = append(fractions, c)
+				fractions = append(fractions, &c.row.Cells[c.column])
 			}
-		case kind == excelize.CellTypeBool:
+		case c.kind == 'b':
 			truth, _ := strconv.ParseBool(text)
 			c.set(strings.ToUpper(strconv.FormatBool(truth)))
-		case kind == excelize.CellTypeDate:
+		case c.kind == 'd':
 			c.set(strings.TrimSuffix(strings.Replace(strings.TrimSuffix(text, "Z"), "T", " ", 1), " 00:00:00"))
 		case strings.ContainsAny(text, ".,"):
 			evidence := number.Examine(text)
@@ -64,8 +59,8 @@ func (s *sheet) interpret(ctx context.Context, mark string) (string, error) {
 	}
 	switch {
 	case mark == "," || mark == "" && votes[number.OnlyComma] > votes[number.OnlyPoint]:
-		for _, c := range fractions {
-			c.set(strings.Replace(c.text(), ".", ",", 1))
+		for _, text := range fractions {
+			*text = strings.Replace(*text, ".", ",", 1)
 		}
 		return ",", nil
 	case mark == "" && votes[number.OnlyPoint] == 0:
