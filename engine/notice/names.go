@@ -2,7 +2,9 @@ package notice
 
 import (
 	"cmp"
+	"encoding/csv"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -83,4 +85,26 @@ func goSetting(option, value string) string {
 
 func pythonName(option string) string {
 	return cmp.Or(pythonNames[option], strings.ReplaceAll(option, "-", "_"))
+}
+
+// listOptions are those whose value is a line of CSV on the command line, and a list in Python.
+var listOptions = []string{"categories", "columns", "drop", "labels", "na", "per-except"}
+
+// pythonValue rewrites a value that is quoted for a shell, or is a list, as Python takes it.
+func pythonValue(option, value string) string {
+	text, isQuoted := strings.CutPrefix(value, "'")
+	if isQuoted {
+		text = strings.ReplaceAll(strings.TrimSuffix(text, "'"), `'\''`, "'")
+	}
+	items, err := csv.NewReader(strings.NewReader(text)).Read()
+	switch {
+	case err == nil && slices.Contains(listOptions, option):
+		for k, item := range items {
+			items[k] = strconv.Quote(item)
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	case isQuoted:
+		return strconv.Quote(text)
+	}
+	return literal(value)
 }

@@ -52,9 +52,9 @@ func TestValuesAreWrittenAsGoTakesThem(t *testing.T) {
 	}
 }
 
-func TestAPercentageIsAShareInPython(t *testing.T) {
-	got := notice.Phrasef("{neighbors %s}, {max-missing %s}, {row-weights people}", "1.2%", "50%").For(notice.Python)
-	if want := `n_neighbors=0.012, max_missing=0.5, sample_weight="people"`; got != want {
+func TestValuesAreWrittenAsPythonTakesThem(t *testing.T) {
+	got := notice.Phrasef("{neighbors %s}, {row-weights people}, {na %s}, {levels 'a<b'}", "1.2%", `'Don'\''t know,"8,9"'`).For(notice.Python)
+	if want := `n_neighbors=0.012, sample_weight="people", na=["Don't know", "8,9"], levels="a<b"`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -67,7 +67,7 @@ func (c Caller) spell(option, value string) string {
 	case c == Python && value == "":
 		return pythonName(option)
 	case c == Python:
-		return pythonName(option) + "=" + literal(value)
+		return pythonName(option) + "=" + pythonValue(option, value)
 	case value == "":
 		return goName(option)
 	}

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import (
     parametrize_with_checks,
 )
 
-from diffmap import DiffmapWarning, DiffusionMap
+from diffmap import DiffmapError, DiffmapWarning, DiffusionMap
 
 
 def assert_same_map(got, want, tolerance=1e-6):
@@ -158,3 +158,11 @@ def test_rates_of_a_circle():
     fitted = DiffusionMap(4, periodic={0: 2 * np.pi}, alpha=1).fit(angle)
     assert_allclose(fitted.rates_, [1, 1, 4, 4], rtol=0.1)
     assert DiffusionMap(1).fit(angle).rates_ is None
+
+
+@pytest.mark.filterwarnings("ignore::diffmap.DiffmapWarning")
+def test_a_broken_map_has_no_rates(arc):
+    fitted = DiffusionMap(2, alpha=0.5).fit(np.vstack([arc[0], arc[0] + 50]))
+    with pytest.raises(DiffmapError, match="no rates"):
+        _ = fitted.rates_
+    assert "DiffusionMap" in fitted._repr_html_()

@@ -19,7 +19,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
 from ._command import listed, options, run
-from ._notices import DiffmapError, Notice, announce
+from ._notices import DiffmapError, MissingResultError, Notice, announce
 from ._roles import doubts, scale_options
 from ._rows import Rows, as_frame, as_matrix, spread, spread_frame, write_frame, write_matrix, write_weights
 
@@ -159,7 +159,7 @@ class DiffusionMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         for notice in self.notices_:
             if notice.code == "no_rates":
-                raise DiffmapError(dataclasses.replace(notice, level="refusal"))
+                raise MissingResultError(dataclasses.replace(notice, level="refusal"))
         return None if self.summary_["rates"] is None else np.array(self.summary_["rates"])
 
     def fit_transform(self, X: Rows, y: object = None, sample_weight: ArrayLike | str | None = None) -> Floats:

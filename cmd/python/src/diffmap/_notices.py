@@ -42,6 +42,10 @@ class DiffmapError(ValueError):
         self.notice = notice
 
 
+class MissingResultError(DiffmapError, AttributeError):
+    """A fit could not give one of its attributes. Tools that list attributes, as notebooks do, pass over it."""
+
+
 class DiffmapWarning(UserWarning):
     """There is a result, but something about it looks wrong."""
 
