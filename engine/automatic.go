@@ -9,7 +9,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/diffmap/diffmap/engine/internal/diagnose"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
@@ -43,7 +42,7 @@ func WiderShares(rows int) []float64 {
 type trial struct {
 	solution
 	diagnose.Picture
-	depths func() diagnose.Depths
+	depths diagnose.Depths // made on first use
 }
 
 // solveAutomatic returns the solution at the N whose picture is best.
@@ -54,26 +53,23 @@ func (f *fitter) solveAutomatic(ctx context.Context, rule kernel.Rule) (solution
 		return f.solveSample(ctx, rule, FirstNeighbors, 0, nil)
 	}
 	sampled := landmark.Count(len(all.First), WideShare)
-	first, err := f.try(ctx, rule, FirstNeighbors, 0, sampled)
+	narrow, err := f.try(ctx, rule, FirstNeighbors, 0, sampled)
 	if err != nil && sampled < len(all.First) { // A sample may be all ties where the table is not.
-		first, err = f.try(ctx, rule, FirstNeighbors, 0, len(all.First))
+		narrow, err = f.try(ctx, rule, FirstNeighbors, 0, len(all.First))
 	}
 	if err != nil {
 		return solution{}, err
 	}
-	wider, cut := f.tryWider(ctx, rule, first, shares)
-	best, _ := choose(first, wider)
-	if first.estimate != nil && (best == first || mayHideFolds(first, wider[0])) {
-		if first, err = f.try(ctx, rule, FirstNeighbors, 0, len(all.First)); err != nil {
+	wider, cut := f.tryWider(ctx, rule, narrow, shares)
+	if best, _ := f.choose(narrow, wider); narrow.estimate != nil && (best == narrow || mayHideFolds(narrow, wider[0])) {
+		if narrow, err = f.tryAllRows(ctx, rule, narrow, wider); err != nil {
 			return solution{}, err
 		}
-		var cutsFiner bool
-		best, cutsFiner = choose(first, wider)
-		cut = cut || cutsFiner
 	}
-	f.notices = append(f.notices, noteChoice(first, best, cut))
-	if best == first {
-		return first.solution, ctx.Err()
+	best, betterCuts := f.choose(narrow, wider)
+	f.notices = append(f.notices, noteChoice(narrow, best, cut || betterCuts))
+	if best == narrow {
+		return narrow.solution, ctx.Err()
 	}
 	return f.solveWide(ctx, rule, best.share)
 }
@@ -85,7 +81,7 @@ func (f *fitter) tryWider(ctx context.Context, rule kernel.Rule, narrow *trial, 
 	const neighbors = landmark.Neighbors / 2
 	for _, share := range shares {
 		t, err := f.try(ctx, rule, 0, share, max(landmark.Fewest, int(neighbors/share)))
-		if err != nil || t.cutsAcross(narrow) {
+		if err != nil || f.cutsAcross(t, narrow) {
 			return trials, err == nil
 		}
 		trials = append(trials, t)
@@ -93,12 +89,30 @@ func (f *fitter) tryWider(ctx context.Context, rule kernel.Rule, narrow *trial, 
 	return trials, false
 }
 
+// tryAllRows returns the narrow trial of the whole table in place of that of a sample. If a wider trial
+// wins even against its folds, the graph is not solved, and the sample's picture stands for it.
+func (f *fitter) tryAllRows(ctx context.Context, rule kernel.Rule, sample *trial, wider []*trial) (*trial, error) {
+	k, err := f.connect(ctx, f.searcher, f.options.RowWeights, rule, FirstNeighbors)
+	if err != nil {
+		return nil, err
+	}
+	whole := &trial{solution: solution{kernel: k}, Picture: sample.Picture}
+	if best, _ := f.choose(whole, wider); best != whole {
+		return whole, nil
+	}
+	if whole.solution, err = f.solve(ctx, f.searcher, k); err != nil {
+		return nil, err
+	}
+	whole.Picture, err = f.judge(ctx, whole.solution)
+	return whole, err
+}
+
 // try maps a sample of so many distinct points, with N as a number or as a share, and judges its picture.
 func (f *fitter) try(ctx context.Context, rule kernel.Rule, n int, share float64, count int) (*trial, error) {
-	all := f.searcher.Rows
 	var sample []int32
-	if share > 0 || count < len(all.First) { // This map will only be judged, which takes few components.
-		sample = landmark.First(min(count, len(all.First)))
+	if distinct := len(f.searcher.Rows.First); share > 0 || count < distinct {
+		// This map will only be judged, which takes few components.
+		sample = landmark.First(min(count, distinct))
 		defer func(wanted int) { f.components = wanted }(f.components)
 		f.components = diagnose.Leading
 	}
@@ -106,28 +120,32 @@ func (f *fitter) try(ctx context.Context, rule kernel.Rule, n int, share float64
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{solution: solved, depths: sync.OnceValue(func() diagnose.Depths {
-		return diagnose.MeasureDepths(solved.kernel, solved.estimate.TableRow, len(all.Point))
-	})}
-	t.OnFewRows = diagnose.LeadsOnFewRows(solved.spectrum)
-	t.Score, err = f.searcher.PictureScore(ctx, len(solved.spectrum.Psi), func(axis, row int) float64 {
-		return solved.spectrum.Psi[axis][solved.kernel.Node[solved.estimate.KernelRow(row)]]
+	picture, err := f.judge(ctx, solved)
+	return &trial{solution: solved, Picture: picture}, err
+}
+
+func (f *fitter) judge(ctx context.Context, s solution) (diagnose.Picture, error) {
+	score, err := f.searcher.PictureScore(ctx, len(s.spectrum.Psi), func(axis, row int) float64 {
+		return s.spectrum.Psi[axis][s.kernel.Node[s.estimate.KernelRow(row)]]
 	})
-	return t, err
+	return diagnose.Picture{Score: score, OnFewRows: diagnose.LeadsOnFewRows(s.spectrum)}, err
 }
 
-func (t *trial) cutsAcross(narrow *trial) bool {
-	return narrow.depths().CutAcrossBy(t.kernel, t.estimate.TableRow)
+func (f *fitter) cutsAcross(wider, narrow *trial) bool {
+	if narrow.depths == nil {
+		narrow.depths = diagnose.MeasureDepths(narrow.kernel, narrow.estimate.TableRow, len(f.searcher.Rows.Point))
+	}
+	return narrow.depths.CutAcrossBy(wider.kernel, wider.estimate.TableRow)
 }
 
-// choose returns the trial with the best picture, and whether a better one cuts across the folds of first.
-func choose(first *trial, wider []*trial) (best *trial, cut bool) {
-	best = first
+// choose returns the trial with the best picture, and whether a better one cuts across the folds of narrow.
+func (f *fitter) choose(narrow *trial, wider []*trial) (best *trial, cut bool) {
+	best = narrow
 	for i, t := range wider {
 		if !t.Beats(best.Picture) {
 			continue
 		}
-		if slices.ContainsFunc(wider[:i+1], func(t *trial) bool { return t.cutsAcross(first) }) {
+		if slices.ContainsFunc(wider[:i+1], func(t *trial) bool { return f.cutsAcross(t, narrow) }) {
 			return best, true
 		}
 		best = t
@@ -146,15 +164,15 @@ func mayHideFolds(narrow, wider *trial) bool {
 }
 
 // noteChoice says which N was taken, and why.
-func noteChoice(first, best *trial, cut bool) *notice.Notice {
+func noteChoice(narrow, best *trial, cut bool) *notice.Notice {
 	switch {
-	case best == first && cut:
+	case best == narrow && cut:
 		return notice.Notef(KeptFine, "N = %d was chosen, since a wider N gives no better picture until it cuts across the folds of the data.", FirstNeighbors)
-	case best == first:
-		return notice.Notef(NarrowestBest, "N = %d was chosen, since no wider N clearly raises its picture score of %.2f.", FirstNeighbors, first.Score)
-	case first.OnFewRows:
+	case best == narrow:
+		return notice.Notef(NarrowestBest, "N = %d was chosen, since no wider N clearly raises its picture score of %.2f.", FirstNeighbors, narrow.Score)
+	case narrow.OnFewRows:
 		return notice.Notef(WideScale, "N = %s of the rows was chosen, since at {neighbors %d} a small group takes a leading component.", words.Percent(best.share), FirstNeighbors)
 	}
 	return notice.Notef(WideScale, "N = %s of the rows was chosen, since it raises the picture score to %.2f, from %.2f at {neighbors %d}.",
-		words.Percent(best.share), best.Score, first.Score, FirstNeighbors)
+		words.Percent(best.share), best.Score, narrow.Score, FirstNeighbors)
 }

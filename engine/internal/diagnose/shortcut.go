@@ -5,7 +5,7 @@ package diagnose
 //
 // A narrow graph follows the shape, so the number of its edges between a row and one end of the shape
 // says how far along the row lies. A wider graph that keeps to the shape changes that depth by about
-// as much on every edge. One that cuts across also has edges that jump a whole turn. They are few, but
+// as much on all edges of a row. One that cuts across also has edges that jump a whole turn. They are few, but
 // a walk spreads with the square of its steps, so they can decide the map.
 
 import (
@@ -62,30 +62,38 @@ func hops(k *kernel.Kernel, start int32) []int32 {
 // CutAcrossBy reports whether a wider kernel short-circuits the shape. tableRow gives the input row
 // of each of the kernel's.
 func (d Depths) CutAcrossBy(k *kernel.Kernel, tableRow func(row int) int) bool {
+	if slices.Max(d) < jumpFactor*leastUsual { // In many dimensions no two rows are that many edges apart.
+		return false
+	}
 	depth := make([]int32, len(k.Degree))
 	for row, node := range k.Node {
 		depth[node] = d[tableRow(row)]
 	}
-	g, total := &k.Graph, 0.0
-	weights := make([]float64, slices.Max(d)+1) // of the edges, by their change of depth
-	for i, from := range depth {
+	g := &k.Graph
+	eachChange := func(i int, use func(j int32, change int32, weight float64)) {
 		for e := g.Start[i]; e < g.Start[i+1]; e++ {
-			if to := depth[g.Index[e]]; from != offShape && to != offShape {
-				weights[max(from-to, to-from)] += g.Weight[e]
-				total += g.Weight[e]
+			if j := g.Index[e]; depth[i] != offShape && depth[j] != offShape {
+				use(j, max(depth[i]-depth[j], depth[j]-depth[i]), g.Weight[e])
 			}
 		}
 	}
-	usual, below := 0, 0.0 // The usual change is the first above the median.
-	for ; below < total/2; usual++ {
-		below += weights[usual]
+	// Edges are shorter where rows are dense, so each node has its own usual change: the median of its edges.
+	usual, changes := make([]int32, len(depth)), []int32(nil)
+	for i := range depth {
+		changes = append(changes[:0], 0)
+		eachChange(i, func(_, change int32, _ float64) { changes = append(changes, change) })
+		slices.Sort(changes)
+		usual[i] = max(1+changes[len(changes)/2], leastUsual)
 	}
 	var spreading, byJumps float64
-	for change, weight := range weights {
-		spreading += weight * float64(change*change)
-		if change >= jumpFactor*max(usual, leastUsual) {
-			byJumps += weight * float64(change*change)
-		}
+	for i := range depth {
+		eachChange(i, func(j, change int32, weight float64) {
+			spread := weight * float64(change) * float64(change)
+			spreading += spread
+			if change >= jumpFactor*max(usual[i], usual[j]) {
+				byJumps += spread
+			}
+		})
 	}
 	return byJumps > shortcutShare*spreading
 }
