@@ -4,7 +4,7 @@ func floatKernelsOf(path Path) floatKernels {
 	if path == Portable {
 		return portableFloats
 	}
-	return floatAssembly{dotNEON, axpyNEON, rotateNEON, blendNEON, tileNEON, nil, stencilNEON, nil, forwardNEON, backwardNEON}.kernels()
+	return floatAssembly{dotNEON, axpyNEON, rotateNEON, blendNEON, tileNEON, 0, nil, stencilNEON, nil, forwardNEON, backwardNEON}.kernels()
 }
 
 //go:noescape

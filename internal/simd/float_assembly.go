@@ -14,8 +14,9 @@ type floatAssembly struct {
 	rotate func(c, s float64, x, y *float64, groups int)
 	blend  func(dst *float64, alpha float64, x *float64, beta float64, scale, y *float64, rows int)
 	tile   func(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, b *float64, bRow, depth, tiles int)
-	// wideTile takes WideTile columns, and may be nil.
-	wideTile func(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, b *float64, bRow, depth, tiles int)
+	// wideTile takes wideColumns, which divides WideTile. It may be nil.
+	wideColumns int
+	wideTile    func(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, b *float64, bRow, depth, tiles int)
 	// The coefficients are OfOwn, OfOther and OfSum. stencilPair may be nil.
 	stencil     func(start *int, index, ahead *int32, weight, scale *float64, rows int, coefficients [3]float64, operands [1][4]*float64)
 	stencilPair func(start *int, index, ahead *int32, weight, scale *float64, rows int, coefficients [3]float64, operands [2][4]*float64)
@@ -74,7 +75,9 @@ func (f floatAssembly) kernels() floatKernels {
 	kernels.wideTile = sideBySide(kernels.tiles)
 	if f.wideTile != nil {
 		kernels.wideTile = func(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, b []float64, bRow, depth, count int) {
-			f.wideTile(&c[0], cRow, alpha, &a[0], aRow, aStep, &b[0], bRow, depth, count)
+			for j := 0; j < WideTile; j += f.wideColumns {
+				f.wideTile(&c[j], cRow, alpha, &a[0], aRow, aStep, &b[j], bRow, depth, count)
+			}
 		}
 	}
 	if f.stencilPair == nil {

@@ -18,6 +18,9 @@ func blendAVX2(dst *float64, alpha float64, x *float64, beta float64, scale *flo
 func tileAVX2(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int, tiles int)
 
 //go:noescape
+func wideTileAVX2(c *float64, cRow int, alpha float64, a *float64, aRow int, aStep int, b *float64, bRow int, depth int, tiles int)
+
+//go:noescape
 func stencilAVX2(start *int, index *int32, ahead *int32, weight *float64, scale *float64, rows int, coefficients [3]float64, operands [1][4]*float64)
 
 //go:noescape

@@ -39,7 +39,7 @@ DATA shortOnes<>+60(SB)/4, $0x00010001
 GLOBL shortOnes<>(SB), RODATA|NOPTR, $64
 
 // func gapsAVX2(gaps *[16]float64, x []float64, scale []float64, low []float64, high []float64, limit float64) uint32
-// Requires: AVX, AVX2, SSE2
+// Requires: AVX
 TEXT ·gapsAVX2(SB), NOSPLIT, $0-116
 	MOVQ   x_base+8(FP), AX
 	MOVQ   scale_base+32(FP), CX
@@ -89,8 +89,7 @@ column:
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, 64(AX)
 	VMOVUPD      Y3, 96(AX)
-	MOVSD        limit+104(FP), X4
-	VBROADCASTSD X4, Y4
+	VBROADCASTSD limit+104(FP), Y4
 	VCMPPD       $0x02, Y4, Y0, Y0
 	VMOVMSKPD    Y0, AX
 	VCMPPD       $0x02, Y4, Y1, Y1
@@ -2401,7 +2400,7 @@ plain1End:
 	RET
 
 // func gapsAVX512(gaps *[16]float64, x []float64, scale []float64, low []float64, high []float64, limit float64) uint32
-// Requires: AVX, AVX512DQ, AVX512F, SSE2
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·gapsAVX512(SB), NOSPLIT, $0-116
 	MOVQ   x_base+8(FP), AX
 	MOVQ   scale_base+32(FP), CX
@@ -2435,8 +2434,7 @@ column:
 	MOVQ         gaps+0(FP), AX
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
-	MOVSD        limit+104(FP), X2
-	VBROADCASTSD X2, Z2
+	VBROADCASTSD limit+104(FP), Z2
 	VCMPPD       $0x02, Z2, Z0, K1
 	VCMPPD       $0x02, Z2, Z1, K2
 	KUNPCKBW     K1, K2, K1
@@ -7648,13 +7646,11 @@ row:
 	RET
 
 // func roundBytesAVX2(codes []uint32, x []float64, scale float64, inverse float64) (low float64, high float64, squares float64, error2 float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, FMA3, SSE2
 TEXT ·roundBytesAVX2(SB), NOSPLIT, $0-96
 	MOVQ         codes_base+0(FP), AX
-	MOVSD        scale+48(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVSD        inverse+56(FP), X1
-	VBROADCASTSD X1, Y1
+	VBROADCASTSD scale+48(FP), Y0
+	VBROADCASTSD inverse+56(FP), Y1
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
 	VXORPD       Y4, Y4, Y4
@@ -7698,13 +7694,11 @@ quad:
 	RET
 
 // func roundShortsAVX2(codes []uint32, x []float64, scale float64, inverse float64) (low float64, high float64, squares float64, error2 float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, FMA3, SSE2
 TEXT ·roundShortsAVX2(SB), NOSPLIT, $0-96
 	MOVQ         codes_base+0(FP), AX
-	MOVSD        scale+48(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVSD        inverse+56(FP), X1
-	VBROADCASTSD X1, Y1
+	VBROADCASTSD scale+48(FP), Y0
+	VBROADCASTSD inverse+56(FP), Y1
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
 	VXORPD       Y4, Y4, Y4

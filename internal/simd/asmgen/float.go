@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 
 	"github.com/mmcloughlin/avo/attr"
 	b "github.com/mmcloughlin/avo/build"
@@ -18,10 +19,8 @@ func init() {
 			unit.axpy()
 			unit.rotate()
 			unit.blend()
-			unit.tile("tile", 1)
-			if unit.lanes == 8 { // which has twice the registers
-				unit.tile("wideTile", 3)
-			}
+			unit.tile("tile", 8/unit.lanes)
+			unit.tile("wideTile", 3) // which fills three quarters of the registers with sums
 			unit.stencil("stencil", 1)
 			unit.stencil("stencilPair", 2)
 			unit.forward()
@@ -84,7 +83,11 @@ func (u floatUnit) broadcast(from operand.Op) reg.VecVirtual {
 }
 
 func (u floatUnit) scalar(name string) reg.VecVirtual {
-	return u.broadcast(b.Load(b.Param(name), b.XMM()))
+	parameter, err := b.Param(name).Resolve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	return u.broadcast(parameter.Addr)
 }
 
 func (floatUnit) word(name string) reg.Register { return b.Load(b.Param(name), b.GP64()) }
@@ -205,12 +208,12 @@ func (u floatUnit) blend() {
 	u.end()
 }
 
-// tile adds alpha·A·B to a stack of 8 × 8 tiles, or to so many such stacks side by side.
-func (u floatUnit) tile(name string, side int) {
+// tile adds alpha·A·B to a stack of tiles that have 8 rows, and are so many registers across.
+func (u floatUnit) tile(name string, across int) {
 	u.begin(name, "func(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, b *float64, bRow, depth, tiles int)")
-	rows, across := u.lanes, side*8/u.lanes // of one pass
+	rows := u.lanes // of one pass
 	c, cRow, a, aRow, aStep, bRow := u.word("c"), u.stride("cRow"), u.word("a"), u.stride("aRow"), u.stride("aStep"), u.stride("bRow")
-	alpha, threeRows, passes := u.scalar("alpha"), b.GP64(), u.word("tiles")
+	threeRows, passes := b.GP64(), u.word("tiles")
 	b.LEAQ(operand.Mem{Base: aRow, Index: aRow, Scale: 2}, threeRows)
 	b.IMUL3Q(operand.U8(8/rows), passes, passes)
 	ahead := u.word("a")
@@ -242,6 +245,7 @@ func (u floatUnit) tile(name string, side int) {
 			}
 			b.ADDQ(bRow, right)
 		})
+		alpha := u.scalar("alpha")
 		for i := range rows {
 			for j, sum := range sums[i*across : (i+1)*across] {
 				b.VFMADD213PD(u.at(c, j), alpha, sum)
