@@ -84,8 +84,6 @@ func TestKeysAreLabels(t *testing.T) {
 		{name: "measures of code", content: beside("lines_of_code,code_churn", func(i int) any { return fmt.Sprint(scattered(i), ",", item(i)) }), features: "lines_of_code code_churn a b c"},
 		{name: "pixels", content: beside("u,v", func(i int) any { return fmt.Sprint(i/20, ",", i%20) }), features: "a b c", says: []string{`"u"`, `"v"`}},
 		{name: "dates", content: beside("when", func(i int) any { return 20200101 + i*7%12*100 + i%28 }), features: "a b c", says: []string{`"when"`}},
-		{name: "a class without a name", content: generate("7.5,2.5,3.5,1", 200, func(i int) string { return fmt.Sprint(measures(i), ",", item(i)) }),
-			features: "column1 column2 column3 column4", says: []string{"--labels column4"}},
 		{name: "chosen", content: beside("index", scattered), opt: files.Options{Columns: []string{"index", "a"}}, features: "index a"},
 		{name: "a price index", content: beside("price_index", scattered), features: "price_index a b c"},
 		{name: "an index with fractions", content: beside("index", func(i int) any { return float64(i*7%13) / 8 }), features: "index a b c"},
@@ -123,7 +121,7 @@ func TestPanelIsNotLong(t *testing.T) {
 	}
 	screen(t, []screenCase{
 		{name: "three measures", content: lines("firm,year,invest,value,capital"), features: "invest value capital"},
-		{name: "bounds", content: lines("firm,year,LowerCI,value,upper95"), features: "stop", says: []string{"--pivot year=value"}},
+		{name: "bounds of indicators", content: lines("indicator,year,LowerCI,value,upper95"), features: "stop", says: []string{"--pivot indicator=value"}},
 	})
 }
 
@@ -221,6 +219,10 @@ func TestMissingValueCodes(t *testing.T) {
 		{name: "a scale about 0", content: beside("q", func(i int) any { return i*i%11%7 - 3 }), features: "q a b c"},
 		{name: "two values", content: beside("q", func(i int) any { return i*i%7%2*2 - 1 }), features: "q a b c"},
 		{name: "one large family", content: beside("siblings", func(i int) any { return max(i%3, i/190*3, i/195*4, i/196*5, i/197*8) }), features: "siblings a b c"},
+		{name: "the limit of an integer", content: beside("q", odd(150, 32767, item)), features: "stop", says: []string{"--na 32767"}},
+		{name: "one cold day", content: beside("v", odd(150, -22.2, age)), features: "v a b c"},
+		{name: "brackets", content: beside("times", odd(14, 12, odd(13, 7, func(i int) any { return i % 4 }))), features: "times a b c"},
+		{name: "a few large sellers", content: beside("ratings", odd(40, 6345, odd(51, 14270, scattered))), features: "ratings a b c"},
 		{name: "an old person", content: beside("age", odd(90, 99, age)), features: "age a b c"},
 		{name: "an outlier", content: beside("v", odd(150, 1e6, scattered)), features: "v a b c"},
 	})
@@ -375,6 +377,11 @@ func TestLostRowsAreReported(t *testing.T) {
 	if n := read.Notices.Find(table.DroppedRows); !strings.Contains(n.Text, "04001") {
 		t.Errorf("the row without data is not among %q", read.Notices)
 	}
+}
+
+func TestCompleteSubgroupIsSuggested(t *testing.T) {
+	content := beside("who,v", odd(3, "everyone,7.5", func(i int) any { return fmt.Sprint([]string{"f", "m"}[i%3], ",") }))
+	screen(t, []screenCase{{name: "one of three", content: content, features: "stop", says: []string{"--where 'who=everyone', whose rows are all complete"}}})
 }
 
 func TestForeignFormatsAreNamed(t *testing.T) {

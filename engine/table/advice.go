@@ -1,16 +1,45 @@
 package table
 
-// This file writes the options that findings suggest, so that a shell takes them as they are.
+// This file writes parts of messages: the names of rows, and the options that findings suggest, so that
+// a shell takes them as they are.
 
 import (
 	"encoding/csv"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/diffmap/diffmap/engine/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
+
+// Limits that keep a message short.
+const (
+	namedItems    = 5  // of the columns or keys that it is about
+	namedExamples = 3  // of rows, and of items that only illustrate it
+	namingWidth   = 48 // characters for the name of a row or a question
+)
+
+// listRows names the first rows by place and by their words, but for those that all rows share.
+func (d *draft) listRows(rows []int) string {
+	names := make([]string, len(rows))
+	for k, i := range rows[:min(len(rows), namedExamples)] {
+		var text string
+		for _, c := range d.cells.Columns {
+			if c.Text != nil && !number.IsMissing(c.Text[i]) && len(text) <= utf8.UTFMax*namingWidth && !vec.Constant(c.Text) {
+				text += " " + c.Text[i]
+			}
+		}
+		if names[k] = d.cells.Place(i); text != "" {
+			names[k] += fmt.Sprintf(" %q", words.Shorten(strings.Join(strings.Fields(text), " "), namingWidth))
+		}
+	}
+	return words.List(names, namedExamples)
+}
 
 // listArgument writes the value of an option that takes a list, which is a line of CSV.
 func listArgument(items []string) string {
@@ -24,7 +53,7 @@ const longestName = 24
 
 // columnArgument names column j, by its position if its name is long or would be taken for a pattern.
 func (d *draft) columnArgument(j int) string {
-	name := d.asked.names[j]
+	name := d.names[j]
 	if len(name) > longestName || strings.ContainsAny(name, `'"<=>,*?`) || strings.ContainsFunc(name, unicode.IsControl) {
 		return strconv.Itoa(j + 1)
 	}

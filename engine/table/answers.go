@@ -23,20 +23,16 @@ func (d *draft) answer(i, j int) string {
 		!slices.ContainsFunc(d.opt.Levels, func(scale []string) bool { return liesOn(scale, text) }) {
 		return ""
 	}
-	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") { // Each format has its own spelling.
-		return d.asFitted(strings.ToLower(text), j)
+	if !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
+		return text
 	}
-	return text
-}
-
-// asFitted returns a word of column j in the case that it had in the fit, if there was one.
-func (d *draft) asFitted(word string, j int) string {
+	// Each format has its own spelling of these two. They get that of the fit, or else lower case.
 	if fit := d.opt.Like; fit != nil {
-		if known := fit.Words[d.asked.names[j]]; liesOn(known, word) {
-			return known[int(levelOf(known, word))-1]
+		if known := filter(fit.Words[d.names[j]], func(word string) bool { return strings.EqualFold(word, text) }); known != nil {
+			return known[0]
 		}
 	}
-	return word
+	return strings.ToLower(text)
 }
 
 func liesOn(scale []string, word string) bool { return !math.IsNaN(levelOf(scale, word)) }
@@ -71,7 +67,7 @@ func placeOnScale(answers []string, scales [][]string, moreThan int) (best []str
 // words, and NaN for a word off it. It returns nil unless that scale holds several, and over half.
 func (l Label) OnScale(scales [][]string) []float64 {
 	different, spread := distinctTexts(l.Text)
-	answers := len(slices.DeleteFunc(slices.Clone(different), func(text string) bool { return text == "" }))
+	answers := len(filter(different, func(text string) bool { return text != "" }))
 	_, levels := placeOnScale(different, scales, max(1, answers/2))
 	return spread(levels)
 }
@@ -117,7 +113,7 @@ func (d *draft) vocabularyOf(j, most int) vocabulary {
 // takeAnswers numbers the words of column j if the options make a feature of them, and reports whether they do.
 // Wanted says whether Columns allows it.
 func (d *draft) takeAnswers(j int, wanted bool) bool {
-	g, asked := d.cells, d.asked.columns[j]
+	g, asked := d.cells, d.asked[j]
 	var v vocabulary
 	switch {
 	case asked.hadWords, asked.category && (d.hasAnswers(j) || d.holdsCodes(j)):
@@ -155,7 +151,7 @@ func (d *draft) hasAnswers(j int) bool {
 // the column would silently be lost, so the others are recorded for checkScales.
 func (d *draft) fitsScale(j int, v vocabulary) bool {
 	scale, _ := placeOnScale(v.words, d.opt.Levels, 0)
-	strays := slices.DeleteFunc(slices.Clone(v.words), func(word string) bool { return liesOn(scale, word) })
+	strays := filter(v.words, func(word string) bool { return !liesOn(scale, word) })
 	strayCells := 0
 	for _, word := range strays {
 		strayCells += v.cells[word]
@@ -171,8 +167,8 @@ func (d *draft) fitsScale(j int, v vocabulary) bool {
 func (d *draft) warnOfRefusals() error {
 	var refusals []string
 	for _, j := range d.features {
-		if !d.asked.columns[j].category && d.opt.Like == nil {
-			refusals = appendNew(refusals, slices.DeleteFunc(slices.Clone(d.words[j]), func(word string) bool { return !noOpinion.MatchString(word) })...)
+		if !d.asked[j].category {
+			refusals = appendNew(refusals, filter(d.words[j], noOpinion.MatchString)...)
 		}
 	}
 	if refusals != nil {
@@ -194,15 +190,5 @@ func (d *draft) checkScales() error {
 	remedy := notice.Phrasef("{na %s}", missingArgument(strays)) + d.thenFill(true)
 	d.remedies = append(d.remedies, remedy)
 	return notice.Refusef(Answers, "most answers in %s lie on a scale of {levels}, but not %s: add them to it, or give %s if they are no answers, or {labels %s}",
-		words.Quoted(d.names(columns), namedExamples), words.Quoted(strays, mostAnswers), remedy, d.columnsArgument(columns)).About(nil, d.names(columns))
-}
-
-// appendNew appends those items that list does not have yet.
-func appendNew(list []string, items ...string) []string {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
+		words.Quoted(d.namesOf(columns), namedExamples), words.Quoted(strays, mostAnswers), remedy, d.columnsArgument(columns)).About(nil, d.namesOf(columns))
 }

@@ -7,8 +7,6 @@ package table
 // Screening acts alone only where a column's name and values agree, and then says so in a note. Where
 // values are ambiguous and would change the map, it refuses, and names the option for each reading.
 // Every other column of numbers stays a feature. Totals get a warning.
-//
-// A hole, as in package grid, is a cell without a number: it is empty, marked as missing, or a word.
 
 import (
 	"cmp"
@@ -16,65 +14,48 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/number"
-	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/internal/words"
 )
 
 // steps make a table, in this order. An error ends the work. A refusal that a step adds to the
 // draft's notices does not, so that the user gets all such findings in one message.
-var steps = []func(*draft) error{
-	(*draft).assignRoles,
-	(*draft).checkScales,
-	(*draft).warnOfRefusals,
-	(*draft).findKeys,
-	(*draft).findMargins,
-	(*draft).checkAnswers,
-	(*draft).checkFeatures,
-	(*draft).clearDeclared,
-	(*draft).skipRowsWithoutData,
-	(*draft).applyTests,
-	(*draft).skipEmptyColumns,
-	(*draft).checkMatches,
-	(*draft).checkLong,
-	(*draft).checkWords,
-	(*draft).checkSymbols,
-	(*draft).checkCodes,
-	(*draft).noteClass,
-	(*draft).limitMissing,
-	(*draft).handleMissing,
-	(*draft).checkTotals,
-	(*draft).checkSquare,
+var steps = []struct {
+	run   func(*draft) error
+	scope scope
+}{
+	{(*draft).assignRoles, allInputs},
+	{(*draft).checkScales, allInputs},
+	{(*draft).warnOfRefusals, fitTables},
+	{(*draft).findKeys, fitTables},
+	{(*draft).findMargins, fitTables},
+	{(*draft).checkAnswers, fitTables},
+	{(*draft).checkFeatures, allInputs},
+	{(*draft).clearDeclared, allInputs},
+	{(*draft).skipRowsWithoutData, tables},
+	{(*draft).applyTests, allInputs},
+	{(*draft).skipEmptyColumns, allInputs},
+	{(*draft).checkMatches, allInputs},
+	{(*draft).checkLong, fitTables},
+	{(*draft).checkWords, allInputs},
+	{(*draft).checkSymbols, allInputs},
+	{(*draft).checkCodes, tables},
+	{(*draft).limitMissing, allInputs},
+	{(*draft).handleMissing, allInputs},
+	{(*draft).checkTotals, tables},
+	{(*draft).checkSquare, allInputs},
 }
 
-// A draft is a grid with the decisions that have been made about it.
-type draft struct {
-	ctx     context.Context
-	cells   *grid.Grid
-	opt     Options
-	asked   *requests
-	matches []match // one for each joined table
+// A scope says to which inputs a step applies.
+type scope int
 
-	declarations []declaration // Options.NA, parsed
-
-	features []int            // columns, in the table's order
-	isLabel  []bool           // by column; a feature can be one too
-	reasons  []string         // by column: why it has its role
-	words    [][]string       // by column: the answers that its numbers stand for, or nil
-	offScale map[int][]string // by column: the few words that keep it off a scale
-
-	numberless []bool // by row: whether it has no number at all, as a footnote, in a table where most have
-	out        []bool // by row: whether it has been left out
-	kept       []int  // the other rows
-
-	notices     notice.List     // refusals too
-	remedies    []notice.Phrase // the options for the likeliest reading of each finding
-	likelyPivot string          // Options.Pivot for a table that was found to be long
-}
+const (
+	allInputs scope = iota
+	tables          // not to arrays, whose numbers are taken as they are
+	fitTables       // nor to new rows, whose features the fit has settled
+)
 
 // Build is the second half of files.Read, which programs call instead, or [Screen] for a table in memory.
 func Build(ctx context.Context, in grid.Input, opt Options) (*Table, error) {
@@ -90,94 +71,55 @@ func Build(ctx context.Context, in grid.Input, opt Options) (*Table, error) {
 
 // decide runs the steps. The refusal of one that cannot go on is among the draft's notices too.
 func decide(ctx context.Context, in grid.Input, opt Options) (*draft, error) {
-	g, others, err := decode(in, opt)
-	if err != nil {
-		return nil, err
-	}
-	d, err := reshape(ctx, g, others, in.Codebook, opt)
-	if err != nil {
-		return nil, err
-	}
-	for _, step := range steps {
-		err := cmp.Or(step(d), ctx.Err())
+	d, err := load(ctx, in, opt)
+	for k := 0; k < len(steps) && err == nil; k++ {
+		if scope := steps[k].scope; scope >= tables && d.cells.Array || scope == fitTables && opt.features() != nil {
+			continue
+		}
+		err = cmp.Or(steps[k].run(d), ctx.Err())
 		if finding, ok := errors.AsType[*notice.Notice](err); ok {
 			d.add(finding)
-			break
-		}
-		if err != nil {
-			return nil, err
+			return d, nil
 		}
 	}
-	return d, nil
+	return d, err
 }
 
-// decode reads the cells of an input. The joined tables come first: they are usually small, so a mistake
-// in them is found at once.
-func decode(in grid.Input, opt Options) (g *grid.Grid, others []joined, err error) {
+// load decodes an input, and then transposes, pivots, joins and describes its cells. The joined tables
+// are decoded first: they are usually small, so a mistake in them is found at once.
+func load(ctx context.Context, in grid.Input, opt Options) (*draft, error) {
 	var keys []string
+	var joins []*joined
 	for _, other := range in.Joins {
 		here, there := keyNames(other.On)
-		cells, err := other.Cells(wishes(opt, there, true))
+		cells, err := other.Cells(wishes(ctx, opt, there, true))
 		if err != nil {
-			return nil, nil, err
-		}
-		keys, others = append(keys, here...), append(others, joined{cells, other.Name, other.On})
-	}
-	g, err = in.Cells(wishes(opt, keys, false))
-	return g, others, err
-}
-
-// reshape transposes, pivots, joins and describes the cells, and starts a draft of the result.
-func reshape(ctx context.Context, g *grid.Grid, others []joined, book *grid.Codebook, opt Options) (d *draft, err error) {
-	if g.Rows == 0 {
-		return nil, grid.ErrNoNumbers
-	}
-	if opt.Transpose {
-		if g, err = transpose(ctx, g, opt.Threads); err != nil {
 			return nil, err
 		}
+		keys, joins = append(keys, here...), append(joins, &joined{cells: cells, name: other.Name, on: other.On})
 	}
-	var removed []string
-	if opt.Pivot != "" {
-		removed = g.Names()
-		if g, opt.Where, err = pivot(ctx, g, opt); err != nil {
-			return nil, err
-		}
+	g, err := in.Cells(wishes(ctx, opt, keys, false))
+	if err == nil && g.Rows == 0 {
+		err = grid.ErrNoNumbers
 	}
-	matches := make([]match, len(others))
-	for k, other := range others {
-		if matches[k], err = join(ctx, g, other, opt.Threads); err != nil {
-			return nil, err
-		}
+	if err == nil && opt.Transpose {
+		g, err = transpose(ctx, g, opt.Threads)
 	}
-	if book != nil {
-		if err := (*codebook)(book).describe(g); err != nil {
-			return nil, err
-		}
+	if err == nil && opt.Pivot != "" {
+		g, opt, err = pivot(ctx, g, opt)
 	}
-	if d, err = newDraft(ctx, g, opt, removed...); err != nil {
-		return nil, err
+	for k := 0; k < len(joins) && err == nil; k++ {
+		err = joins[k].addTo(ctx, g, opt.Threads)
 	}
-	d.matches = matches
-	return d, nil
-}
-
-// newDraft returns a draft that keeps all rows. Removed are the columns that a pivot has taken away.
-func newDraft(ctx context.Context, g *grid.Grid, opt Options, removed ...string) (*draft, error) {
-	opt = opt.withDefaults(g)
-	asked, err := resolve(g, opt, removed)
+	if err == nil && in.Codebook != nil {
+		err = (*codebook)(in.Codebook).describe(g)
+	}
 	if err != nil {
 		return nil, err
 	}
-	width := len(g.Columns)
-	d := &draft{
-		ctx: ctx, cells: g, opt: opt, asked: asked, notices: g.Notices,
-		features: asked.features, isLabel: make([]bool, width), reasons: make([]string, width),
-		words: make([][]string, width), offScale: map[int][]string{},
-		out: make([]bool, g.Rows), kept: vec.Sequence[int](0, g.Rows),
-	}
-	d.declarations = parseDeclarations(asked.names, opt.NA)
-	return d, nil
+	d, err := newDraft(ctx, g, opt)
+	d.joins = joins
+	return d, err
 }
 
 // refusal returns all refusals among the notices as one error, or nil if there is none. The warnings
@@ -197,30 +139,28 @@ func refusal(notices notice.List) error {
 	return errors.Join(findings...)
 }
 
-// table mergesLines what is left.
+// table gathers the rows and columns that are left.
 func (d *draft) table() (*Table, error) {
 	g := d.cells
 	t := &Table{
-		NA: d.savedDeclarations(), MaxMissing: d.opt.MaxMissing, DropRows: d.opt.Missing == dropRows,
+		NA: d.savedNA, MaxMissing: d.opt.MaxMissing, DropRows: d.opt.Missing == dropRows,
 		Levels: d.opt.Levels, Descriptions: d.descriptions(),
 	}
 	t.SetNotices(d.notices)
 	if d.opt.Missing == fillMean || d.opt.Missing == fillZero {
 		t.Fill = d.opt.Missing
 	}
-	for j := range g.Columns {
-		if d.isLabel[j] {
-			t.Labels = append(t.Labels, d.label(j))
-		}
-		if !g.Named && len(d.features) < len(g.Columns) {
-			t.Used = append(t.Used, isAmong(d.features, j))
-		}
+	for _, j := range d.labels() {
+		t.Labels = append(t.Labels, d.label(j))
+	}
+	if !g.Named && len(d.features) < len(g.Columns) {
+		t.Used = marked(len(g.Columns), d.features)
 	}
 	if len(d.kept) < g.Rows {
 		t.Places = d.kept
 	}
 	if g.Named || !g.Array {
-		t.Names, t.Header = d.names(d.features), d.asked.names
+		t.Names, t.Header = d.namesOf(d.features), d.names
 		if !g.Named && d.opt.features() != nil {
 			t.Names = slices.Clone(d.opt.features())
 		}
@@ -231,8 +171,7 @@ func (d *draft) table() (*Table, error) {
 		}
 	}
 	var err error
-	t.Matrix, err = g.Gather(d.ctx, d.kept, d.features, d.opt.Threads)
-	if err != nil {
+	if t.Matrix, err = g.Gather(d.ctx, d.kept, d.features, d.opt.Threads); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -245,12 +184,6 @@ func (d *draft) descriptions() (byName map[string]string) {
 		}
 	}
 	return byName
-}
-
-// isAmong reports whether an ascending list has i.
-func isAmong(ascending []int, i int) bool {
-	_, found := slices.BinarySearch(ascending, i)
-	return found
 }
 
 // with sets an entry of a map that may be nil.
@@ -272,47 +205,4 @@ func (d *draft) label(j int) Label {
 		label.Values = g.Values(d.kept, j)
 	}
 	return label
-}
-
-func (d *draft) add(n *notice.Notice) { d.notices = append(d.notices, n) }
-
-// advise adds a finding, and the option for its likeliest reading.
-func (d *draft) advise(remedy notice.Phrase, finding *notice.Notice) {
-	d.remedies = append(d.remedies, remedy)
-	d.add(finding)
-}
-
-// labels returns the columns that are labels.
-func (d *draft) labels() []int {
-	return vec.Where[int](len(d.isLabel), func(j int) bool { return d.isLabel[j] })
-}
-
-func (d *draft) names(columns []int) []string { return vec.Pick(d.asked.names, columns) }
-
-// Limits that keep a message short.
-const (
-	namedItems    = 5 // of the columns or keys that it is about
-	namedExamples = 3 // of those that only illustrate it
-	namedRows     = 3
-	// It names each row by up to namingWords words in namingWidth characters.
-	namingWords = 8
-	namingWidth = 48
-)
-
-// listRows names the first rows by place and by their first words, but for those that all rows share.
-func (d *draft) listRows(rows []int) string {
-	names := make([]string, len(rows))
-	for k, i := range rows[:min(len(rows), namedRows)] {
-		var parts []string
-		for _, c := range d.cells.Columns {
-			if c.Text != nil && !number.IsMissing(c.Text[i]) && len(parts) < namingWords && !vec.Constant(c.Text) {
-				parts = append(parts, strings.Fields(c.Text[i])...)
-			}
-		}
-		names[k] = d.cells.Place(i)
-		if parts != nil {
-			names[k] += fmt.Sprintf(" %q", words.Shorten(strings.Join(parts, " "), namingWidth))
-		}
-	}
-	return words.List(names, namedRows)
 }

@@ -61,12 +61,9 @@ func (book *codebook) entry(i int, columns []int) string {
 // findCodes returns the column of the codebook that holds most of the names, and for the position of
 // each such name its first row there. An exact match goes before one in another case.
 func (book *codebook) findCodes(names []string) (code int, described map[int]int) {
-	position := map[string]int{}
+	position, lowerCase := positions(names), map[string]int{}
 	for j, name := range names {
-		position[strings.ToLower(name)] = j
-	}
-	for j, name := range names {
-		position[name] = j
+		lowerCase[strings.ToLower(name)] = j
 	}
 	for column := range book.Cells.Columns {
 		rows := map[int]int{}
@@ -74,7 +71,7 @@ func (book *codebook) findCodes(names []string) (code int, described map[int]int
 			cell := strings.TrimSpace(book.Cells.Text(i, column))
 			if j, found := position[cell]; found {
 				rows[j] = i
-			} else if j, found := position[strings.ToLower(cell)]; found {
+			} else if j, found := lowerCase[strings.ToLower(cell)]; found {
 				rows[j] = i
 			}
 		}

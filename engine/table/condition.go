@@ -109,10 +109,10 @@ func (c comparison) order(texts []string, scales [][]string) (places []float64, 
 	}
 	different, spread := distinctTexts(texts)
 	if math.IsNaN(c.number) {
-		scales = slices.DeleteFunc(slices.Clone(scales), func(scale []string) bool { return !liesOn(scale, c.text) })
+		scales = filter(scales, func(scale []string) bool { return liesOn(scale, c.text) })
 	}
 	// In a column of numbers, a stray word makes no scale.
-	numbers := slices.DeleteFunc(slices.Clone(different), func(text string) bool { return math.IsNaN(number.ParseOrNaN(text, number.Point)) })
+	numbers := filter(different, func(text string) bool { return !math.IsNaN(number.ParseOrNaN(text, number.Point)) })
 	if scale, levels := placeOnScale(different, scales, len(numbers)); scale != nil {
 		if liesOn(scale, c.text) {
 			return spread(levels), levelOf(scale, c.text)
@@ -191,11 +191,5 @@ func (t *Table) Where(conditions ...string) ([]int, error) {
 			fails[i] = fails[i] || !meets
 		}
 	}
-	var rows []int
-	for i, failed := range fails {
-		if !failed {
-			rows = append(rows, i)
-		}
-	}
-	return rows, nil
+	return filter(vec.Sequence[int](0, count), func(i int) bool { return !fails[i] }), nil
 }

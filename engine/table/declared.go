@@ -16,37 +16,44 @@ import (
 // noCodes, among the values of Options.NA, says that what looks like a code is a real value.
 const noCodes = "none"
 
-// A declaration makes a value missing.
+// A declaration makes a value, in lower case, missing in a column.
 type declaration struct {
-	value   string
-	columns []int // ascending; nil means all
+	value  string
+	column int // or everyColumn
 }
 
-func (m declaration) covers(j int) bool {
-	return m.columns == nil || isAmong(m.columns, j)
-}
+const everyColumn = -1
 
 // parseDeclarations reads VALUE and COLS=VALUE. Text before an equals sign that names no column is
 // part of the value.
-func parseDeclarations(names, values []string) []declaration {
-	var all []declaration
-	for _, text := range values {
-		m := declaration{value: plainText(text)}
-		if pattern, value, scoped := strings.Cut(text, "="); scoped && pattern != "" {
-			if columns, err := Match(names, []string{pattern}); err == nil {
-				m = declaration{plainText(value), slices.Sorted(slices.Values(columns))}
+func (d *draft) parseDeclarations() {
+	for _, text := range d.opt.NA {
+		pattern, value, scoped := strings.Cut(text, "=")
+		if !scoped || expand(d.names, pattern) == nil {
+			d.savedNA = append(d.savedNA, text)
+			if text != noCodes {
+				d.declared[declaration{strings.ToLower(plainText(text)), everyColumn}] = true
 			}
+			continue
 		}
-		if text != noCodes {
-			all = append(all, m)
+		for _, j := range expand(d.names, pattern) {
+			name := d.names[j]
+			if strings.Contains(name, "=") { // It would be cut there.
+				name = strconv.Itoa(j + 1)
+			}
+			d.savedNA = append(d.savedNA, name+"="+value)
+			d.declared[declaration{strings.ToLower(plainText(value)), j}] = true
 		}
 	}
-	return all
 }
 
 // isDeclared reports whether text is declared missing in column j.
 func (d *draft) isDeclared(text string, j int) bool {
-	return slices.ContainsFunc(d.declarations, func(m declaration) bool { return m.covers(j) && strings.EqualFold(m.value, plainText(text)) })
+	if len(d.declared) == 0 {
+		return false
+	}
+	text = strings.ToLower(plainText(text))
+	return d.declared[declaration{text, everyColumn}] || d.declared[declaration{text, j}]
 }
 
 // plainText returns a cell as a user would type it: without blanks around it, and with a space for each
@@ -60,22 +67,16 @@ func plainText(cell string) string {
 	}, cell))
 }
 
-// isWord reports whether a hole holds text that does not stand for a missing number.
-func (d *draft) isWord(i int32, j int) bool {
-	c := &d.cells.Columns[j]
-	return d.words[j] == nil && c.IsWord(i) && !d.isDeclared(c.Text[i], j)
-}
-
 // clearDeclared empties the cells of features whose numbers are declared missing. Labels stay as
 // they came, since row 99 may well have the key 99.
 func (d *draft) clearDeclared() error {
 	var values, taken []string
 	var columns []int
 	cells := 0
-	for _, m := range d.declarations {
+	for m := range d.declared {
 		values = appendNew(values, m.value)
 	}
-	for _, text := range values {
+	for _, text := range slices.Sorted(slices.Values(values)) {
 		value, isNumber := number.Parse(text, number.Point)
 		if !isNumber {
 			value, isNumber = number.Parse(text, number.Comma)
@@ -99,29 +100,8 @@ func (d *draft) clearDeclared() error {
 		}
 	}
 	if cells > 0 {
-		names := d.names(slices.Compact(slices.Sorted(slices.Values(columns))))
+		names := d.namesOf(slices.Compact(slices.Sorted(slices.Values(columns))))
 		d.add(notice.Notef(MissingCodes, "Took %s as missing in %s of %s.", words.List(taken, namedItems), words.Count(cells, "cell"), words.Quoted(names, namedExamples)).About(nil, names))
 	}
 	return nil
-}
-
-// savedDeclarations returns the values of NA with their columns by name, so that they hold for
-// new rows whose columns stand elsewhere.
-func (d *draft) savedDeclarations() (values []string) {
-	if slices.Contains(d.opt.NA, noCodes) {
-		values = append(values, noCodes)
-	}
-	for _, m := range d.declarations {
-		if m.columns == nil {
-			values = append(values, m.value)
-		}
-		for _, j := range m.columns {
-			name := d.asked.names[j]
-			if strings.Contains(name, "=") { // It would be cut there.
-				name = strconv.Itoa(j + 1)
-			}
-			values = append(values, name+"="+m.value)
-		}
-	}
-	return values
 }

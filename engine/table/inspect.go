@@ -52,14 +52,13 @@ func Inspect(ctx context.Context, in grid.Input, opt Options) (*Inspection, erro
 		return nil, err
 	}
 	report := &Inspection{Rows: len(d.kept), Features: len(d.features), Findings: d.notices, Advice: d.remedies}
-	features := slices.Sorted(slices.Values(d.features))
-	columns := d.cells.Columns
-	for d.isPadding(len(columns)-1) && d.reasons[len(columns)-1] == reasonEmpty && len(columns) > 1 {
-		columns = columns[:len(columns)-1]
-	}
-	for j, c := range columns {
+	isFeature := marked(len(d.names), d.features)
+	for j, c := range d.cells.Columns {
+		if d.reasons[j] == reasonPadding {
+			break
+		}
 		column := ColumnReport{Position: j + 1, Name: c.Name, Description: c.Description, Role: UnusedRole, Reason: d.reasons[j]}
-		if isAmong(features, j) {
+		if isFeature[j] {
 			column.Role = FeatureRole
 		} else if d.isLabel[j] {
 			column.Role = LabelRole

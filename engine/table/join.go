@@ -17,15 +17,12 @@ import (
 
 // A joined table is a grid.Join that has been decoded.
 type joined struct {
-	Cells    *grid.Grid
-	Name, On string
-}
+	cells    *grid.Grid
+	name, on string
 
-// A match says how the rows of a joined table were found.
-type match struct {
-	name string
-	keys []int   // the columns of the main table
-	from []int32 // for each of its rows, that of the joined table, or -1
+	keys  []int   // the columns of the main table that hold the key
+	from  []int32 // for each row of the main table, that of this one, or -1
+	added []int   // the columns that the main table has got
 }
 
 // keyNames returns the columns that On names in the main table, and in the joined one.
@@ -41,43 +38,40 @@ func keyNames(on string) (here, there []string) {
 	return here, there
 }
 
-// join adds the other table's columns, but for its key, to g. Every row of g stays, and several may
-// have the same key.
-func join(ctx context.Context, g *grid.Grid, other joined, threads int) (match, error) {
-	m := match{name: other.Name}
-	if other.On == "" {
-		shared := slices.DeleteFunc(other.Cells.Names(), func(name string) bool { return named(g.Names(), name) == nil })
-		if len(shared) == 0 {
-			return m, notice.Refusef(Unmatched, "{join} needs {on KEY=OTHER}, the names of the key here and in %s", other.Name)
+// addTo adds the table's columns, but for its key, to g. Every row of g stays, and several may have the same key.
+func (other *joined) addTo(ctx context.Context, g *grid.Grid, threads int) error {
+	if other.on == "" {
+		if shared := filter(other.cells.Names(), func(name string) bool { return named(g.Names(), name) != nil }); shared != nil {
+			return notice.Refusef(Unmatched, "{join} needs the key, such as {on %s}", words.ShellWord(shared[0]))
 		}
-		return m, notice.Refusef(Unmatched, "{join} needs the key, such as {on %s}", words.ShellWord(shared[0]))
+		return notice.Refusef(Unmatched, "{join} needs {on KEY=OTHER}, the names of the key here and in %s", other.name)
 	}
-	names, otherNames := keyNames(other.On)
+	names, otherNames := keyNames(other.on)
 	var otherKeys []int
 	for k := range names {
-		j, err := matchOne(g.Names(), names[k])
+		here, err := matchOne(g.Names(), names[k])
 		if err != nil {
-			return m, notice.Refusef(BadColumn, "{on}: %w", err)
+			return notice.Refusef(BadColumn, "{on}: %w", err)
 		}
-		m.keys = append(m.keys, j)
-		if j, err = matchOne(other.Cells.Names(), otherNames[k]); err != nil {
-			return m, notice.Refusef(BadColumn, "{on}: in %s, %w; if the key has another name there, give {on KEY=OTHER}", other.Name, err)
+		there, err := matchOne(other.cells.Names(), otherNames[k])
+		if err != nil {
+			return notice.Refusef(BadColumn, "{on}: in %s, %w; if the key has another name there, give {on KEY=OTHER}", other.name, err)
 		}
-		otherKeys = append(otherKeys, j)
+		other.keys, otherKeys = append(other.keys, here), append(otherKeys, there)
+		g.Columns[here].Identifier = true
 	}
-	keys, offered := keysOf(g, m.keys), keysOf(other.Cells, otherKeys)
-	var err error
-	if m.from, err = matchKeys(keys, offered, other); err != nil {
-		return m, err
+	unused, err := other.matchKeys(keysOf(g, other.keys), keysOf(other.cells, otherKeys))
+	if err != nil {
+		return err
 	}
-	for _, n := range other.Cells.Notices {
-		g.Notices = append(g.Notices, notice.Notef(n.Code, "In %s: %s", other.Name, n.Phrase))
+	for _, n := range other.cells.Notices {
+		g.Notices = append(g.Notices, notice.Notef(n.Code, "In %s: %s", other.name, n.Phrase))
 	}
-	noteUnused(g, other.Name, offered, m.from)
-	for _, j := range m.keys {
-		g.Columns[j].Identifier = true
+	if unused != nil {
+		g.Notices = append(g.Notices, notice.Notef(Unmatched, "Did not use %s of %s, whose keys no row here has: %s.",
+			words.Count(len(unused), "row"), other.name, words.Quoted(unused, namedExamples)))
 	}
-	return m, addColumns(ctx, g, other, otherKeys, m.from, threads)
+	return other.addColumns(ctx, g, otherKeys, threads)
 }
 
 // keySeparator joins the cells of a key of several columns.
@@ -98,66 +92,44 @@ func keysOf(g *grid.Grid, columns []int) []string {
 	return keys
 }
 
-// matchKeys returns the position of each key among those offered, or -1. Keys match as text. What
-// is left over matches as numbers, because spreadsheets make 1001 of 01001, and pandas 1001.0.
-func matchKeys(keys, offered []string, other joined) ([]int32, error) {
-	index := make(map[string]int32, len(offered))
+// matchKeys finds each key among those that the joined table offers, and returns the offered ones that
+// stay unused. Keys match as text. Those that are left over on both sides then match as numbers,
+// because spreadsheets make 1001 of 01001, and pandas 1001.0.
+func (other *joined) matchKeys(keys, offered []string) (unused []string, err error) {
+	byText := make(map[string]int32, len(offered))
 	var doubled []string
-	for i, key := range offered {
-		if earlier, seen := index[key]; seen {
-			doubled = append(doubled, fmt.Sprintf("%q (%s and %s)", key, other.Cells.Place(int(earlier)), other.Cells.Place(i)))
+	for row, key := range offered {
+		if earlier, seen := byText[key]; seen {
+			doubled = append(doubled, fmt.Sprintf("%q (%s and %s)", key, other.cells.Place(int(earlier)), other.cells.Place(row)))
 		} else if key != "" {
-			index[key] = int32(i)
+			byText[key] = int32(row)
 		}
 	}
 	if doubled != nil {
 		return nil, notice.Refusef(Unmatched, "%s has %s more than once: %s; remove the repeats, or name all columns of the key, as in {on A,B}",
-			other.Name, words.Count(len(doubled), "key"), words.List(doubled, namedRows))
+			other.name, words.Count(len(doubled), "key"), words.List(doubled, namedExamples))
 	}
-	from := make([]int32, len(keys))
-	var byNumber map[string]int32
-	matched := false
+	left := slices.Clone(offered) // A key that has been used becomes "".
+	other.from = slices.Repeat([]int32{-1}, len(keys))
 	for i, key := range keys {
-		row, found := index[key]
-		if !found && key != "" {
-			if byNumber == nil {
-				byNumber = indexByNumber(offered, keys)
-			}
-			row, found = byNumber[asNumbers(key)]
+		if row, found := byText[key]; found {
+			other.from[i], left[row] = row, ""
 		}
-		if !found {
-			row = -1
-		}
-		from[i] = row
-		matched = matched || row >= 0
 	}
-	if !matched {
+	byNumber := map[string][]int32{}
+	for _, row := range vec.Where[int32](len(left), func(row int) bool { return left[row] != "" }) {
+		byNumber[asNumbers(left[row])] = append(byNumber[asNumbers(left[row])], row)
+	}
+	for _, i := range vec.Where[int](len(keys), func(i int) bool { return other.from[i] < 0 && keys[i] != "" }) {
+		if rows := byNumber[asNumbers(keys[i])]; len(rows) == 1 {
+			other.from[i], left[rows[0]] = rows[0], ""
+		}
+	}
+	if slices.Max(other.from) < 0 {
 		return nil, notice.Refusef(Unmatched, "no key is found in %s, which has %s, while here they are %s; check {on}",
-			other.Name, words.Quoted(offered, namedRows), words.Quoted(keys, namedRows))
+			other.name, words.Quoted(offered, namedExamples), words.Quoted(keys, namedExamples))
 	}
-	return from, nil
-}
-
-// indexByNumber indexes the offered keys as numbers, leaving out those that some key matches as text:
-// beside 01, a key 001 means something else. A number that stands for two keys gets -1.
-func indexByNumber(offered, keys []string) map[string]int32 {
-	taken := make(map[string]bool, len(keys))
-	for _, key := range keys {
-		taken[key] = true
-	}
-	index := map[string]int32{}
-	for i, key := range offered {
-		if taken[key] || key == "" {
-			continue
-		}
-		plain := asNumbers(key)
-		if _, seen := index[plain]; seen {
-			index[plain] = -1
-		} else {
-			index[plain] = int32(i)
-		}
-	}
-	return index
+	return filter(left, func(key string) bool { return key != "" }), nil
 }
 
 // asNumbers strips leading zeros and a final ".0" from the cells of a key that are whole numbers.
@@ -171,59 +143,38 @@ func asNumbers(key string) string {
 	return strings.Join(cells, keySeparator)
 }
 
-// noteUnused names the keys of a joined table that no row has.
-func noteUnused(g *grid.Grid, name string, offered []string, from []int32) {
-	unused := slices.Clone(offered)
-	for _, row := range from {
-		if row >= 0 {
-			unused[row] = ""
-		}
+// addColumns adds all columns but the keys. One whose name is taken is left out if its cells are the
+// same too, and otherwise gets a number.
+func (other *joined) addColumns(ctx context.Context, g *grid.Grid, keys []int, threads int) error {
+	names, position := g.Names(), positions(g.Names())
+	columns := vec.Where[int](len(other.cells.Columns), func(j int) bool {
+		twin, taken := position[other.cells.Columns[j].Name]
+		return !slices.Contains(keys, j) && (!taken || !other.repeats(j, g, twin))
+	})
+	both, err := grid.New(slices.Concat(names, vec.Pick(other.cells.Names(), columns)), true, nil) // It numbers doubled names.
+	if err != nil {
+		return err
 	}
-	unused = slices.DeleteFunc(unused, func(key string) bool { return key == "" })
-	if len(unused) > 0 {
-		g.Notices = append(g.Notices, notice.Notef(Unmatched, "Did not use %s of %s, whose keys no row here has: %s.", words.Count(len(unused), "row"), name, words.Quoted(unused, namedRows)))
-	}
-}
-
-// addColumns adds all columns of other but its key. One whose name is taken is left out if its cells
-// are the same too, and otherwise gets a number.
-func addColumns(ctx context.Context, g *grid.Grid, other joined, keys []int, from []int32, threads int) error {
-	taken := map[string]int{}
-	for j, name := range g.Names() {
-		taken[name] = j
-	}
-	var columns []int
+	other.added = vec.Sequence[int](len(names), len(both.Columns))
+	identifies := identifiers(other.cells)
 	var renamed []string
-	for j, identifies := range identifiers(other.Cells) {
-		c := &other.Cells.Columns[j]
-		twin, clash := taken[c.Name]
-		if slices.Contains(keys, j) || clash && sameCells(g, twin, other.Cells, j, from) {
-			continue
+	for k, j := range columns {
+		c, name := &other.cells.Columns[j], both.Columns[other.added[k]].Name
+		if name != c.Name {
+			renamed = append(renamed, name)
 		}
-		name := c.Name
-		for n := 2; clash; n++ {
-			c.Name = fmt.Sprintf("%s_%d", name, n)
-			_, clash = taken[c.Name]
-		}
-		if c.Name != name {
-			renamed = append(renamed, c.Name)
-		}
-		c.Identifier = identifies
-		taken[c.Name] = len(g.Columns) + len(columns)
-		columns = append(columns, j)
+		c.Name, c.Identifier = name, identifies[j]
 	}
 	if renamed != nil {
-		g.Notices = append(g.Notices, notice.Notef(Reshaped, "Numbered the columns of %s whose names were taken: %s.", other.Name, words.Quoted(renamed, namedItems)))
+		g.Notices = append(g.Notices, notice.Notef(Reshaped, "Numbered the columns of %s whose names were taken: %s.", other.name, words.Quoted(renamed, namedItems)))
 	}
-	return g.Append(ctx, other.Cells, columns, from, threads)
+	return g.Append(ctx, other.cells, columns, other.from, threads)
 }
 
-func sameCells(g *grid.Grid, j int, other *grid.Grid, otherColumn int, from []int32) bool {
-	if j >= len(g.Columns) {
-		return false
-	}
-	for i, row := range from {
-		if row >= 0 && g.Value(i, j) != other.Value(int(row), otherColumn) && g.Text(i, j) != other.Text(int(row), otherColumn) {
+// repeats reports whether column j has the same cells as the column twin of g, in the rows that match.
+func (other *joined) repeats(j int, g *grid.Grid, twin int) bool {
+	for i, row := range other.from {
+		if row >= 0 && g.Value(i, twin) != other.cells.Value(int(row), j) && g.Text(i, twin) != other.cells.Text(int(row), j) {
 			return false
 		}
 	}
@@ -232,12 +183,10 @@ func sameCells(g *grid.Grid, j int, other *grid.Grid, otherColumn int, from []in
 
 // checkMatches warns of the rows that are kept and that a joined table lacks.
 func (d *draft) checkMatches() error {
-	for _, m := range d.matches {
-		rows := slices.DeleteFunc(slices.Clone(d.kept), func(i int) bool { return m.from[i] >= 0 })
-		if len(rows) > 0 {
-			keys := vec.Pick(keysOf(d.cells, m.keys), rows)
+	for _, other := range d.joins {
+		if rows := d.keptRows(func(i int) bool { return other.from[i] < 0 }); rows != nil {
 			d.add(notice.Warnf(Unmatched, "%s lacks the key of %d of the %d rows, whose cells from there are missing: %s.",
-				m.name, len(rows), len(d.kept), words.Quoted(keys, namedItems)))
+				other.name, len(rows), len(d.kept), words.Quoted(vec.Pick(keysOf(d.cells, other.keys), rows), namedItems)))
 		}
 	}
 	return nil

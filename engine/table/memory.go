@@ -35,26 +35,20 @@ func Screen(ctx context.Context, t *Table, opt Options, joins ...Join) (*Table, 
 // Annotate is the second half of files.Annotate, which programs call instead. The cells of in are t's.
 func Annotate(ctx context.Context, t *Table, in grid.Input, opt Options) (*Table, error) {
 	in.Cells = t.decoder(ctx, opt.Threads)
-	cells, others, err := decode(in, opt)
+	d, err := load(ctx, in, Options{Threads: opt.Threads})
 	if err != nil {
-		return nil, err
-	}
-	own := len(cells.Columns)
-	d, err := reshape(ctx, cells, others, in.Codebook, Options{Threads: opt.Threads})
-	if err != nil {
-		return nil, err
-	}
-	if err := d.checkMatches(); err != nil {
 		return nil, err
 	}
 	annotated := *t
-	annotated.SetNotices(d.notices)
-	annotated.Descriptions = d.descriptions()
-	annotated.Labels = slices.Clip(t.Labels)
-	for j := own; j < len(cells.Columns); j++ {
-		annotated.Labels = append(annotated.Labels, d.label(j))
+	annotated.Descriptions, annotated.Labels = d.descriptions(), slices.Clip(t.Labels)
+	for _, other := range d.joins {
+		for _, j := range other.added {
+			annotated.Labels = append(annotated.Labels, d.label(j))
+		}
 	}
-	return &annotated, nil
+	err = d.checkMatches()
+	annotated.SetNotices(d.notices)
+	return &annotated, err
 }
 
 func (t *Table) decoder(ctx context.Context, threads int) grid.Decoder {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
@@ -14,25 +13,11 @@ import (
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-// missingCells are those without a number among the rows and features that are kept.
-type missingCells struct {
-	cells         int
-	rows, columns []int // that have any
-}
-
-func (d *draft) findMissing(columns []int) missingCells {
-	var found missingCells
-	for _, j := range columns {
-		if holes := d.keptHoles(j); len(holes) > 0 {
-			found.cells += len(holes)
-			found.columns = append(found.columns, j)
-		}
-	}
-	if found.cells > 0 {
-		holes := d.holesByRow(found.columns)
-		found.rows = slices.DeleteFunc(slices.Clone(d.kept), func(i int) bool { return holes[i] == 0 })
-	}
-	return found
+// incomplete returns the kept rows that have a hole in the given columns, and the columns that have one there.
+func (d *draft) incomplete(among []int) (rows, columns []int) {
+	columns = filter(among, func(j int) bool { return d.keptHoles(j) != nil })
+	holes := d.holesByRow(columns)
+	return d.keptRows(func(i int) bool { return holes[i] > 0 }), columns
 }
 
 // limitMissing leaves out the rows that lack more than Options.MaxMissing of their features.
@@ -42,7 +27,7 @@ func (d *draft) limitMissing() error {
 	}
 	const rounding = 1e-9 // keeps a row that lacks exactly the share
 	holes, most := d.holesByRow(d.features), d.opt.MaxMissing*float64(len(d.features))+rounding
-	rows := slices.DeleteFunc(slices.Clone(d.kept), func(i int) bool { return float64(holes[i]) <= most })
+	rows := d.keptRows(func(i int) bool { return float64(holes[i]) > most })
 	if len(rows) == len(d.kept) {
 		return notice.Refusef(MissingCells, "{max-missing} leaves no row; raise it, or {drop} the emptiest columns")
 	}
@@ -56,23 +41,19 @@ func (d *draft) handleMissing() error {
 	switch d.opt.Missing {
 	case fillMean, fillZero:
 	case dropRows:
-		found := d.findMissing(d.features)
-		if len(found.rows) == len(d.kept) {
+		rows, _ := d.incomplete(d.features)
+		if len(rows) == len(d.kept) {
 			return notice.Refusef(MissingCells, "every row has a missing cell; try {max-missing} with {missing mean}, or {missing drop-columns}")
 		}
-		d.dropRows(found.rows, "a feature")
+		d.dropRows(rows, "a feature")
 	case dropColumns:
-		d.dropColumns(d.findMissing(d.features))
-	default: // In a column of categories, a missing cell is one more category.
-		d.refuseMissing(d.findMissing(slices.DeleteFunc(slices.Clone(d.features), d.isCategory)))
+		d.dropColumns()
+	default:
+		// In a column of categories, a missing cell is one more category. For new rows any column of words
+		// passes, since only the recipe knows which were ordered, and it checks those itself.
+		d.refuseMissing(d.incomplete(filter(d.features, func(j int) bool { return !d.asked[j].category && !d.asked[j].hadWords })))
 	}
 	return nil
-}
-
-// isCategory reports whether column j has unordered answers. For new rows any column of words counts,
-// since only the recipe knows which were ordered, and it checks those itself.
-func (d *draft) isCategory(j int) bool {
-	return d.asked.columns[j].category || d.asked.columns[j].hadWords
 }
 
 // dropRows leaves out rows for what they lack. It tells of whole groups that go with them, since the
@@ -82,112 +63,93 @@ func (d *draft) dropRows(rows []int, lack string) {
 		return
 	}
 	shared := ""
-	if column, values, count := d.groupsWithin(rows); count > namedRows {
-		shared = fmt.Sprintf(" They include all %d whose %q is one of %s.", count, d.asked.names[column], words.Quoted(values, namedItems))
+	if column, values, count := d.groupsWithin(rows); count > namedExamples {
+		shared = fmt.Sprintf(" They include all %d whose %q is one of %s.", count, d.names[column], words.Quoted(values, namedItems))
 	}
 	lacking := func(j int) int {
-		return len(slices.DeleteFunc(d.keptHoles(j), func(i int32) bool { return !isAmong(rows, int(i)) }))
+		return len(filter(d.cells.Columns[j].Holes, func(i int32) bool { return isAmong(rows, int(i)) }))
 	}
 	worst := d.features[vec.Largest(len(d.features), 1, func(k int) float64 { return float64(lacking(d.features[k])) })[0]]
-	if count := lacking(worst); len(rows) > namedRows && 2*count > len(rows) {
-		shared += fmt.Sprintf(" %d of them lack %q.", count, d.asked.names[worst])
+	if count := lacking(worst); len(rows) > namedExamples && 2*count > len(rows) {
+		shared += fmt.Sprintf(" %d of them lack %q.", count, d.names[worst])
 	}
 	d.leaveOut(rows, notice.Warnf(DroppedRows, "Dropped %s of %d for lack of %s: %s.%s", words.Count(len(rows), "row"), len(d.kept), lack, d.listRows(rows), shared).About(rows, nil))
 }
 
-// groupsWithin returns the values of a label that occur in several of the given rows, and in no other
-// row that is kept. Of all labels it takes the one whose values cover most rows, which it counts.
+// groupsWithin returns the values of a label that several of the given rows have, and no other row
+// that is kept. Of all labels it takes the one whose values cover most rows, which it counts.
 func (d *draft) groupsWithin(rows []int) (column int, values []string, covered int) {
+	others := d.keptRows(func(i int) bool { return !isAmong(rows, i) })
 	for _, j := range d.labels() {
-		cells := map[string]int{}
+		cells, count := map[string]int{}, 0
 		for _, i := range rows {
 			cells[d.cells.Text(i, j)]++
 		}
-		for _, i := range d.kept {
-			if !isAmong(rows, i) {
-				delete(cells, d.cells.Text(i, j))
-			}
+		for _, i := range others {
+			delete(cells, d.cells.Text(i, j))
 		}
-		maps.DeleteFunc(cells, func(_ string, count int) bool { return count < repeated })
-		total := 0
-		for _, count := range cells {
-			total += count
+		maps.DeleteFunc(cells, func(_ string, n int) bool { return n < repeated })
+		for _, n := range cells {
+			count += n
 		}
-		if total > covered || total == covered && len(cells) < len(values) {
-			column, values, covered = j, slices.Sorted(maps.Keys(cells)), total
+		if count > covered || count == covered && len(cells) < len(values) {
+			column, values, covered = j, slices.Sorted(maps.Keys(cells)), count
 		}
 	}
 	return column, values, covered
 }
 
-func (d *draft) dropColumns(found missingCells) {
-	names := d.names(found.columns)
-	switch {
-	case found.cells == 0:
+func (d *draft) dropColumns() {
+	switch _, columns := d.incomplete(d.features); {
+	case columns == nil:
 	case d.opt.features() != nil:
-		d.add(notice.Refusef(MissingCells, "the map needs the columns with missing cells (%s); give {missing drop-rows}, mean or zero", words.Quoted(names, namedItems)))
-	case len(names) == len(d.features):
+		d.add(notice.Refusef(MissingCells, "the map needs the columns with missing cells (%s); give {missing drop-rows}, mean or zero", words.Quoted(d.namesOf(columns), namedItems)))
+	case len(columns) == len(d.features):
 		d.add(notice.Refusef(MissingCells, "every column has a missing cell; try {missing drop-rows}"))
 	default:
-		for _, j := range found.columns {
+		for _, j := range columns {
 			d.reasons[j] = "missing cells"
 		}
-		d.removeFeatures(found.columns)
+		names := d.removeFeatures(columns)
 		d.add(notice.Notef(DroppedColumns, "Dropped %s with missing cells: %s.", words.Count(len(names), "column"), words.Quoted(names, namedItems)).About(nil, names))
 	}
 }
 
-// smallLoss is the share of the rows or columns up to which dropping them is suggested, and not filling.
-const smallLoss = 0.1
-
-// refuseMissing asks for a policy, and says what each would cost.
-func (d *draft) refuseMissing(found missingCells) {
-	if found.cells == 0 {
+// refuseMissing asks for a policy for the rows and columns that have missing cells, and says what each would cost.
+func (d *draft) refuseMissing(rows, columns []int) {
+	const smallLoss = 0.1 // Up to this share of the rows or columns, dropping them is suggested, and not filling.
+	if rows == nil {
 		return
 	}
-	row := found.rows[0]
-	column := found.columns[slices.IndexFunc(found.columns, func(j int) bool { return d.cells.Columns[j].IsHole(row) })]
+	cells := 0
+	for _, j := range columns {
+		cells += len(d.keptHoles(j))
+	}
+	first := columns[slices.IndexFunc(columns, func(j int) bool { return d.cells.Columns[j].IsHole(rows[0]) })]
 	kinds := "empty, or a sign such as NA, NaN, Inf or -"
 	if slices.ContainsFunc(d.notices, func(n *notice.Notice) bool { return n.Level == notice.Refusal && slices.Contains(n.Options, "na") }) {
 		kinds = "if those above are counted"
 	}
-	choices := ""
-	if len(found.rows) < len(d.kept) {
-		choices += fmt.Sprintf("drop-rows (loses %d of %d), ", len(found.rows), len(d.kept))
+	choices, likeliest := "", fillMean
+	offer := func(policy string, lost, of int) {
+		if lost < of {
+			choices += fmt.Sprintf("%s (loses %d of %d), ", policy, lost, of)
+		}
+		if likeliest == fillMean && float64(lost) <= smallLoss*float64(of) {
+			likeliest = policy
+		}
 	}
-	mayDropColumns := len(found.columns) < len(d.features) && d.opt.features() == nil
-	if mayDropColumns {
-		choices += fmt.Sprintf("drop-columns (loses %d of %d), ", len(found.columns), len(d.features))
+	offer(dropRows, len(rows), len(d.kept))
+	if d.opt.features() == nil {
+		offer(dropColumns, len(columns), len(d.features))
 	}
-	remedy, choose := notice.Phrasef("{missing mean}"), notice.Phrasef("{where} or {columns}")
-	switch complete := d.selectComplete(found); {
-	case complete != "":
-		remedy, choose = complete, notice.Phrasef("%s, whose rows are all complete", complete)
-	case float64(len(found.rows)) <= smallLoss*float64(len(d.kept)):
-		remedy = notice.Phrasef("{missing drop-rows}")
-	case mayDropColumns && float64(len(found.columns)) <= smallLoss*float64(len(d.features)):
-		remedy = notice.Phrasef("{missing drop-columns}")
+	remedy, choose := notice.Phrasef("{missing %s}", likeliest), notice.Phrasef("{where} or {columns}")
+	// Offices often give all variables for a whole population, and only some for its subgroups.
+	j, complete, size := d.groupsWithin(d.keptRows(func(i int) bool { return !isAmong(rows, i) }))
+	if likeliest == fillMean && len(complete) == 1 && float64(size) >= max(leastRows, smallLoss*float64(len(d.kept))) {
+		remedy = d.where(j, "=", complete)
+		choose = notice.Phrasef("%s, whose rows are all complete", remedy)
 	}
 	d.advise(remedy, notice.Refusef(MissingCells, "%s (%s), first at %s; give {missing} %smean or zero, or choose with %s",
-		words.Count(found.cells, "missing cell"), kinds, d.cells.CellPlace(row, column), choices, choose).About(nil, d.names(found.columns)))
-}
-
-// totalGroup matches what offices call the group that comprises the others.
-var totalGroup = regexp.MustCompile(`(?i)^(tot|total|_?t|all|both|both sexes|insgesamt)$`)
-
-// selectComplete returns a condition that keeps only complete rows, if one value of a label has no
-// others and is the total over subgroups, or is the only value with complete rows.
-func (d *draft) selectComplete(found missingCells) notice.Phrase {
-	rows := slices.DeleteFunc(slices.Clone(d.kept), func(i int) bool { return isAmong(found.rows, i) })
-	if len(rows) < leastRows || float64(len(found.rows)) <= smallLoss*float64(len(d.kept)) {
-		return ""
-	}
-	column, values, covered := d.groupsWithin(rows)
-	if k := slices.IndexFunc(values, totalGroup.MatchString); k >= 0 {
-		return d.where(column, "=", values[k:k+1])
-	}
-	if covered == len(rows) && len(values) == 1 {
-		return d.where(column, "=", values)
-	}
-	return ""
+		words.Count(cells, "missing cell"), kinds, d.cells.CellPlace(rows[0], first), choices, choose).About(nil, d.namesOf(columns)))
 }

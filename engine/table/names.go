@@ -17,7 +17,11 @@ import (
 func Find(names []string, name string) (int, error) {
 	switch found := named(names, name); len(found) {
 	case 0:
-		return -1, fmt.Errorf("no column is named %q%s", name, suggest(names, name))
+		hint := words.Nearest(names, name)
+		if hint == "" && len(names) > 0 {
+			hint = "; choose from " + words.Quoted(names, namedItems)
+		}
+		return -1, fmt.Errorf("no column is named %q%s", name, hint)
 	case 1:
 		return found[0], nil
 	default:
@@ -91,7 +95,8 @@ func Match(names, patterns []string) ([]int, error) {
 	return columns, nil
 }
 
-func expand(names []string, pattern string) (columns []int) {
+// expand returns the columns that one pattern of Match names, or nil.
+func expand(names []string, pattern string) []int {
 	if j := locate(names, pattern); j >= 0 {
 		return []int{j}
 	}
@@ -103,19 +108,20 @@ func expand(names []string, pattern string) (columns []int) {
 		if at+1 < len(pattern) {
 			last = locate(names, pattern[at+1:])
 		}
-		for j := first; first >= 0 && j <= last; j++ {
-			columns = append(columns, j)
-		}
-		if columns != nil {
-			return columns
+		if 0 <= first && first <= last {
+			return vec.Sequence[int](first, last+1)
 		}
 	}
+	return filter(vec.Sequence[int](0, len(names)), func(j int) bool { return strings.ContainsAny(pattern, "*?") && glob(pattern, names[j]) })
+}
+
+// positions returns the index of each name, for many look-ups.
+func positions(names []string) map[string]int {
+	index := make(map[string]int, len(names))
 	for j, name := range names {
-		if strings.ContainsAny(pattern, "*?") && glob(pattern, name) {
-			columns = append(columns, j)
-		}
+		index[name] = j
 	}
-	return columns
+	return index
 }
 
 // locate returns the index for a name or a position, or -1.
@@ -154,10 +160,28 @@ func glob(pattern, text string) bool {
 	return strings.Trim(pattern, "*") == ""
 }
 
-// suggest ends a message with the nearest names, or if none is near with the first columns.
-func suggest(names []string, name string) string {
-	if nearest := words.Nearest(names, name); nearest != "" || len(names) == 0 {
-		return nearest
+// matchOne is Match for a pattern that must name a single column.
+func matchOne(names []string, pattern string) (int, error) {
+	found, err := Match(names, []string{pattern})
+	if err != nil {
+		return 0, err
 	}
-	return "; choose from " + words.Quoted(names, namedItems)
+	if len(found) > 1 {
+		return 0, fmt.Errorf("%q names %d columns", pattern, len(found))
+	}
+	return found[0], nil
+}
+
+// Rejoin puts together the names that a list was split in at their own commas.
+func Rejoin(names, parts []string) (patterns []string) {
+	const mostCommas = 8 // in one name
+	for len(parts) > 0 {
+		n := min(len(parts), 1+mostCommas)
+		for n > 1 && !slices.Contains(names, strings.Join(parts[:n], ",")) {
+			n--
+		}
+		patterns = append(patterns, strings.Join(parts[:n], ","))
+		parts = parts[n:]
+	}
+	return patterns
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -107,4 +108,22 @@ func (o Options) Validate() error {
 		}
 	}
 	return nil
+}
+
+// withDefaults fills in what the options leave open from their Needs, as far as that fits g.
+func (o Options) withDefaults(g *grid.Grid) Options {
+	if o.Columns == nil && o.Prefer != nil {
+		if _, err := Match(g.Names(), o.Prefer); err == nil {
+			o.Columns = o.Prefer
+		}
+	}
+	if fit := o.Like; fit != nil {
+		o.NA = slices.Concat(fit.NA, o.NA)
+		o.MaxMissing = cmp.Or(o.MaxMissing, fit.MaxMissing)
+		if fit.DropRows {
+			o.Missing = cmp.Or(o.Missing, dropRows)
+		}
+	}
+	o.Missing = cmp.Or(o.Missing, o.Fill)
+	return o
 }

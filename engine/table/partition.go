@@ -152,3 +152,12 @@ func distinctKeys(keys []key) (distinct []key) {
 	}
 	return distinct
 }
+
+// crossAll returns the key of all the fields of n rows.
+func crossAll(n int, fields []key) key {
+	all := key{partition: singleGroup(n)}
+	for _, field := range fields {
+		all = key{append(all.columns, field.columns...), all.cross(field.partition)}
+	}
+	return all
+}

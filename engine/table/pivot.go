@@ -5,6 +5,7 @@ package table
 // to the lines, and to the cells of the result.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -18,112 +19,96 @@ import (
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-// A longTable is the lines of a grid that a pivot will use.
+// A longTable is a draft whose kept rows are the lines that a pivot will use.
 type longTable struct {
-	cells       *grid.Grid
-	lines       []int
+	*draft
 	name, value int       // columns
-	names       partition // of the lines
+	variables   partition // of the lines, by their names
 	others      []key     // the other columns, one in each
 }
 
-// pivot returns the wide table, and those conditions of Where that are about its columns. The
-// others choose among the lines first.
-func pivot(ctx context.Context, g *grid.Grid, opt Options) (wide *grid.Grid, later []string, err error) {
-	var first []string
-	for _, text := range opt.Where {
-		if condition, _ := ParseCondition(text); named(g.Names(), condition.Column) != nil {
-			first = append(first, text)
-		} else {
-			later = append(later, text)
-		}
+// pivot returns the wide table, and the options that are left for it. Conditions on the columns of the long
+// table have chosen among its lines, and Drop need not name the columns that are gone.
+func pivot(ctx context.Context, g *grid.Grid, opt Options) (*grid.Grid, Options, error) {
+	choosesLines := func(text string) bool {
+		condition, _ := ParseCondition(text)
+		return named(g.Names(), condition.Column) != nil
 	}
-	d, err := newDraft(ctx, g, Options{Where: first, Needs: Needs{Levels: opt.Levels}})
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := d.applyTests(); err != nil {
-		return nil, nil, err
-	}
-	long, err := d.longTable(opt.Pivot)
-	if err != nil {
-		return nil, nil, err
+	d, err := newDraft(ctx, g, Options{Where: filter(opt.Where, choosesLines), Needs: Needs{Levels: opt.Levels}})
+	long := &longTable{draft: d}
+	if err := cmp.Or(err, d.applyTests(), long.groupLines(opt.Pivot)); err != nil {
+		return nil, opt, err
 	}
 	rows, err := long.findKey(opt.PivotKey)
 	if err != nil {
-		return nil, nil, err
+		return nil, opt, err
 	}
-	g.Notices = d.notices
-	wide, err = long.spread(ctx, rows, opt)
-	return wide, later, err
+	wide, err := long.spread(rows, opt)
+	if err != nil {
+		return nil, opt, err
+	}
+	opt.Where = slices.DeleteFunc(slices.Clone(opt.Where), choosesLines)
+	opt.Drop = filter(opt.Drop, func(name string) bool { return named(wide.Names(), name) != nil || named(d.names, name) == nil })
+	return wide, opt, nil
 }
 
-func (d *draft) longTable(nameAndValue string) (*longTable, error) {
-	g := d.cells
-	long := &longTable{cells: g}
+// groupLines finds the columns of NAME=VALUE, skips the lines without a name, and groups the rest by each column.
+func (long *longTable) groupLines(nameAndValue string) error {
+	g := long.cells
 	name, value, _ := strings.Cut(nameAndValue, "=")
-	var err error
-	if long.name, err = matchOne(d.asked.names, name); err != nil {
-		return nil, notice.Refusef(BadColumn, "{pivot}: %w", err)
+	var errName, errValue error
+	long.name, errName = matchOne(long.names, name)
+	long.value, errValue = matchOne(long.names, value)
+	if err := cmp.Or(errName, errValue); err != nil {
+		return notice.Refusef(BadColumn, "{pivot}: %w", err)
 	}
-	if long.value, err = matchOne(d.asked.names, value); err != nil {
-		return nil, notice.Refusef(BadColumn, "{pivot}: %w", err)
+	nameless := long.keptRows(func(i int) bool { return g.Text(i, long.name) == "" })
+	if long.name == long.value || len(nameless) == len(long.kept) {
+		return notice.Refusef(BadColumn, "{pivot %q}: give the column of names, and then the column of values", nameAndValue)
 	}
-	var nameless []int
-	for _, i := range g.Columns[long.name].Holes {
-		if !d.out[i] && g.Text(int(i), long.name) == "" {
-			nameless = append(nameless, int(i))
-		}
-	}
-	if long.name == long.value || len(nameless) == len(d.kept) {
-		return nil, notice.Refusef(BadColumn, "{pivot %q}: give the column of names, and then the column of values", nameAndValue)
-	}
-	if nameless != nil {
-		d.leaveOut(nameless, notice.Notef(SkippedRows, "Skipped %s with no %q: %s.", words.Count(len(nameless), g.Unit), d.asked.names[long.name], d.listRows(nameless)))
-	}
-	long.lines = d.kept
-	long.names = groupByColumn(g, long.lines, long.name)
+	long.leaveOut(nameless, notice.Notef(SkippedRows, "Skipped %s with no %q: %s.", words.Count(len(nameless), g.Unit), long.names[long.name], long.listRows(nameless)))
+	long.variables = groupByColumn(g, long.kept, long.name)
 	for j := range g.Columns {
 		if j != long.name && j != long.value {
-			long.others = append(long.others, key{[]int{j}, groupByColumn(g, long.lines, j)})
+			long.others = append(long.others, key{[]int{j}, groupByColumn(g, long.kept, j)})
 		}
 	}
-	return long, d.ctx.Err()
+	return long.ctx.Err()
 }
 
 // findKey returns the columns that say which row a line belongs to.
 func (long *longTable) findKey(given []string) (key, error) {
 	g := long.cells
 	if given != nil {
-		columns, err := Match(g.Names(), Rejoin(g.Names(), given))
+		columns, err := Match(long.names, Rejoin(long.names, given))
 		if err != nil {
 			return key{}, notice.Refusef(BadColumn, "{pivot-key}: %w", err)
 		}
-		rows := long.crossAll(slices.DeleteFunc(slices.Clone(long.others), func(k key) bool { return !slices.Contains(columns, k.columns[0]) }))
+		rows := crossAll(len(long.kept), filter(long.others, func(k key) bool { return slices.Contains(columns, k.columns[0]) }))
 		return rows, long.refuseDuplicates(rows)
 	}
-	fields := slices.DeleteFunc(slices.Clone(long.others), func(k key) bool { return long.names.determines(k.partition) }) // such as a unit
 	// A column that is different in nearly every line, such as an index, would give each a row of its own.
 	const mostRowsPerLine = 2.0 / 3
 	mergesLines := func(k key) bool {
-		return float64(k.count) <= mostRowsPerLine*float64(len(long.lines)) || long.names.count == 1
+		return float64(k.count) <= mostRowsPerLine*float64(len(long.kept)) || long.variables.count == 1
 	}
-	fields = slices.DeleteFunc(fields, func(k key) bool { return !mergesLines(k) })
-	labels, numbers := keyFields(g, long.lines, fields)
-	found := shortestKeys(labels, long.names, mergesLines)
+	// A column that follows the names, such as a unit, tells no rows apart.
+	fields := filter(long.others, func(k key) bool { return mergesLines(k) && !long.variables.determines(k.partition) })
+	labels, numbers := keyFields(g, long.kept, fields)
+	found := shortestKeys(labels, long.variables, mergesLines)
 	if found == nil && numbers != nil {
-		found = shortestKeys(slices.Concat(labels, numbers), long.names, mergesLines)
+		found = shortestKeys(slices.Concat(labels, numbers), long.variables, mergesLines)
 	}
 	switch len(found) {
 	case 0:
-		all := long.crossAll(slices.Concat(labels, numbers))
+		all := crossAll(len(long.kept), slices.Concat(labels, numbers))
 		return all, long.refuseDuplicates(all)
 	case 1:
 		return found[0], nil
 	}
 	var choices []string
 	for _, k := range found {
-		choices = append(choices, string(notice.Phrasef("{pivot-key %s} (%s)", listArgument(vec.Pick(g.Names(), k.columns)), words.Count(k.count, "row"))))
+		choices = append(choices, string(notice.Phrasef("{pivot-key %s} (%s)", listArgument(vec.Pick(long.names, k.columns)), words.Count(k.count, "row"))))
 	}
 	return key{}, notice.Refusef(LongTable, "several sets of columns tell the rows of the wide table apart; give %s", strings.Join(choices[:min(len(choices), namedItems)], " or "))
 }
@@ -142,31 +127,23 @@ func keyFields(g *grid.Grid, rows []int, fields []key) (labels, numbers []key) {
 	return labels, numbers
 }
 
-func (long *longTable) crossAll(fields []key) key {
-	all := key{partition: singleGroup(len(long.lines))}
-	for _, field := range fields {
-		all = key{append(all.columns, field.columns...), all.cross(field.partition)}
-	}
-	return all
-}
-
 // refuseDuplicates names two lines that would fill the same cell.
 func (long *longTable) refuseDuplicates(rows key) error {
-	g, cells := long.cells, rows.cross(long.names)
-	if cells.count == len(long.lines) {
+	g, cells := long.cells, rows.cross(long.variables)
+	if cells.count == len(long.kept) {
 		return nil
 	}
 	second := 0
 	for int(cells.group[second]) == second {
 		second++
 	}
-	a, b := long.lines[cells.group[second]], long.lines[second]
+	a, b := long.kept[cells.group[second]], long.kept[second]
 	var shared []string
 	for _, j := range append(slices.Clip(rows.columns), long.name) {
 		shared = append(shared, fmt.Sprintf("%s = %.40q", g.Columns[j].Name, g.Text(b, j)))
 	}
 	return notice.Refusef(LongTable, "{pivot}: %s and %s both have %s, and so would fill one cell, as %d in all would; remove the repeats, choose with {where}, or give another {pivot-key}",
-		g.Place(a), g.Place(b), words.List(shared, namedItems), len(long.lines)-cells.count+1)
+		g.Place(a), g.Place(b), words.List(shared, namedItems), len(long.kept)-cells.count+1)
 }
 
 // Limits on the wide table, which can have far more cells than the long one has lines.
@@ -176,7 +153,7 @@ const (
 )
 
 // spread makes the wide table. The columns that are the same in all lines of a row become its labels.
-func (long *longTable) spread(ctx context.Context, rows key, opt Options) (*grid.Grid, error) {
+func (long *longTable) spread(rows key, opt Options) (*grid.Grid, error) {
 	g := long.cells
 	var labels []int
 	var names, lost []string
@@ -188,11 +165,8 @@ func (long *longTable) spread(ctx context.Context, rows key, opt Options) (*grid
 			lost = append(lost, g.Columns[j].Name)
 		}
 	}
-	names = append(names, g.Texts(vec.Pick(long.lines, long.names.firsts()), long.name)...)
-	limit := opt.MaxMemory
-	if limit <= 0 {
-		limit = maxWideBytes
-	}
+	names = append(names, g.Texts(vec.Pick(long.kept, long.variables.firsts()), long.name)...)
+	limit := cmp.Or(max(opt.MaxMemory, 0), maxWideBytes)
 	remedy := notice.Phrasef("the wide table would have %d rows of %d columns; check {pivot}, or choose with {where}", rows.count, len(names))
 	if err := budget.Check(wideCellBytes*int64(rows.count)*int64(len(names)), limit, remedy); err != nil {
 		return nil, err
@@ -201,10 +175,10 @@ func (long *longTable) spread(ctx context.Context, rows key, opt Options) (*grid
 	if err != nil {
 		return nil, err
 	}
-	if err := long.fill(ctx, wide, rows.partition, opt.Threads); err != nil {
+	if err := long.fill(wide, rows.partition, opt.Threads); err != nil {
 		return nil, err
 	}
-	firsts := vec.Pick(long.lines, rows.firsts())
+	firsts := vec.Pick(long.kept, rows.firsts())
 	lines := make([]int32, len(firsts))
 	for row, i := range firsts {
 		lines[row] = int32(g.Line(i))
@@ -217,30 +191,13 @@ func (long *longTable) spread(ctx context.Context, rows key, opt Options) (*grid
 	if lost != nil {
 		left = fmt.Sprintf(" Left out, as they vary within a row: %s.", words.Quoted(lost, namedItems))
 	}
-	wide.Notices = g.Notices
-	wide.Notices = append(wide.Notices, notice.Notef(Reshaped, "Made %s into %s by %s, with %s by %q.%s", words.Count(len(long.lines), g.Unit),
-		words.Count(rows.count, "row"), words.Quoted(vec.Pick(g.Names(), rows.columns), namedItems), words.Count(long.names.count, "column"), g.Columns[long.name].Name, left))
-	if similar := similarNames(names[len(labels):]); similar != nil {
-		wide.Notices = append(wide.Notices, notice.Warnf(Reshaped, "%s became two columns; if they are one variable, spell them alike.", words.Quoted(similar, 2)))
-	}
+	wide.Notices = append(long.notices, notice.Notef(Reshaped, "Made %s into %s by %s, with %s by %q.%s", words.Count(len(long.kept), g.Unit),
+		words.Count(rows.count, "row"), words.Quoted(vec.Pick(long.names, rows.columns), namedItems), words.Count(long.variables.count, "column"), g.Columns[long.name].Name, left))
 	return wide, nil
 }
 
-// similarNames returns two names that differ only in case, blanks or a final full stop, or nil.
-func similarNames(names []string) []string {
-	seen := map[string]string{}
-	for _, name := range names {
-		plain := strings.ToLower(strings.Join(strings.Fields(strings.TrimSuffix(name, ".")), ""))
-		if twin, found := seen[plain]; found {
-			return []string{twin, name}
-		}
-		seen[plain] = name
-	}
-	return nil
-}
-
 // fill puts the values, and the text of those that are no plain numbers, in the last columns of wide.
-func (long *longTable) fill(ctx context.Context, wide *grid.Grid, rows partition, threads int) error {
+func (long *longTable) fill(wide *grid.Grid, rows partition, threads int) error {
 	g, width := long.cells, len(wide.Columns)
 	wide.Mark = g.Mark
 	wide.Arena = grid.NewArena(float64(rows.count * width))
@@ -249,10 +206,10 @@ func (long *longTable) fill(ctx context.Context, wide *grid.Grid, rows partition
 		numbers[at] = math.NaN()
 	}
 	source := &g.Columns[long.value]
-	for k, value := range g.Values(long.lines, long.value) {
-		row, j := int(rows.group[k]), width-long.names.count+int(long.names.group[k])
+	for k, value := range g.Values(long.kept, long.value) {
+		row, j := int(rows.group[k]), width-long.variables.count+int(long.variables.group[k])
 		numbers[row*width+j] = value
-		if source.Text == nil || source.Text[long.lines[k]] == "" {
+		if source.Text == nil || source.Text[long.kept[k]] == "" {
 			continue
 		}
 		c := &wide.Columns[j]
@@ -260,7 +217,7 @@ func (long *longTable) fill(ctx context.Context, wide *grid.Grid, rows partition
 			c.Text = make([]string, rows.count)
 			c.Verbatim = source.Verbatim
 		}
-		c.Text[row] = source.Text[long.lines[k]]
+		c.Text[row] = source.Text[long.kept[k]]
 	}
-	return grid.AddArray(ctx, wide, numbers, threads)
+	return grid.AddArray(long.ctx, wide, numbers, threads)
 }

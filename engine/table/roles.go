@@ -44,8 +44,8 @@ func (d *draft) holdsDurations(j int) bool {
 
 // The reasons for a role that later steps look for.
 const (
-	reasonText  = "text"
-	reasonEmpty = "empty"
+	reasonText    = "text"
+	reasonPadding = "made by delimiters at the ends of lines"
 )
 
 // assignRoles makes each column a label, a feature or neither, by the first case that applies. For
@@ -54,7 +54,7 @@ func (d *draft) assignRoles() error {
 	d.findNumberless()
 	prescribed := d.features != nil
 	for j, identifies := range identifiers(d.cells) {
-		asked := d.asked.columns[j]
+		asked := d.asked[j]
 		wanted := !prescribed && (len(d.opt.Columns) == 0 || asked.chosen)
 		feature := false
 		switch {
@@ -66,7 +66,7 @@ func (d *draft) assignRoles() error {
 			d.makeLabel(j, "as asked")
 			feature = asked.divisor && !prescribed
 		case asked.drop:
-			d.leaveColumn(j, "dropped")
+			d.reasons[j] = "dropped"
 		case !prescribed && (!identifies || asked.namedAlone || d.cells.Columns[j].Identifier) && d.takeAnswers(j, wanted):
 			feature = true // A type such as Parquet's strings does not keep answers from being a feature.
 		case identifies && !asked.namedAlone && !d.holdsDurations(j) && (!asked.category || !d.cells.Columns[j].Identifier):
@@ -75,7 +75,7 @@ func (d *draft) assignRoles() error {
 			d.makeLabel(j, "codes with leading zeros")
 		case d.holdsText(j):
 			if asked.divisor {
-				return notice.Refusef(BadColumn, "{per}: column %q holds text, not numbers", d.asked.names[j])
+				return notice.Refusef(BadColumn, "{per}: column %q holds text, not numbers", d.names[j])
 			}
 			if wanted && d.offScale[j] == nil {
 				d.checkText(j)
@@ -85,23 +85,13 @@ func (d *draft) assignRoles() error {
 			d.reasons[j] = "numbers"
 			feature = true
 		default:
-			d.leaveColumn(j, "not among the chosen")
+			d.reasons[j] = "not among the chosen"
 		}
 		if feature {
 			d.features = append(d.features, j)
 		}
 	}
 	return nil
-}
-
-func (d *draft) makeLabel(j int, reason string) {
-	d.isLabel[j] = true
-	d.reasons[j] = reason
-}
-
-func (d *draft) leaveColumn(j int, reason string) {
-	d.isLabel[j] = false
-	d.reasons[j] = reason
 }
 
 // checkFeatures refuses a table that has no feature, or not those of the fit.
@@ -118,29 +108,12 @@ func (d *draft) checkFeatures() error {
 // findNumberless finds the rows without any number, such as footnotes, whose words say nothing about a
 // column. If most rows have no number, it is a table of words, and none is marked.
 func (d *draft) findNumberless() {
-	width := len(d.cells.Columns)
-	d.numberless = make([]bool, d.cells.Rows)
-	count := 0
-	for i, holes := range d.holesByRow(vec.Sequence[int](0, width)) {
-		d.numberless[i] = int(holes) == width
-		if d.numberless[i] {
-			count++
-		}
+	holes := d.holesByRow(vec.Sequence[int](0, len(d.names)))
+	rows := d.keptRows(func(i int) bool { return int(holes[i]) == len(d.names) })
+	if len(rows) > longestFooter && 2*len(rows) > d.cells.Rows || len(rows) == d.cells.Rows {
+		rows = nil
 	}
-	if count > longestFooter && 2*count > d.cells.Rows || count == d.cells.Rows {
-		clear(d.numberless)
-	}
-}
-
-// holesByRow counts the cells without a number that each row has in the given columns.
-func (d *draft) holesByRow(columns []int) []int32 {
-	holes := make([]int32, d.cells.Rows)
-	for _, j := range columns {
-		for _, i := range d.cells.Columns[j].Holes {
-			holes[i]++
-		}
-	}
-	return holes
+	d.numberless = marked(d.cells.Rows, rows)
 }
 
 // In a column of codes, at least one cell in rarePadding has a leading zero, or all have the same
@@ -201,50 +174,24 @@ func (d *draft) holdsText(j int) bool {
 	return len(distinctWords) >= len(distinctNumbers)
 }
 
-// skipEmptyColumns leaves out the columns in which no row that is kept has a number or a word.
+// skipEmptyColumns leaves out the columns in which no row that is kept has a number or a word. Those at
+// the end that have no name either need no note.
 func (d *draft) skipEmptyColumns() error {
-	var empty []int
-	for j, asked := range d.asked.columns {
-		prescribed := d.opt.features() != nil && (asked.chosen || !d.cells.Named)
-		if len(d.cells.Columns[j].Holes) < len(d.kept) || asked.label || asked.drop || prescribed {
-			continue
-		}
-		if !d.hasWords(j) && len(d.keptHoles(j)) == len(d.kept) {
-			d.leaveColumn(j, reasonEmpty)
-			empty = append(empty, j)
-		}
+	g := d.cells
+	empty := vec.Where[int](len(g.Columns), func(j int) bool {
+		asked := d.asked[j]
+		needed := asked.label || d.opt.features() != nil && (asked.chosen || !g.Named)
+		return !needed && !asked.drop && len(g.Columns[j].Holes) >= len(d.kept) && !d.hasWords(j) && len(d.keptHoles(j)) == len(d.kept)
+	})
+	names := d.leaveColumns(empty, "empty")
+	for j := len(g.Columns) - 1; isAmong(empty, j) && g.Columns[j].Nameless && !g.Array; j-- {
+		d.reasons[j], names = reasonPadding, names[:len(names)-1]
 	}
-	d.removeFeatures(empty)
-	// Delimiters at the ends of lines make empty columns without a name, which need no note.
-	for last := len(d.cells.Columns) - 1; len(empty) > 0 && empty[len(empty)-1] == last && d.isPadding(last); last-- {
-		empty = empty[:len(empty)-1]
-	}
-	if len(empty) > 0 {
-		names := d.names(empty)
-		d.add(notice.Notef(DroppedColumns, "Skipped %s with no number: %s.", words.Count(len(empty), "column"), words.Quoted(names, namedExamples)).About(nil, names))
+	if len(names) > 0 {
+		d.add(notice.Notef(DroppedColumns, "Skipped %s with no number: %s.", words.Count(len(names), "column"), words.Quoted(names, namedExamples)).About(nil, names))
 	}
 	if len(d.features) == 0 {
 		return grid.ErrNoNumbers
 	}
 	return nil
-}
-
-// isPadding reports whether a column of text or of a sheet has no name, and no number in any row.
-func (d *draft) isPadding(j int) bool {
-	c := &d.cells.Columns[j]
-	return !d.cells.Array && c.Nameless && len(c.Holes) == d.cells.Rows
-}
-
-// removeFeatures takes out columns, which are given in ascending order.
-func (d *draft) removeFeatures(columns []int) {
-	d.features = slices.DeleteFunc(d.features, func(j int) bool { return isAmong(columns, j) })
-}
-
-// hasWords reports whether a row that is kept has a word in column j.
-func (d *draft) hasWords(j int) bool {
-	return slices.ContainsFunc(d.cells.Columns[j].Holes, func(i int32) bool { return !d.out[i] && d.isWord(i, j) })
-}
-
-func (d *draft) keptHoles(j int) []int32 {
-	return slices.DeleteFunc(slices.Clone(d.cells.Columns[j].Holes), func(i int32) bool { return d.out[i] })
 }

@@ -48,12 +48,9 @@ func (t *Table) RowNamer() func(i int) string {
 }
 
 // NamingLabels returns the names of the labels whose cells RowName joins, in order.
-func (t *Table) NamingLabels() (names []string) {
+func (t *Table) NamingLabels() []string {
 	naming, _ := t.naming()
-	for _, label := range naming {
-		names = append(names, label.Name)
-	}
-	return names
+	return labelNames(naming)
 }
 
 // naming returns the labels that name rows, and the groups of rows that get the same name.

@@ -14,34 +14,25 @@ import (
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-// skipRowsWithoutData leaves out headings, the footer, and a grand total in the last row. An array
-// loses no row, since it has no labels to show which are left.
+// skipRowsWithoutData leaves out headings, the footer, and a grand total in the last row.
 func (d *draft) skipRowsWithoutData() error {
 	g := d.cells
-	if g.Array {
-		return nil
-	}
 	holes := d.holesByRow(d.features)
 	numbers := func(i int) int { return len(d.features) - int(holes[i]) }
 	start, end := d.headerEnd(numbers), d.footer(numbers)
-	var skipped []int
-	for i := range g.Rows {
+	skipped := d.keptRows(func(i int) bool {
 		// With a single feature, a word among its numbers is a stray one rather than a heading.
-		if i < start || i >= end || numbers(i) == 0 && (len(d.features) > 1 || !d.isWord(int32(i), d.features[0])) {
-			skipped = append(skipped, i)
-		}
-	}
+		return i < start || i >= end || numbers(i) == 0 && (len(d.features) > 1 || !d.isWord(int32(i), d.features[0]))
+	})
 	if len(skipped) == g.Rows {
 		return grid.ErrNoNumbers
 	}
-	if skipped != nil {
-		why := notice.Notef(SkippedRows, "Skipped %s with no data: %s.", words.Count(len(skipped), "row"), d.listRows(skipped))
-		fullest := slices.Index(holes, slices.Min(holes))
-		if slices.ContainsFunc(skipped, func(i int) bool { return i >= start && d.hasLabelsOf(i, fullest) && (i < end || !d.isFootnote(i)) }) {
-			why.Code = DroppedRows
-		}
-		d.leaveOut(skipped, why.About(skipped, nil))
+	why := notice.Notef(SkippedRows, "Skipped %s with no data: %s.", words.Count(len(skipped), "row"), d.listRows(skipped))
+	fullest := slices.Index(holes, slices.Min(holes))
+	if slices.ContainsFunc(skipped, func(i int) bool { return i >= start && d.hasLabelsOf(i, fullest) && (i < end || !d.isFootnote(i)) }) {
+		why.Code = DroppedRows
 	}
+	d.leaveOut(skipped, why.About(skipped, nil))
 	if d.endsInTotal() {
 		last := d.kept[len(d.kept)-1:]
 		d.leaveOut(last, notice.Notef(Totals, "Skipped 1 row, the sum of all others: %s.", d.listRows(last)).About(last, nil))
@@ -52,15 +43,12 @@ func (d *draft) skipRowsWithoutData() error {
 // endsInTotal reports whether the last row is, in most columns, the sum of the others, and has a
 // cell that is no number, as the word "Total" or an empty label.
 func (d *draft) endsInTotal() bool {
-	const (
-		columns  = 7    // that are asked
-		rounding = 1e-6 // of a printed total
-	)
+	const rounding = 1e-6 // of a printed total
 	last, others := d.kept[len(d.kept)-1], d.kept[:len(d.kept)-1]
 	if !slices.ContainsFunc(d.cells.Columns, func(c grid.Column) bool { return c.IsHole(last) }) {
 		return false
 	}
-	asked, sums := d.someFeatures(columns), 0
+	asked, sums := d.someFeatures(cacheLine), 0
 	for _, j := range asked {
 		total := d.cells.Value(last, j)
 		terms := slices.DeleteFunc(d.numbers(others, j), func(value float64) bool { return value == 0 })
@@ -88,48 +76,29 @@ func (d *draft) headerEnd(numbers func(i int) int) (end int) {
 // hasLabelsOf reports whether row i has every label that a row of data has. Then it is a row
 // that is lost, and no heading.
 func (d *draft) hasLabelsOf(i, data int) bool {
-	for j, isLabel := range d.isLabel {
-		if isLabel && d.cells.Text(i, j) == "" && d.cells.Text(data, j) != "" {
-			return false
-		}
-	}
-	return slices.Contains(d.isLabel, true)
+	labels := d.labels()
+	return len(labels) > 0 && vec.All(labels, func(j int) bool { return d.cells.Text(i, j) != "" || d.cells.Text(data, j) == "" })
 }
 
 // applyTests leaves out the rows that fail a condition of Options.Where.
 func (d *draft) applyTests() error {
 	g := d.cells
-	for _, test := range d.asked.tests {
+	for _, test := range d.tests {
 		column := Label{Text: g.Texts(d.kept, test.column), Values: g.Values(d.kept, test.column)}
 		if d.words[test.column] != nil { // the numbers only index the words
 			for k, text := range column.Text {
 				column.Values[k] = number.ParseOrNaN(text, g.Mark)
 			}
 		}
-		var failed []int
-		for k, meets := range test.Meets(column, d.opt.Levels) {
-			if !meets {
-				failed = append(failed, d.kept[k])
-			}
-		}
+		meets := test.Meets(column, d.opt.Levels)
+		failed := vec.Pick(d.kept, vec.Where[int](len(meets), func(k int) bool { return !meets[k] }))
 		if len(failed) == len(d.kept) {
 			first := failed[0]
 			return notice.Refusef(SkippedRows, "{where %q} leaves no row; %s is %q", test.text, g.CellPlace(first, test.column), g.Text(first, test.column))
 		}
-		if failed != nil {
-			d.leaveOut(failed, notice.Notef(SkippedRows, "Left out %s by {where %q}: %s.", words.Count(len(failed), "row"), test.text, d.listRows(failed)))
-		}
+		d.leaveOut(failed, notice.Notef(SkippedRows, "Left out %s by {where %q}: %s.", words.Count(len(failed), "row"), test.text, d.listRows(failed)))
 	}
 	return nil
-}
-
-// leaveOut takes out rows, and says why.
-func (d *draft) leaveOut(rows []int, why *notice.Notice) {
-	for _, i := range rows {
-		d.out[i] = true
-	}
-	d.kept = slices.DeleteFunc(slices.Clone(d.kept), func(i int) bool { return d.out[i] })
-	d.add(why)
 }
 
 // longestFooter is how many rows at the end may be notes although they hold a number.
@@ -157,10 +126,5 @@ func (d *draft) footer(numbers func(i int) int) int {
 
 // isRule reports whether a row is empty, or a line such as "______" drawn in its first cell.
 func (d *draft) isRule(i int) bool {
-	for j := range d.cells.Columns {
-		if strings.Trim(d.cells.Text(i, j), "_-=* ") != "" {
-			return false
-		}
-	}
-	return true
+	return vec.All(vec.Sequence[int](0, len(d.names)), func(j int) bool { return strings.Trim(d.cells.Text(i, j), "_-=* ") == "" })
 }

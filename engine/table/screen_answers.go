@@ -32,7 +32,7 @@ type battery struct {
 // half as large as the features. A few columns of words beside measurements are ordinary labels.
 func (d *draft) checkAnswers() error {
 	settled := d.opt.Like != nil || d.opt.Levels != nil || d.opt.Categories != nil || d.opt.Columns != nil
-	if d.cells.Array || settled && len(d.features) > 0 {
+	if settled && len(d.features) > 0 {
 		return nil
 	}
 	questions, batteries := d.findBatteries()
@@ -47,34 +47,27 @@ func (d *draft) checkAnswers() error {
 	unordered := notice.Phrasef("{categories %s}", d.columnsArgument(questions))
 	ordered, ordinal := adviseLevels(batteries)
 	// These options would lead to the next refusal, for the missing cells, so they settle that too.
-	gaps := d.findMissing(d.features).cells > 0
+	gaps := slices.ContainsFunc(d.features, func(j int) bool { return d.keptHoles(j) != nil })
 	unordered += d.thenFill(gaps)
 	ordered += d.thenFill(gaps || slices.ContainsFunc(batteries, func(b battery) bool { return b.gaps }))
+	likeliest := unordered
 	if 2*ordinal > len(questions) {
-		d.remedies = append(d.remedies, ordered)
-	} else {
-		d.remedies = append(d.remedies, unordered)
+		likeliest = ordered
 	}
+	d.remedies = append(d.remedies, likeliest)
 	ignore := notice.Phrase("")
 	if len(d.features) > 0 {
 		ignore = notice.Phrasef("; to map the %s of numbers alone, {columns %s}", words.Count(len(d.features), "column"), d.columnsArgument(d.features))
 	}
-	return notice.Refusef(Answers, "there are answers in words in %s (%s). If they have an order, give it, as in %s; if not, give %s%s",
-		words.Count(len(questions), "column"), words.Quoted(shortened(d.names(questions)), namedExamples), ordered, unordered, ignore).About(nil, d.names(questions))
-}
-
-func shortened(names []string) []string {
-	for k, name := range names {
-		names[k] = words.Shorten(name, namingWidth)
-	}
-	return names
+	return notice.Refusef(Answers, "there are answers in words in %s, such as %q. If they have an order, give it, as in %s; if not, give %s%s",
+		words.Count(len(questions), "column"), words.Shorten(d.names[questions[0]], namingWidth), ordered, unordered, ignore).About(nil, d.namesOf(questions))
 }
 
 // findBatteries returns the labels with a few answers that each come again, and groups them by their answers.
 func (d *draft) findBatteries() (questions []int, batteries []battery) {
-	for j, asked := range d.asked.columns {
+	for j, asked := range d.asked {
 		// A map is compared with a column such as "class", and so must not be made from it.
-		if d.reasons[j] != reasonText || asked.label || asked.tested || keyName.MatchString(snakeCase(d.asked.names[j])) {
+		if d.reasons[j] != reasonText || asked.label || asked.tested || keyName.MatchString(snakeCase(d.names[j])) {
 			continue
 		}
 		v := d.vocabularyOf(j, min(mostAnswers, len(d.kept)/2))
@@ -113,7 +106,7 @@ func adviseLevels(batteries []battery) (advice notice.Phrase, columns int) {
 		}
 		columns += len(b.columns)
 		options = append(options, string(notice.Phrasef("{levels %s}", words.ShellWord(strings.Join(scale, "<")))))
-		refusals = appendNew(refusals, slices.DeleteFunc(slices.Clone(b.words), func(word string) bool { return slices.Contains(scale, word) })...)
+		refusals = appendNew(refusals, filter(b.words, noOpinion.MatchString)...)
 	}
 	if options == nil {
 		return notice.Phrasef("{levels 'low<middle<high'}"), 0

@@ -54,11 +54,11 @@ func (d *draft) checkWords() error {
 		remedy = notice.Phrasef("{na %s}", missingArgument(marks))
 		advice = notice.Phrasef("if that means missing, give %s; otherwise %s", remedy, advice)
 	}
-	where := strings.Join(places[:min(len(places), namedRows)], "; ")
-	if cells > min(len(places), namedRows) {
+	where := strings.Join(places[:min(len(places), namedExamples)], "; ")
+	if cells > min(len(places), namedExamples) {
 		where += fmt.Sprintf(" (%d such cells in all, in %s)", cells, words.Count(len(columns), "column"))
 	}
-	d.advise(remedy, notice.Refusef(OddCells, "%s; %s", where, advice).About(nil, d.names(columns)))
+	d.advise(remedy, notice.Refusef(OddCells, "%s; %s", where, advice).About(nil, d.namesOf(columns)))
 	return nil
 }
 

@@ -37,7 +37,8 @@ const (
 	farRatio     = 2   // Nearer than this, a pile of 10 or more is usually a cap, or the top bracket.
 	remoteRatio  = 5
 	// leastCode is the least size of a code that is not set apart by its sign. Real scales may skip to 5 or 6.
-	leastCode = 7
+	leastCode  = 7
+	longestRun = 3 // of consecutive codes, as 7, 8 and 9
 	// manyValues are more than a column has codes, and enough to show where its ordinary values end.
 	manyValues = grid.TailLength / 2
 )
@@ -45,7 +46,7 @@ const (
 // checkCodes stops for values that look like codes. Their cells then count as missing, so that the
 // same message can ask for a policy. New rows, whose columns are settled, only get a warning.
 func (d *draft) checkCodes() error {
-	if d.cells.Array || slices.Contains(d.opt.NA, noCodes) {
+	if slices.Contains(d.opt.NA, noCodes) {
 		return nil
 	}
 	codes, err := d.findCodes()
@@ -70,7 +71,7 @@ func (d *draft) checkCodes() error {
 			}
 		}
 	}
-	names := d.names(slices.Compact(slices.Sorted(slices.Values(columns))))
+	names := d.namesOf(slices.Compact(slices.Sorted(slices.Values(columns))))
 	remedy := notice.Phrasef("{na %s}", listArgument(declarations))
 	finding := notice.Refusef(MissingCodes, "found %s far outside the other values, in %s of %s, first in %s. If that means missing, give %s; if it is real, {na none}",
 		words.List(texts, namedItems), words.Count(cells, "cell"), words.Quoted(names, namedExamples), d.cells.Place(first), remedy).About(nil, names)
@@ -84,7 +85,7 @@ func (d *draft) checkCodes() error {
 // declare returns the values of NA that make a code missing in its columns, and in no feature where it
 // is a real value. Found has the rows that hold it, by column.
 func (d *draft) declare(code string, columns []int, found [][]int32) (declarations []string) {
-	genuine := slices.DeleteFunc(slices.Clone(d.features), func(j int) bool { return found[j] == nil || isAmong(columns, j) })
+	genuine := filter(d.features, func(j int) bool { return found[j] != nil && !isAmong(columns, j) })
 	if len(genuine) == 0 {
 		return []string{code}
 	}
@@ -106,7 +107,7 @@ func (d *draft) findCodes() (map[float64][]int, error) {
 	pile := max(repeated, 1+int(math.Ceil(math.Log10(float64(len(d.features))))))
 	columns, cells, isCode := map[float64][]int{}, map[float64]int{}, map[float64]bool{}
 	for _, j := range slices.Sorted(slices.Values(d.features)) {
-		if d.words[j] != nil || d.asked.columns[j].category {
+		if d.words[j] != nil || d.asked[j].category {
 			continue
 		}
 		t := tails[j]
@@ -124,7 +125,7 @@ func (d *draft) findCodes() (map[float64][]int, error) {
 	}
 	for value, count := range cells {
 		byChance := featuresPerOutlier*count < len(d.features)
-		if count >= repeated && !byChance || isRepdigit(value) && (!byChance || value < 0 || value >= 999) {
+		if count >= repeated && !byChance || isSentinel(value) && (!byChance || value != 99) {
 			isCode[value] = true
 		}
 	}
@@ -147,7 +148,9 @@ func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 		nearest, edge := math.Abs(outer[cut-1].Value), math.Abs(ordinary[0].Value)
 		scale, many := d.isScale(ordinary), len(ordinary) >= manyValues
 		isOutside := nearest >= max(leastCode, outsideRatio*edge)
-		isFar := isOutside && (nearest > farRatio*edge || nearest < 10 || isRepdigit(nearest))
+		// Codes that lie this near are written alike, as 8, 9 and 99, or follow each other. The 7 and 12 of brackets do neither.
+		isFar := isOutside && (vec.All(outer, func(t grid.Tally) bool { return isRepdigit(t.Value, 1) }) ||
+			nearest > farRatio*edge && math.Abs(outer[0].Value)-nearest <= longestRun-1)
 		isRemote := isOutside && nearest >= remoteRatio*edge && (many || scale && len(ordinary) > 1 || nearest >= remoteRatio*remoteRatio*edge)
 		mayBeCodes := d.mayBeCodes(outer)
 		for k, tally := range outer {
@@ -171,10 +174,7 @@ func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 // mayBeCodes tells some outer values from a group of rows that lies apart, or from a long tail. Those
 // have many different values, and codes have one, or a few that repeat in a minority of the rows.
 func (d *draft) mayBeCodes(outer []grid.Tally) bool {
-	const (
-		longestRun = 3 // of consecutive codes, as 7, 8 and 9
-		mostCodes  = 4 // as 66, 77, 88 and 99, unless they have one digit, as -1 to -9 do
-	)
+	const mostCodes = 4 // as 66, 77, 88 and 99, unless they have one digit, as -1 to -9 do
 	cells, strays := 0, 0
 	for _, tally := range outer {
 		cells += tally.Cells
@@ -237,9 +237,15 @@ func isTyped(value float64) bool {
 	return len(decimals) <= 2 || !hasFraction(value)
 }
 
-// isRepdigit reports whether a value is 99, or one digit three times or more, as -777 and 999.9 are.
-// Such a value is no outlier even in a single cell.
-func isRepdigit(value float64) bool {
+// isRepdigit reports whether a value is written with one digit, at least the given number of times.
+func isRepdigit(value float64, times int) bool {
 	digits := strings.ReplaceAll(codeText(math.Abs(value)), ".", "")
-	return digits == "99" || len(digits) >= repeated && strings.Trim(digits, digits[:1]) == ""
+	return len(digits) >= times && strings.Trim(digits, digits[:1]) == ""
+}
+
+// isSentinel reports whether a value is no outlier even in a single cell, since chance hardly ever gives
+// it: 99 or 999, one digit four times or more as in -1111.1, or the limit of an integer type such as 32767.
+func isSentinel(value float64) bool {
+	limits := []float64{math.MaxInt16, -math.MaxInt16, math.MinInt16, math.MaxUint16, math.MaxInt32, -math.MaxInt32, math.MinInt32, math.MaxUint32}
+	return math.Abs(value) == 99 || math.Abs(value) == 999 || isRepdigit(value, 4) || slices.Contains(limits, value)
 }

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
@@ -31,12 +32,12 @@ var (
 	yearName    = regexp.MustCompile(`^(yr|jahr|année|annee|año|ano|anno|time|period|time_period|date)$`)
 
 	wordBreak = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
-	nonWord   = regexp.MustCompile(`[^\pL\pN]+`)
 )
 
 // snakeCase makes "respondent_id" of "RespondentID" and of "Respondent ID".
 func snakeCase(name string) string {
-	return strings.Trim(nonWord.ReplaceAllString(strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2")), "_"), "_")
+	name = strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2"))
+	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), "_")
 }
 
 // What is more than chance: a pattern in leastRows rows, or the same value in repeated cells.
@@ -47,12 +48,9 @@ const (
 
 // findKeys makes labels of the features that are keys.
 func (d *draft) findKeys() error {
-	if d.cells.Array || d.opt.features() != nil {
-		return nil
-	}
 	var keys, counters []int
 	for _, j := range d.features {
-		if d.asked.columns[j].namedAlone || d.words[j] != nil {
+		if d.asked[j].namedAlone || d.words[j] != nil {
 			continue
 		}
 		// A glance at a few cells spares most measurements a pass over all rows.
@@ -60,7 +58,7 @@ func (d *draft) findKeys() error {
 		if slices.ContainsFunc(glance, hasFraction) {
 			continue
 		}
-		name := snakeCase(d.asked.names[j])
+		name := snakeCase(d.names[j])
 		switch {
 		case keyName.MatchString(name) && !strings.Contains(name, "_of_code") && d.holdsWhole(j, func([]float64) bool { return true }):
 			d.makeLabel(j, "a key, by its name")
@@ -86,16 +84,10 @@ func (d *draft) findKeys() error {
 		keys = slices.Sorted(slices.Values(append(keys, counters...)))
 	}
 	if keys != nil {
-		d.removeFeatures(keys)
-		names := d.names(keys)
+		names := d.removeFeatures(keys)
 		d.add(notice.Notef(Keys, "Carried along as keys, and not used: %s. To use one, name it and the other features in {columns}.", words.Quoted(names, namedItems)).About(nil, names))
 	}
 	return nil
-}
-
-// numbers returns the numbers that column j has in the given rows, without its missing cells.
-func (d *draft) numbers(rows []int, j int) []float64 {
-	return slices.DeleteFunc(d.cells.Values(rows, j), math.IsNaN)
 }
 
 // holdsWhole reports whether column j has whole numbers from 0 up, which pass a test when sorted.
@@ -110,9 +102,9 @@ func hasFraction(value float64) bool { return value > math.Floor(value) }
 // mayBeIndex tells the "X" or "...1" that R calls a column of row numbers from the x of a point, and
 // from a column that is named by a number, such as a year.
 func (d *draft) mayBeIndex(j int) bool {
-	name := d.asked.names[j]
+	name := d.names[j]
 	_, err := strconv.Atoi(name)
-	return len(d.features) > 1 && err != nil && name != "x" && (name != "X" || named(d.asked.names, "Y") == nil)
+	return len(d.features) > 1 && err != nil && name != "x" && (name != "X" || named(d.names, "Y") == nil)
 }
 
 // allDiffer reports whether no value comes twice. It overwrites the values.
@@ -135,19 +127,4 @@ func isDate(value float64) bool {
 	}
 	_, err := time.Parse("20060102", strconv.Itoa(int(value)))
 	return err == nil
-}
-
-// noteClass points out a last column of a few whole values after measurements with fractions, in a
-// file without a header. Such files often end in a class, and no name can say so.
-func (d *draft) noteClass() error {
-	if d.cells.Array || d.cells.Named || d.opt.Like != nil || len(d.features) < 3 || len(d.kept) < leastRows*leastRows {
-		return nil
-	}
-	last, before := d.features[len(d.features)-1], d.features[len(d.features)-2]
-	few := func(sorted []float64) bool { return len(slices.Compact(sorted)) <= mostAnswers }
-	if !d.asked.columns[last].namedAlone && d.words[last] == nil && d.holdsWhole(last, few) && slices.ContainsFunc(d.numbers(d.kept, before), hasFraction) {
-		remedy := notice.Phrasef("{labels %s}", d.columnArgument(last))
-		d.advise(remedy, notice.Notef(Keys, "The last column has a few whole values. If it is a class and no measurement, give %s.", remedy).About(nil, d.names([]int{last})))
-	}
-	return nil
 }

@@ -4,10 +4,10 @@ package table
 // would give a map of its one column of values.
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
@@ -17,9 +17,7 @@ import (
 var (
 	valueName    = regexp.MustCompile(`^(value|values|obs_value|observation|wert|valeur|valor|estimate|data_value|numeric_value)$`)
 	variableName = regexp.MustCompile(`(^|_)(indicators?|indic|variables?|measure|series|item|question|feature|metric|attribute|parameter|merkmal|gene|key)(_|$)`)
-	timeName     = regexp.MustCompile(`(^|_)(year|time|timepoint|wave|period|date|jahr)(_|$)`)
 	unitName     = regexp.MustCompile(`(^|_)(units?|uom|einheit)(_|$)`)
-	boundName    = regexp.MustCompile(`(^|_)(low|lower|lo|lb|lcl|lci|high|upper|up|hi|ub|ucl|uci|min|max|ci|confidence|error|err|se|sd|std|moe)(_|\d|$)`)
 )
 
 const (
@@ -32,75 +30,57 @@ const (
 
 // checkLong stops if there is one column of values, and labels that cross to tell the lines apart.
 func (d *draft) checkLong() error {
-	if d.cells.Array || d.opt.Like != nil || d.opt.Pivot != "" || len(d.kept) <= leastRows {
-		return nil
-	}
 	value, inKey := d.valueColumn()
-	if value < 0 || d.asked.columns[value].namedAlone {
+	if value < 0 || d.asked[value].namedAlone || d.opt.Pivot != "" || len(d.kept) <= leastRows {
 		return nil
 	}
-	fields := d.repeatingFields(value)
+	fields, measures := d.repeatingFields(value)
 	labels, numbers := keyFields(d.cells, d.kept, fields)
-	whole := singleGroup(len(d.kept))
-	found := shortestKeys(slices.Concat(labels, numbers), whole, func(key) bool { return true })
+	found := shortestKeys(slices.Concat(labels, numbers), singleGroup(len(d.kept)), func(key) bool { return true })
 	// Numbers alone that cross are a lattice with a height.
 	if found == nil || !slices.ContainsFunc(found[0].columns, func(j int) bool { return d.isLabel[j] }) ||
 		!vec.All(inKey, func(j int) bool { return slices.Contains(found[0].columns, j) }) {
 		return nil
 	}
-	units := slices.DeleteFunc(slices.Clone(fields), func(k key) bool { return !unitName.MatchString(snakeCase(d.asked.names[k.columns[0]])) })
-	fields = slices.DeleteFunc(fields, func(k key) bool { return !slices.Contains(found[0].columns, k.columns[0]) })
-	slices.SortStableFunc(fields, func(a, b key) int {
-		return cmp.Or(d.namesVariables(b, units)-d.namesVariables(a, units), a.count-b.count)
-	})
-	names, rows := fields[0], whole
-	for _, field := range fields[1:] {
-		rows = rows.cross(field.partition)
-	}
-	if float64(len(d.kept)) < leastFilled*float64(rows.count)*float64(names.count) || d.namesVariables(names, units) == likeTimes && d.hasOtherMeasure(value) {
+	crossing := filter(fields, func(k key) bool { return slices.Contains(found[0].columns, k.columns[0]) })
+	names, certain := d.chooseVariables(crossing, fields)
+	rows := crossAll(len(d.kept), filter(crossing, func(k key) bool { return k.columns[0] != names.columns[0] }))
+	// Lines with further measures are a panel, one of whose columns is called "value", as a firm's is.
+	if float64(len(d.kept)) < leastFilled*float64(rows.count)*float64(names.count) || measures && !certain {
 		return nil
 	}
 	d.likelyPivot = d.columnArgument(names.columns[0]) + "=" + d.columnArgument(value)
 	remedy := notice.Phrasef("{pivot %s}", words.ShellWord(d.likelyPivot))
 	d.remedies = append(d.remedies, remedy)
 	return notice.Refusef(LongTable, "this is a long table, with a %s for each value: %q names %s. To make them the columns of %s, give %s; to map the values alone, {columns %s}",
-		d.cells.Unit, d.asked.names[names.columns[0]], words.Count(names.count, "variable"), words.Count(rows.count, "row"), remedy, d.columnsArgument([]int{value}))
+		d.cells.Unit, d.names[names.columns[0]], words.Count(names.count, "variable"), words.Count(rows.count, "row"), remedy, d.columnsArgument([]int{value}))
 }
 
 // repeatingFields returns the labels, and the features besides the values, whose cells vary and repeat.
 // It returns nil if too many features vary on their own. A code or a sort order only follows a label.
-func (d *draft) repeatingFields(value int) (fields []key) {
+// Measures says whether one of those features has fractions, mostly its own in each line.
+func (d *draft) repeatingFields(value int) (fields []key, measures bool) {
 	free := 0
 	for _, j := range slices.Concat(d.labels(), d.features) {
 		p := groupByColumn(d.cells, d.kept, j)
 		follows := p.count == 1 || slices.ContainsFunc(fields, func(k key) bool { return k.determines(p) })
 		if !d.isLabel[j] && !follows {
 			if free++; free > mostLongFeatures {
-				return nil
+				return nil, false
 			}
+			measures = measures || j != value && 2*p.count > len(d.kept) && slices.ContainsFunc(d.cells.Values(d.kept, j), hasFraction)
 		}
 		if j != value && p.count > 1 && 2*p.count <= len(d.kept) && (d.isLabel[j] || !follows) {
 			fields = append(fields, key{[]int{j}, p})
 		}
 	}
-	return fields
-}
-
-// hasOtherMeasure reports whether a feature has fractions, mostly its own in each line, and is no bound.
-// Then lines by time are a panel, one of whose measurements is called "value", as a firm's is.
-func (d *draft) hasOtherMeasure(value int) bool {
-	return slices.ContainsFunc(d.features, func(j int) bool {
-		if j == value || boundName.MatchString(snakeCase(d.asked.names[j])) {
-			return false
-		}
-		return slices.ContainsFunc(d.cells.Values(d.kept, j), hasFraction) && 2*groupByColumn(d.cells, d.kept, j).count > len(d.kept)
-	})
+	return fields, measures
 }
 
 // valueColumn returns the feature that is named as the values, or the only one that varies, or the only
 // one with fractions; or -1. In the last case, the others that vary must be part of the key.
 func (d *draft) valueColumn() (value int, inKey []int) {
-	if k := slices.IndexFunc(d.names(d.features), isValueName); k >= 0 {
+	if k := slices.IndexFunc(d.features, func(j int) bool { return valueName.MatchString(snakeCase(d.names[j])) }); k >= 0 {
 		return d.features[k], nil
 	}
 	if len(d.features) > mostLongFeatures {
@@ -127,24 +107,21 @@ func (d *draft) valueColumn() (value int, inKey []int) {
 	return -1, nil
 }
 
-func isValueName(name string) bool { return valueName.MatchString(snakeCase(name)) }
-
-// The scores of namesVariables.
-const (
-	likeOthers = iota
-	likeTimes
-	likeVariables
-)
-
-// namesVariables scores how much a field suggests that its cells should become columns: by its name,
-// or because each of its values has its own unit.
-func (d *draft) namesVariables(field key, units []key) int {
-	hasUnit := slices.ContainsFunc(units, func(unit key) bool { return unit.columns[0] != field.columns[0] && field.determines(unit.partition) })
-	switch name := snakeCase(d.asked.names[field.columns[0]]); {
-	case hasUnit, variableName.MatchString(name):
-		return likeVariables
-	case timeName.MatchString(name):
-		return likeTimes
+// chooseVariables returns that field of a key whose cells should become the columns. It is certain of one
+// that is named so, or whose values each have their own unit among all fields. Otherwise it takes the
+// years, or the field with the fewest values.
+func (d *draft) chooseVariables(crossing, all []key) (field key, certain bool) {
+	isNamed := func(k key, pattern *regexp.Regexp) bool { return pattern.MatchString(snakeCase(d.names[k.columns[0]])) }
+	variables := filter(crossing, func(k key) bool {
+		return isNamed(k, variableName) || slices.ContainsFunc(all, func(unit key) bool {
+			return isNamed(unit, unitName) && unit.columns[0] != k.columns[0] && k.determines(unit.partition)
+		})
+	})
+	years := filter(crossing, func(k key) bool { return vec.All(d.cells.Values(d.kept, k.columns[0]), number.IsYear) })
+	if variables != nil {
+		crossing = variables
+	} else if years != nil {
+		crossing = years
 	}
-	return likeOthers
+	return slices.MinFunc(crossing, func(a, b key) int { return a.count - b.count }), variables != nil
 }

@@ -7,7 +7,6 @@ package table
 import (
 	"cmp"
 	"regexp"
-	"slices"
 
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
@@ -23,40 +22,33 @@ var (
 
 // findMargins leaves out the margins of error, if there are more than half as many as other features.
 func (d *draft) findMargins() error {
-	if d.cells.Array || d.opt.features() != nil {
-		return nil
-	}
 	exists := map[string]bool{}
-	plain := make([]string, len(d.asked.names))
-	for j, name := range d.asked.names {
+	plain := make([]string, len(d.names))
+	for j, name := range d.names {
 		plain[j] = snakeCase(name)
 		exists[name], exists[plain[j]] = true, true
 	}
 	var margins []int
-	for j, asked := range d.asked.columns {
+	for j, asked := range d.asked {
 		isMargin := marginName.MatchString(plain[j]) || marginName.MatchString(snakeCase(d.cells.Columns[j].Description))
 		if parts := marginAffix.FindStringSubmatch(plain[j]); parts != nil {
 			stem := cmp.Or(parts[1], parts[len(parts)-1]) // before a suffix, or after a prefix
 			isMargin = isMargin || exists[stem] || exists[stem+"_est"] || exists[stem+"_estimate"]
-		} else if parts := censusMargin.FindStringSubmatch(d.asked.names[j]); parts != nil {
+		} else if parts := censusMargin.FindStringSubmatch(d.names[j]); parts != nil {
 			isMargin = isMargin || exists[parts[1]+"E"]
 		}
 		if isMargin && !asked.namedAlone && !asked.label && !asked.drop {
 			margins = append(margins, j)
 		}
 	}
-	estimates := slices.DeleteFunc(slices.Clone(d.features), func(j int) bool {
-		return isAmong(margins, j) || len(d.cells.Columns[j].Holes) == d.cells.Rows
-	})
+	estimates := filter(d.features, func(j int) bool { return !isAmong(margins, j) && len(d.cells.Columns[j].Holes) < d.cells.Rows })
 	if 2*len(margins) <= len(estimates) || len(estimates) == 0 { // Margins alone are what was asked for.
 		return nil
 	}
 	for _, j := range margins {
-		d.asked.columns[j].drop = true
-		d.leaveColumn(j, "a margin of error")
+		d.asked[j].drop = true
 	}
-	d.removeFeatures(margins)
-	names := d.names(margins)
+	names := d.leaveColumns(margins, "a margin of error")
 	d.add(notice.Notef(Margins, "Left out %s of margins of error: %s. To use one, name it and the other features in {columns}.",
 		words.Count(len(names), "column"), words.Quoted(names, namedExamples)).About(nil, names))
 	return nil

@@ -4,6 +4,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -63,6 +64,13 @@ type Label struct {
 	Values []float64 `json:"-"`    // the same as numbers, NaN where missing; nil unless the column is numeric
 }
 
+func labelNames(labels []Label) (names []string) {
+	for _, label := range labels {
+		names = append(names, label.Name)
+	}
+	return names
+}
+
 // Take returns the given rows of the label.
 func (l Label) Take(rows []int) Label {
 	if l.Text != nil {
@@ -78,7 +86,7 @@ func (l Label) Take(rows []int) Label {
 func NumericLabel(name string, values []float64) Label {
 	text := make([]string, len(values))
 	for i, value := range values {
-		text[i] = string(AppendNumber(nil, value))
+		text[i] = string(number.Append(nil, value))
 	}
 	return Label{Name: name, Text: text, Values: values}
 }
@@ -104,11 +112,7 @@ func (t *Table) FeatureNames() []string {
 
 // Name returns the name of the label or feature that a user means, as for [FindOne].
 func (t *Table) Name(pattern string) (string, error) {
-	var names []string
-	for _, label := range t.Labels {
-		names = append(names, label.Name)
-	}
-	names = append(names, t.FeatureNames()...)
+	names := append(labelNames(t.Labels), t.FeatureNames()...)
 	return FindOne(names, names, pattern)
 }
 
@@ -147,39 +151,26 @@ func (t *Table) Label(name string) (*Label, error) {
 	return new(NumericLabel(t.FeatureNames()[j], mat.Col(nil, j, t.Matrix))), nil
 }
 
-// Select returns a table with a copy of the given features, in the given order and in the type
-// they are stored in. It shares everything else with t.
-func (t *Table) Select(columns []int) (*Table, error) {
-	rows, width := t.Dims()
-	if rows == 0 || len(columns) == 0 || slices.Min(columns) < 0 || slices.Max(columns) >= width {
-		return nil, fmt.Errorf("cannot select columns %v from %d rows of %d features", columns, rows, width)
-	}
-	selected := *t
-	selected.Names, selected.Used = nil, nil
-	if t.Names != nil {
-		selected.Names = vec.Pick(t.Names, columns)
-	}
-	numbers, err := points.FromMatrix(t.Matrix)
-	if err != nil {
-		return nil, err
-	}
-	selected.Matrix = grid.AsMatrix(numbers.Columns(columns))
-	return &selected, nil
-}
-
-// Without is Select of all features but those that the patterns of [Match] name.
+// Without returns a table with a copy of all features but those that the patterns of [Match] name, in
+// the type they are stored in. It shares everything else with t.
 func (t *Table) Without(patterns ...string) (*Table, error) {
 	names := t.FeatureNames()
-	unwanted, err := Match(names, patterns)
-	if err != nil {
+	unwanted, errNames := Match(names, patterns)
+	numbers, errNumbers := points.FromMatrix(t.Matrix)
+	if err := cmp.Or(errNames, errNumbers); err != nil {
 		return nil, err
 	}
-	slices.Sort(unwanted)
-	columns := vec.Where[int](len(names), func(j int) bool { return !isAmong(unwanted, j) })
+	isUnwanted := marked(len(names), unwanted)
+	columns := vec.Where[int](len(names), func(j int) bool { return !isUnwanted[j] })
 	if len(columns) == 0 {
 		return nil, fmt.Errorf("no feature is left without %s", strings.Join(patterns, ", "))
 	}
-	return t.Select(columns)
+	less := *t
+	less.Matrix, less.Used = grid.AsMatrix(numbers.Columns(columns)), nil
+	if t.Names != nil {
+		less.Names = vec.Pick(t.Names, columns)
+	}
+	return &less, nil
 }
 
 // Take returns a table of the given rows, in the given order. It views t's numbers without a copy.
