@@ -200,11 +200,7 @@ func (long *longTable) spread(rows key, opt Options) (*grid.Grid, error) {
 func (long *longTable) fill(wide *grid.Grid, rows partition, threads int) error {
 	g, width := long.cells, len(wide.Columns)
 	wide.Mark = g.Mark
-	wide.Arena = grid.NewArena(float64(rows.count * width))
-	numbers := wide.Arena.Take(rows.count * width)[:rows.count*width]
-	for at := range numbers {
-		numbers[at] = math.NaN()
-	}
+	numbers := slices.Repeat([]float64{math.NaN()}, rows.count*width)
 	source := &g.Columns[long.value]
 	for k, value := range g.Values(long.kept, long.value) {
 		row, j := int(rows.group[k]), width-long.variables.count+int(long.variables.group[k])

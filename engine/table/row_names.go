@@ -59,8 +59,11 @@ func (t *Table) naming() (naming []Label, sameName partition) {
 	if sameName.count < len(sameName.group) { // Codes of regions may come first, and the names last.
 		inWords, others := chooseNaming(slices.DeleteFunc(slices.Clone(t.Labels), Label.holdsNumbers))
 		if others.count > sameName.count {
-			return inWords, others
+			naming, sameName = inWords, others
 		}
+	}
+	if len(naming) > 1 && leastRows*sameName.count < len(sameName.group) { // A string of answers that many rows share is no name.
+		return nil, partition{}
 	}
 	return naming, sameName
 }

@@ -37,8 +37,7 @@ const (
 	farRatio     = 2   // Nearer than this, a pile of 10 or more is usually a cap, or the top bracket.
 	remoteRatio  = 5
 	// leastCode is the least size of a code that is not set apart by its sign. Real scales may skip to 5 or 6.
-	leastCode  = 7
-	longestRun = 3 // of consecutive codes, as 7, 8 and 9
+	leastCode = 7
 	// manyValues are more than a column has codes, and enough to show where its ordinary values end.
 	manyValues = grid.TailLength / 2
 )
@@ -131,7 +130,7 @@ func (d *draft) findCodes() (map[float64][]int, error) {
 	}
 	// Codes come in runs, such as 7, 8 and 9, of which some are rare.
 	maps.DeleteFunc(columns, func(value float64, _ []int) bool {
-		return !slices.ContainsFunc([]float64{0, -1, 1, -2, 2}, func(step float64) bool { return isCode[value+step] })
+		return !slices.ContainsFunc([]float64{0, -1, 1, -2, 2}, func(step float64) bool { return isCode[value+step] && (step == 0 || isConventional(value)) })
 	})
 	return columns, nil
 }
@@ -139,8 +138,8 @@ func (d *draft) findCodes() (map[float64][]int, error) {
 // judgeTail returns the suspicion of each value in a tail. It tries every cut of the tail into outer
 // values and ordinary ones. A pile is one value in at least the given number of cells.
 //
-// Unless it lies very far out, a pile proves a code only if the ordinary values show where the column
-// ends: they are a scale, or they are many and each is rare. The few prices of a price list are neither.
+// A pile proves a code if the ordinary values are consecutive, or each far rarer than it. Otherwise all
+// values repeat, as prices in a list or the areas of countries in a panel do, and so may an outlier.
 func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 	levels := make([]suspicion, len(tail))
 	for cut := 1; cut < len(tail) && cut <= manyValues; cut++ {
@@ -148,17 +147,16 @@ func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 		nearest, edge := math.Abs(outer[cut-1].Value), math.Abs(ordinary[0].Value)
 		scale, many := d.isScale(ordinary), len(ordinary) >= manyValues
 		isOutside := nearest >= max(leastCode, outsideRatio*edge)
-		// Codes that lie this near are written alike, as 8, 9 and 99, or follow each other. The 7 and 12 of brackets do neither.
-		isFar := isOutside && (vec.All(outer, func(t grid.Tally) bool { return isRepdigit(t.Value, 1) }) ||
-			nearest > farRatio*edge && math.Abs(outer[0].Value)-nearest <= longestRun-1)
+		isFar := isOutside && (scale || many) && (allConventional(outer) || cut == 1 && nearest > farRatio*edge)
 		isRemote := isOutside && nearest >= remoteRatio*edge && (many || scale && len(ordinary) > 1 || nearest >= remoteRatio*remoteRatio*edge)
+		usualCells := max(float64(ordinary[0].Cells), float64(cellsOf(ordinary))/float64(len(ordinary)))
 		mayBeCodes := d.mayBeCodes(outer)
 		for k, tally := range outer {
 			level, piles := inside, mayBeCodes && tally.Cells >= pile
 			switch {
-			case piles && isFar && scale && 2*tally.Cells < len(d.kept),
-				piles && isFar && many && tally.Cells > 2*max(ordinary[0].Cells, ordinary[1].Cells),
-				piles && isRemote && tally.Cells != ordinary[0].Cells: // in a panel, an outlier repeats as often as any value
+			case piles && (isFar || isRemote) && float64(tally.Cells) > 2*usualCells,
+				piles && isFar && scale && 2*tally.Cells < len(d.kept),
+				piles && isRemote && span(ordinary) < 2*float64(len(ordinary)):
 				level = piled
 			case isRemote && mayBeCodes:
 				level = remote
@@ -171,28 +169,30 @@ func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 	return levels
 }
 
-// mayBeCodes tells some outer values from a group of rows that lies apart, or from a long tail. Those
-// have many different values, and codes have one, or a few that repeat in a minority of the rows.
-func (d *draft) mayBeCodes(outer []grid.Tally) bool {
-	const mostCodes = 4 // as 66, 77, 88 and 99, unless they have one digit, as -1 to -9 do
-	cells, strays := 0, 0
-	for _, tally := range outer {
+func cellsOf(tail []grid.Tally) (cells int) {
+	for _, tally := range tail {
 		cells += tally.Cells
-		if tally.Cells < repeated {
-			strays += tally.Cells
-		}
 	}
-	span := math.Abs(outer[0].Value - outer[len(outer)-1].Value)
-	few := len(outer) <= longestRun || span > float64(len(outer)) && (len(outer) <= mostCodes || math.Abs(outer[0].Value) < 10)
-	return len(outer) == 1 || few && 4*strays <= cells && 3*cells < len(d.kept)
+	return cells
+}
+
+func span(tail []grid.Tally) float64 { return math.Abs(tail[0].Value - tail[len(tail)-1].Value) }
+
+// mayBeCodes tells some outer values from a group of rows that lies apart, or from a long tail. Those
+// have many values, or adjacent ones. Codes are one value, or a few that repeat in a minority of the rows.
+func (d *draft) mayBeCodes(outer []grid.Tally) bool {
+	const mostCodes = 4
+	few := len(outer) <= mostCodes && span(outer) > 2*float64(len(outer)) ||
+		allConventional(outer) && (len(outer) < mostCodes || span(outer) > float64(len(outer)))
+	strays := cellsOf(filter(outer, func(t grid.Tally) bool { return t.Cells < repeated }))
+	return len(outer) == 1 || few && 4*strays <= cellsOf(outer) && 3*cellsOf(outer) < len(d.kept)
 }
 
 // isScale reports whether the values of a tail are consecutive whole numbers, of which the last is a
 // common answer. The last value of a count is rare, and further ones may follow after a gap.
 func (d *draft) isScale(tail []grid.Tally) bool {
 	const commonShare = 0.02
-	outer, inner := math.Abs(tail[0].Value), math.Abs(tail[len(tail)-1].Value)
-	return outer-inner == float64(len(tail)-1) && (inner == 1 || len(tail) >= repeated) && float64(tail[0].Cells) >= commonShare*float64(len(d.kept))
+	return span(tail) == float64(len(tail)-1) && (math.Abs(tail[len(tail)-1].Value) == 1 || len(tail) >= repeated) && float64(tail[0].Cells) >= commonShare*float64(len(d.kept))
 }
 
 // judgeNegatives is judgeTail for the negative values of column j. If they are few, their sign alone
@@ -204,11 +204,16 @@ func (d *draft) judgeNegatives(j int, tail []grid.Tally, pile int) []suspicion {
 	}
 	values := d.numbers(d.kept, j)
 	slices.Sort(values)
-	ordinary, nearest := slices.Compact(values)[len(tail):], tail[len(tail)-1].Value
+	values, nearest := values[cellsOf(tail):], tail[len(tail)-1].Value
+	ordinary := slices.Compact(slices.Clone(values))
 	if len(ordinary) <= len(tail) {
 		return levels
 	}
-	apart := d.mayBeCodes(tail) && (nearest <= -leastCode || ordinary[0] > 0) && ordinary[0]-nearest != ordinary[1]-ordinary[0]
+	// A gap is no accident if it is not the step between the other values, and many cells lie next to it.
+	gap := ordinary[0] - nearest
+	above, _ := slices.BinarySearch(values, ordinary[0]+gap)
+	apart := d.mayBeCodes(tail) && (nearest <= -leastCode || ordinary[0] > 0) && gap != ordinary[1]-ordinary[0] &&
+		(above+tail[len(tail)-1].Cells >= leastRows || isSentinel(nearest))
 	for k, tally := range tail {
 		switch {
 		case apart && tally.Cells >= repeated:
@@ -237,15 +242,22 @@ func isTyped(value float64) bool {
 	return len(decimals) <= 2 || !hasFraction(value)
 }
 
-// isRepdigit reports whether a value is written with one digit, at least the given number of times.
-func isRepdigit(value float64, times int) bool {
-	digits := strings.ReplaceAll(codeText(math.Abs(value)), ".", "")
-	return len(digits) >= times && strings.Trim(digits, digits[:1]) == ""
+func digitsOf(value float64) string { return strings.ReplaceAll(codeText(math.Abs(value)), ".", "") }
+
+// isConventional reports whether a value is written as codes are where a column has several: with one
+// digit, as -8 and 77, or just below all nines, as 97 and 998.
+func isConventional(value float64) bool {
+	digits := digitsOf(value)
+	return strings.Trim(digits, digits[:1]) == "" || slices.Contains([]string{"6", "7", "8"}, strings.TrimLeft(digits, "9"))
+}
+
+func allConventional(tail []grid.Tally) bool {
+	return vec.All(tail, func(t grid.Tally) bool { return isConventional(t.Value) })
 }
 
 // isSentinel reports whether a value is no outlier even in a single cell, since chance hardly ever gives
-// it: 99 or 999, one digit four times or more as in -1111.1, or the limit of an integer type such as 32767.
+// it: 99 or 999, a conventional code of four digits or more, or the limit of an integer type such as 32767.
 func isSentinel(value float64) bool {
 	limits := []float64{math.MaxInt16, -math.MaxInt16, math.MinInt16, math.MaxUint16, math.MaxInt32, -math.MaxInt32, math.MinInt32, math.MaxUint32}
-	return math.Abs(value) == 99 || math.Abs(value) == 999 || isRepdigit(value, 4) || slices.Contains(limits, value)
+	return math.Abs(value) == 99 || math.Abs(value) == 999 || len(digitsOf(value)) >= 4 && isConventional(value) || slices.Contains(limits, value)
 }

@@ -110,9 +110,13 @@ func (t *Table) FeatureNames() []string {
 	return names
 }
 
-// Name returns the name of the label or feature that a user means, as for [FindOne].
+// Name returns the name of the label or feature that a user means, as for [FindOne] or by its
+// position in Header.
 func (t *Table) Name(pattern string) (string, error) {
 	names := append(labelNames(t.Labels), t.FeatureNames()...)
+	if j := locate(t.Header, pattern); j >= 0 && named(names, pattern) == nil {
+		pattern = t.Header[j]
+	}
 	return FindOne(names, names, pattern)
 }
 

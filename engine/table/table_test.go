@@ -99,6 +99,10 @@ func TestColumnsAndRowNames(t *testing.T) {
 	if year, err := d.Column("year"); err != nil || year[1] != 1990 {
 		t.Errorf("year is %v, %v", year, err)
 	}
+	d.Header = []string{"code", "name", "size", "year", "dc1"}
+	if name, err := d.Name("3"); err != nil || name != "size" {
+		t.Errorf("the third column is %q, %v", name, err)
+	}
 	if _, err := d.Column("name"); err == nil {
 		t.Error("text came as numbers")
 	}
@@ -114,6 +118,7 @@ func TestRowNamesEndOnceRowsDiffer(t *testing.T) {
 		"a1":             {"a1 a2 a3 a4", "north north south south"},
 		"north a1 Aby":   {"north north south south", "a1 a2 a3 a4", "yes no no no", "Aby Bree Cory Dale"},
 		"row 1 (e x)":    {"e e p p", "x x x y"},
+		"row 1":          {strings.Repeat("f m ", 30), strings.Repeat("yes yes no no ", 15)},
 		"e x Ann":        {"e e p p", "x x x y", "f f g g", "Ann Bo Cy Di"},
 		"01 Ohio Lake":   {"01 01 02 02", "01 01 03 03", "05 05 04 04", "Ohio Ohio Utah Utah", "Lake Wood Lake Wood"},
 		"TCD Chad 1970":  {"TCD TCD MLI MLI PER PER", "Chad Chad Mali Mali Peru Peru", "franc franc franc franc sol sol", "1970 1971 1970 1971 1970 1971"},
