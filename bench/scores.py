@@ -19,6 +19,7 @@ import pandas as pd
 import scanpy
 import scores_inputs as inputs
 from numpy.random import Generator
+from scipy.sparse import csr_matrix, save_npz
 from scipy.stats import spearmanr
 from scores_inputs import Array, Input
 from sklearn.cluster import HDBSCAN, KMeans, SpectralClustering
@@ -38,10 +39,13 @@ def run(diffmap: Path, command: str, rows: Array, *options: str, known: Array | 
         table["known"] = known
         options += ("--classes", "known")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "rows.parquet"
-        table.to_parquet(path)
+        path = Path(folder) / ("links.npz" if "--graph" in options else "rows.parquet")
+        if "--graph" in options:
+            save_npz(path, csr_matrix(rows))
+        else:
+            table.to_parquet(path)
         output = subprocess.run([diffmap, command, path, "-q", *options], check=True, capture_output=True, text=True)
-    return pd.read_csv(io.StringIO(output.stdout))
+    return pd.read_csv(io.StringIO(output.stdout), skip_blank_lines=False)
 
 
 def scanpy_graph(rows: Array) -> scanpy.AnnData:
@@ -65,6 +69,25 @@ def cluster(diffmap: Path, make: Input, random: Generator) -> Scores:
         "k-means, given K": KMeans(k, random_state=0).fit_predict(rows),
     }
     return {program: adjusted_rand_score(truth, clusters) for program, clusters in found.items()}
+
+
+def communities(diffmap: Path, random: Generator) -> Scores:
+    links, truth = inputs.friendships(random)
+    member, nodes = ~np.isnan(truth), scanpy.AnnData(links)
+    k = len(np.unique(truth[member]))
+    scanpy.tl.leiden(nodes, adjacency=csr_matrix(links), flavor="igraph", n_iterations=2)
+    found = {
+        "diffmap, given K": run(diffmap, "cluster", links, "--graph", "--clusters", str(k))["cluster"].fillna(0),
+        "Leiden": nodes.obs["leiden"],
+        "Spectral, given K": SpectralClustering(k, affinity="precomputed", random_state=0).fit_predict(links),
+    }
+    return {program: adjusted_rand_score(truth[member], np.array(c)[member]) for program, c in found.items()}
+
+
+def tips(diffmap: Path, make: Input, random: Generator) -> Scores:
+    rows, branch = make(random)
+    found = run(diffmap, "pseudotime", rows, "--scale", "none", "--root", "1", "--branches", "auto")
+    return {"diffmap": float(found.filter(like="fate").shape[1] == len(np.unique(branch)))}
 
 
 def classify(diffmap: Path, make: Input, amount: float, random: Generator) -> Scores:
@@ -129,6 +152,10 @@ def main() -> None:
         "Two moons": (inputs.moons, args.tables),
         "One cloud": (inputs.one_cloud, args.tables),
         "A square": (inputs.square, args.tables),
+        "A curve of 10,000 rows": (inputs.wave, args.tables),
+        "Three wells": (inputs.three_wells, args.tables),
+        "A cloud, and a quarter all zeros": (inputs.idle_machines, args.tables),
+        "Yes-or-no votes of three parties": (inputs.ballots, args.tables),
         "Digits": (inputs.digits, 1),
         "COIL-20": (inputs.coil_20, 1),
         "Salinas-A, labelled pixels": (inputs.salinas_a_labelled, 1),
@@ -148,11 +175,20 @@ def main() -> None:
         "A trunk with three branches": (inputs.fork, args.tables),
         "Guo's embryo cells": (inputs.guo, 1),
     }
+    trees: dict[str, Input] = {
+        "A line in heavy noise": partial(inputs.comb, 0, 0.4),
+        "A line with one short branch": partial(inputs.comb, 1, 0.04),
+        "A line with four short branches": partial(inputs.comb, 4, 0.04),
+    }
     chosen = args.analyses or ["cluster", "classify", "pseudotime"]
     if "cluster" in chosen:
         print_table(
             "Adjusted Rand index",
             {name: (partial(cluster, args.diffmap, make), n) for name, (make, n) in groups.items()},
+        )
+        print_table(
+            "Adjusted Rand index, `--graph`",
+            {"Four communities, and stray pairs": (partial(communities, args.diffmap), args.tables)},
         )
     if "classify" in chosen:
         trials = {
@@ -164,6 +200,10 @@ def main() -> None:
         print_table(
             "Rank correlation",
             {name: (partial(pseudotime, args.diffmap, make), n) for name, (make, n) in paths.items()},
+        )
+        print_table(
+            "Share with the right number of tips",
+            {name: (partial(tips, args.diffmap, make), args.draws) for name, make in trees.items()},
         )
 
 

@@ -51,6 +51,52 @@ def moons(random: Generator) -> Answered:
     return random.normal(np.column_stack([both.real, both.imag]), 0.1), np.repeat([0.0, 1.0], 1000)
 
 
+def wave(random: Generator) -> Answered:
+    """One curve without noise, which only chance gaps interrupt."""
+    x = random.uniform(0, 10, 10_000)
+    return np.column_stack([x, np.sin(x)]), np.zeros(len(x))
+
+
+def three_wells(random: Generator) -> Answered:
+    """The density exp(2·cos x − y²/18): the wells are long in y, and the density between them falls to 2%."""
+    well = random.integers(0, 3, 6000)
+    x = random.vonmises(0, 2, len(well)) + 2 * np.pi * well
+    return np.column_stack([x, random.normal(0, 3, len(well))]), well.astype(float)
+
+
+def idle_machines(random: Generator) -> Answered:
+    """Readings of which a quarter are all zero, as from a machine that is switched off."""
+    running = random.random(4000) > 0.25
+    return running[:, None] * random.gamma(50, 1, (len(running), 4)), running.astype(float)
+
+
+def ballots(random: Generator) -> Answered:
+    """Nine yes-or-no votes of three parties, whose members follow the line 19 times in 20."""
+    party = random.integers(0, 3, 5000)
+    line = np.arange(9) % 3 == party[:, None]
+    return (line ^ (random.random(line.shape) < 0.05)).astype(float), party.astype(float)
+
+
+def friendships(random: Generator) -> Answered:
+    """An adjacency matrix of four communities with uneven degrees, and five pairs that know nobody else."""
+    community = np.repeat(np.arange(4), 400)
+    activity = random.lognormal(0, 0.6, len(community))
+    chance = np.outer(activity, activity) * np.where(community[:, None] == community, 0.015, 0.001)
+    links = np.pad(np.triu(random.random(chance.shape) < chance, 1), (0, 10))
+    links[np.arange(-10, 0, 2), np.arange(-9, 0, 2)] = True
+    return (links | links.T).astype(float), np.concatenate([community, np.full(10, np.nan)])
+
+
+def comb(teeth: int, noise: float, random: Generator) -> Answered:
+    """A path of length 6 with side branches of length 0.7, in 12 columns. The answer is each row's branch."""
+    tooth = np.repeat(np.arange(teeth + 1), [3000] + [250] * teeth)
+    rows = np.zeros((len(tooth), 12))
+    rows[:, 0] = tooth
+    rows[:3000, 0] = np.linspace(0, 6, 3000)
+    rows[np.arange(3000, len(tooth)), tooth[3000:]] = random.uniform(0, 0.7, 250 * teeth)
+    return random.normal(rows, noise), tooth.astype(float)
+
+
 def spiral(random: Generator) -> Answered:
     time = np.sort(random.uniform(1, 4, 5000))
     curve = time * np.exp(2j * np.pi * time)

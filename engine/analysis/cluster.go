@@ -53,7 +53,8 @@ func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
 	}
 	groups := d.cut(d.hierarchy.Groups)
 	clusters := groups
-	if k != Auto && (k != groups.count() || !d.hierarchy.Clear) {
+	// Small groups are the clusters only if their number is no accident.
+	if suffice := k == groups.count() && (d.hierarchy.Clear || groups.isEven()); k != Auto && !suffice {
 		if clusters, err = d.divide(ctx, groups, k); err != nil {
 			return nil, err
 		}
