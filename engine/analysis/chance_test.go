@@ -96,7 +96,7 @@ func TestShortBranchesAreTipsAndNoiseIsNot(t *testing.T) {
 	for seed, c := range []struct {
 		noise float64
 		sides int
-	}{{0.35, 0}, {0.2, 0}, {0.03, 1}, {0.03, 3}} {
+	}{{0.35, 0}, {0.2, 0}, {0.03, 1}, {0.03, 4}} {
 		s := newSample(seed)
 		for i := range 2500 {
 			s.add(0, 20, c.noise, float64(i)/500)

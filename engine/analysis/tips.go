@@ -62,8 +62,8 @@ func (p *process) escapeRates() (found []int, rate []float64) {
 	return found, rate
 }
 
-// findTips returns the nodes of the k peaks that a walk leaves most slowly. Auto takes all that it leaves
-// more slowly than the largest of the map's spectral gaps.
+// findTips returns the nodes of the k peaks that a walk leaves most slowly. Auto takes all whose rate may
+// be below the largest of the map's spectral gaps.
 func (p *process) findTips(k int, gaps []float64) ([]int, error) {
 	found, rate := p.escapeRates()
 	if k < 0 || k > len(found) {
@@ -73,6 +73,8 @@ func (p *process) findTips(k int, gaps []float64) ([]int, error) {
 	if k != Auto {
 		return found[:k], nil
 	}
-	fastest := floats.Max(append(gaps, 0))
+	// The quotient may overstate a branch's rate by this factor. Peaks of noise lie higher by ten or more.
+	const overstated = 2
+	fastest := overstated * floats.Max(append(gaps, 0))
 	return slices.DeleteFunc(found, func(node int) bool { return rate[node] > fastest }), nil
 }

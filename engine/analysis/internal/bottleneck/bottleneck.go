@@ -22,8 +22,12 @@ import (
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
-// votes is how often the nodes on the borders of groups may change sides.
-const votes = 5
+const (
+	// The number of groups is clear if no cut within them is within clearMargin of being a bottleneck.
+	clearMargin = 1.5
+	// votes is how often the nodes on the borders of groups may change sides.
+	votes = 5
+)
 
 // A Graph is a weighted graph whose nodes stand for rows. It must have a Loop, which does not count.
 type Graph struct {
@@ -41,7 +45,7 @@ type Graph struct {
 // A Hierarchy is the order in which the parts of a graph join into its connected components.
 type Hierarchy struct {
 	Groups     int  // the number that bottlenecks separate
-	Clear      bool // whether it would be the same if a bottleneck could be half as wide again
+	Clear      bool // whether that number stands out, or is a matter of degree
 	Components int  // the number left when all that touch are joined
 
 	graph    Graph
@@ -133,7 +137,7 @@ func (h *Hierarchy) joinAll(ctx context.Context, groups []group) {
 			h.Groups = h.Components
 		}
 		a, b := &groups[p.a], &groups[p.b]
-		if h.Groups == 0 && min(a.rows, b.rows) >= h.smallest && h.openness(a, b, a.cuts[p.b]) < 1.5*narrow {
+		if h.Groups == 0 && min(a.rows, b.rows) >= h.smallest && h.openness(a, b, a.cuts[p.b]) < clearMargin*narrow {
 			h.Clear = false
 		}
 		h.join(groups, p)
@@ -184,7 +188,8 @@ func (h *Hierarchy) Cut(count int) []int32 {
 }
 
 // vote moves each node to the group that holds most of its edges. Modularity draws the border of a
-// small community too far into a large one, and this draws it back. A group keeps its last few nodes.
+// small community too far into a large one, and this draws it back. A group keeps its last few
+// nodes, and a node with enough copies to be a group stays where it is.
 func (h *Hierarchy) vote(group []int32, count int) {
 	sizes, links := vec.Tally(group, count), subgraph.NewTally(count)
 	for range votes {
