@@ -40,9 +40,10 @@ const (
 )
 
 func main() {
-	// The heap is a few large arrays without pointers, so collecting sooner costs little and lowers the peak.
+	// The heap is a few large arrays without pointers, so collecting sooner costs little. The census
+	// peaks at 580 MiB with 20, and at 636 MiB with 50. With 10, reading a workbook takes a third longer.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(20)
 	}
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not lose the other outputs
 	// Asking for a signal would undo nohup. The process ends with run, so none is ever released.

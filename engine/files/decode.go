@@ -28,30 +28,30 @@ func decode(ctx context.Context, r io.Reader, opt source.Request) (*grid.Grid, e
 			return sample.Read(ctx, opt)
 		}
 	}
-	return source.Decode(ctx, r, opt, func(in *source.Input) (*grid.Grid, error) { return decodeByContent(ctx, in, opt) })
+	return source.Decode(ctx, r, opt, decodeByContent)
 }
 
 // decodeByContent calls the decoder that the first bytes ask for.
-func decodeByContent(ctx context.Context, in *source.Input, opt source.Request) (*grid.Grid, error) {
+func decodeByContent(ctx context.Context, in *source.Input) (*grid.Grid, error) {
 	if err := refuseForeign(in); err != nil {
 		return nil, err
 	}
 	switch {
 	case in.StartsWith(npy.Magic):
-		return array.ReadNPY(ctx, in, opt)
+		return array.ReadNPY(ctx, in)
 	case in.StartsWith(parquet.Magic):
-		return parquet.Read(ctx, in, opt)
+		return parquet.Read(ctx, in)
 	case sparsefile.Holds(in):
-		return sparsefile.ReadRows(ctx, in, opt)
+		return sparsefile.ReadRows(ctx, in)
 	case in.StartsWith(source.ZipMagic):
 		archive, err := in.Archive()
 		if err != nil {
 			return nil, err
 		}
 		if archive.Names() != nil {
-			return array.ReadNPZ(ctx, in, archive, opt)
+			return array.ReadNPZ(ctx, in, archive)
 		}
-		return workbook.Read(ctx, in, archive, opt)
+		return workbook.Read(ctx, in, archive)
 	}
-	return delimited.Read(ctx, in, opt)
+	return delimited.Read(ctx, in)
 }

@@ -7,7 +7,6 @@ package files
 import (
 	"cmp"
 	"context"
-	"io"
 	"math"
 	"os"
 	"slices"
@@ -90,10 +89,9 @@ func ReadDistances(ctx context.Context, path string, opt Options) (*table.Table,
 	var doubtful *table.Table
 	var failure error
 	for _, header := range headers {
-		opt.Header = header
-		found, err := source.FromPath(ctx, path, func(r io.Reader) (*square, error) {
-			return source.Decode(ctx, r, opt.request(), func(in *source.Input) (*square, error) { return readSquare(ctx, in, opt) })
-		})
+		request := opt.request()
+		request.Header, request.Wish = header, opt.wishSquare
+		found, err := source.DecodeFile(ctx, path, request, readSquare)
 		switch {
 		case err != nil:
 			failure = cmp.Or(failure, err)
@@ -115,9 +113,9 @@ type square struct {
 	certain bool // whether no other choice of header needs to be tried
 }
 
-func readSquare(ctx context.Context, in *source.Input, opt Options) (*square, error) {
+func readSquare(ctx context.Context, in *source.Input) (*square, error) {
 	if sparsefile.Holds(in) {
-		matrix, err := sparsefile.Read(ctx, in, opt.Threads)
+		matrix, err := sparsefile.Read(ctx, in)
 		if err != nil {
 			return nil, err
 		}
@@ -126,13 +124,11 @@ func readSquare(ctx context.Context, in *source.Input, opt Options) (*square, er
 		}
 		return &square{table: &table.Table{Matrix: grid.AsMatrix(matrix)}, certain: true}, nil
 	}
-	request := opt.request()
-	request.Wish = opt.wishSquare
-	g, err := decodeByContent(ctx, in, request)
+	g, err := decodeByContent(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	return findSquare(ctx, g, opt.Threads)
+	return findSquare(ctx, g, in.Threads)
 }
 
 func errNotSquare(rows, columns int) error {

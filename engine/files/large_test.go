@@ -65,7 +65,7 @@ func TestRoundTripAcrossChunks(t *testing.T) {
 	}
 }
 
-// A file's features are gathered in place, and a stream's into new memory.
+// A file's numbers go to memory that is reserved at once, and a stream's to memory that grows.
 func TestFileAndStreamAgree(t *testing.T) {
 	out, path := randomOutput(40000, 9), filepath.Join(t.TempDir(), "t.csv")
 	out.Values.(*mat.Dense).Set(30000, 4, math.NaN())
@@ -77,6 +77,27 @@ func TestFileAndStreamAgree(t *testing.T) {
 	must(t, errFile, errStream)
 	if last := len(file.Places) - 1; !mat.Equal(filled(file), filled(stream)) || file.At(last, 6) != out.Values.At(file.Places[last], 8) {
 		t.Error("the tables differ")
+	}
+}
+
+// Lines that are no rows leave gaps between parts, and short rows make a part larger than its text suggests.
+func TestUnevenPartsJoinUp(t *testing.T) {
+	const rows = 400_000
+	text := []byte("a,b,c\n")
+	for i := range rows {
+		if i < rows/8 {
+			text = fmt.Appendf(text, "%d,%d.000000000000000000000000,1\n\n", 2*i, i%7)
+		} else {
+			text = fmt.Appendf(text, "%d,%d\n", 2*i, i%7)
+		}
+	}
+	path := filepath.Join(folderOf(t, map[string]string{"t.csv": string(text)}), "t.csv")
+	got, err := files.Read(t.Context(), path, files.Options{Columns: []string{"a", "b"}, Threads: 3})
+	must(t, err)
+	for i := range rows {
+		if got.At(i, 0) != float64(2*i) || got.At(i, 1) != float64(i%7) {
+			t.Fatalf("row %d is %v, %v", i, got.At(i, 0), got.At(i, 1))
+		}
 	}
 }
 

@@ -17,6 +17,9 @@ type Array struct {
 	Data  any   // a slice of a sized integer or float type, or a string for a single byte string
 
 	Boolean bool // whether the bytes in Data were read as truth values
+
+	// Fill, if it is set, writes the values, so that they are never held. Data then only gives their type.
+	Fill func(io.Writer) error
 }
 
 // Len returns the number of values.
@@ -37,45 +40,33 @@ func Read(r io.Reader, size int64) (Array, error) {
 	if err != nil {
 		return Array{}, err
 	}
-	var data any
-	switch h.dtype {
-	case "f8":
-		data, err = readValues[float64](r, h)
-	case "f4":
-		data, err = readValues[float32](r, h)
-	case "f2":
-		data, err = readHalves(r, h)
-	case "i8":
-		data, err = readValues[int64](r, h)
-	case "i4":
-		data, err = readValues[int32](r, h)
-	case "i2":
-		data, err = readValues[int16](r, h)
-	case "i1":
-		data, err = readValues[int8](r, h)
-	case "u8":
-		data, err = readValues[uint64](r, h)
-	case "u4":
-		data, err = readValues[uint32](r, h)
-	case "u2":
-		data, err = readValues[uint16](r, h)
-	case "u1", "b1":
-		data, err = readValues[uint8](r, h)
-	default:
-		if h.dtype[0] != 'S' || len(h.shape) > 0 {
-			return Array{}, errNotReal(h.dtype)
-		}
-		text := make([]byte, h.bytes)
-		_, err = io.ReadFull(r, text)
-		data = string(text)
+	read := readers[h.dtype]
+	if h.dtype[0] == 'S' && len(h.shape) == 0 {
+		read = readString
+	} else if read == nil {
+		return Array{}, errNotReal(h.dtype)
 	}
+	data, err := read(r, h)
 	if err != nil {
 		return Array{}, fmt.Errorf("reading the array: %w", err)
 	}
 	return Array{Shape: h.shape, Data: data, Boolean: h.dtype == "b1"}, nil
 }
 
-func readValues[T Number](r io.Reader, h header) ([]T, error) {
+// readers read the values of each dtype.
+var readers = map[string]func(io.Reader, header) (any, error){
+	"f8": readValues[float64], "f4": readValues[float32], "f2": readHalves,
+	"i8": readValues[int64], "i4": readValues[int32], "i2": readValues[int16], "i1": readValues[int8],
+	"u8": readValues[uint64], "u4": readValues[uint32], "u2": readValues[uint16], "u1": readValues[uint8], "b1": readValues[uint8],
+}
+
+func readString(r io.Reader, h header) (any, error) {
+	text := make([]byte, h.bytes)
+	_, err := io.ReadFull(r, text)
+	return string(text), err
+}
+
+func readValues[T Number](r io.Reader, h header) (any, error) {
 	values := pages.Make[T](h.bytes / h.width)
 	raw := pages.Bytes(values)
 	if _, err := io.ReadFull(r, raw); err != nil {
@@ -110,8 +101,9 @@ func transposeBlocks[T Number](src []T, rows, columns int) []T {
 	return dst
 }
 
-func readHalves(r io.Reader, h header) ([]float32, error) {
-	halves, err := readValues[uint16](r, h)
+func readHalves(r io.Reader, h header) (any, error) {
+	data, err := readValues[uint16](r, h)
+	halves, _ := data.([]uint16)
 	values := make([]float32, len(halves))
 	for i, half := range halves {
 		values[i] = Half(half)
@@ -131,11 +123,9 @@ func Half(bits uint16) float32 {
 
 // Write writes a in the format's version 1.0.
 func Write(w io.Writer, a Array) error {
-	var (
-		kind  byte
-		raw   []byte
-		width int
-	)
+	var kind byte
+	var width int
+	var raw []byte
 	switch data := a.Data.(type) {
 	case []float64:
 		kind, width, raw = 'f', 8, pages.Bytes(data)
@@ -154,11 +144,14 @@ func Write(w io.Writer, a Array) error {
 	default:
 		return fmt.Errorf("npy: cannot write %T", a.Data)
 	}
-	if size, ok := product(a.Shape, width); !ok || size != len(raw) {
+	if size, ok := product(a.Shape, width); !ok || size != len(raw) && a.Fill == nil {
 		return fmt.Errorf("npy: %d bytes of %T do not have the shape %v", len(raw), a.Data, a.Shape)
 	}
 	if _, err := w.Write(formatHeader(kind, width, a.Shape)); err != nil {
 		return err
+	}
+	if a.Fill != nil {
+		return a.Fill(w)
 	}
 	// A file cannot be removed during a write, so one long write would hold up an interrupt.
 	const partBytes = 4 << 20

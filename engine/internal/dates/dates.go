@@ -1,4 +1,4 @@
-// Package dates reads the dates that tables hold as text, so that they can be put in order.
+// Package dates writes dates as text, and reads those that tables hold, so that they can be put in order.
 package dates
 
 import (
@@ -19,6 +19,11 @@ var dateLayouts = []string{
 }
 
 var clockLayouts = []string{"", " 15:04", " 15:04:05", "T15:04:05", "T15:04:05Z07:00", " 15:04:05Z07:00", " 3:04 PM", " 3:04:05 PM"}
+
+// Format writes a date, with the time of day unless that is midnight.
+func Format(t time.Time) string {
+	return strings.TrimSuffix(t.Format("2006-01-02 15:04:05.999999999"), " 00:00:00")
+}
 
 // Times returns dates as days since 1970, with NaN for an empty text. It returns nil unless all the
 // others are dates, written in one way. If both 2/1/2020 and 1/2/2020 could be meant, it takes the

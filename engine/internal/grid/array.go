@@ -10,9 +10,9 @@ import (
 	"github.com/diffmap/diffmap/knn/points"
 )
 
-// AddArray is AddRows for all rows at once, and lists their holes.
+// AddArray is SetRows, and lists the holes.
 func AddArray[T points.Element](ctx context.Context, g *Grid, values []T, threads int) error {
-	if err := AddRows(g, values, nil); err != nil {
+	if err := SetRows(g, values); err != nil {
 		return err
 	}
 	if _, whole := any(values).([]uint8); whole {
@@ -42,15 +42,16 @@ func (g *Grid) Borrow(ctx context.Context, x mat.Matrix, threads int) error {
 	}
 	g.borrowed = true
 	if numbers.IsSparse() {
-		return g.AddPoints(numbers, nil)
+		g.SetPoints(numbers)
+		return nil
 	}
 	switch values := points.Packed(numbers).(type) {
 	case []float64:
 		return AddArray(ctx, g, values, threads)
 	case []float32:
 		return AddArray(ctx, g, values, threads)
-	default: // bytes have no holes
-		return AddRows(g, values.([]uint8), nil)
+	default:
+		return AddArray(ctx, g, values.([]uint8), threads)
 	}
 }
 

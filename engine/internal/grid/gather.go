@@ -1,16 +1,10 @@
 package grid
 
-// This file copies the chosen rows and columns of a grid into one matrix, without holding the
-// numbers twice. There are three ways, from the cheapest: the only block is the matrix already;
-// the numbers move forwards within the arena; or they go to new memory, and each block's
-// memory is released as soon as its last row has been copied.
-
 import (
 	"context"
 	"fmt"
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -23,92 +17,79 @@ import (
 // Gather returns the matrix of the given rows, which ascend, and columns, with NaN in the holes.
 // It is a *mat.Dense, or points for float32, uint8 and sparse rows. The grid's numbers are gone afterwards.
 func (g *Grid) Gather(ctx context.Context, rows, columns []int, threads int) (mat.Matrix, error) {
-	if g.IsSparse() {
-		return g.gatherSparse(rows, columns)
+	detached := slices.IndexFunc(columns, g.isDetached)
+	hasHoles := func(j int) bool { return len(g.Columns[j].Holes) > 0 }
+	switch {
+	case detached < 0 && len(rows) == g.Rows && len(columns) == g.width && slices.IsSorted(columns) && !slices.ContainsFunc(columns, hasHoles):
+		return AsMatrix(g.numbers), nil
+	case g.IsSparse() && detached >= 0:
+		return nil, fmt.Errorf("column %q cannot be a feature beside a sparse matrix; make it a label", g.Columns[columns[detached]].Name)
+	case g.IsSparse():
+		return g.numbers.Select(vec.Narrow(rows)).Columns(columns), nil
 	}
-	stored := points.Storage(g.blocks[0].numbers)
-	if _, wide := stored.([]float64); !wide && slices.ContainsFunc(columns, g.isDetached) {
-		for _, j := range columns {
-			g.detach(j)
-		}
-		return gather[float64](ctx, g, rows, columns, threads)
-	}
-	switch stored.(type) {
+	switch stored := points.Storage(g.numbers).(type) {
 	case []float32:
-		return gather[float32](ctx, g, rows, columns, threads)
+		return gatherFrom(ctx, g, stored, rows, columns, threads)
 	case []uint8:
-		return gather[uint8](ctx, g, rows, columns, threads)
+		return gatherFrom(ctx, g, stored, rows, columns, threads)
 	}
-	return gather[float64](ctx, g, rows, columns, threads)
+	return gatherFrom(ctx, g, g.plain, rows, columns, threads)
 }
 
-// IsSparse reports whether the numbers are sparse points, which have no holes.
-func (g *Grid) IsSparse() bool { return len(g.blocks) == 1 && g.blocks[0].numbers.IsSparse() }
-
-func (g *Grid) gatherSparse(rows, columns []int) (mat.Matrix, error) {
-	if k := slices.IndexFunc(columns, g.isDetached); k >= 0 {
-		return nil, fmt.Errorf("column %q cannot be a feature beside a sparse matrix; make it a label", g.Columns[columns[k]].Name)
+// gatherFrom keeps the type of the stored numbers, unless a detached column needs float64.
+func gatherFrom[T points.Element](ctx context.Context, g *Grid, stored []T, rows, columns []int, threads int) (mat.Matrix, error) {
+	if slices.ContainsFunc(columns, g.isDetached) {
+		return gather[float64](ctx, g, stored, rows, columns, threads)
 	}
-	numbers := g.blocks[0].numbers
-	if len(rows) == g.Rows && len(columns) == g.width && slices.IsSorted(columns) {
-		return numbers, nil
-	}
-	return numbers.Select(vec.Narrow(rows)).Columns(columns), nil
+	return gather[T](ctx, g, stored, rows, columns, threads)
 }
 
-// isDetached reports whether a column has numbers of its own, outside the blocks.
-func (g *Grid) isDetached(j int) bool { return g.Columns[j].values != nil }
-
-// detach gives a column numbers of its own, so that they can change.
-func (g *Grid) detach(j int) {
-	if !g.isDetached(j) {
-		g.Columns[j].values = g.Values(vec.Sequence[int](0, g.Rows), j)
+// gather does not hold the numbers twice. If they fit, it moves them forwards within the stored ones,
+// which is safe on one thread. Otherwise it gives back the memory of the rows that it has copied.
+func gather[To, From points.Element](ctx context.Context, g *Grid, stored []From, rows, columns []int, threads int) (mat.Matrix, error) {
+	size := len(rows) * len(columns)
+	data, inPlace := any(stored).([]To)
+	if inPlace = inPlace && !g.borrowed && len(columns) <= g.width; inPlace {
+		defer pages.Release(data[size:])
+		data, threads = data[:size:size], 1
+	} else {
+		data = pages.Make[To](size)
 	}
-}
-
-// A copier fills a matrix from a grid.
-type copier[T points.Element] struct {
-	grid    *Grid
-	rows    []int
-	columns []int
-	data    []T
-
-	// These are positions in columns.
-	inBlocks  []int
-	detached  []int
-	withHoles []int // in the blocks, and with holes, which may be infinite there
-
-	left []atomic.Int64 // how many rows of each block are yet to be copied; nil if blocks are not released
-}
-
-func gather[T points.Element](ctx context.Context, g *Grid, rows, columns []int, threads int) (mat.Matrix, error) {
-	c := copier[T]{grid: g, rows: rows, columns: columns}
+	var detached, withHoles []int // positions in columns
+	sources := slices.Clone(columns)
 	for k, j := range columns {
 		if g.isDetached(j) {
-			c.detached = append(c.detached, k)
-			continue
-		}
-		c.inBlocks = append(c.inBlocks, k)
-		if len(g.Columns[j].Holes) > 0 {
-			c.withHoles = append(c.withHoles, k)
+			detached, sources[k] = append(detached, k), 0
+		} else if len(g.Columns[j].Holes) > 0 {
+			withHoles = append(withHoles, k)
 		}
 	}
-	ordered := slices.IsSorted(columns)
-	whole := len(g.blocks) == 1 && len(rows) == g.Rows && len(columns) == g.width && ordered
-	arena, _ := any(g.Arena.memory).([]T)
-	var err error
-	switch {
-	case whole && c.withHoles == nil && c.detached == nil:
-		c.data, _ = points.Storage(g.blocks[0].numbers).([]T)
-	case len(arena) > 0 && !g.Arena.spilled && ordered && len(columns) <= g.width:
-		err = c.copyInPlace(ctx, arena)
-	default:
-		err = c.copyAside(ctx, threads)
-	}
+	const bandCells = 1 << 20 // enough for giving back their memory to pay
+	err := parallel.For(ctx, threads, len(rows), 1+bandCells/g.width, func(_, lo, hi int) {
+		row, missing := make([]To, len(sources)), math.NaN()
+		for n, i := range rows[lo:hi] {
+			cells := stored[i*g.width:][:g.width]
+			for k, j := range sources {
+				row[k] = To(cells[j])
+			}
+			for _, k := range detached {
+				row[k] = To(g.Columns[columns[k]].values[i])
+			}
+			for _, k := range withHoles {
+				if math.IsInf(float64(row[k]), 0) {
+					row[k] = To(missing)
+				}
+			}
+			copy(data[(lo+n)*len(row):], row)
+		}
+		if !inPlace && !g.borrowed {
+			pages.Release(stored[rows[lo]*g.width : (rows[hi-1]+1)*g.width])
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	numbers, err := points.New(len(rows), len(columns), c.data)
+	numbers, err := points.New(len(rows), len(columns), data)
 	if err != nil {
 		return nil, err
 	}
@@ -121,66 +102,4 @@ func AsMatrix(numbers *points.Points) mat.Matrix {
 		return numbers
 	}
 	return mat.NewDense(numbers.Len(), numbers.Width(), points.Packed(numbers).([]float64))
-}
-
-// copyInPlace is safe on one thread, because every number moves towards the start of the arena.
-func (c *copier[T]) copyInPlace(ctx context.Context, arena []T) error {
-	size := len(c.rows) * len(c.columns)
-	c.data = arena[:size:size]
-	defer pages.Release(arena[size:])
-	return parallel.For(ctx, 1, len(c.rows), points.ChunkRows(len(c.columns)), func(_, lo, hi int) { c.copyRows(lo, hi) })
-}
-
-func (c *copier[T]) copyAside(ctx context.Context, threads int) error {
-	g, width := c.grid, len(c.columns)
-	c.data = pages.Make[T](len(c.rows) * width)
-	if !g.borrowed {
-		c.left = make([]atomic.Int64, len(g.blocks))
-		g.eachBlock(c.rows, func(b *block, lo, hi int) { c.left[g.blockOf(b.first)].Store(int64(hi - lo)) })
-	}
-	return parallel.For(ctx, threads, len(c.rows), points.ChunkRows(width), func(_, lo, hi int) { c.copyRows(lo, hi) })
-}
-
-// copyRows fills rows lo to hi of the matrix.
-func (c *copier[T]) copyRows(lo, hi int) {
-	g, width := c.grid, len(c.columns)
-	rows, dst := c.rows[lo:hi], c.data[lo*width:hi*width]
-	if c.inBlocks != nil {
-		g.eachBlock(rows, func(b *block, lo, hi int) {
-			src, _ := points.Storage(b.numbers).([]T)
-			c.copyFromBlock(dst[lo*width:], src, rows[lo:hi], b.first)
-			if c.left != nil && c.left[g.blockOf(b.first)].Add(int64(lo-hi)) == 0 {
-				pages.Release(src)
-			}
-		})
-	}
-	for _, k := range c.detached {
-		values := g.Columns[c.columns[k]].values
-		for n, i := range rows {
-			dst[n*width+k] = T(values[i])
-		}
-	}
-}
-
-// copyFromBlock copies some rows out of src, the numbers of a block that starts with row first.
-func (c *copier[T]) copyFromBlock(dst, src []T, rows []int, first int) {
-	columns, stride := c.columns, c.grid.width
-	leading := columns[:len(c.inBlocks)]
-	adjacent := c.inBlocks[len(leading)-1] == len(leading)-1 && slices.IsSorted(leading) && leading[len(leading)-1]-leading[0] == len(leading)-1
-	missing := math.NaN()
-	for n, i := range rows {
-		to, from := dst[n*len(columns):][:len(columns)], src[(i-first)*stride:][:stride]
-		if adjacent {
-			copy(to[:len(leading)], from[leading[0]:])
-		} else {
-			for _, k := range c.inBlocks {
-				to[k] = from[columns[k]]
-			}
-		}
-		for _, k := range c.withHoles {
-			if !vec.Finite(float64(to[k])) {
-				to[k] = T(missing)
-			}
-		}
-	}
 }

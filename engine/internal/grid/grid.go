@@ -1,16 +1,16 @@
 // Package grid holds the cells of a table as a decoder found them, before it is decided which rows
 // and columns count. Every format becomes a Grid, and package table makes a Table of that.
 //
-// Every cell has a slot for a number, in blocks of whole rows, so that the features can later be
-// gathered without a second copy. The cells that hold no number, the holes, are listed by column,
-// with their text. Most decisions therefore need no pass over the numbers.
+// Every cell has a slot in one matrix of numbers, within which the features can later be gathered
+// without a second copy. The cells that hold no number, the holes, are listed by column, with their
+// text, so most decisions need no pass over the numbers. A column that is added later, or changed
+// where the matrix cannot be, is detached: it has numbers of its own.
 package grid
 
 import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 	"strconv"
 
 	"github.com/diffmap/diffmap/engine/internal/number"
@@ -34,7 +34,7 @@ var (
 	ErrNoNumbers = notice.Refusef(Unreadable, "found no rows of numbers; if the file has some, check {delimiter}, {decimal} and {header}")
 )
 
-// A Grid is the cells of a table. A decoder makes one with New, and fills it with AddRows.
+// A Grid is the cells of a table. A decoder makes one with New, and fills it with SetRows or AddArray.
 type Grid struct {
 	Columns []Column
 	Rows    int
@@ -42,12 +42,13 @@ type Grid struct {
 	Mark    byte   // the decimal mark
 	Named   bool   // whether the file names its columns
 	Array   bool   // whether it is a matrix, whose numbers are taken as they are
-	Arena   Arena  // from which a decoder may take the memory of the blocks
 	Notices notice.List
 
-	blocks   []block
-	width    int  // how many of the Columns the blocks hold
-	borrowed bool // whether the blocks are a caller's, and must not change
+	numbers  *points.Points
+	plain    []float64 // the storage of the numbers, if they are dense float64
+	width    int       // how many of the Columns the numbers have
+	borrowed bool      // whether the numbers are a caller's, and must not change
+	lines    []int32   // where the rows are in the file; nil if they are just counted
 }
 
 // A Column describes the cells of one column, and lists those that are no plain numbers.
@@ -61,7 +62,7 @@ type Column struct {
 	Verbatim    bool     // whether Text has the plain numbers too
 	Wish        Wish
 
-	values []float64 // by row, if the numbers are not those in the blocks
+	values []float64 // by row, if the column is detached
 }
 
 // A Wish tells a decoder what the options make of a column, so that it does no needless work.
@@ -75,19 +76,6 @@ func (w Wish) Unwanted() bool { return w.NoFeature && !w.Text }
 
 // A Wisher fills in the Wish of the columns of a grid that has no rows yet.
 type Wisher func(*Grid) error
-
-// A block holds the numbers of consecutive rows.
-type block struct {
-	numbers *points.Points
-	first   int
-	lines   []int32 // where the rows are in the file; nil if they are just counted
-}
-
-// plain returns the block's numbers, row after row, if they are dense float64.
-func (b *block) plain() ([]float64, bool) {
-	data, wide := points.Storage(b.numbers).([]float64)
-	return data, wide && !b.numbers.IsSparse()
-}
 
 // New returns a grid without rows, and lets wish, unless it is nil, see the columns. A column
 // without a name is called after its position, and a name that comes again gets a number.
@@ -116,54 +104,33 @@ func New(names []string, named bool, wish Wisher) (*Grid, error) {
 	return g, wish(g)
 }
 
-// AddRows appends rows, whose numbers lie one row after another. All rows of a grid have one type.
-// Lines says where each is in the file, from 1, and may be nil. The caller lists the holes.
-func AddRows[T points.Element](g *Grid, values []T, lines []int32) error {
-	numbers, err := points.New(len(values)/g.width, g.width, values)
-	if err != nil {
-		return err
-	}
-	return g.AddPoints(numbers, lines)
-}
-
-// AddPoints is AddRows for points. Sparse points must be the only rows of their grid.
-func (g *Grid) AddPoints(numbers *points.Points, lines []int32) error {
-	if g.Rows+numbers.Len() > math.MaxInt32 {
+// SetRows gives a grid its numbers, which lie one row after another. The caller lists the holes.
+func SetRows[T points.Element](g *Grid, values []T) error {
+	if len(values)/g.width > math.MaxInt32 {
 		return fmt.Errorf("the table has more than the limit of %d rows", math.MaxInt32)
 	}
-	if numbers.Len() > 0 {
-		g.blocks = append(g.blocks, block{numbers: numbers, first: g.Rows, lines: lines})
+	numbers, err := points.New(len(values)/g.width, g.width, values)
+	if err == nil {
+		g.SetPoints(numbers)
 	}
-	g.Rows += numbers.Len()
-	return nil
+	return err
 }
 
-// AddLabel appends a column of text, such as the names of a matrix's rows, once all rows are there.
-func (g *Grid) AddLabel(name string, text []string) {
-	g.Columns = append(g.Columns, Column{Name: name})
-	g.SetLabel(len(g.Columns)-1, text)
+// SetPoints is SetRows for points, which may be sparse.
+func (g *Grid) SetPoints(numbers *points.Points) {
+	g.numbers, g.Rows = numbers, numbers.Len()
+	if !numbers.IsSparse() {
+		g.plain, _ = points.Storage(numbers).([]float64)
+	}
 }
 
-// SetLabel makes column j a label with the given cells.
-func (g *Grid) SetLabel(j int, text []string) {
-	values := make([]float64, len(text))
-	for i, cell := range text {
-		values[i] = number.ParseOrNaN(cell, g.Mark)
-	}
-	c := &g.Columns[j]
-	c.Text = text
-	c.Identifier, c.Verbatim = true, true
-	g.Replace(j, values)
-}
+// SetLines says where the rows are in the file, in units that count from 1.
+func (g *Grid) SetLines(unit string, lines []int32) { g.Unit, g.lines = unit, lines }
 
-func holesOf(values []float64) (holes []int32) {
-	for i, value := range values {
-		if math.IsNaN(value) {
-			holes = append(holes, int32(i))
-		}
-	}
-	return holes
-}
+// IsSparse reports whether the numbers are sparse points, which have no holes.
+func (g *Grid) IsSparse() bool { return g.numbers.IsSparse() }
+
+func (g *Grid) isDetached(j int) bool { return g.Columns[j].values != nil }
 
 // Notef adds a note on where the table was found.
 func (g *Grid) Notef(format string, args ...any) {
@@ -179,50 +146,24 @@ func (g *Grid) Names() []string {
 	return names
 }
 
-// blockOf returns the index of the block that holds row i.
-func (g *Grid) blockOf(i int) int {
-	return sort.Search(len(g.blocks), func(b int) bool { return g.blocks[b].first > i }) - 1
-}
-
 // Value returns the number in a cell, or NaN.
 func (g *Grid) Value(i, j int) float64 {
-	if values := g.Columns[j].values; values != nil {
-		return values[i]
+	switch {
+	case g.isDetached(j):
+		return g.Columns[j].values[i]
+	case g.plain != nil:
+		return finiteOrNaN(g.plain[i*g.width+j])
 	}
-	b := &g.blocks[g.blockOf(i)]
-	return finiteOrNaN(b.numbers.At(i-b.first, j))
+	return finiteOrNaN(g.numbers.At(i, j))
 }
 
-// Values returns the numbers of column j in the given rows, which ascend.
+// Values returns the numbers of column j in the given rows.
 func (g *Grid) Values(rows []int, j int) []float64 {
 	values := make([]float64, len(rows))
-	if own := g.Columns[j].values; own != nil {
-		for k, i := range rows {
-			values[k] = own[i]
-		}
-		return values
+	for k, i := range rows {
+		values[k] = g.Value(i, j)
 	}
-	g.eachBlock(rows, func(b *block, lo, hi int) {
-		data, plain := b.plain()
-		for k := lo; k < hi; k++ {
-			if plain {
-				values[k] = finiteOrNaN(data[(rows[k]-b.first)*g.width+j])
-			} else {
-				values[k] = finiteOrNaN(b.numbers.At(rows[k]-b.first, j))
-			}
-		}
-	})
 	return values
-}
-
-// eachBlock cuts ascending rows into the stretches rows[lo:hi] that lie in one block.
-func (g *Grid) eachBlock(rows []int, visit func(b *block, lo, hi int)) {
-	for lo := 0; lo < len(rows); {
-		b := &g.blocks[g.blockOf(rows[lo])]
-		hi := lo + sort.SearchInts(rows[lo:], b.first+b.numbers.Len())
-		visit(b, lo, hi)
-		lo = hi
-	}
 }
 
 func finiteOrNaN(value float64) float64 {
@@ -268,16 +209,10 @@ func (c *Column) IsHole(i int) bool {
 	return found
 }
 
-// SetLines says where the rows of a grid that got them all at once are in the file.
-func (g *Grid) SetLines(unit string, lines []int32) {
-	g.Unit = unit
-	g.blocks[0].lines = lines
-}
-
 // Line says where a row is in the file, from 1, or else gives the row's number.
 func (g *Grid) Line(i int) int {
-	if b := &g.blocks[g.blockOf(i)]; b.lines != nil {
-		return int(b.lines[i-b.first])
+	if g.lines != nil {
+		return int(g.lines[i])
 	}
 	return words.RowNumber(i)
 }

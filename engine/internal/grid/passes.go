@@ -1,6 +1,6 @@
 package grid
 
-// This file has the few passes over all numbers of a grid, and the ways to change some.
+// This file has the few passes over all numbers of a grid.
 
 import (
 	"context"
@@ -12,22 +12,34 @@ import (
 	"github.com/diffmap/diffmap/knn/points"
 )
 
-// eachRow shows visit the numbers that the blocks hold for some ascending rows, which it must not keep.
-func (g *Grid) eachRow(rows []int, visit func(i int, row []float64)) {
-	var buffer []float64
-	g.eachBlock(rows, func(b *block, lo, hi int) {
-		data, plain := b.plain()
-		if !plain && buffer == nil {
-			buffer = make([]float64, g.width)
-		}
-		for _, i := range rows[lo:hi] {
-			if plain {
-				visit(i, data[(i-b.first)*g.width:][:g.width])
-			} else {
-				visit(i, b.numbers.Row(buffer, i-b.first))
+// summarize returns a summary of each column over some rows. Each worker lets see add a stretch of the
+// rows, in which a hole may be infinite, to empty summaries, and join adds these up in order.
+func summarize[S any](ctx context.Context, g *Grid, rows []int, threads int, empty S, see func(summaries []S, i int, row []float64), join func(*S, S)) ([]S, error) {
+	detached := vec.Where[int](len(g.Columns), g.isDetached)
+	stretch := max(points.ChunkRows(g.width), parallel.Chunks(len(rows), parallel.Threads(threads)))
+	parts, err := parallel.Map(ctx, threads, len(rows), stretch, func(_, lo, hi int) []S {
+		summaries, row := slices.Repeat([]S{empty}, len(g.Columns)), make([]float64, len(g.Columns))
+		for k := lo; k < hi && ctx.Err() == nil; k++ {
+			i := rows[k]
+			if g.plain != nil && len(detached) == 0 {
+				see(summaries, i, g.plain[i*g.width:][:g.width])
+				continue
 			}
+			g.numbers.Row(row, i)
+			for _, j := range detached {
+				row[j] = g.Columns[j].values[i]
+			}
+			see(summaries, i, row)
 		}
+		return summaries
 	})
+	whole := slices.Repeat([]S{empty}, len(g.Columns))
+	for _, part := range parts {
+		for j, summary := range part {
+			join(&whole[j], summary)
+		}
+	}
+	return whole, err
 }
 
 // A Range is the least and the greatest of some numbers. Of none, Low is above High.
@@ -35,54 +47,33 @@ type Range struct{ Low, High float64 }
 
 var emptyRange = Range{math.Inf(1), math.Inf(-1)}
 
-// include widens the range, unless value is NaN. Unlike min and max, its branches are nearly free.
+// include widens the range, unless value is NaN or infinite. Unlike min and max, its branches are nearly free.
 func (r *Range) include(value float64) {
-	if value < r.Low {
+	if value < r.Low && value >= -math.MaxFloat64 {
 		r.Low = value
 	}
-	if value > r.High {
+	if value > r.High && value <= math.MaxFloat64 {
 		r.High = value
 	}
 }
 
-// Ranges returns the range of each column over the given rows, which ascend.
+// Ranges returns the range of each column over the given rows.
 func (g *Grid) Ranges(ctx context.Context, rows []int, threads int) ([]Range, error) {
 	if g.IsSparse() {
 		return g.sparseRanges(rows), ctx.Err()
 	}
-	byWorker := make([][]Range, parallel.Threads(threads))
-	err := parallel.For(ctx, threads, len(rows), points.ChunkRows(g.width), func(worker, lo, hi int) {
-		if byWorker[worker] == nil {
-			byWorker[worker] = slices.Repeat([]Range{emptyRange}, g.width)
-		}
-		g.eachRow(rows[lo:hi], func(_ int, row []float64) {
-			ranges := byWorker[worker][:len(row)]
-			for j, value := range row {
-				ranges[j].include(value)
-			}
-		})
-	})
-	ranges := slices.Repeat([]Range{emptyRange}, len(g.Columns))
-	for _, partial := range byWorker {
-		for j, r := range partial {
-			ranges[j] = Range{min(ranges[j].Low, r.Low), max(ranges[j].High, r.High)}
+	see := func(ranges []Range, _ int, row []float64) {
+		for j, value := range row {
+			ranges[j].include(value)
 		}
 	}
-	for j, r := range ranges {
-		if g.isDetached(j) || math.IsInf(r.Low, -1) || math.IsInf(r.High, 1) { // an infinite cell is a hole
-			ranges[j] = emptyRange
-			for _, value := range g.Values(rows, j) {
-				ranges[j].include(value)
-			}
-		}
-	}
-	return ranges, err
+	return summarize(ctx, g, rows, threads, emptyRange, see, func(r *Range, other Range) { *r = Range{min(r.Low, other.Low), max(r.High, other.High)} })
 }
 
 // sparseRanges reads only the stored entries. A column with fewer of them than rows has a zero too.
 func (g *Grid) sparseRanges(rows []int) []Range {
 	ranges, stored := slices.Repeat([]Range{emptyRange}, len(g.Columns)), make([]int, g.width)
-	reader := g.blocks[0].numbers.NewReader()
+	reader := g.numbers.NewReader()
 	for _, i := range rows {
 		columns, values := reader.Entries(i)
 		for e, j := range columns {
@@ -100,65 +91,16 @@ func (g *Grid) sparseRanges(rows []int) []Range {
 
 // Find returns, for each column, the rows whose number is value.
 func (g *Grid) Find(ctx context.Context, value float64, threads int) ([][]int32, error) {
-	type cell struct{ row, column int32 }
 	stored := value
-	if _, single := points.Storage(g.blocks[0].numbers).([]float32); single {
+	if _, single := points.Storage(g.numbers).([]float32); single {
 		stored = float64(float32(value))
 	}
-	all := vec.Sequence[int](0, g.Rows)
-	chunks, err := parallel.Map(ctx, threads, g.Rows, points.ChunkRows(g.width), func(_, lo, hi int) (found []cell) {
-		g.eachRow(all[lo:hi], func(i int, row []float64) {
-			for j := range row {
-				if row[j] == stored && !g.isDetached(j) {
-					found = append(found, cell{int32(i), int32(j)})
-				}
-			}
-		})
-		return found
-	})
-	rows := make([][]int32, len(g.Columns))
-	for _, chunk := range chunks {
-		for _, c := range chunk {
-			rows[c.column] = append(rows[c.column], c.row)
-		}
-	}
-	for j := range g.Columns {
-		for i, other := range g.Columns[j].values {
-			if other == value {
-				rows[j] = append(rows[j], int32(i))
+	see := func(found [][]int32, i int, row []float64) {
+		for j, cell := range row {
+			if cell == stored || cell == value {
+				found[j] = append(found[j], int32(i))
 			}
 		}
 	}
-	return rows, err
-}
-
-// Set changes the number in a cell. The caller keeps the column's Holes right.
-func (g *Grid) Set(i, j int, value float64) {
-	b := &g.blocks[g.blockOf(i)]
-	if data, plain := b.plain(); plain && !g.borrowed && !g.isDetached(j) {
-		data[(i-b.first)*g.width+j] = value
-		return
-	}
-	g.detach(j)
-	g.Columns[j].values[i] = value
-}
-
-// Clear empties some cells of column j, whose rows ascend.
-func (g *Grid) Clear(j int, rows []int32) {
-	c := &g.Columns[j]
-	for _, i := range rows {
-		g.Set(int(i), j, math.NaN())
-		if c.Text != nil {
-			c.Text[i] = ""
-		}
-	}
-	c.Holes = append(c.Holes, rows...)
-	slices.Sort(c.Holes)
-	c.Holes = slices.Compact(c.Holes)
-}
-
-// Replace gives column j other numbers, one for each row, and leaves its text.
-func (g *Grid) Replace(j int, values []float64) {
-	g.Columns[j].values = values
-	g.Columns[j].Holes = holesOf(values)
+	return summarize(ctx, g, vec.Sequence[int](0, g.Rows), threads, nil, see, func(rows *[]int32, later []int32) { *rows = append(*rows, later...) })
 }

@@ -6,9 +6,6 @@ import (
 	"context"
 	"math"
 	"slices"
-
-	"github.com/diffmap/diffmap/internal/parallel"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // TailLength is the most different values in a tail.
@@ -48,42 +45,18 @@ func (t *Tails) add(value float64, cells int) {
 	}
 }
 
-// see adds the value of one cell. Most cells fail the two comparisons, as NaN does.
-func (t *Tails) see(value float64) {
-	if value >= t.high || value <= t.low {
-		t.add(value, 1)
-	}
-}
-
-// Tails returns the tails of each column over the given rows, which ascend.
+// Tails returns the tails of each column over the given rows.
 func (g *Grid) Tails(ctx context.Context, rows []int, threads int) ([]Tails, error) {
-	byWorker := make([][]Tails, parallel.Threads(threads))
-	err := parallel.For(ctx, threads, len(rows), points.ChunkRows(g.width), func(worker, lo, hi int) {
-		if byWorker[worker] == nil {
-			byWorker[worker] = make([]Tails, g.width)
-		}
-		g.eachRow(rows[lo:hi], func(_ int, row []float64) {
-			tails := byWorker[worker][:len(row)]
-			for j, value := range row {
-				tails[j].see(value)
+	see := func(tails []Tails, _ int, row []float64) {
+		for j, value := range row {
+			if t := &tails[j]; value >= t.high || value <= t.low { // Most cells fail both, as NaN does.
+				t.add(value, 1)
 			}
-		})
+		}
+	}
+	return summarize(ctx, g, rows, threads, Tails{}, see, func(t *Tails, other Tails) {
+		for _, tally := range slices.Concat(other.Positive, other.Negative) {
+			t.add(tally.Value, tally.Cells)
+		}
 	})
-	tails := make([]Tails, len(g.Columns))
-	for _, partial := range byWorker {
-		for j, t := range partial {
-			for _, tally := range slices.Concat(t.Positive, t.Negative) {
-				tails[j].add(tally.Value, tally.Cells)
-			}
-		}
-	}
-	for j := range tails {
-		if g.isDetached(j) {
-			tails[j] = Tails{}
-			for _, value := range g.Values(rows, j) {
-				tails[j].see(value)
-			}
-		}
-	}
-	return tails, err
 }

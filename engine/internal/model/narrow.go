@@ -6,11 +6,15 @@ package model
 // count as one column. Reading restores the type that the features came in.
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"math"
+	"slices"
 	"strconv"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/bundle"
 	"github.com/diffmap/diffmap/internal/npy"
 	"github.com/diffmap/diffmap/internal/pages"
@@ -41,11 +45,9 @@ func narrow[T float64 | float32](ctx context.Context, arrays bundle.Arrays, valu
 	}
 	delete(arrays, "features")
 	arrays[sizesArray] = bundle.Vector(sizes)
-	packers := []func(lo, hi int){
-		packer[uint8](arrays, values, sizes, 1), packer[uint16](arrays, values, sizes, 2),
-		packer[float32](arrays, values, sizes, 4), packer[float64](arrays, values, sizes, 8),
-	}
-	return forRows(ctx, threads, rows, width, packers)
+	arrays[partArray(1)], arrays[partArray(2)] = pack[uint8](values, sizes, 1), pack[uint16](values, sizes, 2)
+	arrays[partArray(4)], arrays[partArray(8)] = pack[float32](values, sizes, 4), pack[float64](values, sizes, 8)
+	return nil
 }
 
 // columnSizes returns the bytes that each column's cells need. Bits are compared, since −0 is no integer.
@@ -85,72 +87,60 @@ func columnSizes[T float64 | float32](ctx context.Context, values []T, width, th
 	return sizes, err
 }
 
-func columnsOf(sizes []uint8, size uint8) (columns []int) {
-	for j := range sizes {
-		if sizes[j] == size {
-			columns = append(columns, j)
-		}
-	}
-	return columns
+func columnsOf(sizes []uint8, size uint8) []int {
+	return vec.Where[int](len(sizes), func(j int) bool { return sizes[j] == size })
 }
 
-// packer adds the array for the columns of one size, and returns the function that fills its rows.
-func packer[N, T npy.Number](arrays bundle.Arrays, values []T, sizes []uint8, size uint8) func(lo, hi int) {
+// pack returns the array of the columns of one size. They are converted while it is written.
+func pack[N, T npy.Number](values []T, sizes []uint8, size uint8) npy.Array {
 	columns, width := columnsOf(sizes, size), len(sizes)
-	part := pages.Make[N](len(values) / width * len(columns))
-	arrays[partArray(size)] = npy.Array{Shape: []int{len(values) / width, len(columns)}, Data: part}
-	return func(lo, hi int) {
-		for i := lo; i < hi && columns != nil; i++ {
-			to, from := part[i*len(columns):][:len(columns)], values[i*width:][:width]
-			for k, j := range columns {
-				to[k] = N(from[j])
+	return npy.Array{Shape: []int{len(values) / width, len(columns)}, Data: []N{}, Fill: func(w io.Writer) error {
+		part := make([]N, points.ChunkRows(width)*len(columns))
+		for chunk := range slices.Chunk(values, points.ChunkRows(width)*width) {
+			rows := len(chunk) / width
+			for i := 0; i < rows && len(columns) > 0; i++ {
+				to, from := part[i*len(columns):][:len(columns)], chunk[i*width:][:width]
+				for k, j := range columns {
+					to[k] = N(from[j])
+				}
+			}
+			if _, err := w.Write(pages.Bytes(part[:rows*len(columns)])); err != nil {
+				return err
 			}
 		}
-	}
+		return nil
+	}}
 }
 
 // widen returns the features that narrow has stored, as an array of rows × columns.
 func widen[T float64 | float32](ctx context.Context, arrays bundle.Arrays, threads int) (npy.Array, error) {
-	sizes, cells := bundle.Values[uint8](arrays, sizesArray), 0
-	lengths := map[uint8]int{
-		1: len(bundle.Values[uint8](arrays, partArray(1))), 2: len(bundle.Values[uint16](arrays, partArray(2))),
-		4: len(bundle.Values[float32](arrays, partArray(4))), 8: len(bundle.Values[float64](arrays, partArray(8))),
-	}
-	for _, length := range lengths {
-		cells += length
-	}
-	rows := cells / max(len(sizes), 1)
-	for size, length := range lengths {
-		if length != rows*len(columnsOf(sizes, size)) || cells != rows*len(sizes) || rows == 0 {
-			return npy.Array{}, errors.New("the parts of the features do not match their columns")
-		}
+	sizes := bundle.Values[uint8](arrays, sizesArray)
+	cells := arrays[partArray(1)].Len() + arrays[partArray(2)].Len() + arrays[partArray(4)].Len() + arrays[partArray(8)].Len()
+	if len(sizes) == 0 || cells == 0 || cells%len(sizes) != 0 {
+		return npy.Array{}, errParts
 	}
 	values := pages.Make[T](cells)
-	unpackers := []func(lo, hi int){
-		unpacker[uint8](arrays, values, sizes, 1), unpacker[uint16](arrays, values, sizes, 2),
-		unpacker[float32](arrays, values, sizes, 4), unpacker[float64](arrays, values, sizes, 8),
-	}
-	return npy.Array{Shape: []int{rows, len(sizes)}, Data: values}, forRows(ctx, threads, rows, len(sizes), unpackers)
+	return npy.Array{Shape: []int{cells / len(sizes), len(sizes)}, Data: values}, cmp.Or(
+		unpack[uint8](ctx, arrays, values, 1, threads), unpack[uint16](ctx, arrays, values, 2, threads),
+		unpack[float32](ctx, arrays, values, 4, threads), unpack[float64](ctx, arrays, values, 8, threads),
+	)
 }
 
-// unpacker returns the function that copies rows of the columns of one size into values.
-func unpacker[N, T npy.Number](arrays bundle.Arrays, values []T, sizes []uint8, size uint8) func(lo, hi int) {
-	columns, width, part := columnsOf(sizes, size), len(sizes), bundle.Values[N](arrays, partArray(size))
-	return func(lo, hi int) {
-		for i := lo; i < hi && columns != nil; i++ {
+var errParts = errors.New("the parts of the features do not match their columns")
+
+// unpack copies the columns of one size into values.
+func unpack[N, T npy.Number](ctx context.Context, arrays bundle.Arrays, values []T, size uint8, threads int) error {
+	sizes, part := bundle.Values[uint8](arrays, sizesArray), bundle.Values[N](arrays, partArray(size))
+	columns, width := columnsOf(sizes, size), len(sizes)
+	if len(part) != len(values)/width*len(columns) {
+		return errParts
+	}
+	return parallel.For(ctx, threads, len(values)/width, points.ChunkRows(width), func(_, lo, hi int) {
+		for i := lo; i < hi && len(columns) > 0; i++ {
 			to, from := values[i*width:][:width], part[i*len(columns):][:len(columns)]
 			for k, j := range columns {
 				to[j] = T(from[k])
 			}
-		}
-	}
-}
-
-// forRows gives each chunk of rows to all copiers while it is in the cache.
-func forRows(ctx context.Context, threads, rows, width int, copiers []func(lo, hi int)) error {
-	return parallel.For(ctx, threads, rows, points.ChunkRows(width), func(_, lo, hi int) {
-		for _, copyRows := range copiers {
-			copyRows(lo, hi)
 		}
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 // The decimal marks. Where one is the mark, the other may separate thousands.
@@ -23,6 +25,9 @@ func Parse(cell string, mark byte) (value float64, ok bool) {
 	cell = strings.TrimSpace(cell)
 	if cell == "" || cell[0]|0x20 >= 'a' && cell[0]|0x20 <= 'z' {
 		return 0, false
+	}
+	if cell[0] == "０"[0] { // Full-width digits and signs, such as －１２．５, all start with this byte.
+		cell = width.Narrow.String(cell)
 	}
 	if symbol := Symbol(cell); symbol != "" {
 		cell = strings.TrimSpace(strings.Replace(cell, symbol, "", 1))

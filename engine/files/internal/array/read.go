@@ -15,7 +15,7 @@ import (
 )
 
 // ReadNPY decodes an .npy file.
-func ReadNPY(ctx context.Context, in *source.Input, opt source.Request) (*grid.Grid, error) {
+func ReadNPY(ctx context.Context, in *source.Input) (*grid.Grid, error) {
 	content, err := in.Whole()
 	if err != nil {
 		return nil, err
@@ -27,16 +27,16 @@ func ReadNPY(ctx context.Context, in *source.Input, opt source.Request) (*grid.G
 	if err != nil {
 		return nil, err
 	}
-	return arrayGrid(ctx, array, opt)
+	return arrayGrid(ctx, array, in.Threads)
 }
 
 // ReadNPZ decodes one array of an .npz archive.
-func ReadNPZ(ctx context.Context, in *source.Input, archive *npy.Archive, opt source.Request) (g *grid.Grid, err error) {
+func ReadNPZ(ctx context.Context, in *source.Input, archive *npy.Archive) (g *grid.Grid, err error) {
 	names := archive.Names()
 	name := names[0]
 	switch {
-	case opt.Sheet != "":
-		name, err = opt.Pick(names)
+	case in.Sheet != "":
+		name, err = in.Pick(names)
 		if err != nil {
 			return nil, err
 		}
@@ -50,11 +50,11 @@ func ReadNPZ(ctx context.Context, in *source.Input, archive *npy.Archive, opt so
 	if err != nil {
 		return nil, err
 	}
-	return arrayGrid(ctx, array, opt)
+	return arrayGrid(ctx, array, in.Threads)
 }
 
 // arrayGrid views an array as one row for each index of its first axis.
-func arrayGrid(ctx context.Context, array npy.Array, opt source.Request) (*grid.Grid, error) {
+func arrayGrid(ctx context.Context, array npy.Array, threads int) (*grid.Grid, error) {
 	if len(array.Shape) == 0 || slices.Contains(array.Shape, 0) {
 		return nil, fmt.Errorf("the array has the shape %v, and so no rows of numbers", array.Shape)
 	}
@@ -75,11 +75,11 @@ func arrayGrid(ctx context.Context, array npy.Array, opt source.Request) (*grid.
 	}
 	switch data := narrowest(array).(type) {
 	case []uint8:
-		err = grid.AddArray(ctx, g, data, opt.Threads)
+		err = grid.AddArray(ctx, g, data, threads)
 	case []float32:
-		err = grid.AddArray(ctx, g, data, opt.Threads)
+		err = grid.AddArray(ctx, g, data, threads)
 	case []float64:
-		err = grid.AddArray(ctx, g, data, opt.Threads)
+		err = grid.AddArray(ctx, g, data, threads)
 	}
 	return g, err
 }

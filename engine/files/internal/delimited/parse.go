@@ -9,15 +9,11 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/number"
 )
 
-// parse reads a chunk of text.
-func (p *part) parse(text []byte) error {
-	p.err = checkEncoding(text)
-	if p.err != nil || len(text) == 0 {
-		return p.err
-	}
-	padded := text[:len(text)+number.Padding]
-	clear(padded[len(text):])
-	s := splitter{text: text, delimiter: p.delimiter}
+// parse fills a new part from a text whose first line has the given number.
+func (p *part) parse(text []byte, first int) {
+	p.err = checkEncoding(text, first)
+	padded := append(text, make([]byte, number.Padding)...)
+	s := splitter{text: text, delimiter: p.delimiter, line: first - 1}
 	for s.more() && p.err == nil {
 		line := s.line + 1
 		if c := text[s.at]; c == '#' || c <= ' ' && startsBlankLine(text[s.at:]) {
@@ -26,11 +22,9 @@ func (p *part) parse(text []byte) error {
 			p.endRow(p.parseRow(row, &s, padded))
 		}
 		if s.err != nil {
-			p.err = lineError{line, s.err}
+			p.err = inLine(line, s.err)
 		}
 	}
-	p.lineCount = s.line
-	return p.err
 }
 
 func startsBlankLine(text []byte) bool {

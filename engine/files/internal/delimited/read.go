@@ -2,28 +2,23 @@
 // titles, headers and comments of such a text or of a sheet.
 //
 // A sample from the start gives the delimiter (delimiter.go), the layout (layout.go) and the decimal
-// mark, which together are a plan (plan.go). The text is then cut into chunks (chunker.go). Each is
-// parsed into a part, in parallel (parse.go, part.go), and the parts are merged into a grid (merge.go).
+// mark, which together are a plan (plan.go). The text is then parsed in parallel, each chunk into a
+// part (parse.go, part.go), and the parts are merged into a grid (merge.go).
 package delimited
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
-	"sync/atomic"
 	"unicode/utf8"
 
-	"github.com/diffmap/diffmap/engine/files/internal/source"
-
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/internal/parallel"
 )
 
 const (
@@ -31,74 +26,50 @@ const (
 	sampleLines = 12        // or as many as these lines take
 )
 
-// cellBytes is the size of a number.
-const cellBytes = 8
-
-// arenaMargin times the cells that the first chunk suggests are reserved, since later lines may be shorter.
-const arenaMargin = 1.5
-
-// Read finds the layout from the start of delimited text. It then cuts the text into chunks
-// of whole records, which are parsed in parallel while the next are read and decompressed.
-func Read(ctx context.Context, in *source.Input, opt source.Request) (*grid.Grid, error) {
+// Read decodes delimited text.
+func Read(ctx context.Context, in *source.Input) (*grid.Grid, error) {
 	var decoder transform.Transformer = transform.Nop
-	if encoding, err := htmlindex.Get(opt.Encoding); err == nil {
+	if encoding, err := htmlindex.Get(in.Encoding); err == nil {
 		decoder = encoding.NewDecoder()
 	}
-	c := &chunker{r: transform.NewReader(in, unicode.BOMOverride(decoder))}
-	p, err := c.plan(opt)
+	text := &source.Text{Reader: transform.NewReader(in, unicode.BOMOverride(decoder))}
+	p, err := planText(text, in.Request)
 	if err != nil {
 		return nil, err
 	}
-	var parts []*part
-	var cells atomic.Int64
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(parallel.Threads(opt.Threads))
-	for running.Err() == nil && err == nil && (len(c.pending) > 0 || !c.ended) {
-		var chunk []byte
-		chunk, err = c.next(p.delimiter)
-		rows := countLines(chunk) + 1
-		if parts == nil && !c.ended && in.Fraction() > 0 {
-			estimate := float64(p.room(rows, len(chunk))) / in.Fraction()
-			p.grid.Arena = grid.NewArena(min(arenaMargin*estimate, float64(in.MaxMemory()/cellBytes)))
-		}
-		next := p.newPart(rows, len(chunk))
-		parts = append(parts, next)
-		group.Go(func() error {
-			defer c.spare.Put(&chunk)
-			if err := next.parse(chunk); err != nil {
-				return err
-			}
-			return in.Afford(cellBytes * float64(cells.Add(int64(len(next.values)))))
-		})
+	body := &body{plan: p, in: in, line: p.firstLine}
+	whole := func(text []byte) int { return wholeRecords(text, p.delimiter) }
+	if err := (source.Parser[*part]{Whole: whole, Start: body.start, Collect: body.collect}).Parse(ctx, text, in.Threads); err != nil {
+		return nil, err
 	}
-	stopped := group.Wait()
-	g, failure := p.merge(parts) // the failure that comes first in the file
-	return g, cmp.Or(failure, err, stopped)
+	return p.merge(body.parts, body.values)
 }
 
-// plan finds the layout, and moves on to the first row of data.
-func (c *chunker) plan(opt source.Request) (*plan, error) {
-	for size := 2 * sampleSize; !c.ended && size <= source.MaxLine && (len(c.pending) == 0 || countLines(c.pending) < sampleLines); size *= 2 {
-		if err := c.fill(size); err != nil {
+// planText finds the layout from the start of a text, and moves on to the first row of data.
+func planText(text *source.Text, opt source.Request) (*plan, error) {
+	var sample []byte
+	for size := 2 * sampleSize; !text.Ended && size <= source.MaxLine && source.CountLines(sample) < sampleLines; size *= 2 {
+		if err := text.Fill(size); err != nil {
 			return nil, err
 		}
+		sample = text.Pending.Bytes()
 	}
 	const startBytes = 512 // UTF-16 has a zero in every other byte, and a quarter of these shows it.
-	switch start := c.pending[:min(len(c.pending), startBytes)]; {
-	case len(bytes.TrimSpace(c.pending)) == 0 && c.ended:
+	switch start := sample[:min(len(sample), startBytes)]; {
+	case len(bytes.TrimSpace(sample)) == 0 && text.Ended:
 		return nil, errors.New("the file is empty")
 	case bytes.Count(start, []byte{0}) > len(start)/4:
 		return nil, notice.Refusef(grid.Unreadable, "this is not text; if it is UTF-16 without a byte order mark, give {encoding utf-16le}")
-	case !c.ended && countLines(c.pending) < 2:
-		return nil, errLongLine
+	case !text.Ended && source.CountLines(sample) < 2:
+		return nil, source.ErrLongLine
 	}
 	delimiter := opt.Delimiter
 	if delimiter == "" {
-		delimiter = string(findDelimiter(c.pending, c.ended, opt.Decimal))
+		delimiter = string(findDelimiter(sample, text.Ended, opt.Decimal))
 	}
-	records, err := sampleRecords(c.pending, delimiter[0], sampleSize, c.ended)
+	records, err := sampleRecords(sample, delimiter[0], sampleSize, text.Ended)
 	if len(records) > 0 {
-		if err := checkEncoding(c.pending[:records[len(records)-1].offset]); err != nil {
+		if err := checkEncoding(sample[:records[len(records)-1].offset], 1); err != nil {
 			return nil, err
 		}
 	}
@@ -109,22 +80,23 @@ func (c *chunker) plan(opt source.Request) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.pending = c.pending[body[0].offset:]
+	text.Pending.Next(body[0].offset)
 	return p, nil
 }
 
 // ErrNotUTF8 is the cause of a refusal that a given encoding would avoid.
 var ErrNotUTF8 = errors.New("not UTF-8")
 
-func checkEncoding(text []byte) error {
+// checkEncoding checks a text whose first line has the given number.
+func checkEncoding(text []byte, line int) error {
 	if utf8.Valid(text) {
 		return nil
 	}
 	for at := 0; ; {
 		r, size := utf8.DecodeRune(text[at:])
 		if r == utf8.RuneError && size == 1 {
-			return lineError{countLines(text[:at]) + 1,
-				notice.Refusef(grid.Unreadable, "byte 0x%X is %w; give the file's encoding, such as {encoding latin1}", text[at], ErrNotUTF8)}
+			return inLine(line+source.CountLines(text[:at]),
+				notice.Refusef(grid.Unreadable, "byte 0x%X is %w; give the file's encoding, such as {encoding latin1}", text[at], ErrNotUTF8))
 		}
 		at += size
 	}

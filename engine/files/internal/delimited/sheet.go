@@ -28,10 +28,13 @@ func ReadRows(rows []Row, opt source.Request) (*grid.Grid, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.firstLine = 1
-	all := p.newPart(len(body), len(body)*len(body[0].cells))
+	cells := len(body) * len(body[0].cells)
+	all := p.newPart(make([]float64, 0, cells), len(body), cells)
 	for _, r := range body {
 		all.addRecord(r)
 	}
-	return p.merge([]*part{all})
+	if all.err != nil {
+		return nil, all.err
+	}
+	return p.merge([]*part{all}, all.values)
 }

@@ -6,10 +6,12 @@ package delimited
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unsafe"
 
+	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
 )
 
@@ -58,7 +60,7 @@ func (s *splitter) cell() (cell string, last bool) {
 			escape = `\"`
 		}
 		cell = strings.ReplaceAll(view(inside), escape, `"`)
-		breaks = countLines(inside)
+		breaks = source.CountLines(inside)
 		s.at = end + 1
 	}
 	start := s.at
@@ -90,6 +92,8 @@ func (s *splitter) cell() (cell string, last bool) {
 }
 
 var errQuote = errors.New(`a quote (") opens a cell and is not closed`)
+
+func inLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }
 
 // record returns the cells of the next line.
 func (s *splitter) record() record {
@@ -177,14 +181,6 @@ func startsCell(before []byte, delimiter byte) bool {
 	return true
 }
 
-func countLines(text []byte) int {
-	lines := bytes.Count(text, []byte("\n"))
-	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
-		lines += returns - bytes.Count(text, []byte("\r\n"))
-	}
-	return lines
-}
-
 func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 // sampleRecords splits the start of text: at least sampleLines records, and then up to size bytes.
@@ -197,7 +193,7 @@ func sampleRecords(text []byte, delimiter byte, size int, complete bool) ([]reco
 	for s.more() && (s.at < size || len(records) < sampleLines) {
 		r := s.record()
 		if s.err != nil {
-			return records, lineError{r.line, s.err}
+			return records, inLine(r.line, s.err)
 		}
 		records = append(records, r)
 	}

@@ -26,14 +26,12 @@ const (
 	stripFields = 8
 	// batchRows are read from one field before the next has its turn, so that the rows stay in the cache.
 	batchRows = 256
-	// blockCells make a block of the grid, whose memory is given back as soon as it has been gathered.
-	blockCells = 1 << 21
-	// cellsPerByte is how many cells a file may claim for each of its bytes before they have been decoded.
-	cellsPerByte = 16
+	// A file may claim freeCells, or cellsPerByte for each of its bytes, before they have been decoded.
+	freeCells, cellsPerByte = 1 << 21, 16
 )
 
 // Read decodes the file that in holds.
-func Read(ctx context.Context, in *source.Input, opt source.Request) (g *grid.Grid, err error) {
+func Read(ctx context.Context, in *source.Input) (g *grid.Grid, err error) {
 	defer source.RecoverDamage(&err)
 	file, err := open(in)
 	if err != nil {
@@ -42,17 +40,15 @@ func Read(ctx context.Context, in *source.Input, opt source.Request) (g *grid.Gr
 	if file.rows() == 0 {
 		return nil, errors.New("the table has no rows")
 	}
-	notes := readPandasNotes(file)
-	fields, err := file.fields(notes)
+	fields, err := file.fields(readPandasNotes(file))
 	if err != nil {
 		return nil, err
 	}
-	g, err = newGrid(fields, opt.Wish)
+	g, err = newGrid(fields, in.Wish)
 	if err != nil {
 		return nil, err
 	}
-	cells := file.rows() * float64(len(g.Columns))
-	if cells > source.MaxExpanded/8 {
+	if file.rows()*float64(len(g.Columns)) > source.MaxExpanded/8 {
 		return nil, fmt.Errorf("it expands to more than the limit of %d GiB", source.MaxExpanded>>30)
 	}
 	needed := file.footerBytes
@@ -62,49 +58,46 @@ func Read(ctx context.Context, in *source.Input, opt source.Request) (g *grid.Gr
 	if err := in.Afford(needed); err != nil {
 		return nil, err
 	}
-	g.Arena = grid.NewArena(cells)
-	for group := range file.RowGroups() {
-		if err := readRowGroup(ctx, g, file, group, fields, opt.Threads); err != nil {
-			return nil, err
-		}
+	values, err := file.readValues(ctx, in, fields, len(g.Columns))
+	if err != nil {
+		return nil, err
 	}
 	for _, f := range fields {
 		f.settleRole()
 	}
-	return g, nil
+	return g, grid.SetRows(g, values)
 }
 
-// readRowGroup takes memory for no more rows at a time than the file's size makes plausible, which is
-// usually all. A field then holds pages only while its strip is being read.
-func readRowGroup(ctx context.Context, g *grid.Grid, file *file, group int, fields []*field, threads int) error {
-	width := len(g.Columns)
-	chunks := make([]*chunk, len(fields))
-	for left := file.RowGroups()[group].NumRows(); left > 0; {
-		rows := int(min(left, 1+max(blockCells, cellsPerByte*file.Size())/int64(width)))
-		left -= int64(rows)
-		values := g.Arena.Take(rows * width)[:rows*width]
-		failures, err := parallel.Map(ctx, threads, len(fields), stripFields, func(_, lo, hi int) (err error) {
-			defer source.RecoverDamage(&err)
-			for k := lo; k < hi && chunks[k] == nil; k++ {
-				chunks[k] = file.openChunk(fields[k], group, g.Rows)
+// readValues returns the rows of all row groups, which have the given width.
+func (f *file) readValues(ctx context.Context, in *source.Input, fields []*field, width int) (values []float64, err error) {
+	values = in.Room(f.rows() * float64(width))
+	for group, described := range f.RowGroups() {
+		chunks := make([]*chunk, len(fields))
+		for left := described.NumRows(); left > 0; {
+			rows := min(left, 1+max(freeCells, cellsPerByte*f.Size())/int64(width)) // usually all
+			left -= rows
+			start := len(values)
+			if values, err = in.Extend(values, int(rows)*width); err != nil {
+				return nil, err
 			}
-			err = readStrip(ctx, chunks[lo:hi], values, width, g.Rows)
-			for k := lo; k < hi && left == 0; k++ {
-				chunks[k].close()
-				chunks[k] = nil
-			}
-			return err
-		})
-		if err := cmp.Or(err, cmp.Or(failures...)); err != nil {
-			return err
-		}
-		for block := range slices.Chunk(values, (1+blockCells/width)*width) {
-			if err := grid.AddRows(g, block, nil); err != nil {
+			failures, err := parallel.Map(ctx, in.Threads, len(fields), stripFields, func(_, lo, hi int) (err error) {
+				defer source.RecoverDamage(&err)
+				for k := lo; k < hi && chunks[k] == nil; k++ {
+					chunks[k] = f.openChunk(fields[k], group, start/width)
+				}
+				err = readStrip(ctx, chunks[lo:hi], values[start:], width, start/width)
+				for k := lo; k < hi && left == 0; k++ { // A field holds pages only while it is being read.
+					chunks[k].close()
+					chunks[k] = nil
+				}
 				return err
+			})
+			if err := cmp.Or(err, cmp.Or(failures...)); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return nil
+	return values, nil
 }
 
 // readStrip fills some fields' columns of values, whose rows have the given width and start with row first.

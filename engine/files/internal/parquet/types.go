@@ -15,7 +15,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/diffmap/diffmap/engine/files/internal/source"
+	"github.com/diffmap/diffmap/engine/internal/dates"
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/internal/npy"
 )
@@ -43,10 +43,10 @@ func printerOf(leaf *parquet.Column, logical format.LogicalTypeValue, noted arro
 	}
 	switch logical := logical.(type) {
 	case *format.DateType:
-		return func(v parquet.Value) string { return source.FormatTime(dayOf(int64(v.Int32()))) }, identity
+		return func(v parquet.Value) string { return dates.Format(dayOf(int64(v.Int32()))) }, identity
 	case *format.TimestampType:
 		return func(v parquet.Value) string {
-			return source.FormatTime(timeOf(v.Int64(), logical.Unit.Value.Duration()))
+			return dates.Format(timeOf(v.Int64(), logical.Unit.Value.Duration()))
 		}, identity
 	case *format.TimeType:
 		return func(v parquet.Value) string { return timeOf(v.Int64(), logical.Unit.Value.Duration()).Format(clock) }, identity
@@ -147,7 +147,7 @@ func showInstant(tick time.Duration, zone string) printer {
 func showInt96(v parquet.Value) string {
 	words := v.Int96()
 	nanoseconds := time.Duration(words[1])<<32 | time.Duration(words[0])
-	return source.FormatTime(dayOf(int64(words[2]) - julianEpoch).Add(nanoseconds))
+	return dates.Format(dayOf(int64(words[2]) - julianEpoch).Add(nanoseconds))
 }
 
 // showDuration prints as pandas does: whole days, which may be negative, and the time that is added to them.

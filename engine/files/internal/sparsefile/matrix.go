@@ -29,11 +29,11 @@ func Holds(in *source.Input) bool {
 
 // Read returns the matrix as it is stored. Entries that are given twice are added, zeros that are
 // stored stay, and all are finite. Only a Matrix Market array is dense.
-func Read(ctx context.Context, in *source.Input, threads int) (*points.Points, error) {
+func Read(ctx context.Context, in *source.Input) (*points.Points, error) {
 	if in.StartsWith(source.ZipMagic) {
 		return readSciPy(ctx, in)
 	}
-	return readMarket(ctx, in, threads, false)
+	return readMarket(ctx, in, false)
 }
 
 // tripletBytes is the size of an entry with its row, before rows are compressed.

@@ -17,17 +17,17 @@ import (
 
 // ReadRows decodes a matrix as rows of numbers. It refuses a symmetric one, which is more often a
 // graph or distances, unless the request says that it is rows.
-func ReadRows(ctx context.Context, in *source.Input, opt source.Request) (*grid.Grid, error) {
-	matrix, err := Read(ctx, in, opt.Threads)
+func ReadRows(ctx context.Context, in *source.Input) (*grid.Grid, error) {
+	matrix, err := Read(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	if !opt.AsRows && isSymmetric(matrix) {
+	if !in.AsRows && isSymmetric(matrix) {
 		return nil, notice.Refusef(grid.Unreadable, "this matrix is square and symmetric; say whether it holds a graph's weights ({graph}), "+
 			"distances ({distances}) or rows of features ({columns '*'})")
 	}
 	g, err := newGrid(matrix, nil)
-	if err == nil && matrix.Len() == matrix.Width() && !opt.AsRows {
+	if err == nil && matrix.Len() == matrix.Width() && !in.AsRows {
 		g.Notef("Read the square matrix as rows of features; for a graph's weights give {graph}, and for distances {distances}.")
 	}
 	return g, err
@@ -51,7 +51,8 @@ func newGrid(matrix *points.Points, names []string) (*grid.Grid, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g, g.AddPoints(matrix, nil)
+	g.SetPoints(matrix)
+	return g, nil
 }
 
 // narrowed stores sparse entries as float32 if that changes none of them, as with counts.

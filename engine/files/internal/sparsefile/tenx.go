@@ -92,18 +92,18 @@ const geneExpression = "Gene Expression"
 
 // Read returns a row for each cell, labelled by its barcode, and a column for each gene, by its name.
 func (t *TenX) Read(ctx context.Context, opt source.Request) (*grid.Grid, error) {
-	counts, err := readPart(ctx, t.matrix, opt, func(in *source.Input) (*points.Points, error) {
-		return readMarket(ctx, in, opt.Threads, true)
+	counts, err := source.DecodeFile(ctx, t.matrix, opt, func(ctx context.Context, in *source.Input) (*points.Points, error) {
+		return readMarket(ctx, in, true)
 	})
 	if err != nil {
 		return nil, err
 	}
 	opt.Progress = nil
-	barcodes, err := readPart(ctx, t.barcodes, opt, linesOf(counts.Len(), "columns"))
+	barcodes, err := source.DecodeFile(ctx, t.barcodes, opt, linesOf(counts.Len(), "columns"))
 	if err != nil {
 		return nil, err
 	}
-	features, err := readPart(ctx, t.features, opt, linesOf(counts.Width(), "rows"))
+	features, err := source.DecodeFile(ctx, t.features, opt, linesOf(counts.Width(), "rows"))
 	if err != nil {
 		return nil, err
 	}
@@ -153,23 +153,9 @@ func nameFeatures(lines, fitted []string) (names []string, genes []int) {
 	return names, genes
 }
 
-// readPart calls read on one of the three files, and puts its name before any error.
-func readPart[T any](ctx context.Context, path string, opt source.Request, read func(*source.Input) (T, error)) (result T, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return result, err
-	}
-	defer file.Close() //nolint:errcheck // only read
-	result, err = source.Decode(ctx, file, opt, read)
-	if err != nil {
-		return result, fmt.Errorf("%s: %w", filepath.Base(path), err)
-	}
-	return result, nil
-}
-
 // linesOf returns a reader of one line for each of so many rows or columns of the matrix.
-func linesOf(count int, what string) func(*source.Input) ([]string, error) {
-	return func(in *source.Input) (lines []string, err error) {
+func linesOf(count int, what string) source.Decoder[[]string] {
+	return func(_ context.Context, in *source.Input) (lines []string, err error) {
 		scanner := bufio.NewScanner(in)
 		for scanner.Scan() && len(lines) <= count {
 			if line := strings.TrimSpace(scanner.Text()); line != "" {

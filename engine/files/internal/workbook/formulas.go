@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/number"
@@ -24,11 +25,11 @@ var unchecked = regexp.MustCompile(`(?i)IFERROR|ISERR|ISNUMBER|AGGREGATE|!`)
 // placeholders returns the formulas whose saved result is 0 or empty, unless a spreadsheet has
 // calculated the sheet. Then some formula has another result, and the workbook does not ask to be
 // calculated on opening.
-func (s *sheet) placeholders() (formulas []cell) {
+func (s *sheet) placeholders() (formulas []*cell) {
 	hasResults := false
-	for _, c := range s.cells {
+	for k, c := range s.cells {
 		if c.isFormula && (c.text() == "" || c.text() == "0") {
-			formulas = append(formulas, c)
+			formulas = append(formulas, &s.cells[k])
 		} else if c.isFormula && !number.IsMissing(c.text()) {
 			hasResults = true
 		}
@@ -42,15 +43,17 @@ func (s *sheet) placeholders() (formulas []cell) {
 
 // calculate gives results to formulas. If excelize cannot calculate one of them, others may depend
 // on it, so all are emptied, and it reports false.
-func (s *sheet) calculate(ctx context.Context, formulas []cell) bool {
+func (s *sheet) calculate(ctx context.Context, formulas []*cell) bool {
 	// Excelize searches the merged ranges at every question about a cell, so they are removed first.
 	ok := s.book.UnmergeCell(s.name, "A1", "XFD1048576") == nil
-	s.calculated = map[string]bool{}
 	for k := 0; k < len(formulas) && ok && ctx.Err() == nil; k++ {
 		var result string
 		result, ok = s.resultOf(formulas[k].name())
 		formulas[k].set(result)
-		s.calculated[formulas[k].name()] = true
+		formulas[k].kind = 's' // A writer's type for a result that it lacks says nothing.
+		if _, err := strconv.ParseFloat(result, 64); err == nil {
+			formulas[k].kind = 'n'
+		}
 	}
 	if !ok {
 		for _, c := range formulas {
@@ -73,7 +76,7 @@ func (s *sheet) resultOf(cell string) (result string, ok bool) {
 
 // reportUncalculated refuses formulas without a result where a feature would lack them. Of others, such
 // as a row of totals, it makes a note. Failure is the error of finding the table, which they may have caused.
-func reportUncalculated(g *grid.Grid, failure error, formulas []cell) error {
+func reportUncalculated(g *grid.Grid, failure error, formulas []*cell) error {
 	const remedy = "recalculate the workbook (Ctrl+Alt+F9 in Excel, Ctrl+Shift+F9 in LibreOffice) and save it as CSV"
 	count := words.Count(len(formulas), "formula")
 	if failure != nil {

@@ -28,7 +28,7 @@ const maxWorkbook = 2 << 30
 var errNoWorkbook = errors.New("this zip file is neither an .xlsx workbook nor an .npz archive; unpack it, or save it as .xlsx or CSV")
 
 // Read decodes the workbook that in holds, given its opened archive.
-func Read(ctx context.Context, in *source.Input, archive *npy.Archive, opt source.Request) (g *grid.Grid, err error) {
+func Read(ctx context.Context, in *source.Input, archive *npy.Archive) (g *grid.Grid, err error) {
 	defer source.RecoverDamage(&err)
 	sheetTrees, err := reserveMemory(in, archive)
 	if err != nil {
@@ -43,15 +43,15 @@ func Read(ctx context.Context, in *source.Input, archive *npy.Archive, opt sourc
 	if sheets == 0 {
 		return nil, errNoWorkbook
 	}
-	name, err := chooseSheet(ctx, in, book, opt)
+	name, err := chooseSheet(ctx, in, book)
 	if err != nil {
 		return nil, err
 	}
-	g, err = (&sheet{book: book, name: name}).readTable(ctx, in, opt, sheetTrees)
+	g, err = (&sheet{book: book, name: name}).readTable(ctx, in, sheetTrees)
 	if err != nil {
 		return nil, fmt.Errorf("sheet %q: %w", name, err)
 	}
-	if sheets > 1 && opt.Sheet == "" {
+	if sheets > 1 && in.Sheet == "" {
 		g.Notices = slices.Insert(g.Notices, 0, notice.Notef(grid.Layout, "Read sheet %q, of %d; {sheet} chooses another.", name, sheets))
 	}
 	return g, nil
@@ -113,10 +113,10 @@ const (
 )
 
 // chooseSheet by default takes the first visible sheet that is no cover.
-func chooseSheet(ctx context.Context, in *source.Input, book *excelize.File, opt source.Request) (string, error) {
+func chooseSheet(ctx context.Context, in *source.Input, book *excelize.File) (string, error) {
 	names := book.GetSheetList()
-	if opt.Sheet != "" {
-		return opt.Pick(names)
+	if in.Sheet != "" {
+		return in.Pick(names)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
 		visible, err := book.GetSheetVisible(name)

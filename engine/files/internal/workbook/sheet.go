@@ -23,9 +23,8 @@ type sheet struct {
 	name string
 	rows []delimited.Row
 
-	cells      []cell
-	merged     []string        // ranges such as A1:C1
-	calculated map[string]bool // the names of the formulas whose results are ours, and not the saved ones
+	cells  []cell
+	merged []string // ranges such as A1:C1
 }
 
 func (c cell) text() string { return c.row.Cells[c.column] }
@@ -43,7 +42,7 @@ func (s *sheet) findRow(line int) (index int, found bool) {
 }
 
 // readTable finds the table in the sheet. Calculating its formulas, if that is needed, takes treeBytes.
-func (s *sheet) readTable(ctx context.Context, in *source.Input, opt source.Request, treeBytes float64) (*grid.Grid, error) {
+func (s *sheet) readTable(ctx context.Context, in *source.Input, treeBytes float64) (*grid.Grid, error) {
 	xml, err := sheetXML(s.book, s.name)
 	if err != nil {
 		return nil, source.Damaged(err)
@@ -64,12 +63,12 @@ func (s *sheet) readTable(ctx context.Context, in *source.Input, opt source.Requ
 			uncalculated = nil
 		}
 	}
-	opt.Decimal, err = s.interpret(opt.Decimal)
+	in.Decimal, err = s.interpret(in.Decimal)
 	if err := cmp.Or(ctx.Err(), err, s.padRows(in)); err != nil {
 		return nil, err
 	}
 	s.fillMerged()
-	g, err := delimited.ReadRows(s.rows, opt)
+	g, err := delimited.ReadRows(s.rows, in.Request)
 	if uncalculated != nil {
 		return g, reportUncalculated(g, err, uncalculated)
 	}

@@ -83,7 +83,7 @@ type cell struct {
 	row       *delimited.Row
 	column    int // from 0
 	style     int
-	kind      byte // the first letter of its type: n for a number, b for a truth value, d for a date
+	kind      byte // the first letter of its type: n for a number, s for text, b for a truth value, d for a date
 	isFormula bool
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/files/internal/delimited"
 	"github.com/diffmap/diffmap/engine/files/internal/source"
+	"github.com/diffmap/diffmap/engine/internal/dates"
 	"github.com/diffmap/diffmap/engine/internal/number"
 )
 
@@ -32,14 +33,13 @@ func (s *sheet) interpret(mark string) (string, error) {
 	var doubt error
 	for _, c := range s.cells {
 		text := c.text()
-		value, err := strconv.ParseFloat(text, 64)
 		switch {
 		case text == "":
-		case err == nil && (c.kind == 'n' || c.isFormula && s.calculated[c.name()]):
+		case c.kind == 'n':
 			if _, known := formats[c.style]; !known {
 				formats[c.style] = s.formatOf(c.style)
 			}
-			if shown, ok := formats[c.style].show(value, date1904); ok {
+			if shown, ok := formats[c.style].show(text, date1904); ok {
 				c.set(shown)
 			} else if strings.Contains(text, ".") {
 				fractions = append(fractions, &c.row.Cells[c.column])
@@ -116,9 +116,14 @@ func parseFormat(code string) numberFormat {
 
 // show returns the text of a number, if the format makes it more than a number. Dates are written in
 // full, since their display may leave parts out. Durations are counted in days too.
-func (f numberFormat) show(value float64, date1904 bool) (text string, ok bool) {
+func (f numberFormat) show(stored string, date1904 bool) (text string, ok bool) {
+	if f == (numberFormat{}) {
+		return "", false
+	}
+	value, err := strconv.ParseFloat(stored, 64)
 	const lastDay = 2958466 // the first day of the year 10,000, which no date reaches
 	switch {
+	case err != nil:
 	case f.elapsed != "":
 		return f.showDuration(value), math.Abs(value) < lastDay
 	case f.digits > 0:
@@ -128,7 +133,7 @@ func (f numberFormat) show(value float64, date1904 bool) (text string, ok bool) 
 		if moment = moment.Round(time.Second); value < 1 {
 			return moment.Format(time.TimeOnly), err == nil
 		}
-		return source.FormatTime(moment), err == nil
+		return dates.Format(moment), err == nil
 	}
 	return "", false
 }
