@@ -16,7 +16,7 @@ import (
 func wells(seed, rows int) *sample {
 	s := newSample(seed)
 	for len(s.truth) < rows {
-		if x := 4*s.random.Float64() - 2; s.random.Float64() < math.Exp(-4*math.Pow(x*x-1, 2)) {
+		if x := 4*s.random.Float64() - 2; s.random.Float64() < math.Exp(-4*(x*x-1)*(x*x-1)) {
 			s.add(int(x/2+1), 2, 0, x, s.random.NormFloat64())
 		}
 	}

@@ -33,9 +33,10 @@ type Clustering struct {
 const blurredShare = 0.05
 
 // Cluster divides the rows into k clusters. Auto gives the groups that bottlenecks or valleys of
-// density separate, or one cluster if there are none. If there clearly are k such groups they are the
-// clusters, however small. Otherwise groups are joined or split, unless that leaves most rows in one
-// cluster or spends clusters on small groups. Then k-means divides the rows on a diffusion map.
+// density separate, or one cluster if there are none. For a number, groups are joined or split,
+// unless that leaves most rows in one cluster or spends clusters on small groups. Then k-means divides
+// the rows on a diffusion map. But just k groups are the clusters, however small, if they are connected
+// components or explain at least half as much of the variance as k-means does.
 func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
 	s, err := newStudy(source)
 	if err != nil {
@@ -53,8 +54,7 @@ func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
 	}
 	groups := d.cut(d.hierarchy.Groups)
 	clusters := groups
-	// Small groups are the clusters only if their number is no accident.
-	if suffice := k == groups.count() && (d.hierarchy.Clear || groups.isEven()); k != Auto && !suffice {
+	if k != Auto {
 		if clusters, err = d.divide(ctx, groups, k); err != nil {
 			return nil, err
 		}

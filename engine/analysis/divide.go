@@ -1,12 +1,13 @@
 package analysis
 
-// This file makes k clusters of a table that does not clearly have k groups.
+// This file makes k clusters of the groups that a table has.
 //
 // The hierarchy of bottlenecks is cut at k, if that gives clusters of comparable size. But in most real
 // tables one group, the bulk, holds most of the rows, and the others are small. Such groups classify
 // nothing, so all rows are then divided by k-means on a diffusion map.
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/floats"
@@ -29,6 +30,9 @@ const (
 
 // divide returns k clusters, given the groups that bottlenecks separate.
 func (d *divider) divide(ctx context.Context, groups division, k int) (division, error) {
+	if k == groups.count() && (k == d.hierarchy.Components || groups.isEven()) {
+		return groups, nil
+	}
 	nearest := d.cut(max(k, d.hierarchy.Components))
 	hasBulk := max(groups.mass[0], nearest.mass[0]) > bulkShare*vec.Sum(groups.mass)
 	if nearest.count() > k {
@@ -37,13 +41,23 @@ func (d *divider) divide(ctx context.Context, groups division, k int) (division,
 			return nearest, err
 		}
 	}
-	if k > 1 && d.study.space != nil && (hasBulk || !nearest.isEven()) {
-		// The map may have fewer than k distinct places.
-		if clusters, err := d.divideOnMap(ctx, k); err != nil || clusters.count() == k {
-			return clusters, err
+	if k == 1 || d.study.space == nil || !hasBulk && nearest.isEven() {
+		return nearest, nil
+	}
+	clusters, err := d.divideOnMap(ctx, k)
+	if err != nil || clusters.count() < k { // The map may have fewer than k distinct places.
+		return nearest, err
+	}
+	if k == groups.count() {
+		// Just k groups are the clusters, however small, unless they say far less about the rows.
+		ofGroups, errGroups := d.spread(ctx, groups)
+		ofClusters, errClusters := d.spread(ctx, clusters)
+		if err := cmp.Or(errGroups, errClusters); err != nil || 2*ofGroups.Explained >= ofClusters.Explained {
+			d.study.notices = d.study.notices[:1] // Only the note on the graph still holds.
+			return groups, err
 		}
 	}
-	return nearest, nil
+	return clusters, nil
 }
 
 // divideOnMap divides the user's map, or else one of its own. A fine map follows the folds of the data,

@@ -57,22 +57,25 @@ func newDivider(ctx context.Context, s *study) (*divider, error) {
 	if s.space == nil || k.Rule.Neighbors == 0 || k.Rule.Separate() {
 		return d, nil
 	}
-	lists, _, err := s.space.Lists(ctx, min(k.Rule.Neighbors, engine.FirstNeighbors))
-	if err != nil {
-		return nil, err
+	if s.dimension == 0 {
+		lists, _, err := s.space.Lists(ctx, min(k.Rule.Neighbors, engine.FirstNeighbors))
+		if err != nil {
+			return nil, err
+		}
+		s.dimension = dimension(lists)
 	}
 	for _, node := range nodes {
 		g.Reach = append(g.Reach, rounded(math.Sqrt(k.Reach2[node])))
 	}
-	g.Neighbors, g.Dimension = k.Rule.Neighbors, dimension(lists)
+	g.Neighbors, g.Dimension = k.Rule.Neighbors, s.dimension
 	return d, nil
 }
 
 // rounded keeps the first 24 bits of x. The last ones depend on the order in which the rows were
 // summed, and must not decide between values that are equal by symmetry.
 func rounded(x float64) float64 {
-	fraction, exponent := math.Frexp(x)
-	return math.Ldexp(float64(float32(fraction)), exponent)
+	const dropped = 1<<29 - 1
+	return math.Float64frombits((math.Float64bits(x) + dropped/2) &^ dropped)
 }
 
 // linkedNodes returns the nodes that get a cluster. It leaves out stranded ones, and connected

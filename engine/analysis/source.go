@@ -66,6 +66,8 @@ type study struct {
 	rows    int
 	threads int
 	notices notice.List
+
+	dimension float64 // of the rows, once a kNN graph is chosen
 }
 
 func newStudy(source Source) (*study, error) {
@@ -129,33 +131,32 @@ func (s *study) graph(ctx context.Context, steepness func(dimension float64) flo
 // which matters on a long curve. So if the graph is in pieces, N rises until that chance is 1%.
 func (s *study) fineGraph(ctx context.Context, steepness func(dimension float64) float64) (*kernel.Kernel, error) {
 	const fewestNeighbors, chanceOfPieces = 3, 0.01
-	lists, _, err := s.space.Lists(ctx, engine.FirstNeighbors)
+	lists, pointOf, err := s.space.Lists(ctx, engine.FirstNeighbors)
 	if err != nil {
 		return nil, err
 	}
-	n, dimension := len(lists.Reach2), dimension(lists)
-	rule := kernel.Rule{Kind: kernel.Gaussian, Steepness: steepness(dimension), CopyPower: 0.5}
-	rule.Neighbors = min(engine.FirstNeighbors, max(n/3, fewestNeighbors), n)
-	k, err := s.build(ctx, rule)
-	enough := int(math.Ceil(math.Log2(float64(n)/chanceOfPieces) / math.Floor(dimension)))
+	n := len(lists.Reach2)
+	s.dimension = dimension(lists)
+	rule := kernel.Rule{Kind: kernel.Gaussian, Steepness: steepness(s.dimension), CopyPower: 0.5}
+	build := func(neighbors int) (*kernel.Kernel, error) {
+		if rule.Neighbors = neighbors; neighbors != engine.FirstNeighbors {
+			if lists, _, err = s.space.Lists(ctx, max(neighbors, 2)); err != nil {
+				return nil, err
+			}
+		}
+		edges, err := lists.Graph(ctx, knn.Options{Threads: s.threads})
+		if err != nil {
+			return nil, err
+		}
+		return kernel.BuildInPlace(ctx, rule, search.Graph{Edges: edges, Reach2: lists.Reach2, Tied: lists.Cut}, pointOf, s.RowWeights(), s.threads)
+	}
+	k, err := build(min(engine.FirstNeighbors, max(n/3, fewestNeighbors), n))
+	enough := int(math.Ceil(math.Log2(float64(n)/chanceOfPieces) / math.Floor(s.dimension)))
 	if err == nil && k.MappedPieces > 1 && enough > engine.FirstNeighbors {
-		rule.Neighbors = enough
-		k, err = s.build(ctx, rule)
+		k, err = build(enough)
 	}
 	s.noteGraph("The analysis uses a graph of its own, with N = %d and the weights exp(−%.2g·d²/(r·r′)).", rule.Neighbors, rule.Steepness)
 	return k, err
-}
-
-func (s *study) build(ctx context.Context, rule kernel.Rule) (*kernel.Kernel, error) {
-	lists, pointOf, err := s.space.Lists(ctx, max(rule.Neighbors, 2))
-	if err != nil {
-		return nil, err
-	}
-	edges, err := lists.Graph(ctx, knn.Options{Threads: s.threads})
-	if err != nil {
-		return nil, err
-	}
-	return kernel.BuildInPlace(ctx, rule, search.Graph{Edges: edges, Reach2: lists.Reach2, Tied: lists.Cut}, pointOf, s.RowWeights(), s.threads)
 }
 
 // dimension estimates the intrinsic dimension D of the rows, at least 1, from how fast their lists

@@ -22,12 +22,8 @@ import (
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
-const (
-	// The number of groups is clear if no cut within them is within clearMargin of being a bottleneck.
-	clearMargin = 1.5
-	// votes is how often the nodes on the borders of groups may change sides.
-	votes = 5
-)
+// votes is how often the nodes on the borders of groups may change sides.
+const votes = 5
 
 // A Graph is a weighted graph whose nodes stand for rows. It must have a Loop, which does not count.
 type Graph struct {
@@ -44,9 +40,8 @@ type Graph struct {
 
 // A Hierarchy is the order in which the parts of a graph join into its connected components.
 type Hierarchy struct {
-	Groups     int  // the number that bottlenecks separate
-	Clear      bool // whether that number stands out, or is a matter of degree
-	Components int  // the number left when all that touch are joined
+	Groups     int // the number that bottlenecks separate
+	Components int // the number left when all that touch are joined
 
 	graph    Graph
 	smallest float64 // the fewest rows that make a group
@@ -127,7 +122,7 @@ func (h *Hierarchy) joinAll(ctx context.Context, groups []group) {
 	for a := range groups {
 		offer(int32(a))
 	}
-	h.Components, h.Clear = len(groups), true
+	h.Components = len(groups)
 	for waiting.Len() > 0 && ctx.Err() == nil {
 		p, offered := waiting.Pop()
 		if _, touch := groups[p.a].cuts[p.b]; !touch || offered != priority(p) {
@@ -135,10 +130,6 @@ func (h *Hierarchy) joinAll(ctx context.Context, groups []group) {
 		}
 		if offered < 0 && h.Groups == 0 {
 			h.Groups = h.Components
-		}
-		a, b := &groups[p.a], &groups[p.b]
-		if h.Groups == 0 && min(a.rows, b.rows) >= h.smallest && h.openness(a, b, a.cuts[p.b]) < clearMargin*narrow {
-			h.Clear = false
 		}
 		h.join(groups, p)
 		offer(p.a)

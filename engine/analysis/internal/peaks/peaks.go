@@ -4,13 +4,13 @@
 package peaks
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/analysis/internal/subgraph"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/disjoint"
+	"github.com/diffmap/diffmap/internal/radix"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
@@ -19,37 +19,36 @@ import (
 // of its own, and first meets that of the higher neighbour with the heaviest edge. Nodes whose height
 // is NaN take no part.
 func Basins(g *laplacian.Graph, height []float64, merge func(lowerPeak, higherPeak, saddle int32) bool) disjoint.Sets {
-	order := vec.Where[int32](len(height), func(node int) bool { return !math.IsNaN(height[node]) })
-	higherFirst := func(a, b int32) int { return cmp.Or(cmp.Compare(height[b], height[a]), cmp.Compare(a, b)) }
-	slices.SortFunc(order, higherFirst)
-	basins, visited := disjoint.New(len(height)), make([]bool, len(height))
+	nodes := vec.Where[int32](len(height), func(node int) bool { return !math.IsNaN(height[node]) })
+	ascending := vec.Pick(nodes, new(radix.Sorter).Order(vec.Pick(height, nodes)))
+	basins, rank := disjoint.New(len(height)), make([]int, len(height)) // The rank is 0 until a node is visited.
 	meet := func(node, other int32) {
 		higher, lower := basins.Root(other), basins.Root(node)
 		if higher == lower {
 			return
 		}
-		if higherFirst(lower, higher) < 0 {
+		if rank[lower] > rank[higher] {
 			higher, lower = lower, higher
 		}
 		if merge(lower, higher, node) {
 			basins.Join(lower, higher)
 		}
 	}
-	for _, node := range order {
+	for i, node := range slices.Backward(ascending) {
+		rank[node] = 1 + i
 		others, weights := subgraph.Edges(g, node)
 		nearest, heaviest := node, 0.0
 		for e, other := range others {
-			if visited[other] && weights[e] > heaviest {
+			if rank[other] > 0 && weights[e] > heaviest {
 				nearest, heaviest = other, weights[e]
 			}
 		}
 		meet(node, nearest)
 		for e, other := range others {
-			if visited[other] && weights[e] > 0 {
+			if rank[other] > 0 && weights[e] > 0 {
 				meet(node, other)
 			}
 		}
-		visited[node] = true
 	}
 	return basins
 }
