@@ -20,9 +20,10 @@ type Condition struct {
 	tests  []comparison
 }
 
+// A comparison is an operator and the value on its right.
 type comparison struct {
 	operator, text string
-	number         float64     // NaN if text is none
+	number         float64     // NaN if text is no number
 	or             *comparison // the next alternative, after a bar
 }
 
@@ -50,12 +51,7 @@ func ParseCondition(text string) (Condition, error) {
 	case len(found) == 1 || len(found) > 1 && strings.ContainsAny(found[0][:1], "=!") && strings.IndexAny(parts[1], "<>=") != 0:
 		c = Condition{unquote(parts[0]), []comparison{compareWith(found[0], parts[1])}}
 	}
-	for _, test := range c.tests {
-		if test.text == "" && test.ordered() {
-			c.Column = ""
-		}
-	}
-	if c.Column == "" {
+	if c.Column == "" || slices.ContainsFunc(c.tests, func(test comparison) bool { return test.text == "" && test.ordered() }) {
 		return c, fmt.Errorf("%q is not a condition; write one like 'year>=1990', 'name!=*total*' or '0<x<1'", text)
 	}
 	return c, nil
@@ -127,11 +123,11 @@ func (c comparison) order(texts []string, scales [][]string) (places []float64, 
 // one for each of all. It turns nil into nil.
 func distinctTexts(texts []string) (different []string, spread func([]float64) []float64) {
 	cells := partitionBy(len(texts), func(i int) string { return texts[i] })
-	return vec.Pick(texts, cells.firsts()), func(numbers []float64) (all []float64) {
-		for i := 0; i < len(texts) && numbers != nil; i++ {
-			all = append(all, numbers[cells.group[i]])
+	return vec.Pick(texts, cells.firsts()), func(numbers []float64) []float64 {
+		if numbers == nil {
+			return nil
 		}
-		return all
+		return vec.Pick(numbers, cells.group)
 	}
 }
 

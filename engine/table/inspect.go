@@ -57,13 +57,12 @@ func Inspect(ctx context.Context, in grid.Input, opt Options) (*Inspection, erro
 		if d.reasons[j] == reasonPadding {
 			break
 		}
-		column := ColumnReport{Position: j + 1, Name: c.Name, Description: c.Description, Role: UnusedRole, Reason: d.reasons[j]}
+		column := ColumnReport{Position: j + 1, Name: c.Name, Description: c.Description, Role: UnusedRole, Reason: d.reasons[j], Missing: len(d.keptHoles(j))}
 		if isFeature[j] {
 			column.Role = FeatureRole
 		} else if d.isLabel[j] {
 			column.Role = LabelRole
 		}
-		column.Missing = len(d.keptHoles(j))
 		if d.words[j] != nil || column.Role != FeatureRole && d.hasWords(j) {
 			v := d.vocabularyOf(j, len(d.kept))
 			column.Distinct = len(v.words)

@@ -191,8 +191,9 @@ func (long *longTable) spread(rows key, opt Options) (*grid.Grid, error) {
 	if lost != nil {
 		left = fmt.Sprintf(" Left out, as they vary within a row: %s.", words.Quoted(lost, namedItems))
 	}
-	wide.Notices = append(long.notices, notice.Notef(Reshaped, "Made %s into %s by %s, with %s by %q.%s", words.Count(len(long.kept), g.Unit),
+	long.add(notice.Notef(Reshaped, "Made %s into %s by %s, with %s by %q.%s", words.Count(len(long.kept), g.Unit),
 		words.Count(rows.count, "row"), words.Quoted(vec.Pick(long.names, rows.columns), namedItems), words.Count(long.variables.count, "column"), g.Columns[long.name].Name, left))
+	wide.Notices = long.notices
 	return wide, nil
 }
 

@@ -163,15 +163,9 @@ func (d *draft) holdsText(j int) bool {
 	if d.allWords(j, bound.MatchString) {
 		return false
 	}
-	distinctWords, distinctNumbers := map[string]bool{}, map[string]bool{}
-	for i, text := range c.Text {
-		if !c.IsHole(i) {
-			distinctNumbers[text] = true
-		} else if d.isWord(int32(i), j) {
-			distinctWords[text] = true
-		}
-	}
-	return len(distinctWords) >= len(distinctNumbers)
+	different := groupByColumn(d.cells, d.kept, j).firsts() // No row has been left out yet.
+	holes := filter(different, c.IsHole)
+	return len(filter(holes, func(i int) bool { return d.isWord(int32(i), j) })) >= len(different)-len(holes)
 }
 
 // skipEmptyColumns leaves out the columns in which no row that is kept has a number or a word. Those at

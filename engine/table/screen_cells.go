@@ -25,11 +25,8 @@ func (d *draft) checkWords() error {
 	cells := 0
 	for _, j := range d.features {
 		c := &d.cells.Columns[j]
-		if c.Text == nil || d.words[j] != nil {
-			continue
-		}
-		rows := slices.DeleteFunc(d.keptHoles(j), func(i int32) bool { return !d.isWord(i, j) })
-		if len(rows) == 0 {
+		rows := filter(c.Holes, func(i int32) bool { return !d.out[i] && d.isWord(i, j) })
+		if rows == nil {
 			continue
 		}
 		if d.hasOtherMark(c.Text[rows[0]]) {

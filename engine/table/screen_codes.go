@@ -7,7 +7,6 @@ package table
 // found in one column, it is a code wherever it lies outside the others, as in all items of a scale.
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -89,8 +88,8 @@ func (d *draft) declare(code string, columns []int, found [][]int32) (declaratio
 		return []string{code}
 	}
 	joins := func(a, b int) bool { return !slices.ContainsFunc(genuine, func(j int) bool { return a < j && j < b }) }
-	for _, span := range d.columnRanges(columns, joins) {
-		declarations = append(declarations, fmt.Sprint(span, "=", code))
+	for _, within := range d.columnRanges(columns, joins) {
+		declarations = append(declarations, within+"="+code)
 	}
 	return declarations
 }
@@ -130,7 +129,8 @@ func (d *draft) findCodes() (map[float64][]int, error) {
 	}
 	// Codes come in runs, such as 7, 8 and 9, of which some are rare.
 	maps.DeleteFunc(columns, func(value float64, _ []int) bool {
-		return !slices.ContainsFunc([]float64{0, -1, 1, -2, 2}, func(step float64) bool { return isCode[value+step] && (step == 0 || isConventional(value)) })
+		inRun := isConventional(value) && (isCode[value-2] || isCode[value-1] || isCode[value+1] || isCode[value+2])
+		return !isCode[value] && !inRun
 	})
 	return columns, nil
 }
@@ -154,9 +154,9 @@ func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 		for k, tally := range outer {
 			level, piles := inside, mayBeCodes && tally.Cells >= pile
 			switch {
-			case piles && (isFar || isRemote) && float64(tally.Cells) > 2*usualCells,
-				piles && isFar && scale && 2*tally.Cells < len(d.kept),
-				piles && isRemote && span(ordinary) < 2*float64(len(ordinary)):
+			case piles && (isFar || isRemote) && float64(tally.Cells) > 2*usualCells, // as 9998 among incomes
+				piles && isFar && scale && 2*tally.Cells < len(d.kept),         // as 9 among answers from 1 to 5
+				piles && isRemote && span(ordinary) < 2*float64(len(ordinary)): // as 998 among ages
 				level = piled
 			case isRemote && mayBeCodes:
 				level = remote
@@ -169,6 +169,7 @@ func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 	return levels
 }
 
+// cellsOf counts the cells that hold the values of a tail.
 func cellsOf(tail []grid.Tally) (cells int) {
 	for _, tally := range tail {
 		cells += tally.Cells
@@ -176,6 +177,7 @@ func cellsOf(tail []grid.Tally) (cells int) {
 	return cells
 }
 
+// span returns the distance between the ends of a tail.
 func span(tail []grid.Tally) float64 { return math.Abs(tail[0].Value - tail[len(tail)-1].Value) }
 
 // mayBeCodes tells some outer values from a group of rows that lies apart, or from a long tail. Those
@@ -192,7 +194,8 @@ func (d *draft) mayBeCodes(outer []grid.Tally) bool {
 // common answer. The last value of a count is rare, and further ones may follow after a gap.
 func (d *draft) isScale(tail []grid.Tally) bool {
 	const commonShare = 0.02
-	return span(tail) == float64(len(tail)-1) && (math.Abs(tail[len(tail)-1].Value) == 1 || len(tail) >= repeated) && float64(tail[0].Cells) >= commonShare*float64(len(d.kept))
+	consecutive := span(tail) == float64(len(tail)-1) && (math.Abs(tail[len(tail)-1].Value) == 1 || len(tail) >= repeated)
+	return consecutive && float64(tail[0].Cells) >= commonShare*float64(len(d.kept))
 }
 
 // judgeNegatives is judgeTail for the negative values of column j. If they are few, their sign alone
@@ -244,8 +247,8 @@ func isTyped(value float64) bool {
 
 func digitsOf(value float64) string { return strings.ReplaceAll(codeText(math.Abs(value)), ".", "") }
 
-// isConventional reports whether a value is written as codes are where a column has several: with one
-// digit, as -8 and 77, or just below all nines, as 97 and 998.
+// isConventional reports whether a value is written as codes are where a column has several: with the same
+// digit throughout, as -8 and 77, or just below all nines, as 97 and 998.
 func isConventional(value float64) bool {
 	digits := digitsOf(value)
 	return strings.Trim(digits, digits[:1]) == "" || slices.Contains([]string{"6", "7", "8"}, strings.TrimLeft(digits, "9"))

@@ -68,7 +68,7 @@ func (d *draft) repeatingFields(value int) (fields []key, measures bool) {
 			if free++; free > mostLongFeatures {
 				return nil, false
 			}
-			measures = measures || j != value && 2*p.count > len(d.kept) && slices.ContainsFunc(d.cells.Values(d.kept, j), hasFraction)
+			measures = measures || j != value && 2*p.count > len(d.kept) && d.hasFractions(j)
 		}
 		if j != value && p.count > 1 && 2*p.count <= len(d.kept) && (d.isLabel[j] || !follows) {
 			fields = append(fields, key{[]int{j}, p})
@@ -77,34 +77,28 @@ func (d *draft) repeatingFields(value int) (fields []key, measures bool) {
 	return fields, measures
 }
 
-// valueColumn returns the feature that is named as the values, or the only one that varies, or the only
-// one with fractions; or -1. In the last case, the others that vary must be part of the key.
+// valueColumn returns the feature that is named as the values, or else the only one with fractions, or the
+// only one that varies; or -1. Without such a name, the others that vary must be part of the key.
 func (d *draft) valueColumn() (value int, inKey []int) {
-	if k := slices.IndexFunc(d.features, func(j int) bool { return valueName.MatchString(snakeCase(d.names[j])) }); k >= 0 {
-		return d.features[k], nil
+	if byName := filter(d.features, func(j int) bool { return valueName.MatchString(snakeCase(d.names[j])) }); byName != nil {
+		return byName[0], nil
 	}
-	if len(d.features) > mostLongFeatures {
+	if len(d.features) > mostLongFeatures || slices.ContainsFunc(d.features, func(j int) bool { return d.words[j] != nil }) {
 		return -1, nil
 	}
-	var whole, fractional []int
-	for _, j := range d.features {
-		switch values := d.cells.Values(d.kept, j); {
-		case d.words[j] != nil:
-			return -1, nil
-		case vec.Constant(values):
-		case slices.ContainsFunc(values, hasFraction):
-			fractional = append(fractional, j)
-		default:
-			whole = append(whole, j)
-		}
+	varying := filter(d.features, func(j int) bool { return !vec.Constant(d.cells.Values(d.kept, j)) })
+	candidates := filter(varying, d.hasFractions)
+	if candidates == nil {
+		candidates = varying
 	}
-	switch {
-	case len(fractional) == 1:
-		return fractional[0], whole
-	case len(whole) == 1 && fractional == nil:
-		return whole[0], nil
+	if len(candidates) != 1 {
+		return -1, nil
 	}
-	return -1, nil
+	return candidates[0], filter(varying, func(j int) bool { return j != candidates[0] })
+}
+
+func (d *draft) hasFractions(j int) bool {
+	return slices.ContainsFunc(d.cells.Values(d.kept, j), hasFraction)
 }
 
 // chooseVariables returns that field of a key whose cells should become the columns. It is certain of one

@@ -1,6 +1,7 @@
 // Package table holds rows of numbers together with their column names and labels, and decides
 // what the cells of an input mean: it reshapes them, gives each column a role, picks rows by condition,
-// and screens for what would silently spoil a map. build.go lists the steps.
+// and screens for what would silently spoil a map. build.go lists the steps, and draft.go has the state
+// that they share.
 package table
 
 import (
