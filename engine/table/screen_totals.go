@@ -49,8 +49,9 @@ func (d *draft) checkGrandTotal() {
 	share := max(leastShare, totalToPart/float64(len(d.kept)))
 	columns, votes := d.someFeatures(cacheLine), map[int]int{}
 	for _, j := range columns {
-		bound := share * floats.Norm(d.numbers(d.kept, j), 1)
-		for k, value := range d.cells.Values(d.kept, j) {
+		values := d.cells.Values(d.kept, j)
+		bound := share * floats.Norm(slices.DeleteFunc(slices.Clone(values), math.IsNaN), 1)
+		for k, value := range values {
 			if value > bound {
 				votes[d.kept[k]]++
 			}
@@ -157,14 +158,18 @@ func (d *draft) totalsByCode(j int) (totals []int, remedy notice.Phrase) {
 		}
 	}
 	units, others := d.keptRows(func(i int) bool { return len(codes[i]) == usual }), d.keptRows(func(i int) bool { return len(codes[i]) != usual })
+	// Among plain numbers 10 starts 100 too, so only a code with a leading zero shows nesting.
+	padded := filter(others, func(i int) bool { return number.IsCode(codes[i]) })
+	if padded == nil || len(units) <= len(others) {
+		return nil, ""
+	}
 	isTotal := map[string]bool{}
 	for length := range rows {
 		for _, i := range units {
 			isTotal[codes[i][:min(length, usual)]] = true
 		}
 	}
-	// Among plain numbers 10 starts 100 too, so only a code with a leading zero shows nesting.
-	if len(units) <= len(others) || !slices.ContainsFunc(others, func(i int) bool { return isTotal[codes[i]] && number.IsCode(codes[i]) }) {
+	if !slices.ContainsFunc(padded, func(i int) bool { return isTotal[codes[i]] }) {
 		return nil, ""
 	}
 	for _, feature := range d.someFeatures(sampledFeatures) {
