@@ -8,6 +8,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/budget"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -15,16 +16,17 @@ import (
 // A batch holds some rows while the steps change them. The first step that changes their numbers
 // makes a float64 copy, and the later ones change that in place.
 type batch struct {
-	input    *table.Table // names the rows in messages
-	rows     *points.Points
-	owned    bool // rows is that copy
-	moderate bool // no variable is anywhere near overflow
+	input *table.Table // names the rows in messages
+	rows  *points.Points
+	owned bool // rows is that copy
 
 	names   []string            // of the input's column that each column comes from; nil for an array
 	words   map[string][]string // as in table.Table
 	fill    Fill
 	weights rowWeights // nil for new rows, from which nothing is learnt
 	isNew   bool       // these are not the rows being fitted
+
+	stats []summary // of the rows as they stand, once summaries has been called
 
 	threads    int
 	maxMemory  int64
@@ -85,22 +87,20 @@ func (b *batch) densify(ctx context.Context, remedy notice.Phrase) error {
 	if err := b.afford(points.DenseBytes(b.rows.Dims()), remedy); err != nil {
 		return err
 	}
-	dense, err := b.rows.Dense(ctx, b.threads)
+	rows, err := b.rows.Dense(ctx, b.threads)
 	if err != nil {
 		return err
 	}
-	b.rows = dense
-	b.owned = points.Scale(dense) == nil
+	b.rows, b.owned = rows, points.Scale(rows) == nil
 	return nil
 }
 
-// A rowEdit writes the new numbers of a row's entries into dst, which may be values itself. It
-// returns what is wrong with the row, or nothing.
-type rowEdit func(dst []float64, columns []int32, values []float64) notice.Phrase
+// A rowVisit is called with the stored entries of row i, on the goroutine with the number worker. It returns
+// what is wrong with the row, or nothing.
+type rowVisit func(worker, i int, columns []int32, values []float64) notice.Phrase
 
-// rewrite changes the stored numbers of every row. It calls newEdit once for each goroutine, so an
-// edit may keep scratch space.
-func (b *batch) rewrite(ctx context.Context, newEdit func() rowEdit) error {
+// rewrite lets edit change the stored numbers of every row in place, in the batch's own copy.
+func (b *batch) rewrite(ctx context.Context, edit rowVisit) error {
 	target := b.rows
 	if !b.owned {
 		if err := b.afford(8*int64(b.rows.Entries()), copyRemedy); err != nil {
@@ -108,20 +108,17 @@ func (b *batch) rewrite(ctx context.Context, newEdit func() rowEdit) error {
 		}
 		target = points.NewLike(b.rows)
 	}
-	edits := make([]rowEdit, parallel.Threads(b.threads))
 	err := forRows(ctx, b.rows, b.threads, func(worker, i int, columns []int32, values []float64) notice.Phrase {
-		if edits[worker] == nil {
-			edits[worker] = newEdit()
-		}
-		return edits[worker](points.Writable(target, i), columns, values)
+		row := points.Writable(target, i)
+		copy(row, values)
+		return edit(worker, i, columns, row)
 	})
-	b.rows = target
-	b.owned = true
+	b.rows, b.owned, b.stats = target, true, nil
 	return err
 }
 
-// forRows calls visit on the entries of each row, and returns a RowError for the first with a problem.
-func forRows(ctx context.Context, p *points.Points, threads int, visit func(worker, i int, columns []int32, values []float64) notice.Phrase) error {
+// forRows visits each row, and returns a RowError for the first with a problem.
+func forRows(ctx context.Context, p *points.Points, threads int, visit rowVisit) error {
 	failures, err := parallel.Map(ctx, threads, p.Len(), chunkRows(p, 0), func(worker, lo, hi int) error {
 		reader := p.NewReader()
 		for i := lo; i < hi; i++ {
@@ -145,17 +142,19 @@ func chunkRows(p *points.Points, perColumn int) int {
 	return max(1, max(chunkNumbers, perColumn*p.Width())/meanLength)
 }
 
+// summaries describes the columns as they stand.
+func (b *batch) summaries(ctx context.Context) (_ []summary, err error) {
+	if b.stats == nil {
+		b.stats, err = summarize(ctx, b.rows, b.weights, b.threads)
+	}
+	return b.stats, err
+}
+
 func (b *batch) say(notices ...*notice.Notice) { b.notices = append(b.notices, notices...) }
 
-// own makes the copy that steps may change in place, unless there is one.
-func (b *batch) own(ctx context.Context) error {
-	if b.owned {
-		return nil
-	}
-	return b.rewrite(ctx, func() rowEdit {
-		return func(dst []float64, _ []int32, values []float64) notice.Phrase {
-			copy(dst, values)
-			return ""
-		}
-	})
+// setRows replaces the rows by a matrix that a step has made.
+func (b *batch) setRows(m dense.Matrix) (err error) {
+	b.rows, err = points.New(m.Rows, m.Columns, m.Data)
+	b.owned, b.stats = true, nil
+	return err
 }

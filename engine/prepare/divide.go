@@ -65,8 +65,8 @@ func (f *fitter) divide(ctx context.Context) (step, error) {
 		f.errors[j] = quotientError
 	}
 	d.Ratios = slices.DeleteFunc(d.Ratios, func(r ratio) bool { return r.Divided == nil })
-	for _, r := range d.Ratios {
-		f.batch.say(growthWarning(f.batch.rows, f.batch.names, r)...)
+	if err := f.batch.warnOfRates(ctx, d.Ratios); err != nil {
+		return nil, err
 	}
 	return f.take(ctx, d)
 }
@@ -134,60 +134,34 @@ func (d *division) apply(ctx context.Context, b *batch) error {
 	}
 	sums := slices.ContainsFunc(d.Ratios, func(r ratio) bool { return r.Divisor == bySum })
 	mayFill := b.fill != "" && !b.rows.IsSparse()
-	return b.rewrite(ctx, func() rowEdit {
+	return b.rewrite(ctx, func(_, i int, columns []int32, values []float64) notice.Phrase {
 		divisors := make([]float64, undivided+1)
-		return func(dst []float64, columns []int32, values []float64) notice.Phrase {
-			if sums {
-				sumByRatio(divisors, ratioOf, columns, values)
-			}
-			divisors[undivided] = 1
-			for k, r := range d.Ratios {
-				if r.Divisor != bySum {
-					divisors[k] = cellAt(columns, values, r.Divisor)
-				}
-				if !mayFill && (divisors[k] == 0 || !vec.Finite(divisors[k])) {
-					return r.problem(b.names, divisors[k])
-				}
-				if !vec.Finite(divisors[k]) {
-					divisors[k] = math.NaN()
-				}
-			}
-			for e, j := range columns {
-				quotient := values[e] / divisors[ratioOf[j]]
-				if math.Abs(quotient) > math.MaxFloat64 && vec.Finite(values[e]) {
-					return d.Ratios[ratioOf[j]].problem(b.names, divisors[ratioOf[j]])
-				}
-				dst[e] = quotient
-			}
-			return ""
-		}
-	})
-}
-
-// sumByRatio sets each of sums to that of the row's cells which its ratio divides, but for missing ones.
-func sumByRatio(sums []float64, ratioOf, columns []int32, values []float64) {
-	clear(sums)
-	for e := 0; e < len(columns); {
-		k := ratioOf[columns[e]]
-		sum := sums[k] // in a register for as long as the ratio stays the same
-		for ; e < len(columns) && ratioOf[columns[e]] == k; e++ {
+		for e := 0; sums && e < len(columns); e++ {
 			if vec.Finite(values[e]) {
-				sum += values[e]
+				divisors[ratioOf[columns[e]]] += values[e]
 			}
 		}
-		sums[k] = sum
-	}
-}
-
-// cellAt returns column j of the row that has the given entries.
-func cellAt(columns []int32, values []float64, j int) float64 {
-	if j < len(columns) && int(columns[j]) == j { // as in any dense row
-		return values[j]
-	}
-	if e, found := slices.BinarySearch(columns, int32(j)); found {
-		return values[e]
-	}
-	return 0
+		divisors[undivided] = 1
+		for k, r := range d.Ratios {
+			if r.Divisor != bySum {
+				divisors[k] = b.rows.At(i, r.Divisor)
+			}
+			if !mayFill && (divisors[k] == 0 || !vec.Finite(divisors[k])) {
+				return r.problem(b.names, divisors[k])
+			}
+			if !vec.Finite(divisors[k]) {
+				divisors[k] = math.NaN()
+			}
+		}
+		for e, j := range columns {
+			quotient := values[e] / divisors[ratioOf[j]]
+			if math.Abs(quotient) > math.MaxFloat64 && vec.Finite(values[e]) {
+				return d.Ratios[ratioOf[j]].problem(b.names, divisors[ratioOf[j]])
+			}
+			values[e] = quotient
+		}
+		return ""
+	})
 }
 
 func (r ratio) problem(names []string, divisor float64) notice.Phrase {

@@ -12,9 +12,12 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -69,7 +72,7 @@ func (f *fitter) encode(ctx context.Context) (step, error) {
 		if isCategory || b.wordsOf(j) != nil {
 			q.Answers = b.answers(j)
 		}
-		switch scale := scaleOf(q.Answers, f.opt.Levels); {
+		switch scale := scaleOf(q.Answers, f.opt.Levels...); {
 		case q.Answers == nil && q.Period == 0:
 			continue
 		case q.Answers == nil:
@@ -124,7 +127,7 @@ func (f *fitter) findPeriods() error {
 func (f *fitter) noteLevels(numbered []int) error {
 	ordersLabel := func(label table.Label) bool {
 		_, answers := codesOf(label)
-		return answers != nil && scaleOf(answers, f.opt.Levels) != nil
+		return scaleOf(answers, f.opt.Levels...) != nil
 	}
 	if len(f.opt.Levels) == 0 || numbered == nil && slices.ContainsFunc(f.batch.input.Labels, ordersLabel) {
 		return nil
@@ -168,23 +171,16 @@ func (b *batch) answers(j int) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// levelNumbers returns the place of each level from 1, by its levelKey.
-func levelNumbers(levels []string) map[string]int {
-	numbers := map[string]int{}
-	for k, name := range levels {
-		numbers[levelKey(name)] = k + 1
-	}
-	return numbers
+// levelOf returns the place of an answer on a scale, from 1 and whatever its case, or 0 if it is not there.
+func levelOf(answer string, scale []string) int {
+	answer = strings.TrimSpace(answer)
+	return 1 + slices.IndexFunc(scale, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), answer) })
 }
 
-func levelKey(answer string) string { return strings.ToLower(strings.TrimSpace(answer)) }
-
-// scaleOf returns the first of the scales on which all the answers lie, or nil.
-func scaleOf(answers []string, scales [][]string) []string {
+// scaleOf returns the first of the scales on which all the answers lie, or nil. No answers lie on none.
+func scaleOf(answers []string, scales ...[]string) []string {
 	for _, scale := range scales {
-		numbers := levelNumbers(scale)
-		isOff := func(answer string) bool { return answer != noAnswer && numbers[levelKey(answer)] == 0 }
-		if !slices.ContainsFunc(answers, isOff) {
+		if answers != nil && vec.All(answers, func(answer string) bool { return answer == noAnswer || levelOf(answer, scale) > 0 }) {
 			return scale
 		}
 	}
@@ -209,7 +205,7 @@ func (e *encoding) sources(columns int) []int {
 func (e *encoding) width(columns int) int {
 	previous := -1
 	for _, q := range e.Questions {
-		if q.Column <= previous || q.Column >= columns || len(q.variables("")) == 0 {
+		if q.Column <= previous || q.Column >= columns || !q.Ordered && (q.Period > 0 || len(q.Answers) == 0) {
 			return 0
 		}
 		previous = q.Column
@@ -230,110 +226,89 @@ func (e *encoding) apply(ctx context.Context, b *batch) error {
 	if err := b.afford(points.DenseBytes(rows, width), notice.Phrasef("{categories} and {periodic} make the rows dense, with a column for each answer; name fewer columns")); err != nil {
 		return err
 	}
-	encoders := make([]*encoder, b.rows.Width()) // nil for a column of numbers
-	for _, q := range e.Questions {
-		encoders[q.Column] = newEncoder(q, b)
-	}
-	data, row := make([]float64, rows*width), make([]float64, b.rows.Width())
-	for i := 0; i < rows && ctx.Err() == nil; i++ {
-		dst := data[i*width:]
-		for j, cell := range b.rows.Row(row, i) {
-			if encoders[j] == nil {
-				dst[0] = cell
-				dst = dst[1:]
-				continue
-			}
-			if problem := encoders[j].write(dst, cell, i); problem != "" {
-				return &RowError{Row: i, Problem: problem}
-			}
-			dst = dst[encoders[j].width:]
+	encoded, row := dense.New(rows, width), make([]float64, b.rows.Width())
+	for i := range rows { // Each variable starts as the cell of its column.
+		cells, variables := b.rows.Row(row, i), encoded.Row(i)
+		for k, j := range sources {
+			variables[k] = cells[j]
 		}
 	}
 	for _, q := range e.Questions {
-		b.say(encoders[q.Column].warnings()...)
+		first, _ := slices.BinarySearch(sources, q.Column)
+		variables := encoded.ColumnRange(first, first+len(q.variables("")))
+		if err := cmp.Or(ctx.Err(), q.numberAnswers(b, variables)); err != nil {
+			return err
+		}
+		for i := 0; i < rows && q.Period > 0; i++ {
+			point := variables.Row(i)
+			point[0], point[1] = onCircle(point[0], q.Period)
+		}
 	}
 	if b.names != nil {
 		b.names = vec.Pick(b.names, sources)
 	}
-	var err error
-	b.rows, err = points.New(rows, width, data)
-	b.owned = true
-	return cmp.Or(err, ctx.Err())
+	return b.setRows(encoded)
 }
 
-// An encoder encodes the cells of one question in one batch, whose words may differ from the fit's.
-type encoder struct {
-	question question
-	width    int // the number of its variables
-	title    string
-	words    []string
-	fills    bool           // a later step fills missing cells
-	places   map[string]int // of the question's answers, from 1
-	known    map[uint64]int // the same by the bits of a cell, once it has come up
-
-	unseen     []string // answers that the fit had not
-	unseenRows []int
+// place returns the place of an answer among those of the question, from 1, or 0 if it is not there.
+func (q question) place(answer string) int {
+	if q.Ordered {
+		return levelOf(answer, q.Answers)
+	}
+	return 1 + slices.Index(q.Answers, answer)
 }
 
-func newEncoder(q question, b *batch) *encoder {
-	c := &encoder{question: q, width: len(q.variables("")), title: title(b.names, q.Column), words: b.wordsOf(q.Column), fills: b.fill != "", known: map[uint64]int{}}
-	c.places = map[string]int{}
-	for k, answer := range q.Answers {
-		c.places[c.key(answer)] = k + 1
-	}
-	return c
-}
-
-func (c *encoder) key(answer string) string {
-	if c.question.Ordered {
-		return levelKey(answer)
-	}
-	return answer
-}
-
-// write puts the variables of a cell of row i at the start of dst, which holds zeros. An unseen
-// answer leaves all indicators at 0, and so is equally far from all known ones.
-func (c *encoder) write(dst []float64, cell float64, i int) notice.Phrase {
-	place, known := c.known[math.Float64bits(cell)]
-	if !known && c.question.Answers != nil {
-		place = c.places[c.key(answerOf(cell, c.words))]
-		c.known[math.Float64bits(cell)] = place
-	}
-	missing := !vec.Finite(cell)
-	switch ordered := c.question.Ordered; {
-	case ordered && place > 0:
-		dst[0] = float64(place)
-	case ordered && (missing || c.words == nil): // new rows may have numbered the levels already
-		dst[0] = cell
-	case ordered:
-		return notice.Phrasef("column %s is %q, which is not on the scale of {levels}", c.title, answerOf(cell, c.words))
-	case place > 0:
-		dst[place-1] = 1
-	case missing && c.fills:
-		for k := range c.question.Answers {
-			dst[k] = math.NaN()
-		}
-	default:
-		c.unseenRows = append(c.unseenRows, i)
-		if !known {
-			c.unseen = append(c.unseen, answerOf(cell, c.words))
-		}
-	}
-	if period := c.question.Period; period > 0 {
-		// The remainder is exact, so values that are whole periods apart become copies. Adding 0 turns −0 into +0.
-		turns := math.Remainder(dst[0], period)/period + 0
-		if turns == -0.5 {
-			turns = 0.5
-		}
-		dst[1], dst[0] = math.Sincos(2 * math.Pi * turns)
-	}
-	return ""
-}
-
-func (c *encoder) warnings() notice.List {
-	if c.unseen == nil {
+// numberAnswers replaces the cells of the question, which are the first column of variables, by their levels
+// or indicators. An unseen answer leaves all indicators at 0, and so is equally far from all known ones.
+func (q question) numberAnswers(b *batch, variables dense.Matrix) error {
+	column, columnWords := title(b.names, q.Column), b.wordsOf(q.Column)
+	if q.Answers == nil && columnWords == nil {
 		return nil
 	}
-	return notice.List{notice.Warnf(UnseenAnswers, "Column %s has answers that the fit had not, in %s: %s. They count as equally far from all the known ones.",
-		c.title, words.Count(len(c.unseenRows), "row"), words.Quoted(c.unseen, namedColumns)).About(c.unseenRows, nil)}
+	placeOf := map[uint64]int{} // by the bits of a cell, so that NaN is a key too
+	var unseen []string
+	var unseenRows []int
+	for i := range variables.Rows {
+		row := variables.Row(i)
+		cell := row[0]
+		clear(row)
+		place, repeated := placeOf[math.Float64bits(cell)]
+		if !repeated {
+			place = q.place(answerOf(cell, columnWords))
+			placeOf[math.Float64bits(cell)] = place
+		}
+		switch missing := !vec.Finite(cell); {
+		case q.Ordered && place > 0:
+			row[0] = float64(place)
+		case q.Ordered && (missing || columnWords == nil): // New rows may have numbered the levels already.
+			row[0] = cell
+		case q.Ordered:
+			return &RowError{Row: i, Problem: notice.Phrasef("column %s is %q, which is not on the scale of {levels}", column, answerOf(cell, columnWords))}
+		case place > 0:
+			row[place-1] = 1
+		case missing && b.fill != "":
+			floats.AddConst(math.NaN(), row)
+		default:
+			unseenRows = append(unseenRows, i)
+			if !repeated {
+				unseen = append(unseen, answerOf(cell, columnWords))
+			}
+		}
+	}
+	if unseen != nil {
+		b.say(notice.Warnf(UnseenAnswers, "Column %s has answers that the fit had not, in %s: %s. They count as equally far from all the known ones.",
+			column, words.Count(len(unseenRows), "row"), words.Quoted(unseen, namedColumns)).About(unseenRows, nil))
+	}
+	return nil
+}
+
+// onCircle returns the point of a value on the unit circle. The remainder is exact, so values that are whole
+// periods apart get the same point.
+func onCircle(value, period float64) (cos, sin float64) {
+	turns := math.Remainder(value, period)/period + 0 // Adding 0 turns −0 into +0.
+	if turns == -0.5 {
+		turns = 0.5
+	}
+	sin, cos = math.Sincos(2 * math.Pi * turns)
+	return cos, sin
 }

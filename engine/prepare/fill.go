@@ -6,13 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas32"
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/dense"
-	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -36,23 +32,30 @@ func (f *fitter) fill(ctx context.Context) (step, error) {
 
 // learnMeans finds the weighted mean of each column's finite cells.
 func learnMeans(ctx context.Context, b *batch) (*filling, error) {
-	means, present := make([]float64, b.rows.Width()), unstoredWeights(b.rows, b.weights)
-	reader := b.rows.NewReader()
-	for i := 0; i < b.rows.Len() && ctx.Err() == nil; i++ {
-		columns, values := reader.Entries(i)
-		weight := b.weights.of(i)
+	type total struct{ sum, weight float64 }
+	parts, err := sumColumns(ctx, b.rows, b.weights, b.threads, make([]total, b.rows.Width()), func(totals []total, columns []int32, values []float64, weight float64) {
 		for e, j := range columns {
 			if vec.Finite(values[e]) {
-				means[j] += weight * values[e]
-				present[j] += weight
+				totals[j].sum += weight * values[e]
+				totals[j].weight += weight
 			}
 		}
+	})
+	if err != nil {
+		return nil, err
 	}
-	floats.Div(means, present)
-	if j := firstNonFinite(means); j >= 0 && ctx.Err() == nil {
-		return nil, notice.Refusef(BadColumn, "{missing mean}: column %s has no finite mean", title(b.names, j))
+	means := make([]float64, b.rows.Width())
+	for j := range means {
+		var present float64
+		for _, part := range parts {
+			means[j] += part[j].sum
+			present += part[j].weight
+		}
+		if means[j] /= present; !vec.Finite(means[j]) {
+			return nil, notice.Refusef(BadColumn, "{missing mean}: column %s has no finite mean", title(b.names, j))
+		}
 	}
-	return &filling{Means: means}, ctx.Err()
+	return &filling{Means: means}, nil
 }
 
 // eachMissing calls visit on every cell that is not finite, row after row.
@@ -85,21 +88,14 @@ func (s *filling) apply(ctx context.Context, b *batch) error {
 		fills, source = s.Means, "the mean of their column"
 	}
 	noteFilled(ctx, b, source)
-	err := b.rewrite(ctx, func() rowEdit {
-		return func(dst []float64, columns []int32, values []float64) notice.Phrase {
-			for e, value := range values {
-				if !vec.Finite(value) {
-					value = fills[columns[e]]
-				}
-				dst[e] = value
+	return b.rewrite(ctx, func(_, _ int, columns []int32, values []float64) notice.Phrase {
+		for e, j := range columns {
+			if !vec.Finite(values[e]) {
+				values[e] = fills[j]
 			}
-			return ""
 		}
+		return ""
 	})
-	if err != nil {
-		return err
-	}
-	return b.checkFinite(ctx) // This now passes, and finds whether the numbers are moderate.
 }
 
 // noteFilled says which cells are filled, and from what source. It warns of rows that are more the columns'
@@ -125,49 +121,16 @@ func noteFilled(ctx context.Context, b *batch, source string) {
 
 // checkFinite returns a RowError for the first number that is NaN or infinite.
 func (b *batch) checkFinite(ctx context.Context) error {
-	var err error
-	if b.moderate, err = areModerate(ctx, b.rows, b.threads); b.moderate || err != nil {
-		return err
-	}
-	return forRows(ctx, b.rows, b.threads, func(_, _ int, columns []int32, values []float64) notice.Phrase {
-		if e := firstNonFinite(values); e >= 0 {
-			return notice.Phrasef("column %s is %g; every feature must be a finite number", title(b.names, int(columns[e])), values[e])
-		}
-		return ""
+	return b.checkWithin(ctx, math.MaxFloat64, func(column string, value float64) notice.Phrase {
+		return notice.Phrasef("column %s is %g; every feature must be a finite number", column, value)
 	})
 }
 
-// areModerate reports whether all numbers are surely finite and far from overflow. It only sums their
-// squares, which is much faster than testing each.
-func areModerate(ctx context.Context, p *points.Points, threads int) (bool, error) {
-	var squares []float64
-	var err error
-	switch data := points.Storage(p).(type) {
-	case []float64:
-		squares, err = parallel.Map(ctx, threads, len(data), chunkNumbers, func(_, lo, hi int) float64 { return dense.Dot(data[lo:hi], data[lo:hi]) })
-	case []float32:
-		squares, err = parallel.Map(ctx, threads, len(data), chunkNumbers, func(_, lo, hi int) float64 {
-			part := blas32.Vector{N: hi - lo, Inc: 1, Data: data[lo:hi]}
-			return float64(blas32.Dot(part, part))
-		})
-	}
-	return points.Scale(p) == nil && vec.Sum(squares) < largestNumber, err
-}
-
-// largestNumber is the limit of the neighbour search, within which no squared distance overflows.
-const largestNumber = 1e145
-
-// checkRange refuses the first number of the finished points that is beyond largestNumber.
+// checkRange refuses the first number of the finished points that the neighbour search cannot take.
 func (b *batch) checkRange(ctx context.Context) error {
-	if b.moderate {
-		return nil
-	}
-	err := forRows(ctx, b.rows, b.threads, func(_, _ int, columns []int32, values []float64) notice.Phrase {
-		if e := slices.IndexFunc(values, func(x float64) bool { return math.Abs(x) > largestNumber }); e >= 0 {
-			return notice.Phrasef("column %s comes to %g, and distances take at most ±%g; if it stands for a missing cell give it in {na}, or else give {scale standard}",
-				title(b.names, int(columns[e])), values[e], largestNumber)
-		}
-		return ""
+	const limit = 1e145 // Up to here no squared distance overflows.
+	err := b.checkWithin(ctx, limit, func(column string, value float64) notice.Phrase {
+		return notice.Phrasef("column %s comes to %g, and distances take at most ±%g; if it stands for a missing cell give it in {na}, or else give {scale standard}", column, value, limit)
 	})
 	if bad, ok := errors.AsType[*RowError](err); ok {
 		bad.code = OutOfRange
@@ -175,6 +138,15 @@ func (b *batch) checkRange(ctx context.Context) error {
 	return b.locate(err)
 }
 
-func firstNonFinite(values []float64) int {
-	return slices.IndexFunc(values, func(x float64) bool { return !vec.Finite(x) })
+// checkWithin returns a RowError for the first number that is NaN or beyond ±limit.
+func (b *batch) checkWithin(ctx context.Context, limit float64, problem func(column string, value float64) notice.Phrase) error {
+	return forRows(ctx, b.rows, b.threads, func(_, _ int, columns []int32, values []float64) notice.Phrase {
+		if dense.Dot(values, values) < limit { // This is much faster than a test of each number.
+			return ""
+		}
+		if e := slices.IndexFunc(values, func(x float64) bool { return !(math.Abs(x) <= limit) }); e >= 0 {
+			return problem(title(b.names, int(columns[e])), values[e])
+		}
+		return ""
+	})
 }

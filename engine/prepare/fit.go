@@ -36,39 +36,42 @@ func Fit(ctx context.Context, x mat.Matrix, names []string, opt Options, threads
 	if positive != nil {
 		return fitOn(ctx, t, positive, opt, threads)
 	}
-	f, err := newFitter(ctx, t, opt, threads)
+	b, err := newBatch(ctx, t, opt.Fill, threads, opt.MaxMemory)
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &Recipe{fitted: t, weights: f.batch.weights, maxMemory: opt.MaxMemory}
-	r.plan = recipeData{Columns: len(f.matcher.features), Names: slices.Clone(f.batch.names), Labels: f.labels, Fill: f.batch.fill}
+	b.weights = normalized(opt.RowWeights)
+	cells, labels := b.rows, labelsToEncode(t, opt)
+	if err := b.addLabels(labels); err != nil {
+		return nil, nil, err
+	}
+	f := &fitter{opt: opt, batch: b, matcher: newMatcher(t, namesOrPositions(b.names, b.rows.Width()))}
+	r := &Recipe{fitted: t, weights: b.weights, maxMemory: opt.MaxMemory}
+	r.plan = recipeData{Columns: b.rows.Width(), Names: slices.Clone(b.names), Labels: labels, Fill: b.fill}
 
 	r.plan.ToVariables, err = f.learn(ctx, f.encode, f.divide, f.fill, f.transform, f.rank, f.center, f.clip)
 	if err != nil {
 		return nil, nil, err
 	}
-	variables := f.batch.rows
+	variables := b.rows
 	if err := f.chooseFactors(ctx); err != nil {
 		return nil, nil, err
 	}
 	r.plan.ToPoints, err = f.learn(ctx, f.project, f.sparsify, f.scale, f.direct)
-	if err == nil {
-		err = f.batch.checkRange(ctx)
-	}
 	if err != nil {
 		return nil, nil, err
 	}
-	r.plan.Factors = f.factors
-	f.batch.say(countsNote(t, f.batch.rows, opt)...)
-	r.plan.Notices = f.batch.notices
+	if err := cmp.Or(b.checkRange(ctx), f.noteCounts(ctx, cells)); err != nil {
+		return nil, nil, err
+	}
+	r.plan.Factors, r.plan.Notices = f.factors, b.notices
 	r.keepVariables(variables)
-	return r, f.batch.rows, nil
+	return r, b.rows, nil
 }
 
 // A fitter learns the steps one after another, each from the rows as the earlier ones left them.
 type fitter struct {
 	opt     Options
-	labels  []string // of the table, that are added to its features
 	matcher matcher
 	batch   *batch
 
@@ -80,8 +83,7 @@ type fitter struct {
 	factors []float64 // its weight, and later its scale too; 0 if it is left out
 	errors  []float64 // the relative error up to which its numbers count as equal
 
-	stats     []summary // of the variables, once they are needed
-	unclipped []summary // the same before clipping, if there was any
+	unclipped []summary // of the variables before clipping, if there was any
 	origins   []float64 // what the scale subtracts, or nil
 	noise     float64   // the size of the rounding errors in a row that should be all zeros
 }
@@ -121,20 +123,6 @@ func checkedTable(x mat.Matrix, names []string, opt Options) (*table.Table, erro
 		return nil, badOption("the table asks to fill missing cells with %q, and the options with %q; give one of them", t.Fill, opt.Fill)
 	}
 	return t, nil
-}
-
-func newFitter(ctx context.Context, t *table.Table, opt Options, threads int) (*fitter, error) {
-	b, err := newBatch(ctx, t, opt.Fill, threads, opt.MaxMemory)
-	if err != nil {
-		return nil, err
-	}
-	b.weights = normalized(opt.RowWeights)
-	labels := labelsToEncode(t, opt)
-	if err := b.addLabels(ctx, t, labels); err != nil {
-		return nil, err
-	}
-	features := namesOrPositions(b.names, b.rows.Width())
-	return &fitter{opt: opt, labels: labels, matcher: newMatcher(t, features), batch: b}, nil
 }
 
 // learn calls each learner in turn, and returns their steps. A learner takes its step on the fitted
@@ -231,15 +219,6 @@ func (f *fitter) assign(option string, items [][]string) ([]int, error) {
 		}
 	}
 	return itemOf, nil
-}
-
-// summaries describes the variables as they now stand.
-func (f *fitter) summaries(ctx context.Context) ([]summary, error) {
-	var err error
-	if f.stats == nil {
-		f.stats, err = summarize(ctx, f.batch.rows, f.batch.weights, f.batch.threads)
-	}
-	return f.stats, err
 }
 
 // leaveOut takes the features out of the distances whose variables are all constant, and says so.

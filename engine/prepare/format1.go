@@ -8,8 +8,6 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/engine/table"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // migrate adds the steps of a format-1 recipe, whose columns, names and factors d has already.
@@ -46,29 +44,14 @@ func (d *recipeData) migrate(header json.RawMessage) error {
 	return Options{Metric: old.Metric}.Validate()
 }
 
-// repeatChecks finds the notices on units and counts again, since format 1 did not store them. It
-// looks at a few rows only.
+// repeatChecks finds the notices on units and counts again, since format 1 did not store them.
 func (r *Recipe) repeatChecks(ctx context.Context, opt Options) error {
 	if r.fitted.Names == nil {
 		return nil
 	}
-	all, err := points.FromMatrix(r.fitted.Matrix)
-	if err != nil {
-		return err
+	if again, _, err := Fit(ctx, r.fitted, nil, opt, 1); err == nil { // A model opens even if a fit would now be refused.
+		isOther := func(n *notice.Notice) bool { return n.Code != MixedUnits && n.Code != RawCounts }
+		r.plan.Notices = append(r.plan.Notices, slices.DeleteFunc(again.plan.Notices, isOther)...)
 	}
-	sample := &table.Table{Matrix: all.Select(evenRows(all, sampleRows(all))), Names: r.fitted.Names}
-	prepared, err := r.Apply(ctx, sample, 1)
-	if err != nil {
-		return err
-	}
-	r.plan.Notices = append(r.plan.Notices, countsNote(sample, prepared, opt)...)
-	if checksUnits(sample, opt) && warnsOfUnits(opt) {
-		stats, err := summarize(ctx, prepared, nil, 1)
-		if err != nil {
-			return err
-		}
-		ones := slices.Repeat([]float64{1}, len(stats))
-		r.plan.Notices = append(r.plan.Notices, unitsWarning(sample.Names, spread(stats, ones))...)
-	}
-	return nil
+	return ctx.Err()
 }

@@ -4,8 +4,6 @@ package prepare
 // read without them, or made in memory, has those columns as labels, which this file adds.
 
 import (
-	"cmp"
-	"context"
 	"maps"
 	"math"
 	"slices"
@@ -14,11 +12,12 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
 // labelsToEncode returns the labels that a pattern of Categories names or that lie on a scale of
-// Levels. Where a feature answers to the pattern or the scale, the labels stay labels.
+// Levels. They stay labels where a feature matches the pattern or the scale, or the reader knew the scale.
 func labelsToEncode(t *table.Table, opt Options) []string {
 	if t.Names == nil || len(opt.Categories)+len(opt.Levels) == 0 {
 		return nil
@@ -32,22 +31,17 @@ func labelsToEncode(t *table.Table, opt Options) []string {
 		}
 	}
 	for _, scale := range opt.Levels {
-		onScale := func(answers []string) bool { return answers != nil && scaleOf(answers, [][]string{scale}) != nil }
-		if wasReadWith(t, scale) || slices.ContainsFunc(t.Names, func(name string) bool { return onScale(t.Words[name]) }) {
+		known := slices.ContainsFunc(t.Levels, func(other []string) bool { return slices.Equal(other, scale) })
+		if known || slices.ContainsFunc(t.Names, func(name string) bool { return scaleOf(t.Words[name], scale) != nil }) {
 			continue
 		}
 		for _, label := range t.Labels {
-			if _, answers := codesOf(label); onScale(answers) {
+			if _, answers := codesOf(label); scaleOf(answers, scale) != nil {
 				chosen = append(chosen, label.Name)
 			}
 		}
 	}
 	return slices.DeleteFunc(m.labels, func(name string) bool { return !slices.Contains(chosen, name) || slices.Contains(t.Names, name) })
-}
-
-// wasReadWith reports whether the reader knew the scale, and so has chosen which of its columns are features.
-func wasReadWith(t *table.Table, scale []string) bool {
-	return slices.ContainsFunc(t.Levels, func(known []string) bool { return slices.Equal(known, scale) })
 }
 
 // codesOf returns the different words of a label, and each row's place among them, or NaN if missing.
@@ -66,7 +60,8 @@ func codesOf(label table.Label) (codes []float64, answers []string) {
 }
 
 // addLabels appends the named labels of t to the batch, as features in words.
-func (b *batch) addLabels(ctx context.Context, t *table.Table, names []string) error {
+func (b *batch) addLabels(names []string) error {
+	t := b.input
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(t.Names, name) })
 	if len(names) == 0 || t.Names == nil {
 		return nil
@@ -76,9 +71,9 @@ func (b *batch) addLabels(ctx context.Context, t *table.Table, names []string) e
 	if err := b.afford(points.DenseBytes(rows, width), notice.Phrasef("{categories} and {levels} make the rows dense")); err != nil {
 		return err
 	}
-	data := make([]float64, rows*width)
+	widened := dense.New(rows, width)
 	for i := range rows {
-		b.rows.Row(data[i*width:], i)
+		b.rows.Row(widened.Row(i), i)
 	}
 	b.words = make(map[string][]string)
 	maps.Copy(b.words, t.Words)
@@ -89,13 +84,10 @@ func (b *batch) addLabels(ctx context.Context, t *table.Table, names []string) e
 		}
 		codes, answers := codesOf(*label)
 		for i, code := range codes {
-			data[i*width+features+k] = code
+			widened.Row(i)[features+k] = code
 		}
 		b.words[name] = answers
 	}
-	var err error
-	b.rows, err = points.New(rows, width, data)
 	b.names = slices.Concat(b.names, names)
-	b.owned = true
-	return cmp.Or(err, ctx.Err())
+	return b.setRows(widened)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/radix"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -68,22 +69,15 @@ func (d *direction) apply(ctx context.Context, b *batch) error {
 		_, isDouble := points.Storage(b.rows).([]float64)
 		b.owned = isDouble && points.Scale(b.rows) == nil
 	}
-	return b.rewrite(ctx, func() rowEdit {
-		sorter := new(radix.Sorter)
-		return func(dst []float64, columns []int32, values []float64) notice.Phrase {
-			copy(dst, values)
-			if d.Origins != nil {
-				for e, j := range columns {
-					dst[e] -= d.Origins[kept[j]]
-				}
-			}
-			if d.Factors != nil {
-				for e, j := range columns {
-					dst[e] *= d.Factors[kept[j]]
-				}
-			}
-			return d.normalize(dst, sorter)
+	sorters := make([]radix.Sorter, parallel.Threads(b.threads))
+	return b.rewrite(ctx, func(worker, _ int, columns []int32, values []float64) notice.Phrase {
+		for e := 0; d.Origins != nil && e < len(columns); e++ {
+			values[e] -= d.Origins[kept[columns[e]]]
 		}
+		for e := 0; d.Factors != nil && e < len(columns); e++ {
+			values[e] *= d.Factors[kept[columns[e]]]
+		}
+		return d.normalize(values, &sorters[worker])
 	})
 }
 
@@ -109,22 +103,6 @@ func (d *direction) normalize(row []float64, sorter *radix.Sorter) notice.Phrase
 	}
 	floats.Scale(1/math.Sqrt(squares), row)
 	return ""
-}
-
-// spanOf returns the extremes of a row, which are 0 if it has no entries.
-func spanOf(row []float64) summary {
-	if len(row) == 0 {
-		return summary{}
-	}
-	low, high := row[0], row[0]
-	for _, x := range row {
-		if x < low {
-			low = x
-		} else if x > high {
-			high = x
-		}
-	}
-	return summary{low: low, high: high}
 }
 
 // snap subtracts origin and divides by unit, which maps row into [−1, 1]. It then rounds to multiples of 2⁻⁴²,

@@ -1,10 +1,10 @@
 // Package prepare turns the rows of a table into the points between which distances are measured.
 //
 // [Fit] learns a [Recipe], which is a list of fitted steps, and [Recipe.Apply] takes the same steps
-// on new rows. The first steps make variables of the features: they encode answers and
-// angles, divide, fill missing cells, apply functions, centre within groups and clip. The others make points of the variables: they scale and
-// weigh, project on principal components, and apply the metric. Every metric is a change of the
-// points, so one Euclidean search serves all.
+// on new rows. The first steps make variables of the features: they encode answers and angles, divide,
+// fill missing cells, apply functions, centre within groups and clip. The others make points of the
+// variables: they scale and weigh, project on principal components, and apply the metric. Every metric
+// is a change of the points, so one Euclidean search serves all.
 package prepare
 
 import (
@@ -213,7 +213,8 @@ func (o Options) Validate() error {
 		}
 	}
 	for _, levels := range o.Levels {
-		if numbers := levelNumbers(levels); len(levels) < 2 || len(numbers) < len(levels) || numbers[""] != 0 {
+		repeated := vec.Where[int](len(levels), func(k int) bool { return levelOf(levels[k], levels) <= k })
+		if len(levels) < 2 || len(repeated) > 0 || levelOf(noAnswer, levels) > 0 {
 			return badOption("{levels %q} needs two or more different answers, from the lowest to the highest", strings.Join(levels, "<"))
 		}
 	}

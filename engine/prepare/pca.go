@@ -46,15 +46,11 @@ func WeightedPrincipal(ctx context.Context, p *points.Points, weights []float64,
 	if limit := min(rows-1, columns); k < 1 || k > limit {
 		return nil, fmt.Errorf("%d rows of %d columns have %d principal components, not %d", rows, columns, max(0, limit), k)
 	}
-	if err := (&batch{rows: p, threads: threads}).checkFinite(ctx); err != nil {
+	b := &batch{rows: p, weights: normalized(weights), threads: threads}
+	if err := b.checkFinite(ctx); err != nil {
 		return nil, err
 	}
-	w := normalized(weights)
-	stats, err := summarize(ctx, p, w, threads)
-	if err != nil {
-		return nil, err
-	}
-	pca, _, err := principal(ctx, p, w, stats, slices.Repeat([]float64{1}, columns), k, threads)
+	pca, _, err := b.principal(ctx, slices.Repeat([]float64{1}, columns), k)
 	return pca, err
 }
 
@@ -72,11 +68,7 @@ func (f *fitter) project(ctx context.Context) (step, error) {
 	if err := b.afford(points.DenseBytes(rows, k)+points.DenseBytes(3*k+100, len(f.factors)), notice.Phrasef("lower {pca}")); err != nil {
 		return nil, err
 	}
-	stats, err := f.summaries(ctx)
-	if err != nil {
-		return nil, err
-	}
-	pca, scores, err := principal(ctx, b.rows, b.weights, stats, f.factors, k, b.threads)
+	pca, scores, err := b.principal(ctx, f.factors, k)
 	if err != nil {
 		return nil, err
 	}
@@ -101,31 +93,33 @@ func (c *PCA) apply(ctx context.Context, b *batch) error {
 }
 
 func (b *batch) setScores(scores *mat.Dense) error {
-	var err error
-	b.rows, err = points.FromMatrix(scores)
-	b.names, b.owned = nil, true
-	return err
+	raw := scores.RawMatrix()
+	b.names = nil
+	return b.setRows(dense.View(raw.Rows, raw.Cols, raw.Data))
 }
 
 func (c *PCA) width(columns int) int { return widthIf(c.fits(columns), len(c.Shares)) }
 
-// principal is Principal for the columns of p times factors, which the axes take in. It also returns
-// the scores of p.
-func principal(ctx context.Context, p *points.Points, w rowWeights, stats []summary, factors []float64, k, threads int) (*PCA, *mat.Dense, error) {
+// principal is Principal for the rows times factors, which the axes take in. It also returns the scores.
+func (b *batch) principal(ctx context.Context, factors []float64, k int) (*PCA, *mat.Dense, error) {
+	stats, err := b.summaries(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	total := length(spread(stats, factors))
 	if total == 0 {
 		return nil, nil, ErrAllEqual
 	}
 	// In units of the total deviation, the eigenvalues of the covariance are the shares.
-	x := centered{p: p, weights: w, mean: make([]float64, len(stats)), factors: make([]float64, len(stats))}
+	x := centered{p: b.rows, weights: b.weights, mean: make([]float64, len(stats)), factors: make([]float64, len(stats))}
 	for j, s := range stats {
 		x.mean[j] = s.mean
 		x.factors[j] = factors[j] / total
 	}
-	if !vec.Finite(total) || firstNonFinite(x.factors) >= 0 {
+	if !vec.Finite(total) || !vec.All(x.factors, vec.Finite) {
 		return nil, nil, notice.Refusef(BadColumn, "the rows deviate by %g, which is beyond a PCA in float64; change their unit", total)
 	}
-	shares, axes, err := x.eigenpairs(ctx, stats, k, threads)
+	shares, axes, err := x.eigenpairs(ctx, stats, k, b.threads)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -137,7 +131,7 @@ func principal(ctx context.Context, p *points.Points, w rowWeights, stats []summ
 		shares[c] = min(max(share, 0), 1)
 		pca.Deviations[c] = total * math.Sqrt(shares[c])
 	}
-	scores, err := pca.Scores(ctx, p, threads)
+	scores, err := pca.Scores(ctx, b.rows, b.threads)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -210,5 +204,5 @@ func (c *PCA) whitened() *PCA {
 func (c *PCA) fits(columns int) bool {
 	k := len(c.Shares)
 	return k > 0 && len(c.Deviations) == k && len(c.Mean) == columns && len(c.Axes) == columns*k &&
-		firstNonFinite(c.Mean) < 0 && firstNonFinite(c.Axes) < 0
+		vec.All(c.Mean, vec.Finite) && vec.All(c.Axes, vec.Finite)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/radix"
@@ -26,39 +27,29 @@ func (f *fitter) rank(ctx context.Context) (step, error) {
 	if err != nil || !slices.Contains(chosen, Rank) {
 		return nil, err
 	}
-	r := &ranking{Start: []int{0}}
-	for j, function := range chosen {
-		if function == Rank {
-			r.Columns = append(r.Columns, j)
-		}
-	}
+	r := &ranking{Start: []int{0}, Columns: vec.Where[int](len(chosen), func(j int) bool { return chosen[j] == Rank })}
 	values, ranks := make([][]float64, len(r.Columns)), make([][]float64, len(r.Columns))
-	rows := float64(f.batch.rows.Len())
-	err = r.eachColumn(ctx, f.batch, func(k int, h *histogram, order []int32) {
-		values[k] = make([]float64, 0, len(order))
-		ranks[k] = make([]float64, 0, len(order))
+	err = r.eachColumn(ctx, f.batch, func(k int, column []float64, order []int32) {
 		below := 0.0
 		for lo := 0; lo < len(order); {
-			hi := endOfTies(h.values, order, lo, f.errors[r.Columns[k]])
-			tied := 0.0
-			for _, place := range order[lo:hi] {
-				tied += h.weights[place]
+			hi, tied := endOfTies(column, order, lo, f.errors[r.Columns[k]]), 0.0
+			for _, i := range order[lo:hi] {
+				tied += f.batch.weights.of(int(i))
 			}
-			rank := (below + tied/2) / rows
-			for _, place := range order[lo:hi] {
-				values[k] = append(values[k], h.values[place])
-				ranks[k] = append(ranks[k], rank)
-				h.values[place] = rank
+			rank := (below + tied/2) / float64(len(column))
+			for _, i := range order[lo:hi] {
+				if values[k] == nil || values[k][len(values[k])-1] != column[i] {
+					values[k], ranks[k] = append(values[k], column[i]), append(ranks[k], rank)
+				}
+				column[i] = rank
 			}
-			below += tied
-			lo = hi
+			lo, below = hi, below+tied
 		}
 	})
 	for k := range values {
 		r.Start = append(r.Start, r.Start[k]+len(values[k]))
 	}
-	r.Values = slices.Concat(values...)
-	r.Ranks = slices.Concat(ranks...)
+	r.Values, r.Ranks = slices.Concat(values...), slices.Concat(ranks...)
 	return r, err
 }
 
@@ -73,43 +64,42 @@ func endOfTies(values []float64, order []int32, lo int, tolerance float64) int {
 }
 
 func (r *ranking) apply(ctx context.Context, b *batch) error {
-	return r.eachColumn(ctx, b, func(k int, h *histogram, order []int32) {
+	return r.eachColumn(ctx, b, func(k int, column []float64, order []int32) {
 		values, ranks := r.Values[r.Start[k]:r.Start[k+1]], r.Ranks[r.Start[k]:r.Start[k+1]]
 		above := 0 // the first of values that is not below the cell
-		for _, place := range order {
-			cell := h.values[place]
+		for _, i := range order {
+			cell := column[i]
 			if above < len(values) && values[above] < cell {
 				further, _ := slices.BinarySearch(values[above:], cell)
 				above += further
 			}
 			switch {
 			case above == len(values):
-				h.values[place] = ranks[above-1]
+				column[i] = ranks[above-1]
 			case above == 0 || values[above] == cell:
-				h.values[place] = ranks[above]
+				column[i] = ranks[above]
 			default:
 				part := (cell - values[above-1]) / (values[above] - values[above-1])
-				h.values[place] = ranks[above-1] + part*(ranks[above]-ranks[above-1])
+				column[i] = ranks[above-1] + part*(ranks[above]-ranks[above-1])
 			}
 		}
 	})
 }
 
-// eachColumn lets edit replace the different values of the k-th of the ranked columns, given their
-// ascending order, and writes the new ones into the cells.
-func (r *ranking) eachColumn(ctx context.Context, b *batch, edit func(k int, h *histogram, order []int32)) error {
+// eachColumn lets edit change a copy of the k-th of the ranked columns, given its ascending order, and
+// writes the copy back.
+func (r *ranking) eachColumn(ctx context.Context, b *batch, edit func(k int, column []float64, order []int32)) error {
 	const strip = 8 // columns that are gathered together, since they share a line of the cache
 	if err := b.densify(ctx, notice.Phrasef("{apply rank} makes sparse rows dense; use log1p, sqrt or asinh")); err != nil {
 		return err
 	}
-	if err := b.own(ctx); err != nil {
+	if err := b.rewrite(ctx, func(int, int, []int32, []float64) notice.Phrase { return "" }); err != nil {
 		return err
 	}
 	rows, width := b.rows.Dims()
 	data := points.Storage(b.rows).([]float64)
 	buffers := make([][]float64, parallel.Threads(b.threads))
 	sorters := make([]radix.Sorter, len(buffers))
-	histograms := make([]histogram, len(buffers))
 	return parallel.For(ctx, b.threads, len(r.Columns), strip, func(worker, lo, hi int) {
 		buffers[worker] = slices.Grow(buffers[worker][:0], (hi-lo)*rows)
 		buffer, columns := buffers[worker][:(hi-lo)*rows], r.Columns[lo:hi]
@@ -120,12 +110,7 @@ func (r *ranking) eachColumn(ctx context.Context, b *batch, edit func(k int, h *
 		}
 		for k := range columns {
 			column := buffer[k*rows:][:rows]
-			h := &histograms[worker]
-			h.count(column, b.weights)
-			edit(lo+k, h, sorters[worker].Order(h.values))
-			for i, place := range h.places {
-				column[i] = h.values[place]
-			}
+			edit(lo+k, column, sorters[worker].Order(column))
 		}
 		for i := range rows {
 			for k, j := range columns {

@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -34,7 +35,6 @@ type Recipe struct {
 	fitted    *table.Table // not a copy; it supplies the means if only new rows have missing cells
 	weights   rowWeights   // of its rows
 	maxMemory int64
-	subset    []int // if not nil, the only columns that the steps take; see Column
 	// variables are those of the fitted rows, kept only if their points view the same memory.
 	variables atomic.Pointer[points.Points]
 }
@@ -82,12 +82,9 @@ func (r *Recipe) ApplyNoting(ctx context.Context, x mat.Matrix, threads int) (*p
 // Cells returns the rows of t with their answers and angles encoded, and before any later step. Unlike
 // the points, these numbers hold no sum over the fitted rows, whose rounding would depend on their order.
 func (r *Recipe) Cells(ctx context.Context, t *table.Table, threads int) (*points.Points, error) {
-	b, err := r.start(ctx, t, threads)
-	if err != nil {
-		return nil, err
-	}
 	_, at := findStep[*encoding](r.plan.ToVariables)
-	if err := b.take(ctx, r.plan.ToVariables[:at+1]); err != nil {
+	b, err := r.run(ctx, t, r.plan.ToVariables[:at+1], threads)
+	if err != nil {
 		return nil, err
 	}
 	return b.rows, nil
@@ -100,16 +97,11 @@ func asTable(x mat.Matrix) *table.Table {
 	return &table.Table{Matrix: x}
 }
 
+// keepVariables keeps the variables of the fitted rows if the later steps left their numbers as they were.
 func (r *Recipe) keepVariables(variables *points.Points) {
-	if onlyScales(r.plan.ToPoints) {
+	if vec.All(r.plan.ToPoints, func(s step) bool { _, onlyViews := s.(*scaling); return onlyViews }) {
 		r.variables.Store(variables)
 	}
-}
-
-// onlyScales reports whether the steps leave the stored numbers as they are.
-func onlyScales(steps []step) bool {
-	_, scales := findStep[*scaling](steps)
-	return len(steps) == 0 || len(steps) == 1 && scales == 0
 }
 
 // findStep returns the first step of a kind and its place, or nil and −1.
@@ -125,14 +117,9 @@ func findStep[T step](steps []step) (T, int) {
 
 // makeVariables takes the rows of t through the steps that come before scaling.
 func (r *Recipe) makeVariables(ctx context.Context, t *table.Table, threads int) (*batch, error) {
-	b, err := r.start(ctx, t, threads)
-	if err != nil {
-		return nil, err
-	}
-	b.isNew = true
 	steps := r.plan.ToVariables
-	if fill, at := findStep[*filling](steps); b.fill == Mean && fill.Means == nil {
-		fitted, err := r.untilFilling(ctx, r.fitted, threads)
+	if fill, at := findStep[*filling](steps); cmp.Or(Fill(t.Fill), r.plan.Fill) == Mean && fill.Means == nil {
+		fitted, err := r.run(ctx, r.fitted, steps[:at], threads)
 		if err != nil {
 			return nil, err
 		}
@@ -142,26 +129,17 @@ func (r *Recipe) makeVariables(ctx context.Context, t *table.Table, threads int)
 			return nil, err
 		}
 	}
-	return b, b.take(ctx, steps)
+	return r.run(ctx, t, steps, threads)
 }
 
-// untilFilling takes the rows of t through the steps that leave missing cells missing.
-func (r *Recipe) untilFilling(ctx context.Context, t *table.Table, threads int) (*batch, error) {
-	b, err := r.start(ctx, t, threads)
-	if err != nil {
-		return nil, err
-	}
-	_, at := findStep[*filling](r.plan.ToVariables)
-	return b, b.take(ctx, r.plan.ToVariables[:at])
-}
-
-// start returns a batch of the columns of t that the fit had, in the fit's order.
-func (r *Recipe) start(ctx context.Context, t *table.Table, threads int) (*batch, error) {
+// run puts the columns of t that the fit had in the fit's order, and takes them through some first steps.
+func (r *Recipe) run(ctx context.Context, t *table.Table, steps []step, threads int) (*batch, error) {
 	b, err := newBatch(ctx, t, r.plan.Fill, threads, r.maxMemory)
 	if err != nil {
 		return nil, err
 	}
-	if err := b.addLabels(ctx, t, r.plan.Labels); err != nil {
+	b.isNew = true
+	if err := b.addLabels(r.plan.Labels); err != nil {
 		return nil, err
 	}
 	if r.plan.Names != nil && b.names != nil && !slices.Equal(r.plan.Names, b.names) {
@@ -178,11 +156,7 @@ func (r *Recipe) start(ctx context.Context, t *table.Table, threads int) (*batch
 	if b.names == nil {
 		b.names = r.plan.Names
 	}
-	if r.subset != nil {
-		b.rows, b.owned = b.rows.Columns(r.subset), false
-		b.names = vec.Pick(r.inputNames(), r.subset)
-	}
-	return b, nil
+	return b, b.take(ctx, steps)
 }
 
 // Notices returns what fitting filled in or left out, and what looks wrong.

@@ -26,7 +26,7 @@ func (f *fitter) chooseFactors(ctx context.Context) error {
 	for j, source := range f.sources {
 		f.factors[j] *= f.radius(source)
 	}
-	if !checksUnits(f.batch.input, f.opt) || f.batch.rows.IsSparse() {
+	if f.opt.Scale == None || f.batch.names == nil || f.batch.rows.IsSparse() {
 		return nil
 	}
 	return f.checkUnits(ctx)
@@ -41,7 +41,7 @@ func (f *fitter) learnScale(ctx context.Context) error {
 	stats := f.unclipped // standardised values are what is clipped
 	if stats == nil || f.opt.Scale != Standard {
 		var err error
-		if stats, err = f.summaries(ctx); err != nil {
+		if stats, err = f.batch.summaries(ctx); err != nil {
 			return err
 		}
 	}

@@ -29,54 +29,87 @@ func equalWithin(low, high, tolerance float64) bool {
 	return low == high || high-low <= tolerance*max(-low, high)
 }
 
+// spanOf returns the extremes of some values, which are 0 if there are none.
+func spanOf(values []float64) summary {
+	if len(values) == 0 {
+		return summary{}
+	}
+	return summary{low: floats.Min(values), high: floats.Max(values)}
+}
+
 // largest is the largest magnitude in the column.
 func (s summary) largest() float64 { return max(-s.low, s.high) }
 
-// rowsPerResult is the fewest cells of each column that a chunk sums, so that a result for each
-// column of each chunk takes little memory.
-const rowsPerResult = 64
+// sumColumns returns a sum for each column of each chunk of the rows. The sums start as a copy of start,
+// and add takes the entries of one row into them. The zeros that sparse rows do not store come last, as one
+// entry for each column with their total weight, so that add need not tell sparse rows from dense ones.
+func sumColumns[Sum any](ctx context.Context, p *points.Points, w rowWeights, threads int, start []Sum,
+	add func(sums []Sum, columns []int32, values []float64, weight float64),
+) ([][]Sum, error) {
+	const cellsPerSum = 64 // at least, so that the sums take little memory beside the rows
+	return parallel.Map(ctx, threads, p.Len(), chunkRows(p, cellsPerSum), func(_, lo, hi int) []Sum {
+		sums, reader := slices.Clone(start), p.NewReader()
+		total, stored := 0.0, make([]float64, len(sums)) // weights, which are exactly equal in a full column
+		for i := lo; i < hi; i++ {
+			columns, values := reader.Entries(i)
+			add(sums, columns, values, w.of(i))
+			if p.IsSparse() {
+				total += w.of(i)
+				for _, j := range columns {
+					stored[j] += w.of(i)
+				}
+			}
+		}
+		for column, zero := []int32{0}, []float64{0}; int(column[0]) < len(sums); column[0]++ {
+			if unstored := total - stored[column[0]]; unstored > 0 {
+				add(sums, column, zero, unstored)
+			}
+		}
+		return sums
+	})
+}
 
 // summarize describes each column of p, which has at least one row, by the corrected two-pass
 // method. The second pass works in units of the column's range, so that neither a large offset
 // nor extreme units cost accuracy.
 func summarize(ctx context.Context, p *points.Points, w rowWeights, threads int) ([]summary, error) {
-	zeros := unstoredWeights(p, w)
-	stats, err := extremesAndMeans(ctx, p, w, zeros, threads)
+	rows := float64(p.Len())
+	stats := slices.Repeat([]summary{{low: math.Inf(1), high: math.Inf(-1)}}, p.Width())
+	firstPass, err := sumColumns(ctx, p, w, threads, stats, func(part []summary, columns []int32, values []float64, weight float64) {
+		share := weight / rows
+		for e, j := range columns {
+			part[j].add(values[e], values[e], values[e]*share)
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	rows, columns := p.Dims()
-	type sums struct{ center, factor, first, second float64 }
-	parts, err := parallel.Map(ctx, threads, rows, chunkRows(p, rowsPerResult), func(_, lo, hi int) []sums {
-		part, reader := make([]sums, columns), p.NewReader()
-		for j, s := range stats {
-			part[j] = sums{center: s.mean, factor: 1 / s.unit()}
+	type powers struct{ center, factor, first, second float64 } // sums of u and u², where u = (x − center)·factor
+	start := make([]powers, len(stats))
+	for j := range stats {
+		s := &stats[j]
+		for _, part := range firstPass {
+			s.add(part[j].low, part[j].high, part[j].mean)
 		}
-		for i := lo; i < hi; i++ {
-			index, values := reader.Entries(i)
-			weight := w.of(i)
-			for e, x := range values[:len(index)] {
-				s := &part[index[e]]
-				u := (x - s.center) * s.factor
-				s.first += weight * u
-				s.second += weight * u * u
-			}
+		s.mean = min(max(s.mean, s.low), s.high) // exact for a constant column
+		start[j] = powers{center: s.mean, factor: 1 / s.unit()}
+	}
+	secondPass, err := sumColumns(ctx, p, w, threads, start, func(part []powers, columns []int32, values []float64, weight float64) {
+		for e, j := range columns {
+			s := &part[j]
+			u := (values[e] - s.center) * s.factor
+			s.first += weight * u
+			s.second += weight * u * u
 		}
-		return part
 	})
 	if err != nil {
 		return nil, err
 	}
 	for j := range stats {
 		var first, second float64
-		if zeros[j] > 0 {
-			u := -stats[j].mean / stats[j].unit()
-			first = u * zeros[j] / float64(rows)
-			second = u * first
-		}
-		for _, part := range parts {
-			first += part[j].first / float64(rows)
-			second += part[j].second / float64(rows)
+		for _, part := range secondPass {
+			first += part[j].first / rows
+			second += part[j].second / rows
 		}
 		stats[j].mean += first * stats[j].unit()
 		stats[j].deviation = math.Sqrt(max(0, second-first*first)) * stats[j].unit()
@@ -84,58 +117,8 @@ func summarize(ctx context.Context, p *points.Points, w rowWeights, threads int)
 	return stats, nil
 }
 
-// unstoredWeights returns for each column the weight of the rows that do not store it, and so are 0 there.
-func unstoredWeights(p *points.Points, w rowWeights) []float64 {
-	zeros := make([]float64, p.Width())
-	if !p.IsSparse() {
-		return zeros
-	}
-	start, index := points.Pattern(p)
-	total := 0.0 // summed in the same order as a full column's, so that their difference is exactly 0
-	for i := range p.Len() {
-		total += w.of(i)
-		for _, j := range index[start[i]:start[i+1]] {
-			zeros[j] -= w.of(i)
-		}
-	}
-	floats.AddConst(total, zeros)
-	return zeros
-}
-
 // unit is the column's range, or a tiny number whose inverse is still finite.
 func (s summary) unit() float64 { return max(s.high-s.low, 0x1p-1020) }
-
-// extremesAndMeans is the first pass of summarize, which leaves the deviations at 0.
-func extremesAndMeans(ctx context.Context, p *points.Points, w rowWeights, zeros []float64, threads int) ([]summary, error) {
-	rows, columns := p.Dims()
-	parts, err := parallel.Map(ctx, threads, rows, chunkRows(p, rowsPerResult), func(_, lo, hi int) []summary {
-		part := slices.Repeat([]summary{{low: math.Inf(1), high: math.Inf(-1)}}, columns)
-		reader := p.NewReader()
-		for i := lo; i < hi; i++ {
-			index, values := reader.Entries(i)
-			share := w.of(i) / float64(rows)
-			for e, x := range values[:len(index)] {
-				part[index[e]].add(x, x, x*share)
-			}
-		}
-		return part
-	})
-	if err != nil {
-		return nil, err
-	}
-	stats := parts[0]
-	for j := range stats {
-		s := &stats[j]
-		for _, part := range parts[1:] {
-			s.add(part[j].low, part[j].high, part[j].mean)
-		}
-		if zeros[j] > 0 {
-			s.add(0, 0, 0)
-		}
-		s.mean = min(max(s.mean, s.low), s.high) // exact for a constant column
-	}
-	return stats, nil
-}
 
 // add takes in further values. Its branches are faster than min and max, which look out for NaN.
 func (s *summary) add(low, high, partOfMean float64) {

@@ -10,7 +10,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/bundle"
 	"github.com/diffmap/diffmap/internal/hook"
@@ -132,8 +131,7 @@ func (d *recipeData) check() error {
 		return fmt.Errorf("the preparation's steps do not fit its %d columns", d.Columns)
 	}
 	_, lateEncoding := findStep[*encoding](d.ToVariables[1:])
-	makesVariables := func(s step) bool { _, ok := s.(restricter); return ok }
-	if lateEncoding >= 0 || !vec.All(d.ToVariables, makesVariables) || slices.Contains(d.Notices, nil) {
+	if lateEncoding >= 0 || len(d.encoding().sources(d.Columns)) != variables || slices.Contains(d.Notices, nil) {
 		return errors.New("the preparation's steps or notices are out of order")
 	}
 	return Options{Fill: d.Fill}.Validate()

@@ -53,14 +53,12 @@ func (f *fitter) transform(ctx context.Context) (step, error) {
 	if err != nil {
 		return nil, err
 	}
-	needed := false
 	for j, function := range chosen {
 		if function == Rank {
 			chosen[j] = ""
 		}
-		needed = needed || chosen[j] != ""
 	}
-	if !needed {
+	if vec.All(chosen, func(function Function) bool { return function == "" }) {
 		return nil, nil
 	}
 	f.batch.say(linearNote(f.batch.rows, chosen)...)
@@ -68,30 +66,33 @@ func (f *fitter) transform(ctx context.Context) (step, error) {
 }
 
 // linearNote says if log1p or asinh gets only numbers so small that it is nearly linear, such as shares
-// among thousands of columns. It looks at a few rows only.
+// among thousands of columns.
 func linearNote(p *points.Points, chosen []Function) notice.List {
 	const (
 		small   = 0.02 // below this, either function moves a number by under 1%
 		fewBent = 0.01 // the share of the numbers other than 0 that may be larger
 	)
-	var function Function
+	watched := make([]bool, len(chosen))
+	for j, function := range chosen {
+		watched[j] = function == Log1p || function == Asinh
+	}
+	first := slices.Index(watched, true)
 	numbers, bent, reader := 0, 0, p.NewReader()
-	for _, i := range evenRows(p, sampleRows(p)) {
-		columns, values := reader.Entries(int(i))
+	for i := 0; first >= 0 && i < p.Len() && float64(bent) < fewBent*float64(p.Entries()); i++ {
+		columns, values := reader.Entries(i)
 		for e, j := range columns {
-			if (chosen[j] == Log1p || chosen[j] == Asinh) && values[e] != 0 {
-				function = chosen[j]
+			if watched[j] && values[e] != 0 {
 				numbers++
-				if math.Abs(values[e]) >= small {
-					bent++
-				}
+			}
+			if watched[j] && math.Abs(values[e]) >= small {
+				bent++
 			}
 		}
 	}
 	if float64(bent) >= fewBent*float64(numbers) {
 		return nil
 	}
-	return notice.List{notice.Notef(NearlyLinear, "{apply %s} hardly changes numbers as small as these, nearly all under %g. {apply sqrt} draws in tails in any unit.", function, small)}
+	return notice.List{notice.Notef(NearlyLinear, "{apply %s} hardly changes numbers as small as these, nearly all under %g. {apply sqrt} draws in tails in any unit.", chosen[first], small)}
 }
 
 func (t *transformation) width(columns int) int {
@@ -114,27 +115,21 @@ func (t *transformation) apply(ctx context.Context, b *batch) error {
 			return err
 		}
 	}
-	return b.rewrite(ctx, func() rowEdit {
-		memos, memoOf := map[Function]*memo{"": nil}, make([]*memo, len(t.Functions))
-		for j, function := range t.Functions {
-			if _, made := memos[function]; !made {
-				memos[function] = newMemo(functions[function].of)
+	functionOf := make([]func(float64) float64, len(t.Functions))
+	for j, function := range t.Functions {
+		functionOf[j] = functions[function].of
+	}
+	return b.rewrite(ctx, func(_, _ int, columns []int32, values []float64) notice.Phrase {
+		for e, j := range columns {
+			cell := values[e]
+			if functionOf[j] != nil {
+				values[e] = functionOf[j](cell)
 			}
-			memoOf[j] = memos[function]
-		}
-		return func(dst []float64, columns []int32, values []float64) notice.Phrase {
-			for e, j := range columns {
-				value := values[e]
-				if memoOf[j] != nil {
-					value = memoOf[j].of(value)
-				}
-				if !vec.Finite(value) {
-					return notice.Phrasef("column %s is %g, but {apply %s} takes %s", title(b.names, int(j)), values[e], t.Functions[j], functions[t.Functions[j]].domain)
-				}
-				dst[e] = value
+			if !vec.Finite(values[e]) {
+				return notice.Phrasef("column %s is %g, but {apply %s} takes %s", title(b.names, int(j)), cell, t.Functions[j], functions[t.Functions[j]].domain)
 			}
-			return ""
 		}
+		return ""
 	})
 }
 
@@ -149,7 +144,7 @@ func (f *fitter) clip(ctx context.Context) (step, error) {
 	if f.opt.Clip == 0 {
 		return nil, nil
 	}
-	stats, err := f.summaries(ctx)
+	stats, err := f.batch.summaries(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +156,6 @@ func (f *fitter) clip(ctx context.Context) (step, error) {
 		}
 	}
 	f.unclipped = stats
-	f.stats = nil
 	return f.take(ctx, c)
 }
 
@@ -175,18 +169,10 @@ func (c *clipping) apply(ctx context.Context, b *batch) error {
 			return err
 		}
 	}
-	return b.rewrite(ctx, func() rowEdit {
-		return func(dst []float64, columns []int32, values []float64) notice.Phrase {
-			for e, j := range columns {
-				value := values[e]
-				if value < c.Low[j] {
-					value = c.Low[j]
-				} else if value > c.High[j] {
-					value = c.High[j]
-				}
-				dst[e] = value
-			}
-			return ""
+	return b.rewrite(ctx, func(_, _ int, columns []int32, values []float64) notice.Phrase {
+		for e, j := range columns {
+			values[e] = min(max(values[e], c.Low[j]), c.High[j])
 		}
+		return ""
 	})
 }

@@ -8,6 +8,9 @@ import (
 	"maps"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 )
@@ -37,13 +40,33 @@ func (r *Recipe) Variables(ctx context.Context, t *table.Table, threads int) (*t
 	return &used, nil
 }
 
+// Column returns the numbers that a column of t stands for in findings and figures: its variable if it
+// has just one, and otherwise its own. The name is as for [table.Table.Name].
+func (r *Recipe) Column(ctx context.Context, t *table.Table, name string, threads int) ([]float64, error) {
+	name, err := t.Name(name)
+	if err != nil {
+		return nil, err
+	}
+	sources := r.Sources()
+	own := vec.Where[int](len(sources), func(j int) bool { return sources[j] == name })
+	if len(own) != 1 {
+		return t.Column(name)
+	}
+	variables, err := r.Variables(ctx, t, threads)
+	if err != nil {
+		return nil, err
+	}
+	return mat.Col(nil, own[0], variables), nil
+}
+
 // Filled returns for each variable the rows of t, ascending, whose value is filled in rather than
 // measured. Among them are rates whose divisor is missing. It returns nil if there are none at all.
 func (r *Recipe) Filled(ctx context.Context, t *table.Table, threads int) ([][]int, error) {
 	if t == r.fitted && r.plan.Notices.Find(FilledCells) == nil {
 		return nil, nil
 	}
-	b, err := r.untilFilling(ctx, t, threads)
+	_, at := findStep[*filling](r.plan.ToVariables)
+	b, err := r.run(ctx, t, r.plan.ToVariables[:at], threads)
 	if err != nil {
 		return nil, err
 	}
@@ -88,20 +111,22 @@ func (r *Recipe) describe(t *table.Table, variables []string) map[string]string 
 }
 
 // Sources returns, for each variable, the name of the column that it comes from.
-func (r *Recipe) Sources() []string { return vec.Pick(r.inputNames(), r.sourceColumns()) }
+func (r *Recipe) Sources() []string {
+	return vec.Pick(r.inputNames(), r.plan.encoding().sources(r.plan.Columns))
+}
 
-func (r *Recipe) sourceColumns() []int {
-	e, _ := findStep[*encoding](r.plan.ToVariables)
-	return cmp.Or(e, new(encoding)).sources(r.plan.Columns)
+// encoding returns the step of that kind, or one that changes nothing.
+func (d *recipeData) encoding() *encoding {
+	e, _ := findStep[*encoding](d.ToVariables)
+	return cmp.Or(e, new(encoding))
 }
 
 // Periods returns the period at each variable that is the cosine of a periodic column, and 0 at all
 // others. The sine is the next variable.
 func (r *Recipe) Periods() []float64 {
-	sources := r.sourceColumns()
+	sources := r.plan.encoding().sources(r.plan.Columns)
 	periods := make([]float64, len(sources))
-	e, _ := findStep[*encoding](r.plan.ToVariables)
-	for _, q := range cmp.Or(e, new(encoding)).Questions {
+	for _, q := range r.plan.encoding().Questions {
 		periods[slices.Index(sources, q.Column)] = q.Period
 	}
 	return periods
@@ -114,13 +139,7 @@ func (r *Recipe) Factors() []float64 { return slices.Clone(r.plan.Factors) }
 func (r *Recipe) Width() int { return countNonzero(r.plan.Factors) }
 
 func countNonzero(values []float64) int {
-	count := 0
-	for _, value := range values {
-		if value != 0 {
-			count++
-		}
-	}
-	return count
+	return floats.Count(func(value float64) bool { return value != 0 }, values)
 }
 
 // Features returns the names of the columns that enter distances, or nil for an array.

@@ -11,7 +11,6 @@ import (
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // A centering is the step that subtracts from each row the mean of the fitted rows with the same value of
@@ -113,25 +112,21 @@ func (c *centering) apply(ctx context.Context, b *batch) error {
 	if err := b.densify(ctx, notice.Phrasef("{within} makes sparse rows dense; use fewer columns, or centre their principal components")); err != nil {
 		return err
 	}
-	if err := b.own(ctx); err != nil {
-		return err
-	}
 	place := places(c.Groups)
-	return forRows(ctx, b.rows, b.threads, func(_, i int, _ []int32, _ []float64) notice.Phrase {
+	return b.rewrite(ctx, func(_, i int, _ []int32, row []float64) notice.Phrase {
 		g, known := place[groupOf[i]]
 		if !known {
 			return notice.Phrasef("%q is %q, a value that the fit did not learn from, so {within} has no mean to subtract; leave the row out, or fit again with it", c.Label, groupOf[i])
 		}
-		row, means := points.Writable(b.rows, i), c.Means[g*len(c.Columns):]
 		for k, j := range c.Columns {
-			row[j] -= means[k]
+			row[j] -= c.Means[g*len(c.Columns)+k]
 		}
 		return ""
 	})
 }
 
 func (c *centering) width(columns int) int {
-	return widthIf(allWithin(columns, c.Columns...) && len(c.Means) == len(c.Groups)*len(c.Columns) && firstNonFinite(c.Means) < 0, columns)
+	return widthIf(allWithin(columns, c.Columns...) && len(c.Means) == len(c.Groups)*len(c.Columns) && vec.All(c.Means, vec.Finite), columns)
 }
 
 func (c *centering) rename(names []string) []string {
