@@ -23,8 +23,8 @@ type batch struct {
 	names   []string            // of the input's column that each column comes from; nil for an array
 	words   map[string][]string // as in table.Table
 	fill    Fill
-	weights rowWeights // nil for new rows, from which nothing is learnt
-	isNew   bool       // these are not the rows being fitted
+	weights []float64 // of the rows, with the mean 1; nil if they are equal, or nothing is learnt from them
+	isNew   bool      // these are not the rows being fitted
 
 	stats []summary // of the rows as they stand, once summaries has been called
 

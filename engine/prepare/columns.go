@@ -109,7 +109,7 @@ func namesOrPositions(names []string, columns int) []string {
 // listColumns names the first few of some columns in a sentence. It also returns all their names.
 func listColumns(names []string, columns []int) (text string, listed []string) {
 	var titles []string
-	for _, j := range columns {
+	for _, j := range columns { // The variables of one feature have its name, and are listed once.
 		if name := title(names, j); len(titles) == 0 || name != titles[len(titles)-1] {
 			titles = append(titles, name)
 			unquoted, _ := strconv.Unquote(name)

@@ -1,7 +1,7 @@
 package prepare
 
 // This file finds the two ways in which the size of the rows comes to decide a map: counts are not divided,
-// or a constant or a rate is, which makes it mostly the inverse of its divisor.
+// or a rate is, which makes it mostly the inverse of its divisor.
 
 import (
 	"cmp"
@@ -114,22 +114,6 @@ func areCounts(values []float64) bool {
 
 func areWhole(values []float64) bool {
 	return !slices.ContainsFunc(values, func(v float64) bool { return v > math.Floor(v) })
-}
-
-// isNonzeroConstant reports whether the cells of column j, but for missing ones, are all one number other
-// than 0. A column of zeros stays constant when divided. Most columns show a second number within a few rows.
-func isNonzeroConstant(p *points.Points, j int) bool {
-	first, present := 0.0, 0
-	for i := range p.Len() {
-		if cell := p.At(i, j); vec.Finite(cell) {
-			first = cmp.Or(first, cell)
-			if cell != first || cell == 0 {
-				return false
-			}
-			present++
-		}
-	}
-	return present > 1
 }
 
 // warnOfRates names the divided columns of a dense table that do not grow with their divisor.

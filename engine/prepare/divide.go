@@ -1,6 +1,7 @@
 package prepare
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -83,6 +84,22 @@ func (f *fitter) chooseDivided(groupOf []int) ([]int, error) {
 	}
 	err = f.leaveOut(func(j int) bool { return groupOf[j] != unassigned && isNonzeroConstant(f.batch.rows, j) })
 	return vec.Where[int](len(groupOf), func(j int) bool { return groupOf[j] != unassigned && f.factors[j] != 0 }), err
+}
+
+// isNonzeroConstant reports whether the cells of column j, but for missing ones, are all one number other
+// than 0. A column of zeros stays constant when divided. Most columns show a second number within a few rows.
+func isNonzeroConstant(p *points.Points, j int) bool {
+	first, present := 0.0, 0
+	for i := range p.Len() {
+		if cell := p.At(i, j); vec.Finite(cell) {
+			first = cmp.Or(first, cell)
+			if cell != first || cell == 0 {
+				return false
+			}
+			present++
+		}
+	}
+	return present > 1
 }
 
 func (f *fitter) findDivisor(pattern string) (int, error) {

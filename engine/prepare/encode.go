@@ -177,7 +177,8 @@ func levelOf(answer string, scale []string) int {
 	return 1 + slices.IndexFunc(scale, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), answer) })
 }
 
-// scaleOf returns the first of the scales on which all the answers lie, or nil. No answers lie on none.
+// scaleOf returns the first of the scales on which all the answers lie. It returns nil if there is none, or
+// if there are no answers.
 func scaleOf(answers []string, scales ...[]string) []string {
 	for _, scale := range scales {
 		if answers != nil && vec.All(answers, func(answer string) bool { return answer == noAnswer || levelOf(answer, scale) > 0 }) {

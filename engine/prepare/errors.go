@@ -32,7 +32,7 @@ const (
 var ErrAllEqual error = notice.Refusef(AllEqual, "all rows are equal, so there is nothing to map")
 
 // A RowError is a fault in one row: a number that is not finite, a divisor of 0, or no direction
-// for the metric to compare. Of several such rows it names the first.
+// for the metric to compare. Of several rows with that fault it names the first.
 type RowError struct {
 	Row     int           // from 0; the message counts from 1, and over the rows that the table left out
 	Problem notice.Phrase // what is wrong with the row, and the fix

@@ -106,7 +106,7 @@ func (b *batch) principal(ctx context.Context, factors []float64, k int) (*PCA, 
 	if err != nil {
 		return nil, nil, err
 	}
-	total := length(spread(stats, factors))
+	total := floats.Norm(spread(stats, factors), 2)
 	if total == 0 {
 		return nil, nil, ErrAllEqual
 	}
@@ -135,30 +135,24 @@ func (b *batch) principal(ctx context.Context, factors []float64, k int) (*PCA, 
 	if err != nil {
 		return nil, nil, err
 	}
-	pca.orient(scores.RawMatrix().Data)
+	pca.orient(scores)
 	return pca, scores, nil
 }
 
 // orient gives each axis, and its scores, the sign that Principal describes.
-func (c *PCA) orient(scores []float64) {
-	k := len(c.Shares)
-	spans, signs := make([]summary, k), make([]float64, k)
-	for row := range slices.Chunk(scores, k) {
-		for j, score := range row {
-			spans[j].add(score, score, 0)
-		}
-	}
-	for j, span := range spans {
-		signs[j] = math.Copysign(1, span.high+span.low)
+func (c *PCA) orient(scores *mat.Dense) {
+	axes := mat.NewDense(len(c.Mean), len(c.Shares), c.Axes)
+	for j := range c.Shares {
+		column, loadings := mat.Col(nil, j, scores), mat.Col(nil, j, axes)
+		span := spanOf(column)
+		leader := span.high + span.low
 		if min(span.high, -span.low) >= span.largest()*cutoff.Leading {
-			loadings := mat.Col(nil, j, mat.NewDense(len(c.Mean), k, c.Axes))
 			limit := spanOf(loadings).largest() * cutoff.Leading
-			signs[j] = math.Copysign(1, loadings[slices.IndexFunc(loadings, func(x float64) bool { return !(math.Abs(x) < limit) })])
+			leader = loadings[slices.IndexFunc(loadings, func(x float64) bool { return !(math.Abs(x) < limit) })]
 		}
-	}
-	for _, matrix := range [][]float64{c.Axes, scores} {
-		for row := range slices.Chunk(matrix, k) {
-			floats.Mul(row, signs)
+		if leader < 0 {
+			scores.SetCol(j, floats.ScaleTo(column, -1, column))
+			axes.SetCol(j, floats.ScaleTo(loadings, -1, loadings))
 		}
 	}
 }

@@ -21,7 +21,7 @@ import (
 // and factors F. One pass over the entries serves both products, for a whole block of vectors.
 type sparseCovariance struct {
 	rows    *points.Points
-	weights rowWeights
+	weights []float64
 	factors []float64
 	// A column without zeros may have a mean so far above its deviation that centring the products
 	// would cancel all digits. So its entries are centred, by shift, and its mean here is 0.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/parallel"
@@ -34,7 +35,7 @@ func (f *fitter) rank(ctx context.Context) (step, error) {
 		for lo := 0; lo < len(order); {
 			hi, tied := endOfTies(column, order, lo, f.errors[r.Columns[k]]), 0.0
 			for _, i := range order[lo:hi] {
-				tied += f.batch.weights.of(int(i))
+				tied += moments.Weight(f.batch.weights, int(i))
 			}
 			rank := (below + tied/2) / float64(len(column))
 			for _, i := range order[lo:hi] {
@@ -98,11 +99,8 @@ func (r *ranking) eachColumn(ctx context.Context, b *batch, edit func(k int, col
 	}
 	rows, width := b.rows.Dims()
 	data := points.Storage(b.rows).([]float64)
-	buffers := make([][]float64, parallel.Threads(b.threads))
-	sorters := make([]radix.Sorter, len(buffers))
-	return parallel.For(ctx, b.threads, len(r.Columns), strip, func(worker, lo, hi int) {
-		buffers[worker] = slices.Grow(buffers[worker][:0], (hi-lo)*rows)
-		buffer, columns := buffers[worker][:(hi-lo)*rows], r.Columns[lo:hi]
+	return parallel.For(ctx, b.threads, len(r.Columns), strip, func(_, lo, hi int) {
+		buffer, columns, sorter := make([]float64, (hi-lo)*rows), r.Columns[lo:hi], new(radix.Sorter)
 		for i := range rows {
 			for k, j := range columns {
 				buffer[k*rows+i] = data[i*width+j]
@@ -110,7 +108,7 @@ func (r *ranking) eachColumn(ctx context.Context, b *batch, edit func(k int, col
 		}
 		for k := range columns {
 			column := buffer[k*rows:][:rows]
-			edit(lo+k, column, sorters[worker].Order(column))
+			edit(lo+k, column, sorter.Order(column))
 		}
 		for i := range rows {
 			for k, j := range columns {

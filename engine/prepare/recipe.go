@@ -33,7 +33,7 @@ type Recipe struct {
 	plan recipeData
 
 	fitted    *table.Table // not a copy; it supplies the means if only new rows have missing cells
-	weights   rowWeights   // of its rows
+	weights   []float64    // of its rows
 	maxMemory int64
 	// variables are those of the fitted rows, kept only if their points view the same memory.
 	variables atomic.Pointer[points.Points]

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -98,16 +97,12 @@ func (f *fitter) scale(ctx context.Context) (step, error) {
 }
 
 func allOnes(factors []float64) bool {
-	return !slices.ContainsFunc(factors, func(factor float64) bool { return factor != 1 })
+	return vec.All(factors, func(factor float64) bool { return factor == 1 })
 }
 
 func (s *scaling) width(columns int) int { return widthIf(len(s.Factors) == columns, columns) }
 
 func (s *scaling) apply(_ context.Context, b *batch) error {
-	factors := slices.Clone(s.Factors)
-	if earlier := points.Scale(b.rows); earlier != nil {
-		floats.Mul(factors, earlier)
-	}
-	b.rows = b.rows.Scaled(factors)
+	b.rows = b.rows.Scaled(floats.MulTo(make([]float64, len(s.Factors)), s.Factors, points.Factors(b.rows)))
 	return nil
 }

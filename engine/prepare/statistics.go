@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -43,7 +44,7 @@ func (s summary) largest() float64 { return max(-s.low, s.high) }
 // sumColumns returns a sum for each column of each chunk of the rows. The sums start as a copy of start,
 // and add takes the entries of one row into them. The zeros that sparse rows do not store come last, as one
 // entry for each column with their total weight, so that add need not tell sparse rows from dense ones.
-func sumColumns[Sum any](ctx context.Context, p *points.Points, w rowWeights, threads int, start []Sum,
+func sumColumns[Sum any](ctx context.Context, p *points.Points, w []float64, threads int, start []Sum,
 	add func(sums []Sum, columns []int32, values []float64, weight float64),
 ) ([][]Sum, error) {
 	const cellsPerSum = 64 // at least, so that the sums take little memory beside the rows
@@ -52,17 +53,18 @@ func sumColumns[Sum any](ctx context.Context, p *points.Points, w rowWeights, th
 		total, stored := 0.0, make([]float64, len(sums)) // weights, which are exactly equal in a full column
 		for i := lo; i < hi; i++ {
 			columns, values := reader.Entries(i)
-			add(sums, columns, values, w.of(i))
+			weight := moments.Weight(w, i)
+			add(sums, columns, values, weight)
 			if p.IsSparse() {
-				total += w.of(i)
+				total += weight
 				for _, j := range columns {
-					stored[j] += w.of(i)
+					stored[j] += weight
 				}
 			}
 		}
-		for column, zero := []int32{0}, []float64{0}; int(column[0]) < len(sums); column[0]++ {
-			if unstored := total - stored[column[0]]; unstored > 0 {
-				add(sums, column, zero, unstored)
+		for j, weight := range stored {
+			if weight < total {
+				add(sums, []int32{int32(j)}, []float64{0}, total-weight)
 			}
 		}
 		return sums
@@ -72,7 +74,7 @@ func sumColumns[Sum any](ctx context.Context, p *points.Points, w rowWeights, th
 // summarize describes each column of p, which has at least one row, by the corrected two-pass
 // method. The second pass works in units of the column's range, so that neither a large offset
 // nor extreme units cost accuracy.
-func summarize(ctx context.Context, p *points.Points, w rowWeights, threads int) ([]summary, error) {
+func summarize(ctx context.Context, p *points.Points, w []float64, threads int) ([]summary, error) {
 	rows := float64(p.Len())
 	stats := slices.Repeat([]summary{{low: math.Inf(1), high: math.Inf(-1)}}, p.Width())
 	firstPass, err := sumColumns(ctx, p, w, threads, stats, func(part []summary, columns []int32, values []float64, weight float64) {
@@ -138,12 +140,4 @@ func spread(stats []summary, factors []float64) []float64 {
 		deviations[j] = s.deviation * factors[j]
 	}
 	return deviations
-}
-
-// length is the Euclidean norm, free of overflow and underflow.
-func length(values []float64) (norm float64) {
-	for _, x := range values {
-		norm = math.Hypot(norm, x)
-	}
-	return norm
 }

@@ -40,7 +40,7 @@ func (f *fitter) checkUnits(ctx context.Context) error {
 		deviations[j] *= f.radius(j)
 	}
 	widest := floats.MaxIdx(deviations)
-	share := square(deviations[widest] / length(deviations))
+	share := square(deviations[widest] / floats.Norm(deviations, 2))
 	dimensions := countNonzero(f.factors) - countNonzero(f.periods) // A circle has two variables and one dimension.
 	if dimensions > spaceColumns && share > nearlyAll {
 		return &MixedUnitsError{Column: f.matcher.features[widest], Share: share}
@@ -59,7 +59,7 @@ func unitsWarning(names []string, deviations []float64) notice.List {
 		return nil
 	}
 	var leading []string
-	share, total := 0.0, length(varying)
+	share, total := 0.0, floats.Norm(varying, 2)
 	for _, j := range vec.Largest(len(deviations), min(leadingColumns, len(varying)/2), func(j int) float64 { return deviations[j] }) {
 		if share < nearlyAll {
 			leading = append(leading, names[j])

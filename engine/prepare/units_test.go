@@ -82,3 +82,30 @@ func TestSeriesOfCountsAreNotedButNotRatings(t *testing.T) {
 		}
 	}
 }
+
+// Every other row is of another kind, so a sample by position would see one kind or both, as the order has it.
+func TestOrderOfRowsChangesNoNotice(t *testing.T) {
+	const rows = 12_000
+	random, x := rand.New(rand.NewPCG(2, 0)), mat.NewDense(rows, 5, nil)
+	for i := range rows {
+		people := math.Round(500 + 50000*random.Float64())
+		some := func() float64 { return math.Round(people * (0.3 + 0.2*random.Float64())) }
+		x.SetRow(i, []float64{people, some(), some(), some(), []float64{math.Round(90 * random.Float64()), some()}[i%2]})
+	}
+	names := []string{"people", "a", "b", "c", "mixed"}
+	for _, opt := range []Options{{}, {Per: "people", Scale: Standard}, {Per: Sum, Apply: []Transform{{Function: Log1p}}}} {
+		want := unitFindings(t, x, names, opt)
+		if opt.Per == "" && !strings.Contains(want, "look like counts") {
+			t.Errorf("the counts are not noted in %q", want)
+		}
+		for range 3 {
+			shuffled := mat.NewDense(rows, 5, nil)
+			for i, source := range random.Perm(rows) {
+				shuffled.SetRow(i, x.RawRowView(source))
+			}
+			if got := unitFindings(t, shuffled, names, opt); got != want {
+				t.Errorf("%+v: shuffled rows give %q for %q", opt, got, want)
+			}
+		}
+	}
+}

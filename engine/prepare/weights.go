@@ -16,22 +16,12 @@ import (
 	"github.com/diffmap/diffmap/knn/points"
 )
 
-// rowWeights has a weight for each row, and their mean is 1. If it is nil, all are 1.
-type rowWeights []float64
-
-func (w rowWeights) of(row int) float64 {
-	if w == nil {
-		return 1
-	}
-	return w[row]
-}
-
-// normalized returns a copy of the weights with the mean 1, or nil if they are all equal.
-func normalized(weights []float64) rowWeights {
+// normalized returns a copy of the weights with the mean 1, or nil, which gives each row the weight 1, if they are all equal.
+func normalized(weights []float64) []float64 {
 	if len(weights) < 2 || vec.Constant(weights) {
 		return nil
 	}
-	w, largest := make(rowWeights, len(weights)), slices.Max(weights)
+	w, largest := make([]float64, len(weights)), slices.Max(weights)
 	for i, weight := range weights {
 		w[i] = weight / largest // so that the sum cannot overflow
 	}

@@ -44,7 +44,7 @@ func (f *fitter) center(ctx context.Context) (step, error) {
 	var lone []int
 	for _, group := range c.Groups {
 		rows := members[group]
-		var weights rowWeights
+		var weights []float64
 		if b.weights != nil {
 			weights = normalized(vec.Pick(b.weights, rows))
 		}

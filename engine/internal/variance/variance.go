@@ -4,10 +4,10 @@ package variance
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
@@ -24,16 +24,13 @@ type Spread struct {
 // MeasureWeighted takes a weight for each row, or nil, and groups of rows that do not overlap. A group
 // whose weights are all 0 has its mean at the origin, and adds nothing to the variance.
 func MeasureWeighted(ctx context.Context, p *points.Points, weights []float64, groups [][]int, threads int) (Spread, error) {
-	if weights == nil {
-		weights = slices.Repeat([]float64{1}, p.Len())
-	}
 	masses := make([]float64, len(groups))
 	s := Spread{Means: dense.New(len(groups), p.Width()), Squared: make([]float64, p.Len())}
 	err := parallel.For(ctx, threads, len(groups), 1, func(_, g, _ int) {
 		reader := p.NewReader()
 		for _, row := range groups[g] {
-			AddRow(s.Means.Row(g), reader, row, weights[row])
-			masses[g] += weights[row]
+			AddRow(s.Means.Row(g), reader, row, moments.Weight(weights, row))
+			masses[g] += moments.Weight(weights, row)
 		}
 		floats.Scale(1/cmp.Or(masses[g], 1), s.Means.Row(g))
 		fillSquaredDistances(s.Squared, p, groups[g], s.Means.Row(g))
@@ -52,7 +49,7 @@ func MeasureWeighted(ctx context.Context, p *points.Points, weights []float64, g
 		between += mass * dense.Dot(offset, offset)
 	}
 	for row, squared := range s.Squared {
-		within += weights[row] * squared
+		within += moments.Weight(weights, row) * squared
 	}
 	if between > 0 {
 		s.Explained = between / (between + within)
