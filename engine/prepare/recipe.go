@@ -35,7 +35,8 @@ type Recipe struct {
 	fitted    *table.Table // not a copy; it supplies the means if only new rows have missing cells
 	weights   []float64    // of its rows
 	maxMemory int64
-	// variables are those of the fitted rows, kept only if their points view the same memory.
+	// variables are those of the fitted rows, kept only if their points view the same memory. Every fit
+	// reads them again to find its drivers, and would otherwise hold a second copy of the rows.
 	variables atomic.Pointer[points.Points]
 }
 
