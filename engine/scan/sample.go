@@ -24,7 +24,10 @@ func (s *scanner) takeSamples() {
 	for i := range s.Without {
 		outcomes = append(outcomes, &s.Without[i].Outcome)
 	}
-	rows := vec.Sample(s.Rows, sampledRows)
+	var rows []int
+	for _, row := range vec.Pick(slices.Concat(s.space.DistinctRows()...), vec.Sample(s.Rows, sampledRows)) {
+		rows = append(rows, int(row))
+	}
 	for _, o := range outcomes {
 		for _, values := range o.leading {
 			rows = append(rows, floats.MinIdx(values), floats.MaxIdx(values))
