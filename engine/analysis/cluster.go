@@ -35,8 +35,8 @@ const blurredShare = 0.05
 // Cluster divides the rows into k clusters. Auto gives the groups that bottlenecks or valleys of
 // density separate, or one cluster if there are none. For a number, groups are joined or split,
 // unless that leaves most rows in one cluster or spends clusters on small groups. Then k-means divides
-// the rows on a diffusion map. But just k groups are the clusters, however small, if they are connected
-// components or explain at least half as much of the variance as k-means does.
+// the rows on a diffusion map. But just k groups are the clusters, however small, if there clearly
+// are k and they lie outside the others.
 func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
 	s, err := newStudy(source)
 	if err != nil {

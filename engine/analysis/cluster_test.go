@@ -194,14 +194,14 @@ func TestRowsWithoutNeighborsGetNoResult(t *testing.T) {
 
 // Both tables have just three groups. Those of the first are far apart, while the second is like a
 // survey, in which a few people give nearly the same answer to every question.
-func TestSmallGroupsAreTheClustersOnlyIfTheyMatter(t *testing.T) {
+func TestSmallGroupsAreTheClustersOnlyIfTheyLieOutside(t *testing.T) {
 	unequal := clouds(1, 10, 5.5, 8000, 400, 40)
 	if got := must(analysis.Cluster(t.Context(), unequal.space(t), 3)); agreement(got.Cluster, unequal.truth) < 0.98 || got.Continuum {
 		t.Errorf("unequal clouds: sizes %v", got.Sizes)
 	}
 	survey := box(1, 5000, 12, 3, 3, 3, 3, 3)
 	for i := range 26 {
-		survey.add(1+i%2, 6, 0.1, float64(3+6*(i%2)), 4.5, 1.5, 1.5, 1.5, 1.5)
+		survey.add(1+i%2, 6, 0.1, float64(5+2*(i%2)), 4.5, 1.5, 1.5, 1.5, 1.5)
 	}
 	if got := must(analysis.Cluster(t.Context(), survey.space(t), 3)); got.Groups != 3 || got.Shares[2] < 0.2 {
 		t.Errorf("a survey: sizes %v, of %d groups", got.Sizes, got.Groups)

@@ -7,7 +7,6 @@ package analysis
 // nothing, so all rows are then divided by k-means on a diffusion map.
 
 import (
-	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/floats"
@@ -30,8 +29,10 @@ const (
 
 // divide returns k clusters, given the groups that bottlenecks separate.
 func (d *divider) divide(ctx context.Context, groups division, k int) (division, error) {
-	if k == groups.count() && (k == d.hierarchy.Components || groups.isEven()) {
-		return groups, nil
+	if k == groups.count() {
+		if suffice, err := d.suffice(ctx, groups); err != nil || suffice {
+			return groups, err
+		}
 	}
 	nearest := d.cut(max(k, d.hierarchy.Components))
 	hasBulk := max(groups.mass[0], nearest.mass[0]) > bulkShare*vec.Sum(groups.mass)
@@ -41,23 +42,24 @@ func (d *divider) divide(ctx context.Context, groups division, k int) (division,
 			return nearest, err
 		}
 	}
-	if k == 1 || d.study.space == nil || !hasBulk && nearest.isEven() {
-		return nearest, nil
-	}
-	clusters, err := d.divideOnMap(ctx, k)
-	if err != nil || clusters.count() < k { // The map may have fewer than k distinct places.
-		return nearest, err
-	}
-	if k == groups.count() {
-		// Just k groups are the clusters, however small, unless they say far less about the rows.
-		ofGroups, errGroups := d.spread(ctx, groups)
-		ofClusters, errClusters := d.spread(ctx, clusters)
-		if err := cmp.Or(errGroups, errClusters); err != nil || 2*ofGroups.Explained >= ofClusters.Explained {
-			d.study.notices = d.study.notices[:1] // Only the note on the graph still holds.
-			return groups, err
+	if k > 1 && d.study.space != nil && (hasBulk || !nearest.isEven()) {
+		// The map may have fewer than k distinct places.
+		if clusters, err := d.divideOnMap(ctx, k); err != nil || clusters.count() == k {
+			return clusters, err
 		}
 	}
-	return clusters, nil
+	return nearest, nil
+}
+
+// suffice reports whether groups are a fit answer to a request for just so many clusters. Small ones
+// are if their number is no accident, and if they lie farther from the mean than the typical row does,
+// which is when they explain more than their share of the variance.
+func (d *divider) suffice(ctx context.Context, groups division) (bool, error) {
+	if groups.isEven() || d.study.space == nil {
+		return true, nil
+	}
+	spread, err := d.spread(ctx, groups)
+	return d.hierarchy.Clear && spread.Explained > 1-groups.mass[0]/vec.Sum(groups.mass), err
 }
 
 // divideOnMap divides the user's map, or else one of its own. A fine map follows the folds of the data,

@@ -40,8 +40,9 @@ type Graph struct {
 
 // A Hierarchy is the order in which the parts of a graph join into its connected components.
 type Hierarchy struct {
-	Groups     int // the number that bottlenecks separate
-	Components int // the number left when all that touch are joined
+	Groups     int  // the number that bottlenecks separate
+	Clear      bool // whether all those bottlenecks are far below the threshold, so that the number is no accident
+	Components int  // the number left when all that touch are joined
 
 	graph    Graph
 	smallest float64 // the fewest rows that make a group
@@ -122,14 +123,15 @@ func (h *Hierarchy) joinAll(ctx context.Context, groups []group) {
 	for a := range groups {
 		offer(int32(a))
 	}
-	h.Components = len(groups)
+	h.Components, h.Clear = len(groups), true
 	for waiting.Len() > 0 && ctx.Err() == nil {
 		p, offered := waiting.Pop()
 		if _, touch := groups[p.a].cuts[p.b]; !touch || offered != priority(p) {
 			continue // One of the two has changed since the offer.
 		}
-		if offered < 0 && h.Groups == 0 {
-			h.Groups = h.Components
+		if offered < 0 {
+			h.Groups = max(h.Groups, h.Components)
+			h.Clear = h.Clear && h.openness(&groups[p.a], &groups[p.b], groups[p.a].cuts[p.b]) < narrow*narrow
 		}
 		h.join(groups, p)
 		offer(p.a)
