@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"syscall"
 	"time"
@@ -40,10 +42,8 @@ const (
 )
 
 func main() {
-	// The heap is a few large arrays without pointers, so collecting sooner costs little. The census
-	// peaks at 580 MiB with 20, and at 636 MiB with 50. With 10, reading a workbook takes a third longer.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(20)
+		paceCollector()
 	}
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not lose the other outputs
 	// Asking for a signal would undo nohup. The process ends with run, so none is ever released.
@@ -51,6 +51,18 @@ func main() {
 	ctx, _ := signal.NotifyContext(context.Background(), append(signals, syscall.SIGTERM)...)
 	context.AfterFunc(ctx, exitSoon)
 	os.Exit(run(ctx, os.Args[1:]))
+}
+
+// paceCollector lets the heap grow by 10% between collections, and a small one by up to 50%. It runs
+// again after each. A large heap is a few arrays without pointers, so collecting it often costs little,
+// and the census from CSV peaks at 1,250 MiB, against 1,300 MiB at 20%. But at 10% throughout, a table
+// of 12,000 rows takes a fifth more CPU time, and a workbook two fifths.
+func paceCollector() {
+	const leastPercent, mostPercent, growthBytes = 10, 50, 24 << 20
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(int(min(max(100*growthBytes/(1+live[0].Value.Uint64()), leastPercent), mostPercent)))
+	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{}) // The next collection frees this pointer.
 }
 
 // exitSoon ends work that does not see the context, such as a read from a silent pipe or one long write.

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/james-bowman/sparse"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/files/internal/sparsefile"
@@ -43,24 +44,19 @@ func ReadGraphWith(ctx context.Context, path string, opt Options) (*sparse.CSR, 
 		return nil, err
 	}
 	size, reader := matrix.Len(), matrix.NewReader()
-	start := make([]int, size+1)
+	edges := 0
 	for i := range size {
-		start[i+1] = start[i]
 		columns, values := reader.Entries(i)
-		for e, value := range values {
-			if math.IsNaN(value) {
-				return nil, notice.Refusef(grid.Unreadable, "the graph has no number in row %d, column %d; write 0 where there is no edge", words.RowNumber(i), words.RowNumber(int(columns[e])))
-			}
-			if value != 0 {
-				start[i+1]++
-			}
+		if e := slices.IndexFunc(values, math.IsNaN); e >= 0 {
+			return nil, notice.Refusef(grid.Unreadable, "the graph has no number in row %d, column %d; write 0 where there is no edge", words.RowNumber(i), words.RowNumber(int(columns[e])))
 		}
+		edges += floats.Count(func(weight float64) bool { return weight != 0 }, values)
 	}
 	const edgeBytes = 8 + 8 // a column and a weight
-	if err := budget.Check(matrix.Bytes()+edgeBytes*int64(start[size]), opt.MaxMemory, notice.Phrasef("keep fewer edges")); err != nil {
+	if err := budget.Check(matrix.Bytes()+edgeBytes*int64(edges), opt.MaxMemory, notice.Phrasef("keep fewer edges")); err != nil {
 		return nil, err
 	}
-	ends, weights := make([]int, 0, start[size]), make([]float64, 0, start[size])
+	start, ends, weights := make([]int, size+1), make([]int, 0, edges), make([]float64, 0, edges)
 	for i := range size {
 		columns, values := reader.Entries(i)
 		for e, value := range values {
@@ -68,6 +64,7 @@ func ReadGraphWith(ctx context.Context, path string, opt Options) (*sparse.CSR, 
 				ends, weights = append(ends, int(columns[e])), append(weights, value)
 			}
 		}
+		start[i+1] = len(ends)
 	}
 	return sparse.NewCSR(size, size, start, ends, weights), nil
 }

@@ -10,6 +10,18 @@ import (
 	"github.com/diffmap/diffmap/knn/points"
 )
 
+// NewArray is New for a matrix of the given width. Names may be nil.
+func NewArray(width int, names []string) (*Grid, error) {
+	if width > MaxColumns {
+		return nil, ErrTooWide
+	}
+	g, err := New(append(names, make([]string, width-len(names))...), names != nil, nil)
+	if err == nil {
+		g.Array = true
+	}
+	return g, err
+}
+
 // AddArray is SetRows, and lists the holes.
 func AddArray[T points.Element](ctx context.Context, g *Grid, values []T, threads int) error {
 	if err := SetRows(g, values); err != nil {

@@ -62,14 +62,10 @@ func arrayGrid(ctx context.Context, array npy.Array, threads int) (*grid.Grid, e
 	for _, length := range array.Shape[1:] {
 		width *= length
 	}
-	if width > grid.MaxColumns {
-		return nil, grid.ErrTooWide
-	}
-	g, err := grid.New(make([]string, width), false, nil)
+	g, err := grid.NewArray(width, nil)
 	if err != nil {
 		return nil, err
 	}
-	g.Array = true
 	if len(array.Shape) > 2 {
 		g.Notef("Read the array of shape %v as rows of %d numbers.", array.Shape, width)
 	}

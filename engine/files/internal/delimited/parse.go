@@ -12,7 +12,8 @@ import (
 // parse fills a new part from a text whose first line has the given number.
 func (p *part) parse(text []byte, first int) {
 	p.err = checkEncoding(text, first)
-	padded := append(text, make([]byte, number.Padding)...)
+	padded := text[:len(text)+number.Padding]
+	clear(padded[len(text):])
 	s := splitter{text: text, delimiter: p.delimiter, line: first - 1}
 	for s.more() && p.err == nil {
 		line := s.line + 1

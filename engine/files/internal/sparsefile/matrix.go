@@ -105,10 +105,8 @@ func newSparse[T float64 | float32](size shape, start []int, index []int32, valu
 	reader := matrix.NewReader()
 	for i := range size.rows {
 		columns, values := reader.Entries(i)
-		for e, value := range values {
-			if !vec.Finite(value) {
-				return nil, notice.Refusef(grid.Unreadable, "the entry in row %d, column %d is %v", words.RowNumber(i), columns[e]+1, value)
-			}
+		if e := slices.IndexFunc(values, func(value float64) bool { return !vec.Finite(value) }); e >= 0 {
+			return nil, notice.Refusef(grid.Unreadable, "the entry in row %d, column %d is %v", words.RowNumber(i), columns[e]+1, values[e])
 		}
 	}
 	return matrix, nil

@@ -35,18 +35,10 @@ func ReadRows(ctx context.Context, in *source.Input) (*grid.Grid, error) {
 
 // newGrid returns a grid of the matrix. Names are those of its columns, and may be nil.
 func newGrid(matrix *points.Points, names []string) (*grid.Grid, error) {
-	if matrix.Width() > grid.MaxColumns {
-		return nil, grid.ErrTooWide
-	}
-	named := names != nil
-	if !named {
-		names = make([]string, matrix.Width())
-	}
-	g, err := grid.New(names, named, nil)
+	g, err := grid.NewArray(matrix.Width(), names)
 	if err != nil {
 		return nil, err
 	}
-	g.Array = true
 	matrix, err = narrowed(matrix)
 	if err != nil {
 		return nil, err

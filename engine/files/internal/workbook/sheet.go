@@ -1,10 +1,8 @@
 package workbook
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -27,32 +25,18 @@ type sheet struct {
 	merged []string // ranges such as A1:C1
 }
 
-func (c cell) text() string { return c.row.Cells[c.column] }
-
-func (c cell) set(text string) { c.row.Cells[c.column] = text }
-
-// name returns the cell's reference, such as B7.
-func (c cell) name() string {
-	name, _ := excelize.CoordinatesToCellName(c.column+1, c.row.Line) // The position came from excelize.
-	return name
-}
-
 func (s *sheet) findRow(line int) (index int, found bool) {
 	return slices.BinarySearchFunc(s.rows, line, func(row delimited.Row, line int) int { return cmp.Compare(row.Line, line) })
 }
 
 // readTable finds the table in the sheet. Calculating its formulas, if that is needed, takes treeBytes.
 func (s *sheet) readTable(ctx context.Context, in *source.Input, treeBytes float64) (*grid.Grid, error) {
-	xml, err := sheetXML(s.book, s.name)
-	if err != nil {
-		return nil, source.Damaged(err)
-	}
 	lines, err := s.readRows(ctx, math.MaxInt, in.Reserve)
 	if err != nil {
 		return nil, err
 	}
-	if lines < s.readTags(xml) || !bytes.Contains(xml[bytes.LastIndex(xml, []byte("sheetData"))+1:], []byte("worksheet>")) {
-		return nil, source.Damaged(errors.New("its rows break off")) // At a fault in the XML, excelize just stops.
+	if err := s.readTags(lines); err != nil {
+		return nil, source.Damaged(err)
 	}
 	uncalculated := s.placeholders()
 	if uncalculated != nil {

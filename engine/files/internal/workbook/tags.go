@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"iter"
 	"path"
 	"slices"
@@ -87,15 +88,30 @@ type cell struct {
 	isFormula bool
 }
 
-// readTags lists the cells that s.rows hold and the merged ranges, and returns the number of the last
-// row. A row or cell that does not give its position follows the one before.
-func (s *sheet) readTags(xml []byte) (line int) {
+func (c cell) text() string { return c.row.Cells[c.column] }
+
+func (c cell) set(text string) { c.row.Cells[c.column] = text }
+
+// name returns the cell's reference, such as B7.
+func (c cell) name() string {
+	name, _ := excelize.CoordinatesToCellName(c.column+1, c.row.Line) // The position came from excelize.
+	return name
+}
+
+// readTags lists the cells that s.rows hold, and the merged ranges. A row or cell that does not give its
+// position follows the one before. At a fault in the XML excelize just stops, so it is an error if the
+// sheet has more than the lines that were read, or no end.
+func (s *sheet) readTags(linesRead int) error {
+	xml, err := sheetXML(s.book, s.name)
+	if err != nil {
+		return err
+	}
 	count := 0
 	for _, row := range s.rows {
 		count += len(row.Cells)
 	}
 	s.cells = make([]cell, 0, count)
-	column, isHeld := 0, false // of the last cell
+	line, column, isHeld := 0, 0, false // of the last cell
 	for name, attributes := range tags(xml) {
 		switch string(name) {
 		case "row":
@@ -119,5 +135,8 @@ func (s *sheet) readTags(xml []byte) (line int) {
 			s.merged = append(s.merged, attributes.get("ref"))
 		}
 	}
-	return line
+	if afterRows := xml[bytes.LastIndex(xml, []byte("sheetData"))+1:]; line > linesRead || !bytes.Contains(afterRows, []byte("worksheet>")) {
+		return errors.New("its rows break off")
+	}
+	return nil
 }
