@@ -92,11 +92,11 @@ func (f *fitter) tryWider(ctx context.Context, rule kernel.Rule, narrow *trial, 
 // tryAllRows returns the narrow trial of the whole table in place of that of a sample. If a wider trial
 // wins even against its folds, the graph is not solved, and the sample's picture stands for it.
 func (f *fitter) tryAllRows(ctx context.Context, rule kernel.Rule, sample *trial, wider []*trial) (*trial, error) {
-	k, err := f.connect(ctx, f.searcher, f.options.RowWeights, rule, FirstNeighbors)
+	k, err := f.connect(ctx, f.searcher, rule, FirstNeighbors)
 	if err != nil {
 		return nil, err
 	}
-	whole := &trial{solution: solution{kernel: k}, Picture: sample.Picture}
+	whole := &trial{solution: solution{kernel: k, kernelRows: f.searcher.Rows}, Picture: sample.Picture}
 	if best, _ := f.choose(whole, wider); best != whole {
 		return whole, nil
 	}
@@ -126,16 +126,17 @@ func (f *fitter) try(ctx context.Context, rule kernel.Rule, n int, share float64
 
 func (f *fitter) judge(ctx context.Context, s solution) (diagnose.Picture, error) {
 	score, err := f.searcher.PictureScore(ctx, len(s.spectrum.Psi), func(axis, row int) float64 {
-		return s.spectrum.Psi[axis][s.kernel.Node[s.estimate.KernelRow(row)]]
+		// A sample has the first distinct points, under the same numbers.
+		return s.spectrum.Psi[axis][s.kernel.Node[s.kernelRows.First[f.searcher.Rows.Point[row]]]]
 	})
 	return diagnose.Picture{Score: score, OnFewRows: diagnose.LeadsOnFewRows(s.spectrum)}, err
 }
 
 func (f *fitter) cutsAcross(wider, narrow *trial) bool {
 	if narrow.depths == nil {
-		narrow.depths = diagnose.MeasureDepths(narrow.kernel, narrow.estimate.TableRow, len(f.searcher.Rows.Point))
+		narrow.depths = diagnose.MeasureDepths(narrow.kernel, narrow.kernelRows.TableRow, len(f.all.Point))
 	}
-	return narrow.depths.CutAcrossBy(wider.kernel, wider.estimate.TableRow)
+	return narrow.depths.CutAcrossBy(wider.kernel, wider.kernelRows.TableRow)
 }
 
 // choose returns the trial with the best picture, and whether a better one cuts across the folds of narrow.

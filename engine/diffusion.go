@@ -17,7 +17,7 @@ import (
 // Under WalkConvention that distance is Σ_z (M^t_iz − M^t_jz)²/π_z, and under
 // SymmetricConvention it is S^t_ii + S^t_jj − 2 S^t_ij.
 func (m *Map) SquaredDistance(i, j int) (squared, bound float64, err error) {
-	whole, err := m.coverage.whole(context.Background())
+	whole, err := m.whole(context.Background())
 	if err != nil {
 		return 0, 0, err
 	}

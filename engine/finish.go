@@ -9,7 +9,6 @@ import (
 	"github.com/diffmap/diffmap/engine/drivers"
 	"github.com/diffmap/diffmap/engine/internal/diagnose"
 	"github.com/diffmap/diffmap/engine/internal/model"
-	"github.com/diffmap/diffmap/engine/internal/search"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -32,6 +31,9 @@ func (f *fitter) finish(ctx context.Context, solved solution) (*Map, error) {
 	if err != nil {
 		return nil, err
 	}
+	if k.Rule.HasGenerator() {
+		diagnostics.Localized = slices.DeleteFunc(diagnostics.Localized, func(l diagnose.Localized) bool { return !onAHandful(diagnostics, l) })
+	}
 	notices := slices.Concat(f.notices, diagnose.OnCutGaussian(k), f.wording(solved).Notices(diagnostics, s))
 	if e := solved.estimate; e != nil {
 		e.Agreement = e.Agreement[:len(s.Gaps)]
@@ -48,15 +50,15 @@ func (f *fitter) finish(ctx context.Context, solved solution) (*Map, error) {
 		}
 		notices = append(notices, drivers.Notices(found)...)
 	}
-	var rows *search.Rows
-	if f.searcher != nil {
-		rows = f.searcher.Rows
-	}
-	m := newMap(opt, &model.Model{
+	parts := &model.Model{
 		Table: f.table, Labels: f.labels, RowWeights: opt.RowWeights, Recipe: f.recipe, Kernel: k, Spectrum: s,
-		Estimate: solved.estimate, WeightedRows: solved.weighted, Share: solved.share, Diagnostics: diagnostics, Drivers: found, Notices: notices,
-	}, rows, solved.kernelRows)
-	m.model.Notices = append(m.model.Notices, onRates(m.model)...)
+		Estimate: solved.estimate, Share: solved.share, Diagnostics: diagnostics, Drivers: found,
+	}
+	if solved.kernelRows != nil {
+		parts.KernelRows = solved.kernelRows.InTable
+	}
+	parts.Notices = append(notices, onRates(parts)...)
+	m := newMap(opt, parts, f.all, solved.kernelRows)
 	m.seconds = f.seconds
 	return m, nil
 }

@@ -40,46 +40,24 @@ func (s *Space) Fit(ctx context.Context, options Options) (*Map, error) {
 }
 
 func (s *Space) fit(ctx context.Context, opt settings) (_ *Map, err error) {
-	var guide []float64
+	f := &fitter{options: opt, table: s.table, recipe: s.recipe, seconds: Seconds{Prepare: s.preparing}}
 	if opt.Orient != "" {
-		if guide, err = s.recipe.Column(ctx, s.table, opt.Orient, opt.Threads); err != nil {
+		if f.guide, err = s.recipe.Column(ctx, s.table, opt.Orient, opt.Threads); err != nil {
 			return nil, cmp.Or(ctx.Err(), badOption("{orient}: %w", err))
 		}
 	}
-	solve := s.solve
-	if slices.Contains(opt.RowWeights, 0) {
-		solve = s.solveWeightedRows
-	}
-	f, solved, err := solve(ctx, opt)
-	if err != nil {
-		return nil, err
-	}
-	f.guide, f.seconds.Prepare = guide, s.preparing.Seconds()
-	s.preparing, s.searcher.Elapsed = 0, 0
-	return f.finish(ctx, solved)
-}
-
-// solve returns the solution for all rows of the space, and the fitter that found it.
-func (s *Space) solve(ctx context.Context, opt settings) (*fitter, solution, error) {
-	f := &fitter{options: opt, table: s.table, recipe: s.recipe, searcher: s.searcher}
-	rule, err := f.rule(ctx)
-	if err != nil {
-		return nil, solution{}, err
-	}
-	if f.searcher, err = s.searcherFor(ctx, opt, rule.Epsilon); err != nil {
-		return nil, solution{}, err
-	}
-	solved, err := f.solveRows(ctx, rule)
-	return f, solved, err
+	s.preparing = 0
+	return f.fitRows(ctx, s.searcher)
 }
 
 // adopt returns the settings of a fit in this space, or says why the options do not suit it.
 func (s *Space) adopt(options Options) (settings, error) {
 	opt := options.resolve()
+	weights, err := input.RowWeights(s.table, opt.RowWeightsColumn, opt.RowWeights)
 	switch {
 	case !reflect.ValueOf(options.Prepare).IsZero() && !reflect.DeepEqual(opt.Prepare, s.options.Prepare):
 		return opt, badOption("the rows of a space are prepared once, and this fit asks for another preparation; make a new space for it")
-	case !s.hasWeightsOf(options):
+	case err != nil || weights != nil && !slices.Equal(weights, s.options.RowWeights):
 		return opt, badOption("the rows of a space are weighted once, and this fit asks for other {row-weights}; make a new space for it")
 	}
 	opt.Prepare, opt.Resources = s.options.Prepare, s.options.Resources
@@ -93,27 +71,9 @@ func (s *Space) adopt(options Options) (settings, error) {
 		}
 		opt.Orient = name // A glob might also fit a label that is joined later.
 	}
-	err := opt.validate()
+	err = opt.validate()
 	opt.RowWeights = s.options.RowWeights
 	return opt, err
-}
-
-// searcherFor returns the space's own search, or one over the points of directed diffusion, which depend on ε.
-func (s *Space) searcherFor(ctx context.Context, opt settings, epsilon float64) (*search.Searcher, error) {
-	if opt.Directed == "" {
-		return s.searcher, nil
-	}
-	wider, err := input.Directed(ctx, s.Points(), s.table, opt.Directed, epsilon, opt.MemoryLimit())
-	if err != nil {
-		return nil, err
-	}
-	rows, err := opt.distinctRows(ctx, s.table, s.recipe, wider)
-	if err != nil {
-		return nil, err
-	}
-	searcher := opt.newSearcher(s.table, rows)
-	searcher.Frugal, searcher.Elapsed = true, s.searcher.Elapsed
-	return searcher, nil
 }
 
 // FitGraph computes the diffusion map of a kernel that the caller has made: a symmetric matrix of
@@ -160,17 +120,11 @@ func FitDistances(ctx context.Context, x mat.Matrix, opt Options) (*Map, error) 
 	if opt.RowWeights, err = input.RowWeights(t, "", opt.RowWeights); err != nil {
 		return nil, err
 	}
+	searcher, err := search.NewGivenSearcher(ctx, matrix, opt.MemoryLimit(), knn.Options{Threads: opt.Threads})
+	if err != nil {
+		return nil, err
+	}
+	searcher.Rows.Weights = opt.RowWeights
 	f := &fitter{options: opt.resolve(), labels: t.Labels}
-	if f.searcher, err = search.NewGivenSearcher(ctx, matrix, opt.MemoryLimit(), knn.Options{Threads: opt.Threads}); err != nil {
-		return nil, err
-	}
-	rule, err := f.rule(ctx)
-	if err != nil {
-		return nil, err
-	}
-	solved, err := f.solveRows(ctx, rule)
-	if err != nil {
-		return nil, err
-	}
-	return f.finish(ctx, solved)
+	return f.fitRows(ctx, searcher)
 }

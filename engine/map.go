@@ -13,6 +13,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/budget"
 	"github.com/diffmap/diffmap/engine/internal/input"
 	"github.com/diffmap/diffmap/engine/internal/model"
+	"github.com/diffmap/diffmap/engine/internal/search"
 	"github.com/diffmap/diffmap/engine/internal/spectrum"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
@@ -28,9 +29,12 @@ type Map struct {
 
 	origin   origin
 	coverage coverage
+	// The prepared rows of the table, and those of them that the kernel has. Both are nil without a table.
+	rows, kernelRows *search.Rows
 
-	placer lazy[*spectrum.Placer] // for Transform
-	uncut  lazy[*Map]             // for the generator and the heat kernel
+	complete lazy[*model.Model]     // for the steps of the walk
+	placer   lazy[*spectrum.Placer] // for Transform
+	uncut    lazy[*Map]             // for the generator and the heat kernel
 }
 
 // A lazy is a value that is made on first use. A failure, such as a cancelled context, is not kept.
@@ -58,7 +62,12 @@ func (l *lazy[T]) get(build func() (T, error)) (T, error) {
 // and the steps of its Walk need. If the options left N and the landmarks to the engine, those answer
 // from the exact map, which the first of them fits. Otherwise, or if that map would join over 50 million
 // pairs, they return an error.
-func (m *Map) Landmarks() int { return m.coverage.landmarks() }
+func (m *Map) Landmarks() int {
+	if m.model.Estimate == nil {
+		return 0
+	}
+	return len(m.model.Kernel.Degree)
+}
 
 // Dims returns the numbers of rows and of components.
 func (m *Map) Dims() (rows, components int) {
@@ -81,8 +90,7 @@ func (m *Map) Labels() []table.Label { return m.origin.labels() }
 // WithLabels returns the same map with the labels, descriptions and notices of t, which has the
 // map's rows in their order. files.Annotate makes such a table.
 func (m *Map) WithLabels(t *table.Table) (*Map, error) {
-	origin, hasTable := m.origin.(tableOrigin)
-	if !hasTable || t == nil {
+	if m.Table() == nil || t == nil {
 		return nil, badOption("labels need a map of a table, and a table to take them from")
 	}
 	relabelled := *m.Table()
@@ -93,8 +101,9 @@ func (m *Map) WithLabels(t *table.Table) (*Map, error) {
 	}
 	parts := *m.model
 	parts.Table = &relabelled
-	origin.Model = &parts
-	return &Map{options: m.options, model: &parts, seconds: m.seconds, origin: origin, coverage: m.coverage}, nil
+	labelled := newMap(m.options, &parts, m.rows, m.kernelRows)
+	labelled.seconds = m.seconds
+	return labelled, nil
 }
 
 // Recipe returns the preparation of the rows, or nil if the map was fitted on a graph.
@@ -174,7 +183,7 @@ func (m *Map) Pieces() []int {
 // Kernel returns K between the input rows, with bridges and after α, so that FitGraph of it gives
 // this map. The copies of a row share its entries in proportion to their row weights.
 func (m *Map) Kernel(ctx context.Context) (*sparse.CSR, error) {
-	whole, err := m.coverage.whole(ctx)
+	whole, err := m.whole(ctx)
 	if err != nil {
 		return nil, err
 	}

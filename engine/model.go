@@ -90,17 +90,16 @@ func decodeMap(ctx context.Context, r io.ReaderAt, size int64, resources Resourc
 	if err != nil {
 		return nil, model.Format.Damaged(err)
 	}
-	var kernelRows *search.Rows
-	if listed := parts.KernelRows(); listed != nil {
-		kernelRows = search.GroupedRows(prepared.Select(listed), parts.Kernel.Node)
-	}
-	cells, err := parts.Recipe.Cells(ctx, parts.Table, opt.Threads)
+	hashes, err := opt.rowHashes(ctx, parts.Table, parts.Recipe)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := search.GroupedRows(prepared, parts.Spectrum.Nodes.Node).Weighted(opt.RowWeights).Sorted(ctx, cells, opt.Threads)
-	if err != nil {
-		return nil, err
+	rows := search.GroupedRows(prepared, parts.Spectrum.Nodes.Node).SortedBy(hashes)
+	rows.Weights = opt.RowWeights
+	kernelRows := rows
+	if parts.KernelRows != nil {
+		kernelRows = search.GroupedRows(prepared.Select(parts.KernelRows), parts.Kernel.Node)
+		kernelRows.InTable = parts.KernelRows
 	}
 	return newMap(opt, parts, rows, kernelRows), nil
 }

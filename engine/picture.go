@@ -37,5 +37,5 @@ func (m *Map) CutsAcross(narrow *Map) bool {
 	if theirs, _ := narrow.Dims(); theirs != rows {
 		return false
 	}
-	return diagnose.MeasureDepths(narrow.model.Kernel, narrow.model.Estimate.TableRow, rows).CutAcrossBy(m.model.Kernel, m.model.Estimate.TableRow)
+	return diagnose.MeasureDepths(narrow.model.Kernel, narrow.kernelRows.TableRow, rows).CutAcrossBy(m.model.Kernel, m.kernelRows.TableRow)
 }

@@ -30,11 +30,7 @@ func (f *fitter) solveForRates(ctx context.Context, rule kernel.Rule) (solution,
 	if fitted < distinct {
 		return f.solveWide(ctx, rule, min(float64(n)/float64(fitted), 1))
 	}
-	k, err := f.connect(ctx, f.searcher, f.options.RowWeights, rule, n)
-	if err != nil {
-		return solution{}, err
-	}
-	return f.solve(ctx, f.searcher, k)
+	return f.solveSample(ctx, rule, n, 0, nil)
 }
 
 // GeneratorEigenvalues returns the rate of each component: its eigenvalue under the generator
@@ -51,7 +47,7 @@ func (m *Map) GeneratorEigenvalues() (_ []float64, err error) {
 			return nil, err
 		}
 	case !rule.HasGenerator():
-		return nil, badOption("the default kernel has no generator: fit with {alpha 0.5} for the rates of a dynamics, or {alpha 1} for those of the geometry")
+		return nil, badOption("the kernel of this map has no generator: fit a table with {alpha 0.5} for the rates of a dynamics, or {alpha 1} for those of the geometry")
 	}
 	if fault := ratesFault(m.model); fault != "" {
 		return nil, notice.Refusef(NoRates, "the map has no rates, because %s", fault)
@@ -81,10 +77,7 @@ func ratesFault(m *model.Model) notice.Phrase {
 	if k.Rule.Epsilon > 0 {
 		remedy = notice.Phrasef("Give {alpha} without {epsilon}, {neighbors} and {radius}")
 	}
-	// A rare state is a true slow mode, but a leading component on a handful of rows is a fault of the sample.
-	unresolved := slices.IndexFunc(d.Localized, func(l diagnose.Localized) bool {
-		return l.Component <= diagnose.Leading && d.Participation[l.Component-1] < FirstNeighbors
-	})
+	unresolved := slices.IndexFunc(d.Localized, func(l diagnose.Localized) bool { return l.Component <= diagnose.Leading && onAHandful(d, l) })
 	switch {
 	case len(d.Pieces) > 1 || gap < cutoff.Gap:
 		return notice.Phrasef("its graph is in pieces, or all but so, and no row shows how fast one is reached from another. %s", remedy)
@@ -96,6 +89,12 @@ func ratesFault(m *model.Model) notice.Phrase {
 		return notice.Phrasef("its Gaussian is cut off. %s", remedy)
 	}
 	return ""
+}
+
+// onAHandful reports whether a localized mode of a generator is a fault of the sample. Otherwise it is true:
+// a rare state, or a mode that grows in the tails of the density, as Hermite's polynomials do.
+func onAHandful(d diagnose.Diagnostics, l diagnose.Localized) bool {
+	return d.Participation[l.Component-1] < FirstNeighbors
 }
 
 // definesRates reports whether a map's own kernel is that of a generator. At α = 0 it is so only under a

@@ -165,3 +165,14 @@ func TestBrokenMapsHaveNoRates(t *testing.T) {
 		t.Error("the default kernel has rates")
 	}
 }
+
+// Hermite's third polynomial has the participation 1/93 under a normal density, and is a true mode.
+func TestHeavyTailsOfTrueModesAreNoFlaw(t *testing.T) {
+	random := seeded(2)
+	m := mustFit(t, tabulate(10_000, func(int) []float64 { return []float64{random.NormFloat64()} }), Options{Alpha: 0.5, Components: 3})
+	checkRates(t, m, 0.2, 1, 2, 3)
+	s := m.Summary()
+	if verdict, problem := m.Verdict(); s.Participation[2] > 200 || s.Notices.Find(OnFewRows) != nil || verdict != "sound" {
+		t.Errorf("participation %.0f, warnings %q, verdict %s: %s", s.Participation, s.Warnings, verdict, problem)
+	}
+}

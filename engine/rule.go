@@ -1,13 +1,15 @@
 package engine
 
-// This file is the first stage of a fit: it settles how the edges are weighed.
+// This file is the first stage of a fit: it settles how the edges are weighed, and so the points of
+// directed diffusion.
 
 import (
 	"cmp"
 	"context"
 
+	"github.com/diffmap/diffmap/engine/internal/input"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
-	"github.com/diffmap/diffmap/engine/prepare"
+	"github.com/diffmap/diffmap/engine/internal/search"
 	"github.com/diffmap/diffmap/knn"
 )
 
@@ -24,11 +26,7 @@ func (f *fitter) rule(ctx context.Context) (kernel.Rule, error) {
 		}
 		return rule, nil
 	}
-	distinct := len(f.searcher.Rows.First)
-	if distinct < 2 {
-		return rule, prepare.ErrAllEqual
-	}
-	if opt.Directed == "" && opt.Neighbors < distinct && !opt.givesLandmarks() {
+	if opt.Directed == "" && opt.Neighbors < len(f.searcher.Rows.First) && !opt.givesLandmarks() {
 		// The graph needs this search anyway, and ε can be read from it.
 		if _, err := f.searcher.Lists(ctx, knn.Query{K: max(opt.Neighbors, FirstNeighbors)}); err != nil {
 			return rule, err
@@ -45,4 +43,20 @@ func (f *fitter) rule(ctx context.Context) (kernel.Rule, error) {
 	}
 	rule.Epsilon = sums.Steepest().Epsilon
 	return rule, nil
+}
+
+// directed returns a search over the points of directed diffusion, which depend on ε.
+func (f *fitter) directed(ctx context.Context, epsilon float64) (*search.Searcher, error) {
+	opt := f.options
+	wider, err := input.Directed(ctx, f.all.Points, f.table, opt.Directed, epsilon, opt.MemoryLimit())
+	if err != nil {
+		return nil, err
+	}
+	rows, err := opt.distinctRows(ctx, f.table, f.recipe, wider)
+	if err != nil {
+		return nil, err
+	}
+	searcher := opt.newSearcher(f.table, rows)
+	searcher.Frugal, searcher.Seconds = true, f.searcher.Seconds
+	return searcher, nil
 }

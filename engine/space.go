@@ -10,6 +10,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/input"
 	"github.com/diffmap/diffmap/engine/internal/search"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
@@ -24,7 +25,7 @@ type Space struct {
 	options  settings // only Prepare, RowWeights and Resources
 	searcher *search.Searcher
 
-	preparing time.Duration // the time that no map has reported yet
+	preparing float64 // the seconds that no map has reported yet
 }
 
 // NewSpace prepares the rows of x, which may be a *table.Table. Of the options it uses Prepare, the
@@ -39,8 +40,14 @@ func NewSpace(ctx context.Context, x mat.Matrix, options Options) (*Space, error
 	if err != nil {
 		return nil, err
 	}
-	if t, opt.RowWeights, err = opt.takeRowWeights(t); err != nil {
+	if opt.RowWeights, err = input.RowWeights(t, opt.RowWeightsColumn, opt.RowWeights); err != nil {
 		return nil, err
+	}
+	// The weights are no feature. If they are a divisor too, the recipe leaves them out.
+	if column := opt.RowWeightsColumn; column != "" && !slices.Contains(opt.Prepare.Divisors(), column) {
+		if t, err = input.WithLabel(t, "row-weights", column); err != nil {
+			return nil, err
+		}
 	}
 	preparation := opt.Prepare
 	preparation.RowWeights, preparation.MaxMemory = opt.RowWeights, opt.MemoryLimit()
@@ -53,22 +60,33 @@ func NewSpace(ctx context.Context, x mat.Matrix, options Options) (*Space, error
 		return nil, err
 	}
 	s := newSpace(t, recipe, rows, opt)
-	s.preparing = time.Since(start)
+	s.preparing = time.Since(start).Seconds()
 	return s, nil
 }
 
 // distinctRows finds the copies among the prepared rows of a table, and orders the distinct points by
 // their content.
 func (s settings) distinctRows(ctx context.Context, t *table.Table, recipe *prepare.Recipe, prepared *points.Points) (*search.Rows, error) {
+	hashes, err := s.rowHashes(ctx, t, recipe)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := search.DistinctRows(ctx, prepared, hashes, s.Threads)
+	if err != nil {
+		return nil, err
+	}
+	rows.Weights = s.RowWeights
+	return rows, nil
+}
+
+// rowHashes returns a hash of each row's cells as they were read. The last bits of prepared rows would
+// depend on the order in which their columns were summed.
+func (s settings) rowHashes(ctx context.Context, t *table.Table, recipe *prepare.Recipe) ([]uint64, error) {
 	cells, err := recipe.Cells(ctx, t, s.Threads)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := search.DistinctRows(ctx, prepared, cells, s.Threads)
-	if err != nil {
-		return nil, err
-	}
-	return rows.Weighted(s.RowWeights), nil
+	return points.Hashes(ctx, cells, s.Threads)
 }
 
 func newSpace(t *table.Table, recipe *prepare.Recipe, rows *search.Rows, opt settings) *Space {
@@ -94,19 +112,17 @@ func (s *Space) RowWeights() []float64 { return slices.Clone(s.options.RowWeight
 // Options returns the Prepare, RowWeights and Resources of the space, with the defaults for all else.
 func (s *Space) Options() Options { return s.options.public() }
 
-// checkSpread refuses a space whose rows are all one point.
-func (s *Space) checkSpread() error {
-	if len(s.searcher.Rows.First) < 2 {
-		return prepare.ErrAllEqual
-	}
-	return nil
+// DistinctRows groups the rows that are equal once prepared. The groups are in the order of a hash of
+// their cells, so a sample that is drawn by place in this list does not depend on the order of the table.
+func (s *Space) DistinctRows() [][]int32 {
+	return vec.Members(s.searcher.Rows.Point, s.searcher.Rows.Copies)
 }
 
 // Principal returns the plain PCA of the prepared rows, the linear baseline for a map, with each
 // component's share of the variance in the summary. 0 components means 10, or all there are.
 func (s *Space) Principal(ctx context.Context, components int) (*mat.Dense, Summary, error) {
 	summary := s.Summary()
-	if err := s.checkSpread(); err != nil {
+	if err := s.searcher.Rows.CheckSpread(); err != nil {
 		return nil, summary, err
 	}
 	width := cmp.Or(s.options.Prepare.PCA, s.recipe.Width())
@@ -127,9 +143,6 @@ func (s *Space) Principal(ctx context.Context, components int) (*mat.Dense, Summ
 // NearestEpsilon returns Lafon's first guess for ε: the mean over all rows of the squared distance
 // to the nearest row that is not a copy.
 func (s *Space) NearestEpsilon(ctx context.Context) (float64, error) {
-	if err := s.checkSpread(); err != nil {
-		return 0, err
-	}
 	return s.searcher.NearestEpsilon(ctx)
 }
 
@@ -151,9 +164,6 @@ func (c KernelSums) Steepest() KernelSum {
 // KernelSums returns the curve from an ε at which each row sees only itself to one at which it
 // sees all. Pairs of near neighbours count exactly; in a large table the others are sampled.
 func (s *Space) KernelSums(ctx context.Context) (KernelSums, error) {
-	if err := s.checkSpread(); err != nil {
-		return nil, err
-	}
 	return kernelSums(ctx, s.searcher)
 }
 

@@ -4,6 +4,7 @@ package engine
 //
 //	connect   the neighbours of the distinct points, and the weights of their edges
 //	solve     bridges and α, and then the eigenpairs
+//	extend    coordinates for the rows that the kernel lacks: see docs/method.md on landmarks and weights
 //	finish    signs, checks and notices (finish.go)
 //
 // wide.go runs the first two on a sample, and automatic.go chooses N by doing so for several. Under α,
@@ -12,7 +13,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"time"
 
@@ -40,7 +40,8 @@ type fitter struct {
 	recipe   *prepare.Recipe  // likewise
 	guide    []float64        // what Options.Orient names, or nil
 	labels   []table.Label    // of given distances
-	searcher *search.Searcher // nil for a given graph
+	all      *search.Rows     // nil for a given graph
+	searcher *search.Searcher // of those rows that shape the map, which are all but those of weight 0
 
 	notices  notice.List
 	products int
@@ -54,22 +55,38 @@ type solution struct {
 
 	share      float64            // N as a share of the rows; 0 if it is a plain number
 	estimate   *landmark.Estimate // nil unless the kernel is that of landmarks
-	kernelRows *search.Rows       // those landmarks, or the rows of positive weight
-	weighted   []int32            // the rows of an exact kernel, if it lacks those of weight 0
+	kernelRows *search.Rows       // nil for a given graph
 }
 
-// solveRows returns the solution for the searcher's rows.
-func (f *fitter) solveRows(ctx context.Context, rule kernel.Rule) (_ solution, err error) {
+// fitRows returns the map of a searcher's rows.
+func (f *fitter) fitRows(ctx context.Context, searcher *search.Searcher) (*Map, error) {
+	f.all, f.searcher = searcher.Rows, searcher.WithoutWeightless()
+	rule, err := f.rule(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if f.options.Directed != "" {
+		if searcher, err = f.directed(ctx, rule.Epsilon); err != nil {
+			return nil, err
+		}
+		f.all, f.searcher = searcher.Rows, searcher.WithoutWeightless()
+	}
 	rows := f.searcher.Rows
 	if f.components, err = f.options.componentCount(len(rows.Point), len(rows.First)); err != nil {
-		return solution{}, err
+		return nil, err
 	}
 	solved, err := f.solveByOptions(ctx, rule)
 	if large, ok := errors.AsType[*MemoryError](err); ok && f.options.edges == withinEpsilon {
 		large.Remedy = f.smallerGraph(ctx, len(rows.Point))
 	}
-	f.seconds.Neighbors = f.searcher.Elapsed.Seconds()
-	return solved, err
+	if err == nil && len(solved.spectrum.Nodes.Node) < len(f.all.Point) {
+		solved, err = f.extend(ctx, solved)
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.seconds.Neighbors, *searcher.Seconds = *searcher.Seconds, 0 // The next map of a space reports its own.
+	return f.finish(ctx, solved)
 }
 
 // solveByOptions settles N as the options say, and returns the solution for it.
@@ -94,11 +111,7 @@ func (f *fitter) solveByOptions(ctx context.Context, rule kernel.Rule) (solution
 	case choosesN:
 		return f.solveAutomatic(ctx, rule)
 	}
-	k, err := f.connect(ctx, f.searcher, f.options.RowWeights, rule, n)
-	if err != nil {
-		return solution{}, err
-	}
-	return f.solve(ctx, f.searcher, k)
+	return f.solveSample(ctx, rule, n, 0, nil)
 }
 
 // smallerGraph says what would fit, where the edges that ε gives do not.
@@ -115,8 +128,8 @@ func (f *fitter) smallerGraph(ctx context.Context, rows int) notice.Phrase {
 	return remedy
 }
 
-// connect returns the kernel over n neighbours of the searcher's rows, which have the given weights or none.
-func (f *fitter) connect(ctx context.Context, searcher *search.Searcher, weights []float64, rule kernel.Rule, n int) (*kernel.Kernel, error) {
+// connect returns the kernel over n neighbours of the searcher's rows.
+func (f *fitter) connect(ctx context.Context, searcher *search.Searcher, rule kernel.Rule, n int) (*kernel.Kernel, error) {
 	counted := searcher.Rows.Counted(rule.Separate())
 	rule.Neighbors = min(n, counted)
 	q := rule.Query(counted)
@@ -124,13 +137,13 @@ func (f *fitter) connect(ctx context.Context, searcher *search.Searcher, weights
 		return nil, err
 	}
 	// The searcher measures its own time, so only the rest counts for the graph.
-	start, searched := time.Now(), searcher.Elapsed
-	defer func() { f.seconds.Graph += (time.Since(start) - (searcher.Elapsed - searched)).Seconds() }()
+	start, searched := time.Now(), *searcher.Seconds
+	defer func() { f.seconds.Graph += time.Since(start).Seconds() - (*searcher.Seconds - searched) }()
 	graph, err := searcher.Graph(ctx, q, rule.Separate())
 	if err != nil {
 		return nil, err
 	}
-	return kernel.BuildInPlace(ctx, rule, graph, searcher.Rows.Point, weights, f.options.Threads)
+	return kernel.BuildInPlace(ctx, rule, graph, searcher.Rows.Point, searcher.Rows.Weights, f.options.Threads)
 }
 
 // checkMemory refuses a fit whose size is known from N to be too large. The peak is either the lists
@@ -164,28 +177,35 @@ func (f *fitter) solve(ctx context.Context, searcher *search.Searcher, k *kernel
 		return solution{}, err
 	}
 	stop()
-	s, err := f.eigenpairs(ctx, k, components)
-	return solution{kernel: k, spectrum: s}, err
-}
-
-// eigenpairs returns so many leading eigenpairs of a kernel, or all there are.
-func (f *fitter) eigenpairs(ctx context.Context, k *kernel.Kernel, components int) (*spectrum.Spectrum, error) {
 	defer stopwatch(&f.seconds.Eigen)()
+	solved := solution{kernel: k}
 	opt := spectrum.Options{Budget: budget.Budget{Limit: f.options.MemoryLimit()}, Method: f.options.solver, Progress: f.options.report(StageEigen)}
-	if f.searcher != nil {
-		opt.Budget, opt.FewDimensions = f.searcher.Budget, f.searcher.Rows.InFewDimensions()
+	if searcher != nil {
+		solved.kernelRows, opt.Budget, opt.FewDimensions = searcher.Rows, searcher.Budget, searcher.Rows.InFewDimensions()
 	}
-	s, err := spectrum.Solve(ctx, k, components, opt)
+	solved.spectrum, err = spectrum.Solve(ctx, k, components, opt)
 	if errors.Is(err, lanczos.ErrNotConverged) {
-		w := f.wording(solution{kernel: k})
-		if f.searcher != nil && len(k.Node) < len(f.searcher.Rows.Point) {
-			w.RowNamer = func() func(int) string { return func(row int) string { return fmt.Sprint("landmark ", row+1) } }
-		}
+		w, name := f.wording(solved), rowNamer(f.table, f.labels)
+		w.RowNamer = func() func(int) string { return func(row int) string { return name(solved.kernelRows.TableRow(row)) } }
 		err = w.NotConverged(err, k)
 	}
 	if err != nil {
-		return nil, err
+		return solution{}, err
 	}
-	f.products += s.Products
-	return s, nil
+	f.products += solved.spectrum.Products
+	return solved, nil
+}
+
+// extend returns the solution with its spectrum on all rows, which it places by Nyström's extension.
+func (f *fitter) extend(ctx context.Context, solved solution) (solution, error) {
+	if err := f.searcher.Budget.Afford(solved.kernel.Bytes()+2*points.DenseBytes(len(f.all.Point), f.components), spectrum.FewerComponents); err != nil {
+		return solution{}, err
+	}
+	defer f.searcher.Clock()()
+	extension, err := kernel.NewExtension(ctx, solved.kernel, solved.kernelRows, f.searcher.Options)
+	if err != nil {
+		return solution{}, err
+	}
+	solved.spectrum, err = spectrum.NewPlacer(solved.spectrum, extension).Extend(ctx, f.all, f.all.Weights, solved.kernelRows.InTable)
+	return solved, f.searcher.Explain(err)
 }

@@ -100,7 +100,7 @@ func summarize(t *table.Table, recipe *prepare.Recipe, opt settings) Summary {
 func (s *Space) Summary() Summary {
 	summary, rows := summarize(s.table, s.recipe, s.options), s.searcher.Rows
 	summary.Rows, summary.DistinctRows = len(rows.Point), len(rows.First)
-	summary.Seconds = Seconds{Prepare: s.preparing.Seconds(), Neighbors: s.searcher.Elapsed.Seconds()}
+	summary.Seconds = Seconds{Prepare: s.preparing, Neighbors: *s.searcher.Seconds}
 	return summary
 }
 

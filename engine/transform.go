@@ -55,12 +55,19 @@ func (m *Map) Prepare(ctx context.Context, x mat.Matrix) (*points.Points, notice
 // newRowsPlacer returns what gives new points their coordinates. A loaded map builds its search index here.
 func (m *Map) newRowsPlacer(ctx context.Context) (*spectrum.Placer, error) {
 	return m.placer.get(func() (*spectrum.Placer, error) {
-		rows, s := m.coverage.fitted()
-		opt := knn.Options{Method: m.options.Search, Threads: m.options.Threads, MaxBytes: max(m.budget().Spare()/2, 1)}
-		extension, err := kernel.NewExtension(ctx, m.model.Kernel, rows, opt)
+		extension, err := m.extension(ctx)
 		if err != nil {
 			return nil, err
 		}
+		s := m.model.Spectrum
+		if rows := m.model.KernelRows; rows != nil {
+			s = s.Restricted(&m.model.Kernel.Nodes, rows)
+		}
 		return spectrum.NewPlacer(s, extension), nil
 	})
+}
+
+func (m *Map) extension(ctx context.Context) (*kernel.Extension, error) {
+	opt := knn.Options{Method: m.options.Search, Threads: m.options.Threads, MaxBytes: max(m.budget().Spare()/2, 1)}
+	return kernel.NewExtension(ctx, m.model.Kernel, m.kernelRows, opt)
 }

@@ -11,10 +11,8 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/model"
 	"github.com/diffmap/diffmap/engine/internal/search"
-	"github.com/diffmap/diffmap/engine/internal/spectrum"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
-	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -76,95 +74,67 @@ func (matrixOrigin) prepare(context.Context, mat.Matrix) (*points.Points, notice
 
 // A coverage says which of a map's rows its kernel has.
 type coverage interface {
-	// whole returns a model whose kernel has all rows, or the reason why there is none.
-	whole(ctx context.Context) (*model.Model, error)
-	// landmarks returns the number of distinct rows from which the map was estimated, or 0.
-	landmarks() int
-	// fitted returns the rows of the kernel, and the spectrum on its nodes.
-	fitted() (*search.Rows, *spectrum.Spectrum)
+	// whole returns a model like that of m whose kernel has all rows, or the reason why there is none.
+	whole(ctx context.Context, m *Map) (*model.Model, error)
 }
 
 // everyRow is the coverage of an exact map.
-type everyRow struct {
-	*model.Model
-	rows *search.Rows
-}
+type everyRow struct{}
 
-func (c everyRow) whole(context.Context) (*model.Model, error) { return c.Model, nil }
-func (everyRow) landmarks() int                                { return 0 }
-func (c everyRow) fitted() (*search.Rows, *spectrum.Spectrum)  { return c.rows, c.Spectrum }
+func (everyRow) whole(_ context.Context, m *Map) (*model.Model, error) { return m.model, nil }
 
 // landmarkRows is the coverage of a map that was estimated from a sample.
-type landmarkRows struct {
-	*model.Model
-	sample *search.Rows
-	origin tableOrigin
-	exact  *lazy[*model.Model]
-}
+type landmarkRows struct{}
 
 // whole fits the exact map that the landmarks stand in for, if the engine chose them and that map is
 // of moderate size.
-func (c landmarkRows) whole(ctx context.Context) (*model.Model, error) {
+func (landmarkRows) whole(ctx context.Context, m *Map) (*model.Model, error) {
 	const mostPairs = 50e6 // of a row and a neighbour, which take about 2 GB
-	opt := c.origin.options
-	if opt.edges != automaticN || opt.Landmarks != 0 || float64(c.Estimate.Neighbors)*float64(len(c.origin.rows.First)) > mostPairs {
+	opt := m.options
+	if opt.edges != automaticN || opt.Landmarks != 0 || float64(m.model.Estimate.Neighbors)*float64(len(m.rows.First)) > mostPairs {
 		return nil, kernel.ErrLandmarks
 	}
-	return c.exact.get(func() (*model.Model, error) {
-		opt.Share, opt.Landmarks = c.Share, AllLandmarks
-		if opt.global { // The points of the space have any field of directed diffusion already.
-			opt.Epsilon, opt.Bandwidth, opt.Directed = c.Kernel.Rule.Epsilon, "", ""
-		}
-		m, err := c.origin.space().fit(ctx, opt)
-		if err != nil {
-			return nil, err
-		}
-		return m.coverage.whole(ctx)
-	})
-}
-
-func (c landmarkRows) landmarks() int { return len(c.Kernel.Degree) }
-
-func (c landmarkRows) fitted() (*search.Rows, *spectrum.Spectrum) {
-	return c.sample, c.Spectrum.Restricted(&c.Kernel.Nodes, c.Estimate.Rows)
+	opt.Share, opt.Landmarks = m.model.Share, AllLandmarks
+	if opt.global { // The points of the space have any field of directed diffusion already.
+		opt.Epsilon, opt.Bandwidth, opt.Directed = m.model.Kernel.Rule.Epsilon, "", ""
+	}
+	space := m.Space()
+	space.searcher.Frugal = true
+	exact, err := space.fit(ctx, opt)
+	if err != nil {
+		return nil, err
+	}
+	return exact.whole(ctx)
 }
 
 // weightedRows is the coverage of an exact map with rows of weight 0, which its kernel lacks.
-type weightedRows struct {
-	*model.Model
-	all, weighted *search.Rows
-	extended      *lazy[*model.Model]
+type weightedRows struct{}
+
+func (weightedRows) whole(ctx context.Context, m *Map) (*model.Model, error) {
+	extension, err := m.extension(ctx)
+	if err != nil {
+		return nil, err
+	}
+	k, err := extension.WholeKernel(ctx, m.rows, m.model.KernelRows, m.model.Spectrum.Nodes)
+	return &model.Model{Kernel: k, Spectrum: m.model.Spectrum}, err
 }
 
-func (weightedRows) landmarks() int { return 0 }
-
-func (c weightedRows) fitted() (*search.Rows, *spectrum.Spectrum) {
-	return c.weighted, c.Spectrum.Restricted(&c.Kernel.Nodes, c.WeightedRows)
-}
-
-func (c weightedRows) whole(ctx context.Context) (*model.Model, error) {
-	return c.extended.get(func() (*model.Model, error) {
-		extension, err := kernel.NewExtension(ctx, c.Kernel, c.weighted, knn.Options{Threads: c.Kernel.Threads})
-		if err != nil {
-			return nil, err
-		}
-		k, err := extension.WholeKernel(ctx, c.all, c.WeightedRows, c.Spectrum.Nodes)
-		return &model.Model{Kernel: k, Spectrum: c.Spectrum}, err
-	})
+// whole returns the model on which steps of the walk are taken.
+func (m *Map) whole(ctx context.Context) (*model.Model, error) {
+	return m.complete.get(func() (*model.Model, error) { return m.coverage.whole(ctx, m) })
 }
 
 // newMap returns the map of a model, given the prepared rows of its table and those of its kernel.
-// Both are unused if the model has no table.
 func newMap(opt settings, parts *model.Model, rows, kernelRows *search.Rows) *Map {
-	m := &Map{options: opt, model: parts, origin: matrixOrigin(parts.Labels), coverage: everyRow{parts, rows}}
+	m := &Map{options: opt, model: parts, origin: matrixOrigin(parts.Labels), coverage: everyRow{}}
 	if parts.Table != nil {
-		m.origin = tableOrigin{parts, opt, rows}
+		m.origin, m.rows, m.kernelRows = tableOrigin{parts, opt, rows}, rows, kernelRows
 	}
 	switch {
 	case parts.Estimate != nil:
-		m.coverage = landmarkRows{parts, kernelRows, tableOrigin{parts, opt, rows}, new(lazy[*model.Model])}
-	case parts.WeightedRows != nil:
-		m.coverage = weightedRows{parts, rows, kernelRows, new(lazy[*model.Model])}
+		m.coverage = landmarkRows{}
+	case parts.KernelRows != nil:
+		m.coverage = weightedRows{}
 	}
 	return m
 }

@@ -6,8 +6,7 @@ func TestChosenLandmarksStillGiveTheExactKernel(t *testing.T) {
 	x := rectangle(500)
 	asked := mustFit(t, x, Options{Components: 2, Share: 0.1, Landmarks: 200})
 	// This is the same map as if automatic N had gone wide.
-	sample, _ := asked.coverage.fitted()
-	m := newMap(Options{Components: 2}.resolve(), asked.model, asked.Space().searcher.Rows, sample)
+	m := newMap(Options{Components: 2}.resolve(), asked.model, asked.rows, asked.kernelRows)
 	exact := mustFit(t, x, Options{Components: 2, Share: 0.1, Landmarks: AllLandmarks})
 	got, err := m.Walk().Transitions(t.Context(), 7, 2)
 	want, wantErr := exact.Walk().Transitions(t.Context(), 7, 2)

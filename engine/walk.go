@@ -17,28 +17,29 @@ import (
 type Walk struct {
 	kernelHandle // to no kernel in a landmark map
 	nodes        *kernel.Nodes
-	steps        coverage // has the kernel on which steps are taken
+	whole        func(context.Context) (*model.Model, error) // has the kernel on which steps are taken
 }
 
 type kernelHandle = kernel.Handle
 
 func walkOn(k *kernel.Kernel) *Walk {
-	return &Walk{kernelHandle: k.Handle(), nodes: &k.Nodes, steps: everyRow{Model: &model.Model{Kernel: k}}}
+	whole := func(context.Context) (*model.Model, error) { return &model.Model{Kernel: k}, nil }
+	return &Walk{kernelHandle: k.Handle(), nodes: &k.Nodes, whole: whole}
 }
 
 // Walk returns the Markov chain whose eigenvectors make the map.
 func (m *Map) Walk() *Walk {
 	if m.Landmarks() == 0 {
-		if whole, err := m.coverage.whole(context.Background()); err == nil { // The first step reports a failure.
+		if whole, err := m.whole(context.Background()); err == nil { // The first step reports a failure.
 			return walkOn(whole.Kernel)
 		}
 	}
-	return &Walk{nodes: m.model.Spectrum.Nodes, steps: m.coverage}
+	return &Walk{nodes: m.model.Spectrum.Nodes, whole: m.whole}
 }
 
 // WalkWithoutBridges returns the walk that never leaves the piece it starts in.
 func (m *Map) WalkWithoutBridges(ctx context.Context) (*Walk, error) {
-	whole, err := m.coverage.whole(ctx)
+	whole, err := m.whole(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +61,7 @@ func (w *Walk) Stationary() []float64 {
 
 // Diffuse returns M^steps·signal, where signal has one row for each row of the table.
 func (w *Walk) Diffuse(ctx context.Context, signal mat.Matrix, steps int) (*mat.Dense, error) {
-	whole, err := w.steps.whole(ctx)
+	whole, err := w.whole(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func (w *Walk) Diffuse(ctx context.Context, signal mat.Matrix, steps int) (*mat.
 // Transitions returns a row of M^steps: the chance of standing on each row so many steps after
 // leaving the given one.
 func (w *Walk) Transitions(ctx context.Context, row, steps int) ([]float64, error) {
-	whole, err := w.steps.whole(ctx)
+	whole, err := w.whole(ctx)
 	if err != nil {
 		return nil, err
 	}

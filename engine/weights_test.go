@@ -10,6 +10,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/prepare"
+	"github.com/diffmap/diffmap/engine/shapes"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -84,11 +85,7 @@ func TestRowsOfWeightZeroAreOnlyPlaced(t *testing.T) {
 		m := saveAndLoad(t, mustFit(t, x, opt))
 		want := mustPlace(t, without, x).Coordinates
 		got := m.Coordinates()
-		for c := range 3 { // The row of largest magnitude, which decides the sign, may have the weight 0.
-			a, b := column(got, c), column(want, c)
-			floats.Scale(math.Copysign(1, floats.Dot(a, b)), a)
-			near(t, "coordinates", a, b, 1e-4)
-		}
+		near(t, "coordinates", values(got), values(want), 1e-4)
 		near(t, "placed", values(mustPlace(t, m, x).Coordinates), values(got), 1e-4)
 		near(t, "π", vec.Pick(m.Walk().Stationary(), weighted), without.Walk().Stationary(), 1e-12)
 		if m.Landmarks() == 0 {
@@ -126,5 +123,19 @@ func TestBadWeights(t *testing.T) {
 	} {
 		_, err := Fit(t.Context(), rectangle(3), Options{RowWeights: weights})
 		wantError(t, err, want)
+	}
+}
+
+func TestFoldsAreSeenBesideRowsOfWeightZero(t *testing.T) {
+	roll, err := shapes.Generate("roll", 3000, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	weights := slices.Repeat([]float64{0, 1, 1}, 1000)
+	narrow := mustFit(t, roll, Options{Components: 2, Neighbors: 15, RowWeights: weights})
+	for share, want := range map[float64]bool{0.01: false, 0.12: true} {
+		if got := mustFit(t, roll, Options{Components: 2, Share: share, Landmarks: 1000, RowWeights: weights}).CutsAcross(narrow); got != want {
+			t.Errorf("at the share %g, CutsAcross is %v", share, got)
+		}
 	}
 }

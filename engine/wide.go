@@ -11,10 +11,8 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/landmark"
-	"github.com/diffmap/diffmap/engine/internal/spectrum"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // NeighborsAt returns the N that is a share of so many rows. The share 0 leaves the edges to the radius.
@@ -27,8 +25,8 @@ func NeighborsAt(share float64, rows int) int {
 
 // solveWide returns the map of all rows when N is a share of them.
 func (f *fitter) solveWide(ctx context.Context, rule kernel.Rule, share float64) (solution, error) {
-	all := f.searcher.Rows
-	distinct := len(all.First)
+	rows := f.searcher.Rows
+	distinct := len(rows.First)
 	count := cmp.Or(f.options.Landmarks, landmark.Count(distinct, share))
 	switch {
 	case f.table == nil || count >= distinct:
@@ -42,7 +40,8 @@ func (f *fitter) solveWide(ctx context.Context, rule kernel.Rule, share float64)
 		return solution{}, err
 	}
 	// A rare group may have close neighbours of its own, and none among the landmarks. Then it joins them.
-	stranded := vec.Where[int32](distinct, solved.spectrum.Nodes.Stranded)
+	nodes := solved.spectrum.Nodes
+	stranded := vec.Where[int32](distinct, func(point int) bool { return nodes.Stranded(int(nodes.Node[rows.TableRow(int(rows.First[point]))])) })
 	if drawn, _ := slices.BinarySearch(stranded, int32(count)); len(stranded) >= FirstNeighbors && drawn < len(stranded) {
 		if solved, err = f.estimate(ctx, rule, share, slices.Concat(landmarks, stranded[drawn:])); err != nil {
 			return solution{}, err
@@ -52,22 +51,20 @@ func (f *fitter) solveWide(ctx context.Context, rule kernel.Rule, share float64)
 	if err != nil {
 		return solution{}, err
 	}
-	solved.estimate.Agreement = landmark.Agreement(solved.spectrum, check.spectrum, check.estimate.Rows)
+	solved.estimate.Agreement = landmark.Agreement(solved.spectrum, check.spectrum, check.kernelRows.InTable)
 	return solved, nil
 }
 
 // solveSample returns the map of some distinct points, or of all if sample is nil. N is n, or else the
 // given share of their rows.
 func (f *fitter) solveSample(ctx context.Context, rule kernel.Rule, n int, share float64, sample []int32) (solution, error) {
-	searcher, weights := f.searcher, f.options.RowWeights
+	searcher := f.searcher
 	var estimate *landmark.Estimate
 	if sample != nil {
 		estimate = &landmark.Estimate{Neighbors: NeighborsAt(share, searcher.Rows.Counted(rule.Separate()))}
-		searcher, estimate.Rows = searcher.Sample(sample, f.options.report(StageLandmarks))
-		weights = weightsOf(weights, estimate.Rows)
-		defer func() { f.searcher.Elapsed += searcher.Elapsed }()
+		searcher = searcher.Sample(sample, f.options.report(StageLandmarks))
 	}
-	k, err := f.connect(ctx, searcher, weights, rule, cmp.Or(n, NeighborsAt(share, searcher.Rows.Counted(rule.Separate()))))
+	k, err := f.connect(ctx, searcher, rule, cmp.Or(n, NeighborsAt(share, searcher.Rows.Counted(rule.Separate()))))
 	if large, ok := errors.AsType[*MemoryError](err); ok && sample != nil {
 		large.Remedy = notice.Phrasef("use fewer {landmarks}, or a small number of neighbours, such as {neighbors %d}", FirstNeighbors)
 	}
@@ -75,25 +72,15 @@ func (f *fitter) solveSample(ctx context.Context, rule kernel.Rule, n int, share
 		return solution{}, err
 	}
 	solved, err := f.solve(ctx, searcher, k)
-	solved.share, solved.estimate, solved.kernelRows = share, estimate, searcher.Rows
+	solved.share, solved.estimate = share, estimate
 	return solved, err
 }
 
-// estimate maps the landmarks, and places all rows among them by Nyström's extension.
+// estimate maps the landmarks, and places all rows among them.
 func (f *fitter) estimate(ctx context.Context, rule kernel.Rule, share float64, landmarks []int32) (solution, error) {
 	solved, err := f.solveSample(ctx, rule, 0, share, landmarks)
 	if err != nil {
 		return solution{}, err
 	}
-	all := f.searcher.Rows
-	if err := f.searcher.Budget.Afford(solved.kernel.Bytes()+2*points.DenseBytes(len(all.Point), f.components), spectrum.FewerComponents); err != nil {
-		return solution{}, err
-	}
-	defer f.searcher.Clock()()
-	extension, err := kernel.NewExtension(ctx, solved.kernel, solved.kernelRows, f.searcher.Options)
-	if err != nil {
-		return solution{}, err
-	}
-	solved.spectrum, err = spectrum.NewPlacer(solved.spectrum, extension).Extend(ctx, all, f.options.RowWeights, solved.estimate.Rows)
-	return solved, f.searcher.Explain(err)
+	return f.extend(ctx, solved)
 }

@@ -61,7 +61,7 @@ func TestLandmarksAreDrawnByTheirAnswersToo(t *testing.T) {
 			data.Labels[0].Text[i] = string(rune('a' + rowAt(i)/100))
 		}
 		var drawn []int
-		for _, i := range mustFit(t, data, Options{Landmarks: 200, Prepare: prepare.Options{Categories: []string{"town"}, Scale: prepare.Standard}}).model.Estimate.Rows {
+		for _, i := range mustFit(t, data, Options{Landmarks: 200, Prepare: prepare.Options{Categories: []string{"town"}, Scale: prepare.Standard}}).model.KernelRows {
 			drawn = append(drawn, rowAt(int(i)))
 		}
 		return slices.Sorted(slices.Values(drawn))

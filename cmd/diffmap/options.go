@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,7 +55,11 @@ func (j *job) setRowWeights(name string) error {
 	if err != nil {
 		return err
 	}
-	j.fit.RowWeightsColumn, j.fit.RowWeights, j.weightsFile = "", npy.As[float64](array), name
+	weights := npy.As[float64](array)
+	if len(weights) == 0 || !slices.Contains(array.Shape, len(weights)) {
+		return fmt.Errorf("the array has the shape %v; it must have one number for each row", array.Shape)
+	}
+	j.fit.RowWeightsColumn, j.fit.RowWeights, j.weightsFile = "", weights, name
 	return nil
 }
 
@@ -67,12 +72,12 @@ func (j *job) graphOptions() group {
 		f.Var(epsilon(o), "epsilon", "the `WIDTH` ε in exp(−d²/ε): local (default), a number, nearest or scan")
 		f.Var(oneOf(&o.Kernel, engine.Gaussian, engine.Binary, engine.Inverse, engine.Similarity), "kernel", "weigh edges by `NAME`: gaussian (default), binary, inverse or similarity")
 		f.Float64Var(&o.Alpha, "alpha", 0, "divide out the density by this `POWER`, up to 1; 0.5 gives the slow modes of a dynamics")
-		f.Var(parsed{parse: j.setRowWeights}, "row-weights", "weigh the rows by a `COL`, such as a survey's weights, or by an array in w.npy")
+		f.Var(parsed{parse: j.setRowWeights}, "row-weights", "weigh rows by a `COL`, such as a survey's weights, or by w.npy")
 		f.StringVar(&o.Directed, "directed", "", "diffuse along the level sets of this `COL`; needs a global ε")
 		f.BoolVar(&j.graph, "graph", false, "FILE is a symmetric matrix of affinities, dense or sparse")
 		f.BoolVar(&j.distances, "distances", false, "FILE is a square matrix of distances, dense or sparse")
 		f.StringVar(&j.neighborsFrom, "neighbors-from", "", "merge the parts that 'diffmap neighbors --shard' wrote to `DIR`")
-		rare(f, "alpha", "landmarks", "radius", "kernel", "directed", "graph", "distances", "neighbors-from")
+		rare(f, "alpha", "epsilon", "landmarks", "radius", "kernel", "directed", "graph", "distances", "neighbors-from")
 	})
 }
 
@@ -88,7 +93,7 @@ func (j *job) mapOptions() group {
 		}}, "time", "the `T` in λ^t·ψ (default 1)")
 		f.StringVar(&o.Orient, "orient", "", "turn each coordinate so that it rises with this `COL`")
 		f.Var(oneOf(&o.Convention, engine.WalkConvention, engine.SymmetricConvention), "convention", "the coordinates' `KIND`: walk (default), or symmetric for the eigenvectors of D^-½ K D^-½")
-		rare(f, "time", "accuracy", "convention")
+		rare(f, "orient", "time", "accuracy", "convention")
 	})
 }
 

@@ -28,7 +28,7 @@ func (k *Kernel) farRemoteness() float64 {
 	const forQuantile, forMedian = 20_000, 256 // nodes that are sampled
 	g := &k.Graph
 	fitted, typical := []float64{0}, []float64{0} // The zeros serve a graph without edges.
-	for node := range k.sampleNodes(forQuantile) {
+	for node := 0; node < len(k.Copies); node += k.stride(forQuantile) {
 		if dist2 := g.Weight[g.Start[node]:g.Start[node+1]]; len(dist2) > 0 {
 			nearest := floats.MinIdx(dist2)
 			fitted = append(fitted, math.Sqrt(dist2[nearest]/k.Reach2[g.Index[g.Start[node]+nearest]]))
@@ -47,22 +47,15 @@ func (k *Kernel) farRemoteness() float64 {
 	return LargestRemoteness
 }
 
-// sampleNodes yields about so many evenly spaced nodes, or all.
-func (k *Kernel) sampleNodes(count int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		nodes := len(k.Copies)
-		for node := 0; node < nodes && yield(node); {
-			node += max(nodes/count, 1)
-		}
-	}
-}
+// stride returns the step between about so many evenly spaced nodes.
+func (k *Kernel) stride(count int) int { return max(len(k.Copies)/count, 1) }
 
 // sampleLengths yields those nodes with the squared lengths of their edges, ascending, which the
 // graph must still hold. A slice is valid until the next.
 func (k *Kernel) sampleLengths(count int) iter.Seq2[int, []float64] {
 	return func(yield func(int, []float64) bool) {
 		var dist2 []float64
-		for node := range k.sampleNodes(count) {
+		for node := 0; node < len(k.Copies); node += k.stride(count) {
 			dist2 = append(dist2[:0], k.Graph.Weight[k.Graph.Start[node]:k.Graph.Start[node+1]]...)
 			slices.Sort(dist2)
 			if !yield(node, dist2) {

@@ -70,7 +70,7 @@ func (k *Kernel) weighGenerator(ctx context.Context) error {
 		return err
 	}
 	flux, spread := make([]float64, len(mass)), make([]float64, len(mass))
-	err = k.eachNode(ctx, func(i int) {
+	err = vec.Each(ctx, k.Threads, len(g.Loop), func(i int) {
 		for e := g.Start[i]; e < g.Start[i+1]; e++ {
 			j, dist2 := g.Index[e], g.Weight[e]
 			g.Weight[e] = k.Rule.weight(dist2, k.Reach2[i], k.Reach2[j]) * harmonicMean(mass[i], mass[j]) * (pace[i] * pace[j])
@@ -88,7 +88,7 @@ func (k *Kernel) weighGenerator(ctx context.Context) error {
 	}
 	floats.Scale(gen.Scale, pace)
 	k.Density = pace
-	return k.eachNode(ctx, func(i int) {
+	return vec.Each(ctx, k.Threads, len(g.Loop), func(i int) {
 		floats.Scale(1/fastest, g.Weight[g.Start[i]:g.Start[i+1]])
 		g.Loop[i] = max(mass[i]-flux[i]/fastest, 0)
 	})
@@ -98,7 +98,7 @@ func (k *Kernel) weighGenerator(ctx context.Context) error {
 func (k *Kernel) massesAndPaces(ctx context.Context) (mass, pace []float64, err error) {
 	g, gen := &k.Graph, &k.Rule.Generator
 	logMass, pace := make([]float64, len(g.Loop)), make([]float64, len(g.Loop))
-	err = k.eachNode(ctx, func(i int) {
+	err = vec.Each(ctx, k.Threads, len(g.Loop), func(i int) {
 		total, nearby, spread, longest := 1.0, k.Mass(i), 0.0, 0.0
 		for e := g.Start[i]; e < g.Start[i+1]; e++ {
 			j, dist2 := g.Index[e], g.Weight[e]

@@ -3,7 +3,6 @@ package kernel
 // This file converts between a kernel and a matrix between input rows, as callers give and take it.
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -29,7 +28,7 @@ func Given(ctx context.Context, affinity *sparse.CSR, threads int) (*Kernel, err
 	if err != nil {
 		return nil, err
 	}
-	if err := symmetrize(ctx, &g, threads); err != nil {
+	if err := vec.FirstError(ctx, threads, len(g.Loop), func(i int) error { return symmetrizeRow(&g, i) }); err != nil {
 		return nil, err
 	}
 	if err := checkAffinities(&g); err != nil {
@@ -38,17 +37,14 @@ func Given(ctx context.Context, affinity *sparse.CSR, threads int) (*Kernel, err
 	n := len(g.Loop)
 	k := &Kernel{Nodes: Nodes{Node: vec.Sequence[int32](0, n), Copies: slices.Repeat([]int32{1}, n)}, Graph: g, Threads: threads}
 	// Each row without any entry would take a leading component for itself, so a minority of them is stranded.
-	empty, count := make([]bool, n), 0
-	for i, loop := range g.Loop {
-		if loop == 0 && g.Start[i] == g.Start[i+1] {
-			empty[i] = true
-			count++
-		}
-	}
+	empty := vec.Where[int](n, func(i int) bool { return g.Loop[i] == 0 && g.Start[i] == g.Start[i+1] })
 	if err := k.SumDegrees(ctx); err != nil {
 		return nil, err
 	}
-	return k, k.findPieces(func(node int) bool { return empty[node] && 2*count < n })
+	return k, k.findPieces(func(node int) bool {
+		_, isEmpty := slices.BinarySearch(empty, node)
+		return isEmpty && 2*len(empty) < n
+	})
 }
 
 // copyGraph checks a matrix, and copies it with each row's columns in order and none twice.
@@ -95,20 +91,8 @@ func copyGraph(affinity *sparse.CSR) (g laplacian.Graph, err error) {
 	return g, nil
 }
 
-// symmetrize replaces mirrored entries, which must agree within cutoff.Mirror, by their mean.
-func symmetrize(ctx context.Context, g *laplacian.Graph, threads int) error {
-	faults, err := parallel.Map(ctx, threads, len(g.Loop), vec.Chunk, func(_, lo, hi int) error {
-		for i := lo; i < hi; i++ {
-			if err := symmetrizeRow(g, i); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return cmp.Or(err, cmp.Or(faults...))
-}
-
-// symmetrizeRow touches only the weights between row i and later rows, so that rows can go in parallel.
+// symmetrizeRow replaces mirrored entries, which must agree within cutoff.Mirror, by their mean.
+// It touches only the weights between row i and later rows, so that rows can go in parallel.
 func symmetrizeRow(g *laplacian.Graph, i int) error {
 	for e := g.Start[i]; e < g.Start[i+1]; e++ {
 		j := int(g.Index[e])

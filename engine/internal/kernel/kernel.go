@@ -2,10 +2,9 @@
 //
 // [BuildInPlace] weighs each edge of the kNN graph by a [Rule], in which a row's reach is the distance to
 // its N-th neighbour, and finds the graph's connected components, here called pieces.
-// [Kernel.Bridged] joins
-// pieces, and [Kernel.NormalizeInPlace] divides out the density, as in Coifman et al., "Geometric diffusions
-// as a tool for harmonic analysis and structure definition of data" (PNAS 102, 2005). An [Extension]
-// gives the row of K for a point that was not fitted. docs/method.md has the definitions.
+// [Kernel.Bridged] joins those, and [Kernel.NormalizeInPlace] divides out the density, as in Coifman et al.,
+// "Geometric diffusions as a tool for harmonic analysis and structure definition of data" (PNAS 102, 2005).
+// An [Extension] gives the row of K for a point that was not fitted. docs/method.md has the definitions.
 package kernel
 
 import (
@@ -20,7 +19,6 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/search"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/points"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
@@ -51,14 +49,13 @@ type Kernel struct {
 func BuildInPlace(ctx context.Context, rule Rule, graph search.Graph, pointOfRow []int32, rowWeights []float64, threads int) (*Kernel, error) {
 	edges := graph.Edges
 	n := len(edges.Order)
-	reach2 := vec.Pick(graph.Reach2, edges.Order)
 	k := &Kernel{
 		Nodes: NodesOfRows(nodeOfRow(edges.Order, pointOfRow), n, rowWeights, rule.CopyPower),
 		Graph: laplacian.Graph{Start: edges.Start, Index: edges.Index, Weight: edges.Dist2, Loop: make([]float64, n)},
-		Rule:  rule, Alpha: rule.Generator.Alpha, Reach2: reach2, Threads: threads,
+		Rule:  rule, Alpha: rule.Generator.Alpha, Reach2: vec.Pick(graph.Reach2, edges.Order), Threads: threads,
 	}
 	k.point = edges.Order
-	remote := k.remoteTies(reach2)
+	remote := k.remoteTies()
 	k.Rule.FarRemoteness = k.farRemoteness()
 	weigh := k.weigh
 	if rule.HasGenerator() {
@@ -92,20 +89,12 @@ func (k *Kernel) weigh(ctx context.Context) error {
 		}
 		return nil
 	}
-	faults, err := parallel.Map(ctx, k.Threads, len(g.Loop), vec.Chunk, func(_, lo, hi int) error {
-		for i := lo; i < hi; i++ {
-			var loop error
-			if k.Rule.Steepness == 0 {
-				loop = weighEdges(i, []int32{int32(i)}, g.Loop[i:i+1])
-			}
-			others := weighEdges(i, g.Index[g.Start[i]:g.Start[i+1]], g.Weight[g.Start[i]:])
-			if err := cmp.Or(loop, others); err != nil {
-				return err
-			}
+	return vec.FirstError(ctx, k.Threads, len(g.Loop), func(i int) (loop error) {
+		if k.Rule.Steepness == 0 {
+			loop = weighEdges(i, []int32{int32(i)}, g.Loop[i:i+1])
 		}
-		return nil
+		return cmp.Or(loop, weighEdges(i, g.Index[g.Start[i]:g.Start[i+1]], g.Weight[g.Start[i]:]))
 	})
-	return cmp.Or(err, cmp.Or(faults...))
 }
 
 // SumDegrees completes a kernel whose weights are set, with Degree and Volume. A node with no weight
@@ -149,7 +138,7 @@ func (k *Kernel) NormalizeInPlace(ctx context.Context, alpha float64) error {
 	}
 	k.Alpha, k.Density = alpha, factor
 	g := &k.Graph
-	err := k.eachNode(ctx, func(i int) {
+	err := vec.Each(ctx, k.Threads, len(g.Loop), func(i int) {
 		g.Loop[i] = g.Loop[i] * factor[i] * factor[i]
 		for e := g.Start[i]; e < g.Start[i+1]; e++ {
 			// The product of two factors alone may leave float64. This order keeps K symmetric.
@@ -164,15 +153,6 @@ func (k *Kernel) NormalizeInPlace(ctx context.Context, alpha float64) error {
 		return err
 	}
 	return k.findPieces(k.Stranded) // α changes which edges are lost in rounding.
-}
-
-// eachNode calls visit for every node, in parallel.
-func (k *Kernel) eachNode(ctx context.Context, visit func(node int)) error {
-	return parallel.For(ctx, k.Threads, len(k.Copies), vec.Chunk, func(_, lo, hi int) {
-		for node := lo; node < hi; node++ {
-			visit(node)
-		}
-	})
 }
 
 // Bytes returns about how much memory the kernel holds.

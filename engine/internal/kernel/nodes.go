@@ -120,6 +120,9 @@ func (n *Nodes) Mass(node int) float64 {
 	return n.mass[node]
 }
 
+// Weightless reports whether all rows of a node have the weight 0.
+func (n *Nodes) Weightless(node int) bool { return n.Mass(node) < math.Sqrt(negligibleWeight) }
+
 // RowShare returns the part of its node's mass that a row has.
 func (n *Nodes) RowShare(row int) float64 {
 	if n.mass == nil {
@@ -151,11 +154,6 @@ func (n *Nodes) Counted() int {
 		return len(n.Node)
 	}
 	return len(n.Degree)
-}
-
-// Stationary returns π, the share of its time that the walk spends on an average row of a node.
-func (n *Nodes) Stationary(node int) float64 {
-	return n.Degree[node] / n.Volume / float64(n.Copies[node])
 }
 
 // TopRows returns up to count rows whose nodes score highest, and of equal ones the earliest.

@@ -63,11 +63,7 @@ func (k *Kernel) Connected(mapped []int32) []int32 {
 		nodes.Piece, _ = k.Graph.Pieces(k.Degree)
 		nodes.NumberPieces(k.Stranded)
 	}
-	piece := make([]int32, len(mapped))
-	for at, node := range mapped {
-		piece[at] = nodes.Piece[node]
-	}
-	return piece
+	return vec.Pick(nodes.Piece, mapped)
 }
 
 // Bridged returns the kernel with its pieces joined along their minimum spanning tree. The searcher

@@ -22,8 +22,8 @@ const (
 
 // remoteTies returns the other ends of such edges by node, while the graph still holds squared
 // lengths. Under a global ε the user has said which distances count.
-func (k *Kernel) remoteTies(reach2 []float64) map[int32][]int32 {
-	g, most := &k.Graph, remoteNeighborhoods*k.Rule.Neighbors
+func (k *Kernel) remoteTies() map[int32][]int32 {
+	g, reach2, most := &k.Graph, k.Reach2, remoteNeighborhoods*k.Rule.Neighbors
 	if k.Rule.Separate() || most == 0 {
 		return nil
 	}

@@ -8,7 +8,6 @@ package landmark
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -46,26 +45,8 @@ func Last(distinct, count int) []int32 { return vec.Sequence[int32](distinct-cou
 
 // An Estimate is what a landmark map has beyond an exact one.
 type Estimate struct {
-	Rows      []int32   `json:"-"`         // of the landmarks and their copies, ascending
 	Neighbors int       `json:"neighbors"` // N in rows of the whole table
 	Agreement []float64 `json:"agreement"` // for each component; see [Agreement]
-}
-
-// TableRow returns the row of the table that is a given row of the kernel. In an exact map, which has
-// no estimate, they are the same.
-func (e *Estimate) TableRow(row int) int {
-	if e == nil {
-		return row
-	}
-	return int(e.Rows[row])
-}
-
-// KernelRow is the inverse of TableRow.
-func (e *Estimate) KernelRow(row int) int {
-	if e != nil {
-		row, _ = slices.BinarySearch(e.Rows, int32(row))
-	}
-	return row
 }
 
 // Agreement returns, for each component of a map of all rows, the size of its correlation with the

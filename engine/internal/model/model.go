@@ -32,29 +32,21 @@ var recipes = hook.Recipes.(interface {
 // A Model is what the stages of a fit returned. The prepared points are not saved, since the recipe
 // makes them again.
 type Model struct {
-	Table        *table.Table    // nil for a given graph
-	Labels       []table.Label   // of given distances
-	RowWeights   []float64       // as they were given; nil if there are none
-	Recipe       *prepare.Recipe // nil without a table
-	Kernel       *kernel.Kernel
-	Spectrum     *spectrum.Spectrum
-	Share        float64            // N as a share of the rows; 0 if it is a plain number
-	Estimate     *landmark.Estimate // nil unless Kernel is that of landmarks, while Spectrum is always of all rows
-	WeightedRows []int32            // the rows of the kernel of an exact map, if it lacks those of weight 0
-	Diagnostics  diagnose.Diagnostics
-	Drivers      []drivers.Driver
-	Notices      notice.List // those of the fit, without the table's and the recipe's
+	Table       *table.Table    // nil for a given graph
+	Labels      []table.Label   // of given distances
+	RowWeights  []float64       // as they were given; nil if there are none
+	Recipe      *prepare.Recipe // nil without a table
+	Kernel      *kernel.Kernel
+	Spectrum    *spectrum.Spectrum // always of all rows
+	Share       float64            // N as a share of the rows; 0 if it is a plain number
+	Estimate    *landmark.Estimate // nil unless Kernel is that of landmarks
+	KernelRows  []int32            // the rows that Kernel has: landmarks, or those of positive weight; nil if it has all
+	Diagnostics diagnose.Diagnostics
+	Drivers     []drivers.Driver
+	Notices     notice.List // those of the fit, without the table's and the recipe's
 
 	// FixedNeighbors, if not 0, is the N that the options of an older format imply without naming it.
 	FixedNeighbors int
-}
-
-// KernelRows returns the rows that the kernel has, or nil if it has all.
-func (m *Model) KernelRows() []int32 {
-	if m.Estimate != nil {
-		return m.Estimate.Rows
-	}
-	return m.WeightedRows
 }
 
 // A header is all of a model that is not a large array.
@@ -96,9 +88,9 @@ func Write(ctx context.Context, w io.Writer, m *Model, options any) error {
 		"kernel_weight": bundle.Vector(k.Graph.Weight),
 		"kernel_loop":   bundle.Vector(k.Graph.Loop),
 	}
-	if rows := m.KernelRows(); rows != nil {
+	if m.KernelRows != nil {
 		arrays["degree"] = bundle.Vector(s.Nodes.Degree)
-		arrays["landmark_row"] = bundle.Vector(rows)
+		arrays["landmark_row"] = bundle.Vector(m.KernelRows)
 		arrays["landmark_node"] = bundle.Vector(k.Node)
 		arrays["landmark_piece"] = bundle.Vector(k.Piece)
 		if k.RowWeights != nil {

@@ -41,19 +41,17 @@ func decode(ctx context.Context, h header, arrays bundle.Arrays, preparation *pr
 		Labels: h.Labels, RowWeights: bundle.Values[float64](arrays, "row_weight"), Share: h.Share, Estimate: h.Estimate,
 		Diagnostics: h.Diagnostics, Drivers: h.Drivers, Notices: h.Notices, FixedNeighbors: fixedNeighbors,
 	}
-	if m.Kernel, err = decodeKernel(ctx, h, arrays, threads); err != nil {
+	prefix := "" // of the arrays that have the kernel's nodes
+	if m.KernelRows = bundle.Values[int32](arrays, "landmark_row"); m.KernelRows != nil || h.Estimate != nil {
+		prefix = "landmark_"
+	}
+	if m.Kernel, err = decodeKernel(ctx, h, arrays, prefix, threads); err != nil {
 		return nil, err
 	}
 	nodes := &m.Kernel.Nodes
-	if placesRows(h, arrays) {
-		rows := bundle.Values[int32](arrays, "landmark_row")
-		if nodes, err = decodePlaced(h, arrays, rows, nodes); err != nil {
+	if prefix != "" {
+		if nodes, err = decodePlaced(h, arrays, m.KernelRows, nodes); err != nil {
 			return nil, err
-		}
-		if m.Estimate != nil {
-			m.Estimate.Rows = rows
-		} else {
-			m.WeightedRows = rows
 		}
 	}
 	if m.Spectrum, err = decodeSpectrum(h, arrays, nodes, threads); err != nil {
@@ -84,12 +82,7 @@ func decode(ctx context.Context, h header, arrays bundle.Arrays, preparation *pr
 	return m, nil
 }
 
-// placesRows reports whether the kernel has only some rows, among which the others were placed.
-func placesRows(h header, arrays bundle.Arrays) bool {
-	return h.Estimate != nil || arrays["landmark_row"].Data != nil
-}
-
-func decodeKernel(ctx context.Context, h header, arrays bundle.Arrays, threads int) (*kernel.Kernel, error) {
+func decodeKernel(ctx context.Context, h header, arrays bundle.Arrays, prefix string, threads int) (_ *kernel.Kernel, err error) {
 	g := laplacian.Graph{
 		Start:  arrays.Offsets("kernel_start"),
 		Index:  bundle.Values[int32](arrays, "kernel_index"),
@@ -114,11 +107,6 @@ func decodeKernel(ctx context.Context, h header, arrays bundle.Arrays, threads i
 	case rule.Neighbors < 0 || rule.Radius < 0 || rule.Epsilon < 0 || !vec.All(k.Reach2, isReach):
 		return nil, errors.New("a reach, N, the radius or ε is negative or no number")
 	}
-	prefix := ""
-	if placesRows(h, arrays) {
-		prefix = "landmark_"
-	}
-	var err error
 	if k.Nodes, err = decodeNodes(arrays, prefix, nodes, h.Stranded[1], rule.CopyPower); err != nil {
 		return nil, err
 	}
@@ -146,7 +134,7 @@ func decodeNodes(arrays bundle.Arrays, prefix string, count, strandedPieces int,
 	return n, nil
 }
 
-// decodePlaced returns the nodes of all rows of a landmark map, given the rows and nodes of its landmarks.
+// decodePlaced returns the nodes of all rows, given the rows and nodes of a kernel that has only some.
 func decodePlaced(h header, arrays bundle.Arrays, rows []int32, landmarks *kernel.Nodes) (*kernel.Nodes, error) {
 	degree := bundle.Values[float64](arrays, "degree")
 	n, err := decodeNodes(arrays, "", len(degree), h.Stranded[0], landmarks.CopyPower)

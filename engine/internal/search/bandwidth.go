@@ -19,10 +19,10 @@ import (
 )
 
 // NearestEpsilon returns the mean over all rows of the squared distance to the nearest row that is
-// not a copy. There must be two distinct points.
+// not a copy.
 func (s *Searcher) NearestEpsilon(ctx context.Context) (float64, error) {
 	lists, err := s.Lists(ctx, knn.Query{K: 2})
-	if err != nil {
+	if err := cmp.Or(s.Rows.CheckSpread(), err); err != nil {
 		return 0, err
 	}
 	sum := 0.0
@@ -39,25 +39,13 @@ func (s *Searcher) NearestEpsilon(ctx context.Context) (float64, error) {
 	return sum / float64(len(s.Rows.Point)), nil
 }
 
-// A KernelSum is the value of Σ_ij exp(−d_ij²/ε), over all pairs of rows, at one ε.
-type KernelSum struct {
-	Epsilon float64 `json:"epsilon"`
-	Sum     float64 `json:"sum"`
-	Slope   float64 `json:"slope"` // d ln Sum / d ln ε: half the dimension of the data at this scale
-}
-
-// KernelSums is the curve of the kernel's sum, in order of rising ε.
-type KernelSums []KernelSum
-
-// Steepest returns the point with the largest slope.
-func (c KernelSums) Steepest() KernelSum {
-	return slices.MaxFunc(c, func(a, b KernelSum) int { return cmp.Compare(a.Slope, b.Slope) })
-}
+// A KernelSum is an engine.KernelSum: Σ_ij exp(−d_ij²/ε) at one ε, and d ln Sum / d ln ε.
+type KernelSum struct{ Epsilon, Sum, Slope float64 }
 
 const (
-	// ExactPairs is how many nearest neighbours of each row count exactly in KernelSums. A sample
+	// exactPairs is how many nearest neighbours of each row count exactly in KernelSums. A sample
 	// would miss them, and they are the whole sum at a small ε.
-	ExactPairs = 15
+	exactPairs = 15
 	// sampledPairs is about how many distant pairs stand for all of them. It takes some milliseconds.
 	sampledPairs = 1 << 20
 	// pointsPerOctave places the steepest ε to within 9%.
@@ -65,10 +53,10 @@ const (
 )
 
 // KernelSums returns the curve from an ε at which each row sees only itself to one at which it
-// sees all. There must be two distinct points.
-func (s *Searcher) KernelSums(ctx context.Context) (KernelSums, error) {
+// sees all.
+func (s *Searcher) KernelSums(ctx context.Context) ([]KernelSum, error) {
 	pairs, err := s.allPairs(ctx)
-	if err != nil {
+	if err := cmp.Or(s.Rows.CheckSpread(), err); err != nil {
 		return nil, err
 	}
 	return pairs.curve(), nil
@@ -100,11 +88,11 @@ func (s *Searcher) allPairs(ctx context.Context) (histogram, error) {
 	if s.given != nil {
 		return s.given.pairs(ctx)
 	}
-	lists, err := s.Lists(ctx, knn.Query{K: ExactPairs})
+	lists, err := s.Lists(ctx, knn.Query{K: exactPairs})
 	if err != nil {
 		return nil, err
 	}
-	lists = lists.Nearest(ExactPairs, nil)
+	lists = lists.Nearest(exactPairs, nil)
 	pairs, err := s.distantPairs(ctx, lists)
 	if err != nil {
 		return nil, err
@@ -178,7 +166,7 @@ func (h histogram) sorted() (bins []bin) {
 	return bins
 }
 
-func (h histogram) curve() KernelSums {
+func (h histogram) curve() []KernelSum {
 	const (
 		margin     = 16 // the curve is flat this factor beyond the least and the largest squared distance
 		negligible = 64 // e^−64 is lost beside the weight of a row on itself
@@ -186,7 +174,7 @@ func (h histogram) curve() KernelSums {
 	bins := h.sorted()
 	// bins[0] holds the distance 0, from each row to itself and its copies.
 	low, high := bins[1].mean()/margin, min(bins[len(bins)-1].mean()*margin, math.MaxFloat64)
-	var curve KernelSums
+	var curve []KernelSum
 	for step := 0.0; ; step++ {
 		point := KernelSum{Epsilon: low * math.Exp2(step/pointsPerOctave)}
 		if point.Epsilon > high {

@@ -54,7 +54,7 @@ func NewGivenSearcher(ctx context.Context, matrix *points.Points, limit int64, o
 		return nil, err
 	}
 	if !matrix.IsSparse() {
-		d.rows = d.rows.sortedBy(hashDistances(matrix))
+		d.rows = d.rows.SortedBy(hashDistances(matrix))
 	}
 	d.points = len(d.rows.First)
 	if d.unlinked, err = d.findUnlinked(ctx); err != nil {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -26,20 +25,16 @@ func (s *Searcher) Nearest(ctx context.Context, n int) (indices []int64, distanc
 	}
 	members := vec.Members(distinct.Point, distinct.Copies)
 	indices, distances = make([]int64, rows*n), make([]float64, rows*n)
-	return indices, distances, parallel.For(ctx, s.Options.Threads, rows, vec.Chunk, func(_, lo, hi int) {
-		for row := lo; row < hi; row++ {
-			indices[row*n] = int64(row)
-			at, end := row*n+1, (row+1)*n
-			near, dist2 := lists.Row(int(distinct.Point[row]))
-			for e := 0; at < end; e++ {
-				for _, other := range members[near[e]] {
-					if at == end {
-						break
-					}
-					if int(other) != row {
-						indices[at], distances[at] = int64(other), math.Sqrt(dist2[e])
-						at++
-					}
+	return indices, distances, vec.Each(ctx, s.Options.Threads, rows, func(row int) {
+		indices[row*n] = int64(row)
+		at, end := row*n+1, (row+1)*n
+		near, dist2 := lists.Row(int(distinct.Point[row]))
+		for e := 0; at < end; e++ {
+			others := members[near[e]]
+			for _, other := range others[:min(len(others), n)] {
+				if int(other) != row && at < end {
+					indices[at], distances[at] = int64(other), math.Sqrt(dist2[e])
+					at++
 				}
 			}
 		}

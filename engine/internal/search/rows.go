@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/internal/radix"
 	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/knn/points"
@@ -18,11 +19,12 @@ import (
 // They are safe for concurrent use.
 type Rows struct {
 	Points   *points.Points // one for each row; nil if only distances were given
-	Distinct *points.Points // one for each group of copies, in the order of their first rows until Sorted
+	Distinct *points.Points // one for each group of copies, in the order of their first rows until SortedBy
 	First    []int32        // distinct point → the row that stands for it
 	Point    []int32        // row → its distinct point
 	Copies   []int32        // distinct point → its number of rows
-	Mass     []float64      // distinct point → the sum of its rows' weights; nil without weights
+	Weights  []float64      // row → its weight; nil without weights
+	InTable  []int32        // row → its number in the whole table, ascending; nil if these are all rows
 
 	exact *Rows // with only equal rows as copies; nil if that makes no difference
 
@@ -31,40 +33,26 @@ type Rows struct {
 }
 
 // DistinctRows finds the copies among prepared points: those that are equal, or equal but for rounding.
-// The result is Sorted by the given cells.
-func DistinctRows(ctx context.Context, p, cells *points.Points, threads int) (*Rows, error) {
-	hashes, err := points.Hashes(ctx, cells, threads)
-	if err != nil {
-		return nil, err
-	}
+// The result is SortedBy the given hashes.
+func DistinctRows(ctx context.Context, p *points.Points, hashes []uint64, threads int) (*Rows, error) {
 	first, point, err := points.Distinct(ctx, p, threads)
 	if err != nil {
 		return nil, err
 	}
-	exact := newRows(p, first, point).sortedBy(hashes)
+	exact := newRows(p, first, point).SortedBy(hashes)
 	leader, err := alikeRows(ctx, exact.Distinct, threads)
 	if err != nil || leader == nil {
 		return exact, err
 	}
 	rounded := GroupedRows(p, vec.Pick(leader, exact.Point))
 	rounded.exact = exact
-	return rounded.sortedBy(hashes), nil
+	return rounded.SortedBy(hashes), nil
 }
 
-// Sorted returns the rows with their distinct points in the order of a hash of their cells. All later
-// stages break ties and draw samples by the numbers of the points, so the order of the rows then
-// changes nothing, and any run of points is a random sample. The cells are those that were read,
-// since the last bits of prepared rows depend on the order in which their columns were summed.
-func (r *Rows) Sorted(ctx context.Context, cells *points.Points, threads int) (*Rows, error) {
-	hashes, err := points.Hashes(ctx, cells, threads)
-	if err != nil {
-		return nil, err
-	}
-	return r.sortedBy(hashes), nil
-}
-
-// sortedBy is Sorted for a given hash of each row.
-func (r *Rows) sortedBy(hashes []uint64) *Rows {
+// SortedBy returns the rows with their distinct points in the order of a hash of each row's content. All
+// later stages break ties and draw samples by the numbers of the points, so the order of the rows then
+// changes nothing, and any run of points is a random sample.
+func (r *Rows) SortedBy(hashes []uint64) *Rows {
 	// Rows that were read apart may be copies once prepared. That with the largest hash stands for them.
 	keys, first := make([]float64, len(r.First)), slices.Clone(r.First)
 	for row, point := range r.Point {
@@ -77,49 +65,53 @@ func (r *Rows) sortedBy(hashes []uint64) *Rows {
 	for place, point := range order {
 		number[point] = int32(place)
 	}
-	sorted := &Rows{Points: r.Points, First: vec.Pick(first, order), Point: vec.Pick(number, r.Point), Copies: vec.Pick(r.Copies, order), exact: r.exact}
-	if r.Points != nil {
-		sorted.Distinct = r.Points.Select(sorted.First)
-	}
-	if r.Mass != nil {
-		sorted.Mass = vec.Pick(r.Mass, order)
-	}
+	sorted := newRows(r.Points, vec.Pick(first, order), vec.Pick(number, r.Point))
+	sorted.exact = r.exact
 	return sorted
 }
 
-// Weighted returns the rows with a weight for each, or with none if weights is nil.
-func (r *Rows) Weighted(weights []float64) *Rows {
-	weighted := &Rows{Points: r.Points, Distinct: r.Distinct, First: r.First, Point: r.Point, Copies: r.Copies, exact: r.exact}
-	if weights != nil {
-		weighted.Mass = make([]float64, len(r.First))
-	}
-	for row, weight := range weights {
-		weighted.Mass[r.Point[row]] += weight
-	}
-	return weighted
-}
-
-// Sample returns the rows of some distinct points, which keep their order, and the numbers of those
-// rows in r, ascending.
-func (r *Rows) Sample(distinct []int32) (sample *Rows, rows []int32) {
-	place := make([]int32, len(r.First)) // distinct point → 1 + its place in the sample
-	for at, point := range distinct {
-		place[point] = int32(at + 1)
-	}
-	sample = &Rows{First: make([]int32, len(distinct)), Copies: vec.Pick(r.Copies, distinct)}
-	for row, point := range r.Point {
-		if at := place[point] - 1; at >= 0 {
-			if int(r.First[point]) == row {
-				sample.First[at] = int32(len(rows))
-			}
-			rows, sample.Point = append(rows, int32(row)), append(sample.Point, at)
+// subset returns the rows that pass a test. They and their distinct points keep their order.
+func (r *Rows) subset(keep func(row int) bool) *Rows {
+	rows := vec.Where[int32](len(r.Point), keep)
+	first := slices.Repeat([]int32{-1}, len(r.First))
+	for at, row := range rows {
+		if point := r.Point[row]; first[point] < 0 || r.First[point] == row {
+			first[point] = int32(at)
 		}
 	}
-	if r.Points != nil {
-		sample.Points = r.Points.Select(rows)
-		sample.Distinct = sample.Points.Select(sample.First)
+	first = slices.DeleteFunc(first, func(at int32) bool { return at < 0 })
+	number := make([]int32, len(r.First))
+	for place, at := range first {
+		number[r.Point[rows[at]]] = int32(place)
 	}
-	return sample, rows
+	var p *points.Points
+	if r.Points != nil {
+		p = r.Points.Select(rows)
+	}
+	some := newRows(p, first, vec.Pick(number, vec.Pick(r.Point, rows)))
+	for _, row := range rows {
+		some.InTable = append(some.InTable, int32(r.TableRow(int(row))))
+	}
+	if r.Weights != nil {
+		some.Weights = vec.Pick(r.Weights, rows)
+	}
+	return some
+}
+
+// TableRow returns the number of a row in the whole table. The nil Rows of a given graph are all rows.
+func (r *Rows) TableRow(row int) int {
+	if r == nil || r.InTable == nil {
+		return row
+	}
+	return int(r.InTable[row])
+}
+
+// CheckSpread refuses rows that are all one point.
+func (r *Rows) CheckSpread() error {
+	if len(r.First) < 2 {
+		return prepare.ErrAllEqual
+	}
+	return nil
 }
 
 // GroupedRows returns the rows whose copies are known: those with the same number in group, which
@@ -140,7 +132,7 @@ func GroupedRows(p *points.Points, group []int32) *Rows {
 
 func newRows(p *points.Points, first, point []int32) *Rows {
 	r := &Rows{Points: p, Distinct: p, First: first, Point: point, Copies: vec.Tally(point, len(first))}
-	if p != nil && len(first) < len(point) {
+	if p != nil && (len(first) < len(point) || !slices.IsSorted(first)) {
 		r.Distinct = p.Select(first)
 	}
 	return r

@@ -23,7 +23,14 @@ func (s *Searcher) PictureScore(ctx context.Context, coordinates int, coordinate
 		}
 		weights[point] = float64(s.Rows.Copies[point])
 	}
-	copy(weights, s.Rows.Mass)
+	if s.Rows.Weights != nil {
+		clear(weights)
+	}
+	for row, weight := range s.Rows.Weights {
+		if point := int(s.Rows.Point[row]); point < len(weights) {
+			weights[point] += weight
+		}
+	}
 	if s.given == nil {
 		return picture.Score(ctx, picture.Points{Points: s.Rows.Points.Select(rows)}, axes, weights, s.Options.Threads)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/budget"
 	"github.com/diffmap/diffmap/engine/internal/cutoff"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/words"
@@ -42,8 +43,8 @@ type Searcher struct {
 	Options knn.Options
 	// Frugal says that no later map will want the lists, so that a graph may use them up.
 	Frugal bool
-	// Elapsed is the time spent searching so far.
-	Elapsed time.Duration
+	// Seconds is the time spent searching so far, also among samples of the rows.
+	Seconds *float64
 
 	given  *distances // answers in place of the rows' index, if there are no points
 	lists  *knn.Lists // the widest search without a radius
@@ -66,20 +67,33 @@ func (s *Searcher) finder(ctx context.Context) (finder, error) {
 // NewSearcher returns a searcher whose lists stay within a budget, which sets opt.MaxBytes.
 func NewSearcher(rows *Rows, b budget.Budget, opt knn.Options) *Searcher {
 	opt.MaxBytes = max(int64(float64(b.Spare())/peakFactor), 1)
-	return &Searcher{Rows: rows, Budget: b, Options: opt}
+	return &Searcher{Rows: rows, Budget: b, Options: opt, Seconds: new(float64)}
 }
 
-// Sample returns a searcher of some distinct points, for one graph and with the same budget, and the
-// rows of those points. Of given distances, only the first so many points can be a sample.
-func (s *Searcher) Sample(distinct []int32, progress func(done, total int64)) (_ *Searcher, rows []int32) {
-	sample := &Searcher{Budget: s.Budget, Options: s.Options, Frugal: true}
+// subset returns a searcher of the rows that pass a test, for one fit and with the same budget.
+func (s *Searcher) subset(keep func(row int) bool) *Searcher {
+	return &Searcher{Rows: s.Rows.subset(keep), Budget: s.Budget, Options: s.Options, Frugal: true, Seconds: s.Seconds}
+}
+
+// WithoutWeightless returns a searcher of the rows that do not have the weight 0.
+func (s *Searcher) WithoutWeightless() *Searcher {
+	if !slices.Contains(s.Rows.Weights, 0) {
+		return s
+	}
+	return s.subset(func(row int) bool { return s.Rows.Weights[row] > 0 })
+}
+
+// Sample returns a searcher of some distinct points. Of given distances, only the first so many points
+// can be a sample.
+func (s *Searcher) Sample(distinct []int32, progress func(done, total int64)) *Searcher {
+	drawn := vec.Tally(distinct, len(s.Rows.First))
+	sample := s.subset(func(row int) bool { return drawn[s.Rows.Point[row]] > 0 })
 	sample.Options.Progress = progress
-	sample.Rows, rows = s.Rows.Sample(distinct)
 	if s.given != nil {
 		sample.given = new(*s.given)
 		sample.given.points = len(distinct)
 	}
-	return sample, rows
+	return sample
 }
 
 // KnowsAllDistances is false for a sparse matrix of distances, whose maker has chosen the neighbourhoods.
@@ -98,10 +112,10 @@ func (s *Searcher) ReleaseIndex() {
 	runtime.GC() // Beside a large table the collector would not run by itself before the solver has allocated.
 }
 
-// Clock adds to Elapsed the time until the function that it returns is called.
+// Clock adds to Seconds the time until the function that it returns is called.
 func (s *Searcher) Clock() func() {
 	start := time.Now()
-	return func() { s.Elapsed += time.Since(start) }
+	return func() { *s.Seconds += time.Since(start).Seconds() }
 }
 
 // Lists returns neighbour lists that hold at least what q asks for, but for ties with much of the table.

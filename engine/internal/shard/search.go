@@ -63,7 +63,7 @@ func (s Search) fingerprint() (string, error) {
 		batches = s.Table.Labels
 	}
 	err = cmp.Or(err, json.NewEncoder(hash).Encode([]any{s.Table.Fill, s.Table.Words, batches}))
-	err = cmp.Or(err, npy.Write(hash, bundle.Vector(s.Searcher.Rows.Mass))) // Weights enter the means and scales.
+	err = cmp.Or(err, npy.Write(hash, bundle.Vector(s.Searcher.Rows.Weights))) // Weights enter the means and scales.
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 

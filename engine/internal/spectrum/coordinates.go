@@ -10,7 +10,6 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/pages"
-	"github.com/diffmap/diffmap/internal/parallel"
 )
 
 // A Convention defines the coordinates: λ^Power·ψ, or if Symmetric is true λ^Power·√π·ψ after a
@@ -74,14 +73,8 @@ func (s *Spectrum) ByRow(offset int, adjust func(row []float64, node int)) *mat.
 	nodeOf := s.Nodes.Node
 	rows, width := len(nodeOf), offset+len(s.Psi)
 	result := mat.NewDense(rows, width, pages.Make[float64](rows*width))
-	each := func(n int, body func(i int)) {
-		// The background context never ends, so the loop cannot fail.
-		_ = parallel.For(context.Background(), s.Threads, n, vec.Chunk, func(_, lo, hi int) {
-			for i := lo; i < hi; i++ {
-				body(i)
-			}
-		})
-	}
+	// The background context never ends, so these loops cannot fail.
+	each := func(n int, visit func(i int)) { _ = vec.Each(context.Background(), s.Threads, n, visit) }
 	// Going by nodes reads every component in order, and misses the cache once a row.
 	rowOf := make([]int32, len(s.Nodes.Degree))
 	for row, node := range nodeOf {

@@ -32,15 +32,16 @@ func (s *Spectrum) OrientInPlace(ctx context.Context, c Convention, guide []floa
 }
 
 // leadingEntry returns the value of largest magnitude. Of nodes that nearly tie, that of lowest rank decides.
+// Rows of weight 0 have no say.
 func (s *Spectrum) leadingEntry(value func(node int32) float64) (leading float64) {
 	nodes, largest, rank := int32(len(s.Nodes.Degree)), 0.0, math.MaxInt
 	for node := range nodes {
-		if size := math.Abs(value(node)); size > largest {
+		if size := math.Abs(value(node)); size > largest && !s.Nodes.Weightless(int(node)) {
 			largest = size
 		}
 	}
 	for node := range nodes {
-		if math.Abs(value(node)) >= largest*cutoff.Leading && s.Nodes.Rank(int(node)) < rank {
+		if math.Abs(value(node)) >= largest*cutoff.Leading && s.Nodes.Rank(int(node)) < rank && !s.Nodes.Weightless(int(node)) {
 			leading, rank = value(node), s.Nodes.Rank(int(node))
 		}
 	}

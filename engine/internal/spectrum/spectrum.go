@@ -15,7 +15,6 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
@@ -72,12 +71,10 @@ func Solve(ctx context.Context, k *kernel.Kernel, components int, opt Options) (
 		Nodes: &k.Nodes, Psi: result.Vectors, Gaps: result.Gaps, Residuals: result.Residuals,
 		NextGap: result.NextGap, Products: result.Products, Threads: k.Threads,
 	}
-	return s, parallel.For(ctx, k.Threads, len(k.Degree), 16*vec.Chunk, func(_, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			factor := math.Sqrt(k.Volume) / math.Sqrt(k.Degree[i]) // 1/√π
-			for _, vector := range s.Psi {
-				vector[i] *= factor
-			}
+	return s, vec.Each(ctx, k.Threads, len(k.Degree), func(i int) {
+		factor := math.Sqrt(k.Volume) / math.Sqrt(k.Degree[i]) // 1/√π
+		for _, vector := range s.Psi {
+			vector[i] *= factor
 		}
 	})
 }

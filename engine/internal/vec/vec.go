@@ -3,11 +3,14 @@ package vec
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/diffmap/diffmap/internal/parallel"
 )
 
 // Finite reports whether x is neither infinite nor NaN.
@@ -95,28 +98,29 @@ func Largest(n, count int, score func(int) float64) []int {
 	return best
 }
 
-// BySize numbers groups from 0: the largest first, and of equal ones that with the earliest row.
-// It returns the number of each group, and the sizes in that order, without those of empty groups.
-func BySize(rows, groups int, groupOf func(row int) int) (number, sizes []int) {
-	counts, order := make([]int, groups), make([]int, 0, groups)
-	for row := range rows {
-		g := groupOf(row)
-		if counts[g] == 0 {
-			order = append(order, g)
-		}
-		counts[g]++
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
-	number = make([]int, groups)
-	for place, g := range order {
-		number[g] = place
-	}
-	return number, Pick(counts, order)
-}
-
 // Chunk is how many rows or nodes one call of a parallel loop takes. It is fixed, so that sums do
 // not depend on the number of threads.
 const Chunk = 1024
+
+// Each calls visit for 0 … n−1, in parallel.
+func Each(ctx context.Context, threads, n int, visit func(i int)) error {
+	return parallel.For(ctx, threads, n, Chunk, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			visit(i)
+		}
+	})
+}
+
+// FirstError is Each for a visit that can fail. It returns the error of the least i.
+func FirstError(ctx context.Context, threads, n int, visit func(i int) error) error {
+	faults, err := parallel.Map(ctx, threads, n, Chunk, func(_, lo, hi int) (err error) {
+		for i := lo; i < hi && err == nil; i++ {
+			err = visit(i)
+		}
+		return err
+	})
+	return cmp.Or(err, cmp.Or(faults...))
+}
 
 // NotNegative reports whether x is finite and at least 0.
 func NotNegative(x float64) bool { return x >= 0 && Finite(x) }

@@ -16,11 +16,3 @@ func TestLargestAgreesWithAStableSort(t *testing.T) {
 		}
 	}
 }
-
-func TestBySizeBreaksTiesByTheEarliestRow(t *testing.T) {
-	group := []int{2, 0, 1, 1, 1, 0, 2}
-	number, sizes := BySize(len(group), 3, func(row int) int { return group[row] })
-	if !slices.Equal(number, []int{2, 0, 1}) || !slices.Equal(sizes, []int{3, 2, 2}) {
-		t.Errorf("numbers %v, sizes %v", number, sizes)
-	}
-}
