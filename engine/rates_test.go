@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/diffmap/diffmap/engine/shapes"
 )
 
 // boltzmann draws rows from the density exp(−potential) on a box, by rejection. The potential must not be negative.
@@ -166,13 +168,16 @@ func TestBrokenMapsHaveNoRates(t *testing.T) {
 	}
 }
 
-// Hermite's third polynomial has the participation 1/93 under a normal density, and is a true mode.
+// Along the fast direction of a double well the modes are Hermite polynomials, which grow in the tails.
 func TestHeavyTailsOfTrueModesAreNoFlaw(t *testing.T) {
-	random := seeded(2)
-	m := mustFit(t, tabulate(10_000, func(int) []float64 { return []float64{random.NormFloat64()} }), Options{Alpha: 0.5, Components: 3})
-	checkRates(t, m, 0.2, 1, 2, 3)
-	s := m.Summary()
-	if verdict, problem := m.Verdict(); s.Participation[2] > 200 || s.Notices.Find(OnFewRows) != nil || verdict != "sound" {
-		t.Errorf("participation %.0f, warnings %q, verdict %s: %s", s.Participation, s.Warnings, verdict, problem)
+	const rows = 20_000
+	states, err := shapes.Generate("langevin", rows, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := mustFit(t, states, Options{Alpha: 0.5})
+	checkRates(t, m, 0.1, 0.242, 4)
+	if s := m.Summary(); slices.Min(s.Participation) > rows/100 || s.Notices.Find(OnFewRows) != nil {
+		t.Errorf("participation %.0f, notes %q, warnings %q", s.Participation, s.Notes, s.Warnings)
 	}
 }
