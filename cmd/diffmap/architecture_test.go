@@ -12,9 +12,11 @@ const module = "github.com/diffmap/diffmap/"
 // flow lists the packages in the order of docs/architecture.md. A package may import only those on
 // earlier lines, and those below its own folder that the list does not name.
 var flow = [][]string{
-	{"internal", "engine/notice", "engine/internal/vec", "engine/internal/cutoff", "engine/internal/number"},
+	{"internal"},
+	{"engine/notice", "engine/internal/vec", "engine/internal/cutoff", "engine/internal/number"},
 	{"knn/points", "lanczos", "engine/internal/budget", "engine/internal/dates"},
-	{"engine/internal/grid", "engine/internal/variance", "engine/internal/moments"},
+	{"engine/internal/grid", "engine/internal/moments"},
+	{"engine/internal/variance"},
 	{"engine/table"},
 	{"engine/files", "engine/prepare", "engine/shapes", "engine/geo"},
 	{"knn", "engine/internal/input", "engine/drivers"},
