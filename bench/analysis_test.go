@@ -8,8 +8,20 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/analysis"
+	"github.com/diffmap/diffmap/engine/shapes"
 	"github.com/diffmap/diffmap/knn"
 )
+
+// BenchmarkManyClasses spreads 400 classes from one row each over 10,000 rows.
+func BenchmarkManyClasses(b *testing.B) {
+	space, known := must(engine.NewSpace(b.Context(), must(shapes.Generate("roll", 10_000, 1)), engine.Options{})), make([]string, 10_000)
+	for class := range 400 {
+		known[25*class] = strconv.Itoa(class)
+	}
+	for b.Loop() {
+		must(analysis.Classify(b.Context(), space, known, analysis.Auto))
+	}
+}
 
 // BenchmarkAnalysis times each analysis of a fitted map, to be held against BenchmarkFit. Clusters and
 // classes include the search for their own graph.

@@ -47,7 +47,7 @@ func FindRows(m *engine.Map, text string) ([]int, error) {
 	switch len(found) {
 	case 0:
 		return nil, notice.Refusef(NoRoot, "%q is neither a label of a row nor a row number from %d to %d%s",
-			text, words.RowNumber(slices.Min(places)), last, words.Nearest(labelTexts(t, text), text))
+			text, words.RowNumber(slices.Min(places)), last, hint(labelTexts(t, text), text))
 	case 1:
 		return found, nil
 	}
@@ -128,6 +128,25 @@ func spells(labels []table.Label, row int, text string) bool {
 		text = strings.TrimPrefix(text, strings.Join(strings.Fields(label.Text[row]), " ")+" ")
 	}
 	return text == ""
+}
+
+// hint offers the labels that are spelled nearly like text, or else those that hold its first word.
+func hint(labels []string, text string) string {
+	const mostListed = 4
+	if nearest := words.Nearest(labels, text); nearest != "" {
+		return nearest
+	}
+	first, _, _ := strings.Cut(strings.ToLower(text), " ")
+	var quoted []string
+	for _, label := range labels {
+		if slices.Contains(strings.Fields(strings.ReplaceAll(strings.ToLower(label), ",", " ")), first) {
+			quoted = append(quoted, strconv.Quote(label))
+		}
+	}
+	if quoted == nil {
+		return ""
+	}
+	return "; labels with its first word are " + words.List(quoted, mostListed)
 }
 
 // labelTexts returns the distinct texts that may have been meant, written as column=label if text is.
