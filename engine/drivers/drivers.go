@@ -10,13 +10,10 @@ import (
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
-	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -60,9 +57,6 @@ const (
 	clearGain = 0.1
 	// nearlyAll is the R² from which the totals are said to decide the distances.
 	nearlyAll = 0.9
-	// tie is the difference in R² within which the earlier column wins, so that rounding, and with it the
-	// order of the rows, never chooses between a share and its complement.
-	tie = 1e-6
 )
 
 // Find returns the drivers of the first components, which hold a value for each row of t. The recipe
@@ -88,39 +82,33 @@ func Find(ctx context.Context, t *table.Table, recipe *prepare.Recipe, opt prepa
 	if err != nil {
 		return nil, err
 	}
-	var candidates []candidate
+	var amounts []amount
 	// Totals measure size only among amounts, and say nothing new once rows are divided or normalised.
 	sized := opt.Divisors() == nil && !opt.Metric.Angular() && slices.Min(measured.totals) >= 0
 	if sized {
-		candidates = append(candidates, numericCandidate(RowTotals, measured.totals, weights))
+		amounts = append(amounts, amount{RowTotals, measured.totals})
 	}
 	if recipe.Notices().Find(prepare.FilledCells) != nil {
 		counts, err := countMissing(ctx, t, threads)
 		if err != nil {
 			return nil, err
 		}
-		candidates = append(candidates, numericCandidate(FilledCells, counts, weights))
+		amounts = append(amounts, amount{FilledCells, counts})
 	}
-	candidates = append(candidates, labelCandidates(t.Labels, append(recipe.Sources(), opt.Within), weights)...)
+	labels := groupingLabels(t.Labels, append(recipe.Sources(), opt.Within))
 
 	var found []Driver
 	for k := range min(len(components), leading) {
 		d := Driver{Component: "dc" + strconv.Itoa(k+1)}
-		consider := func(name string, share float64) {
-			if share > d.R2+tie {
-				d.Variable, d.R2 = name, share
-			}
-		}
-		for j, period := range recipe.Periods() {
-			if period > 0 { // A cosine, which its sine follows.
-				share, _ := moments.Harmonic(mat.Col(nil, j, cells), mat.Col(nil, j+1, cells), z[k], weights)
-				consider(recipe.Sources()[j], share)
-			}
+		if j, r2, _ := moments.BestWave(cells, recipe.Periods(), z[k], weights); j >= 0 {
+			d.Variable, d.R2 = recipe.Sources()[j], r2
 		}
 		for j, name := range variables.FeatureNames() {
-			consider(name, measured.r2[k][j])
+			if r2 := measured.r2[k][j]; r2 > d.R2+moments.Tie {
+				d.Variable, d.R2 = name, r2
+			}
 		}
-		d.Confounder = strongest(candidates, z[k], d.R2+clearGain*(1-d.R2))
+		d.Confounder = strongest(amounts, labels, z[k], weights, d.R2+clearGain*(1-d.R2))
 		found = append(found, d)
 	}
 	if !sized || opt.PCA > 0 {
@@ -129,54 +117,43 @@ func Find(ctx context.Context, t *table.Table, recipe *prepare.Recipe, opt prepa
 	// Among rows that are mostly zeros, a distance is little more than the sum of two totals. The smallest rows
 	// are then everybody's neighbours (hubs), and the map is noise that follows nothing, not even the totals.
 	distances, err := remoteness(ctx, cells, recipe.Factors(), measured.means, threads)
-	moments.Standardize(distances, weights)
-	if totals := strongest(candidates[:1], distances, nearlyAll); totals != nil {
+	if totals := strongest(amounts[:1], nil, distances, weights, nearlyAll); totals != nil {
 		found = append(found, Driver{Component: Distances, Confounder: totals})
 	}
 	return found, err
 }
 
-// A candidate measures one confounder against the z-scores of a component. Its score is R², less what chance gives.
-type candidate func(z []float64) (c Confounder, score float64)
-
-// numericCandidate overwrites values.
-func numericCandidate(kind notice.Code, values, weights []float64) candidate {
-	total := moments.Standardize(values, weights).Weight
-	for row := range values {
-		values[row] *= moments.Weight(weights, row) / total
-	}
-	return func(z []float64) (Confounder, float64) {
-		r := dense.Dot(values, z)
-		r2 := min(1, r*r)
-		// Adjusted R², which matters only in a table of a few rows.
-		return Confounder{Kind: kind, R2: r2}, r2 - (1-r2)/float64(max(1, len(z)-2))
-	}
+// An amount is a confounder that has a number for each row.
+type amount struct {
+	kind   notice.Code
+	values []float64
 }
 
-// labelCandidates takes the labels that divide the rows into groups, other than those that are used. A label
+// groupingLabels takes the labels that divide the rows into groups, other than those that are used. A label
 // with fractions is a measurement, however often its values repeat.
-func labelCandidates(labels []table.Label, used []string, weights []float64) (all []candidate) {
+func groupingLabels(labels []table.Label, used []string) (all []moments.Categories) {
 	for _, label := range labels {
-		measured := slices.ContainsFunc(label.Values, func(value float64) bool { return value > math.Floor(value) })
-		if measured || slices.Contains(used, label.Name) {
+		if slices.Contains(used, label.Name) || slices.ContainsFunc(label.Values, func(value float64) bool { return value > math.Floor(value) }) {
 			continue
 		}
-		if categories, ok := moments.Categorize(label.Text); ok {
-			all = append(all, func(z []float64) (Confounder, float64) {
-				fit := categories.Fit(z, weights)
-				return Confounder{Label, label.Name, fit.R2}, fit.HeldOut
-			})
+		if categories, ok := moments.Categorize(label.Name, label.Text); ok {
+			all = append(all, categories)
 		}
 	}
 	return all
 }
 
-// strongest returns the confounder with the highest score above least, or nil.
-func strongest(candidates []candidate, z []float64, least float64) (best *Confounder) {
-	for _, measure := range candidates {
-		if c, score := measure(z); score > least+tie {
-			best, least = &c, score
+// strongest returns the confounder that explains most of z, or nil if none has an R² above least once
+// what chance gives is taken off. For labels, z must be z-scores.
+func strongest(amounts []amount, labels []moments.Categories, z, weights []float64, least float64) (best *Confounder) {
+	for _, a := range amounts {
+		r2 := math.Pow(moments.Correlation(a.values, z, weights), 2)
+		if adjusted := r2 - (1-r2)/float64(max(1, len(z)-2)); adjusted > least+moments.Tie {
+			best, least = &Confounder{Kind: a.kind, R2: r2}, adjusted
 		}
+	}
+	if c, fit := moments.BestLabel(labels, z, weights, least); c != nil {
+		return &Confounder{Label, c.Label, fit.R2}
 	}
 	return best
 }

@@ -27,9 +27,6 @@ type Comparison struct {
 // the map's columns, such as dc1, besides those of its table. They may also name row, the place in the
 // input from 1, which is row_added if the table has a column of that name.
 func Compare(ctx context.Context, m *engine.Map, group, against []string) (*Comparison, error) {
-	if m.Table() == nil {
-		return nil, errNoTable()
-	}
 	v, err := variablesOf(ctx, m)
 	if err != nil {
 		return nil, err
@@ -81,6 +78,7 @@ func where(m *engine.Map, option notice.Phrase, conditions []string) ([]int, err
 		components = append(components, label)
 	}
 	t := *m.Table()
+	t.Levels = slices.Concat(m.Options().Prepare.Levels, t.Levels)
 	if strings.Contains(mentions, "row") {
 		components = append(components, rowNumbers(&t))
 	}

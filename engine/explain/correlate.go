@@ -9,11 +9,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
-	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/radix"
@@ -92,9 +90,8 @@ func (t targets) measureStrip(profiles []profile, strip dense.Matrix, s *scratch
 	spearman := dense.Product(ranks, t.ranks)
 	mixed := dense.Product(ranks, t.values)
 	for j := range strip.Rows {
-		profiles[j].pearson = pearson.Row(j)
-		profiles[j].spearman = spearman.Row(j)
-		profiles[j].mixed = mixed.Row(j)
+		p := &profiles[j]
+		p.pearson, p.spearman, p.mixed = pearson.Row(j), spearman.Row(j), mixed.Row(j)
 	}
 }
 
@@ -143,17 +140,14 @@ func (v *variables) profiles(ctx context.Context, components [][]float64) ([]pro
 // partialProfile measures a label over the rows that have it.
 func (v *variables) partialProfile(ctx context.Context, values []float64, components [][]float64) (profile, error) {
 	const fewest = 3 // two points always lie on a line
-	rows := slices.DeleteFunc(present(values), func(row int) bool { return v.weights[row] == 0 })
+	rows := vec.Where[int](v.rows, func(row int) bool { return !missing(values[row]) && v.weights[row] > 0 })
 	if len(rows) < fewest {
 		return profile{}, nil
 	}
 	t, err := newTargets(ctx, pickRows(components, rows), vec.Pick(v.weights, rows), v.threads)
-	if err != nil {
-		return profile{}, err
-	}
 	profiles := make([]profile, 1)
 	t.measureStrip(profiles, dense.View(1, len(rows), vec.Pick(values, rows)), &scratch{})
-	return profiles[0], nil
+	return profiles[0], err
 }
 
 // strongest lists the variables that account for most of component k.
@@ -182,19 +176,4 @@ type Cycle struct {
 	Name string  `json:"name"`
 	R2   float64 `json:"r2"`   // of its cosine and sine together
 	Peak float64 `json:"peak"` // the column's value at which the wave is highest
-}
-
-// cycle returns the periodic column that accounts for most of a component, or nil if there is none.
-func (v *variables) cycle(recipe *prepare.Recipe, component []float64) (best *Cycle) {
-	for j, period := range recipe.Periods() {
-		if period == 0 {
-			continue
-		}
-		z := slices.Clone(component)
-		moments.Standardize(z, v.weights)
-		if r2, peak := moments.Harmonic(mat.Col(nil, j, v.features), mat.Col(nil, j+1, v.features), z, v.weights); best == nil || r2 > best.R2 {
-			best = &Cycle{recipe.Sources()[j], r2, peak * period}
-		}
-	}
-	return best
 }

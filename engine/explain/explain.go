@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 )
@@ -86,14 +87,7 @@ func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
 		r.Unit = u.label
 	}
 	if m.Table() != nil {
-		v, err := variablesOf(ctx, m)
-		if err != nil {
-			return nil, err
-		}
-		if err := r.addAnswers(ctx, m, v, u, opt); err != nil {
-			return nil, err
-		}
-		if err := r.addVariables(ctx, m, v, coordinates, opt.top()); err != nil {
+		if err := r.addVariables(ctx, m, coordinates, u, opt); err != nil {
 			return nil, err
 		}
 		if r.PCA, err = Principal(ctx, m); err != nil {
@@ -119,7 +113,7 @@ func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
 			r.Components[k].Recurrence = &recurrences[k]
 		}
 	}
-	r.tell(m.Summary(), categoriesOf(unusedLabels(m)), coordinates, weights)
+	r.tell(m.Summary(), unusedLabels(m), coordinates, weights)
 	return r.For(notice.Go), nil
 }
 
@@ -145,9 +139,10 @@ func outline(m *engine.Map, coordinates [][]float64, weights []float64, top int)
 	return r
 }
 
-// addAnswers adds the likeness, the comparison and the portraits, if opt asks for them.
-func (r *Result) addAnswers(ctx context.Context, m *engine.Map, v *variables, u *units, opt Options) (err error) {
-	if opt.Like != "" {
+// addVariables adds the answers to the options, and how the variables bear on the components and on the distances.
+func (r *Result) addVariables(ctx context.Context, m *engine.Map, coordinates [][]float64, u *units, opt Options) error {
+	v, err := variablesOf(ctx, m)
+	if err == nil && opt.Like != "" {
 		r.Likeness, err = v.likeness(ctx, m, opt.Like, u, opt.top())
 	}
 	if err == nil && len(opt.Group) > 0 {
@@ -156,11 +151,9 @@ func (r *Result) addAnswers(ctx context.Context, m *engine.Map, v *variables, u 
 	if err == nil && opt.wantsPortraits() {
 		r.Portraits, err = v.portrayAsAsked(ctx, m, opt)
 	}
-	return err
-}
-
-// addVariables adds how the variables bear on the components and on the distances.
-func (r *Result) addVariables(ctx context.Context, m *engine.Map, v *variables, coordinates [][]float64, top int) error {
+	if err != nil {
+		return err
+	}
 	for _, variable := range v.all {
 		if variable.Label {
 			r.Unused = append(r.Unused, variable.Name)
@@ -171,13 +164,15 @@ func (r *Result) addVariables(ctx context.Context, m *engine.Map, v *variables, 
 		return err
 	}
 	for k := range r.Components {
-		r.Components[k].Variables = v.strongest(profiles, k, top)
-		r.Components[k].Cycle = v.cycle(m.Recipe(), coordinates[k])
+		r.Components[k].Variables = v.strongest(profiles, k, opt.top())
+		if j, r2, peak := moments.BestWave(v.features, m.Recipe().Periods(), coordinates[k], v.weights); j >= 0 {
+			r.Components[k].Cycle = &Cycle{m.Recipe().Sources()[j], r2, peak}
+		}
 	}
-	if err := r.addTraits(ctx, v, top); err != nil {
+	if err := r.addTraits(ctx, v, opt.top()); err != nil {
 		return err
 	}
-	r.Distances, err = v.distances(ctx, m, profiles, top)
+	r.Distances, err = v.distances(ctx, m, profiles, opt.top())
 	return err
 }
 

@@ -10,11 +10,13 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
 )
 
 const (
-	mostTold = 3 // how many findings of one kind are put in words
+	mostTold   = 3 // how many findings of one kind are put in words
+	mostListed = 7 // the number of items after which a sentence only counts the rest
 	// accounting is the least share of a component's variance at which a variable is said to follow it,
 	// or a label to account for it: it then explains more than it leaves.
 	accounting    = 0.5
@@ -26,16 +28,36 @@ func (r *Result) say(format string, args ...any) {
 	r.phrases = append(r.phrases, notice.Phrasef(format, args...))
 }
 
+// sayOf names the components that pass a test, if any do, and goes on with the rest of a sentence after "is" or "are".
+func (r *Result) sayOf(holds func(Component) bool, rest string) {
+	if names := r.namesWhere(holds); names != nil {
+		r.say("%s %s", are(names), rest)
+	}
+}
+
+func (r *Result) namesWhere(holds func(Component) bool) (names []string) {
+	for _, c := range r.Components {
+		if holds(c) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
 // tell puts the findings in words, first those that were asked for. The coordinates, by component, and
 // the rows' weights are needed only for the labels.
-func (r *Result) tell(summary engine.Summary, labels []categories, coordinates [][]float64, weights []float64) {
+func (r *Result) tell(summary engine.Summary, labels []table.Label, coordinates [][]float64, weights []float64) {
 	if l := r.Likeness; l != nil && len(l.InMap) > 0 {
 		r.say("Most like %s in the map: %s. By their features: %s.", l.Name, nameFirstFew(l.InMap), nameFirstFew(l.ByFeatures))
 	}
-	r.tellRecurrence()
-	if labels != nil && r.Unit == "" && (r.Likeness != nil || r.Components[0].Recurrence != nil) {
+	resampled := r.Components[0].Recurrence != nil
+	if resampled {
+		r.tellRecurrence()
+	}
+	if labels != nil && r.Unit == "" && (r.Likeness != nil || resampled) {
 		r.tellUnit(labels, coordinates[0], weights)
 	}
+	inWords := categoriesOf(labels, false) // A label in numbers is told of as a variable.
 	directions := r.firstDirections()
 	for k, c := range r.Components {
 		// A function of earlier components may still be the clearer picture of a group or a variable.
@@ -47,8 +69,8 @@ func (r *Result) tell(summary engine.Summary, labels []categories, coordinates [
 			r.say("%s only tells pieces of the graph apart.", c.Name)
 		}
 		r.tellComponent(c)
-		if labels != nil {
-			r.tellCategories(labels, c.Name, coordinates[k], weights)
+		if inWords != nil {
+			r.tellCategories(inWords, c.Name, coordinates[k], weights)
 		}
 	}
 	r.tellDirections()
@@ -83,31 +105,16 @@ func (r *Result) firstDirections() []int {
 
 // tellDirections says which components are new.
 func (r *Result) tellDirections() {
-	var names, crowded, partial []string
-	for _, c := range r.Components {
-		if c.New {
-			names = append(names, c.Name)
-		}
-		if c.Crowded {
-			crowded = append(crowded, c.Name)
-		}
-		if c.partial() {
-			partial = append(partial, c.Name)
-		}
-	}
+	names := r.namesWhere(func(c Component) bool { return c.New })
 	switch count := len(r.Components); {
 	case len(names) < count:
 		r.say("Of %s, only %s new. The others are mostly functions of earlier ones.", words.Count(count, "component"), are(names))
 	case count > 1:
 		r.say("All %d components are new directions, and later ones may hold more.", count)
 	}
-	if crowded != nil {
-		r.say("%s new in effect: earlier components give a good prediction, but they leave half of the rows in one spot, "+
-			"and so do not show the same.", are(crowded))
-	}
-	if partial != nil {
-		r.say("%s only partly predicted, with over a quarter of the variance left, and may be worth a look.", are(partial))
-	}
+	r.sayOf(func(c Component) bool { return c.Crowded },
+		"new in effect: earlier components give a good prediction, but they leave half of the rows in one spot, and so do not show the same.")
+	r.sayOf(Component.partial, "only partly predicted, with over a quarter of the variance left, and may be worth a look.")
 }
 
 func (r *Result) tellComponent(c Component) {
@@ -161,33 +168,17 @@ func (v Correlation) byValue() string {
 	return fmt.Sprintf("%s (Pearson %+.2f, R² %.2f)", v.Title(), v.Pearson, v.R2)
 }
 
-// tellRecurrence sorts the components by how they come back in halves of the rows, if that was tried.
+// tellRecurrence sorts the components by how they come back in halves of the rows.
 func (r *Result) tellRecurrence() {
-	var alone, mixed, lost []string
-	for _, c := range r.Components {
-		switch {
-		case c.Recurrence == nil:
-		case c.Recurrence.Alone >= recurring:
-			alone = append(alone, c.Name)
-		case c.Recurrence.InSpan >= recurring:
-			mixed = append(mixed, c.Name)
-		default:
-			lost = append(lost, c.Name)
-		}
-	}
 	drawn := "rows"
 	if r.Unit != "" {
 		drawn = "values of " + r.Unit
 	}
-	if alone != nil {
-		r.say("%s found again in random halves of the %s.", are(alone), drawn)
-	}
-	if mixed != nil {
-		r.say("%s found again in halves only as a mix with other components, so the pattern holds but the axis is arbitrary.", are(mixed))
-	}
-	if lost != nil {
-		r.say("%s not reliably found again in halves, and may be chance.", are(lost))
-	}
+	alone := func(c Component) bool { return c.Recurrence.Alone >= recurring }
+	r.sayOf(alone, "found again in random halves of the "+drawn+".")
+	r.sayOf(func(c Component) bool { return !alone(c) && c.Recurrence.InSpan >= recurring },
+		"found again in halves only as a mix with other components, so the pattern holds but the axis is arbitrary.")
+	r.sayOf(func(c Component) bool { return !alone(c) && c.Recurrence.InSpan < recurring }, "not reliably found again in halves, and may be chance.")
 }
 
 func (r *Result) tellDistances(d *Distances) {
@@ -226,4 +217,14 @@ func (r *Result) tellAgreement(directions []int) {
 	if parts != nil {
 		r.say("PCA, with %s, explains %s.", words.Count(len(r.PCA.Shares), "component"), enumerate(parts))
 	}
+}
+
+func enumerate(items []string) string { return words.List(items, mostListed) }
+
+// are returns "a is" or "a and b are".
+func are(names []string) string {
+	if len(names) == 1 {
+		return names[0] + " is"
+	}
+	return enumerate(names) + " are"
 }

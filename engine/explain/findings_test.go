@@ -123,7 +123,7 @@ func TestFindingsNameCategories(t *testing.T) {
 		3: {`The label region accounts for 82% of the variance of dc1, which is highest in "east", and lowest in "west" and "south".`},
 	} {
 		r := Result{Components: []Component{{Name: "dc1", Direction: Direction{New: true}}}}
-		r.tell(engine.Summary{}, categoriesOf(labels[:count]), [][]float64{values}, nil)
+		r.tell(engine.Summary{}, labels[:count], [][]float64{values}, nil)
 		if found := r.For(notice.Go).Findings; !slices.Equal(found, want) {
 			t.Errorf("%d labels: %q", count, found)
 		}

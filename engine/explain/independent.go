@@ -64,11 +64,5 @@ func FitIndependent(ctx context.Context, fit func(context.Context, engine.Option
 // newComponents returns the components of m, from 0, that are new directions.
 func newComponents(ctx context.Context, m *engine.Map) ([]int, error) {
 	directions, err := Directions(ctx, m)
-	var found []int
-	for k, d := range directions {
-		if d.New {
-			found = append(found, k)
-		}
-	}
-	return found, err
+	return vec.Where[int](len(directions), func(k int) bool { return directions[k].New }), err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/cutoff"
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
@@ -65,43 +66,44 @@ func Principal(ctx context.Context, m *engine.Map) (*PCA, error) {
 		if err != nil {
 			return nil, err
 		}
-		orient(pca.Scores, guide, weights)
+		for c, values := range columnsOf(pca.Scores) {
+			pca.Scores.SetCol(c, orient(values, guide, weights))
+		}
 	}
-	basis := columnsOf(pca.Scores)
-	for _, values := range basis {
-		normalize(values, weights)
-	}
-	for _, values := range components(m) {
-		normalize(values, weights)
-		pca.Agreements = append(pca.Agreements, agreement(values, basis))
-	}
+	pca.Agreements = agreements(components(m), columnsOf(pca.Scores), weights)
 	return pca, nil
 }
 
-// orient turns each column of scores so that it rises with guide, in the rows where that has a number.
-func orient(scores *mat.Dense, guide, weights []float64) {
+// orient turns values, in place, so that they rise with guide in the rows where that has a number.
+func orient(values, guide, weights []float64) []float64 {
 	rows := present(guide)
-	trend := vec.Pick(guide, rows)
-	weights = vec.Pick(weights, rows)
-	normalize(trend, weights)
-	for c, values := range columnsOf(scores) {
-		known := vec.Pick(values, rows)
-		if normalize(known, weights); dense.Dot(known, trend) < 0 {
-			floats.Scale(-1, values)
-			scores.SetCol(c, values)
-		}
+	if moments.Correlation(vec.Pick(values, rows), vec.Pick(guide, rows), vec.Pick(weights, rows)) < 0 {
+		floats.Scale(-1, values)
 	}
+	return values
 }
 
-// agreement compares a component with the principal components, all normalized.
-func agreement(component []float64, basis [][]float64) Agreement {
-	a := Agreement{Closest: "pc1"}
-	for c, values := range basis {
-		r := clampCorrelation(dense.Dot(component, values))
-		a.Linear = clampCorrelation(a.Linear + r*r)
-		if math.Abs(r) > math.Abs(a.Pearson) {
-			a.Closest, a.Pearson = fmt.Sprintf("pc%d", c+1), r
+// agreements regresses each component on some axes, which need not be orthogonal. It overwrites both.
+func agreements(components, axes [][]float64, weights []float64) []Agreement {
+	for _, values := range slices.Concat(components, axes) {
+		normalize(values, weights)
+	}
+	all := make([]Agreement, len(components))
+	for k, values := range components {
+		c := vec.Largest(len(axes), 1, func(c int) float64 { return math.Abs(dense.Dot(values, axes[c])) })[0]
+		all[k] = Agreement{Closest: fmt.Sprintf("pc%d", c+1), Pearson: clampCorrelation(dense.Dot(values, axes[c]))}
+	}
+	// By the modified Gram–Schmidt process, each axis adds the R² of what the earlier ones leave of it.
+	const dependent = 1e-12 // what is left of a mix of earlier axes is rounding
+	for c, axis := range axes {
+		if squared := dense.Dot(axis, axis); squared > dependent {
+			for _, later := range axes[c+1:] {
+				dense.Axpy(-dense.Dot(later, axis)/squared, axis, later)
+			}
+			for k, values := range components {
+				all[k].Linear = min(1, all[k].Linear+math.Pow(dense.Dot(values, axis), 2)/squared)
+			}
 		}
 	}
-	return a
+	return all
 }

@@ -39,9 +39,7 @@ func comparePictures(ctx context.Context, m *engine.Map, dc1 []float64, pca *PCA
 		return nil, err
 	}
 	weights := weightsOf(m)
-	pc1 := mat.NewDense(len(dc1), 1, mat.Col(nil, 0, pca.Scores))
-	orient(pc1, dc1, weights)
-	inMap, inPCA := percentiles(dc1, weights), percentiles(pc1.RawMatrix().Data, weights)
+	inMap, inPCA := percentiles(dc1, weights), percentiles(orient(mat.Col(nil, 0, pca.Scores), dc1, weights), weights)
 	gaps := make([]float64, len(dc1))
 	for row := range gaps {
 		gaps[row] = math.Abs(inMap[row] - inPCA[row])

@@ -50,9 +50,6 @@ func Portray(ctx context.Context, m *engine.Map, by table.Label, top int) (*Port
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
-	if m.Table() == nil {
-		return nil, errNoTable()
-	}
 	v, err := variablesOf(ctx, m)
 	if err != nil {
 		return nil, err
@@ -114,7 +111,10 @@ func (v *variables) portray(ctx context.Context, m *engine.Map, by table.Label, 
 		portraits.Ungrouped -= len(rows)
 		p := Portrait{Name: names[g], Rows: len(rows), Share: vec.Sum(vec.Pick(v.weights, rows)) / float64(v.rows), Traits: traitsOf(differences, top)}
 		if p.Share > 0 { // Rows of no weight have no mean.
-			p.Typical = typicalRows(spread, v.bestAnswered(rows), top, rowName)
+			rows = v.bestAnswered(rows)
+			for _, row := range vec.Pick(rows, vec.Largest(len(rows), top, func(i int) float64 { return -spread.Squared[rows[i]] })) {
+				p.Typical = append(p.Typical, Row{row, rowName(row), math.Sqrt(spread.Squared[row])})
+			}
 		}
 		portraits.Groups = append(portraits.Groups, p)
 	}
@@ -166,7 +166,7 @@ func groupsOf(by table.Label, rows int) (names []string, groups [][]int, err err
 		if by.Values != nil {
 			return cmp.Compare(by.Values[members[a][0]], by.Values[members[b][0]])
 		}
-		return cmp.Compare(len(members[b]), len(members[a]))
+		return cmp.Or(cmp.Compare(len(members[b]), len(members[a])), cmp.Compare(a, b))
 	})
 	for _, name := range names {
 		groups = append(groups, members[name])
@@ -181,13 +181,4 @@ func valueOf(label table.Label, row int) string {
 		return label.Text[row]
 	}
 	return string(table.AppendNumber(nil, label.Values[row]))
-}
-
-// typicalRows returns the count rows of a group that lie nearest to its mean.
-func typicalRows(s variance.Spread, rows []int, count int, name func(int) string) []Row {
-	var typical []Row
-	for _, i := range vec.Largest(len(rows), count, func(i int) float64 { return -s.Squared[rows[i]] }) {
-		typical = append(typical, Row{rows[i], name(rows[i]), math.Sqrt(s.Squared[rows[i]])})
-	}
-	return typical
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 )
@@ -34,8 +33,7 @@ func TestListsSkipCopiesButNotTies(t *testing.T) {
 }
 
 func TestALongSideIsNamedByItsExtremes(t *testing.T) {
-	c := categories{Categories: moments.Categories{Names: []string{"a", "b", "c", "d", "e", "f", "g", ""}}}
-	high, low := c.sides([]float64{1, 2, 3, 4, 5, 6, -20, -21})
+	high, low := sides([]string{"a", "b", "c", "d", "e", "f", "g", ""}, []float64{1, 2, 3, 4, 5, 6, -20, -21})
 	if high != `"f", "e" and "d"` || low != `rows without a value and "g"` {
 		t.Errorf("highest in %s, and lowest in %s", high, low)
 	}
@@ -47,5 +45,15 @@ func TestEqualSharesKeepTheOrderOfTheColumns(t *testing.T) {
 		if share.Name != "v"+strconv.Itoa(j) {
 			t.Errorf("place %d has %+v", j, share)
 		}
+	}
+}
+
+func TestGroupsFollowAScaleThatOnlyTheOptionsGive(t *testing.T) {
+	scale := []string{"never", "rarely", "often", "always"}
+	x := tableOf(40, 2, noise)
+	x.Labels = []table.Label{{Name: "walks", Text: slices.Repeat(scale, 10)}}
+	m := must(engine.Fit(t.Context(), x, engine.Options{Prepare: prepare.Options{Levels: [][]string{scale}}}))
+	if c := must(Compare(t.Context(), m, []string{"walks>often"}, []string{"walks<often"})); c.GroupRows != 10 || c.AgainstRows != 20 {
+		t.Errorf("got %d rows against %d", c.GroupRows, c.AgainstRows)
 	}
 }

@@ -11,13 +11,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
-	"github.com/diffmap/diffmap/internal/dense"
 )
 
 // A Recurrence says how well a component comes back in maps of random halves of the rows. Each
@@ -75,13 +72,11 @@ func resample(ctx context.Context, m *engine.Map, halves int, u *units) ([]Recur
 		if err != nil {
 			return nil, notice.Refusef(NoHalves, "{resample} cannot map a half of the rows: %w", err)
 		}
-		alone, inSpan := match(pickRows(psi, half), columnsOf(refit.Psi()), vec.Pick(weights, half))
-		for k := range recurrences {
-			r := &recurrences[k]
-			r.Alone += alone[k] / float64(halves)
-			r.InSpan += inSpan[k] / float64(halves)
-			r.WorstAlone = min(r.WorstAlone, alone[k])
-			r.WorstInSpan = min(r.WorstInSpan, inSpan[k])
+		for k, a := range agreements(pickRows(psi, half), columnsOf(refit.Psi()), vec.Pick(weights, half)) {
+			r, alone, inSpan := &recurrences[k], math.Abs(a.Pearson), math.Sqrt(a.Linear)
+			r.Alone += alone / float64(halves)
+			r.InSpan += inSpan / float64(halves)
+			r.WorstAlone, r.WorstInSpan = min(r.WorstAlone, alone), min(r.WorstInSpan, inSpan)
 		}
 	}
 	return recurrences, nil
@@ -117,42 +112,4 @@ func fitRows(ctx context.Context, t *table.Table, rows []int, opt engine.Options
 		opt.RowWeights = vec.Pick(opt.RowWeights, rows)
 	}
 	return engine.Fit(ctx, part, opt)
-}
-
-// match returns for each of the components its largest correlation with one of the others, and with
-// any linear mix of them. It overwrites both.
-func match(components, others [][]float64, weights []float64) (alone, inSpan []float64) {
-	for _, values := range slices.Concat(components, others) {
-		normalize(values, weights)
-	}
-	alone, inSpan = make([]float64, len(components)), make([]float64, len(components))
-	for k, values := range components {
-		for _, other := range others {
-			alone[k] = max(alone[k], clampCorrelation(math.Abs(dense.Dot(values, other))))
-		}
-	}
-	// Components are orthogonal only when rows are weighted by their degree.
-	basis := orthonormalize(others)
-	for k, values := range components {
-		for _, axis := range basis {
-			inSpan[k] = clampCorrelation(math.Hypot(inSpan[k], dense.Dot(values, axis)))
-		}
-	}
-	return alone, inSpan
-}
-
-// orthonormalize turns vectors of length 1, in place, into an orthonormal basis of their span, by
-// the modified Gram–Schmidt process.
-func orthonormalize(vectors [][]float64) (basis [][]float64) {
-	const dependent = 1e-6 // what is left of a vector that is a mix of earlier ones is rounding
-	for _, vector := range vectors {
-		for _, axis := range basis {
-			dense.Axpy(-dense.Dot(vector, axis), axis, vector)
-		}
-		if length := math.Sqrt(dense.Dot(vector, vector)); length > dependent {
-			floats.Scale(1/length, vector)
-			basis = append(basis, vector)
-		}
-	}
-	return basis
 }

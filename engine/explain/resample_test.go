@@ -12,7 +12,7 @@ import (
 	"github.com/diffmap/diffmap/engine"
 )
 
-func TestMatchIsLeastSquares(t *testing.T) {
+func TestAgreementIsLeastSquares(t *testing.T) {
 	x := tableOf(50, 4, func(row []float64, _ *rand.Rand) {
 		row[2] += row[1]
 		row[0] += row[2] - 2*row[3] + 7
@@ -27,9 +27,10 @@ func TestMatchIsLeastSquares(t *testing.T) {
 	}
 	fitted.MulVec(design, &coefficients)
 	wantAlone, wantSpan := -stat.Correlation(columns[0], columns[3], nil), stat.Correlation(columns[0], fitted.RawVector().Data, nil)
-	alone, inSpan := match(columns[:1], append(columns[1:], slices.Clone(columns[1])), slices.Repeat([]float64{1}, 50))
-	if math.Abs(alone[0]-wantAlone) > 1e-12 || math.Abs(inSpan[0]-wantSpan) > 1e-12 {
-		t.Errorf("got %g and %g, want %g and %g", alone[0], inSpan[0], wantAlone, wantSpan)
+	a := agreements(columns[:1], append(columns[1:], slices.Clone(columns[1])), slices.Repeat([]float64{1}, 50))[0]
+	alone, inSpan := -a.Pearson, math.Sqrt(a.Linear)
+	if math.Abs(alone-wantAlone) > 1e-12 || math.Abs(inSpan-wantSpan) > 1e-12 {
+		t.Errorf("got %g and %g, want %g and %g", alone, inSpan, wantAlone, wantSpan)
 	}
 }
 

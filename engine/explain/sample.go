@@ -10,6 +10,7 @@ import (
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/radix"
 )
 
 // distinctRows groups the rows of m that are copies of each other. The order of the groups does not
@@ -18,8 +19,8 @@ func distinctRows(m *engine.Map) [][]int32 {
 	if m.Table() != nil {
 		return m.Space().DistinctRows()
 	}
-	rows, _ := m.Dims()
-	return slices.Collect(slices.Chunk(vec.Sequence[int32](0, rows), 1))
+	byDC1 := new(radix.Sorter).Order(mat.Col(nil, 0, m.Psi())) // The nodes of a given graph have no cells.
+	return slices.Collect(slices.Chunk(byDC1, 1))
 }
 
 // sampleRows returns a fixed sample of so many rows of m, or all of them, ascending.
@@ -47,20 +48,22 @@ type sample struct {
 // with a large Σψ² are tested more often, so that a component on a few rows of a large table is not missed.
 func samples(m *engine.Map) (known, tested sample) {
 	psi := m.Psi()
-	_, count := psi.Dims()
+	columns := columnsOf(psi)
 	var distinct []int32
 	for _, copies := range distinctRows(m) {
 		distinct = append(distinct, copies[0])
 	}
-	known = draw(psi, distinct, func(int) float64 { return 1 })
-	tested = draw(psi, distinct, func(row int) float64 { return float64(count) + dense.Dot(psi.RawRowView(row), psi.RawRowView(row)) })
+	known = draw(columns, distinct, func(int) float64 { return 1 })
+	tested = draw(columns, distinct, func(row int) float64 {
+		return float64(len(columns)) + dense.Dot(psi.RawRowView(row), psi.RawRowView(row))
+	})
 	floats.Mul(tested.weights, vec.Pick(weightsOf(m), tested.rows))
 	return known, tested
 }
 
 // draw is priority sampling among the candidate rows: it takes those with the largest size/u for
 // uniform u, and weighs them so that sums over the sample are unbiased.
-func draw(psi *mat.Dense, candidates []int32, size func(row int) float64) sample {
+func draw(psi [][]float64, candidates []int32, size func(row int) float64) sample {
 	random := rand.New(rand.NewPCG(1, 1))
 	priority := make([]float64, len(candidates))
 	for i, row := range candidates {
@@ -72,15 +75,10 @@ func draw(psi *mat.Dense, candidates []int32, size func(row int) float64) sample
 		threshold = priority[drawn[sampledRows]]
 		drawn = drawn[:sampledRows]
 	}
-	_, count := psi.Dims()
-	s := sample{psi: make([][]float64, count)}
-	for _, i := range drawn {
-		row := int(candidates[i])
-		s.rows = append(s.rows, row)
-		s.weights = append(s.weights, max(1, threshold/size(row)))
-		for k, value := range psi.RawRowView(row) {
-			s.psi[k] = append(s.psi[k], value)
-		}
+	var s sample
+	for _, row := range vec.Pick(candidates, drawn) {
+		s.rows, s.weights = append(s.rows, int(row)), append(s.weights, max(1, threshold/size(int(row))))
 	}
+	s.psi = pickRows(psi, s.rows)
 	return s
 }

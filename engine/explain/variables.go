@@ -78,6 +78,9 @@ func (c column) omit(rows []int) {
 }
 
 func variablesOf(ctx context.Context, m *engine.Map) (*variables, error) {
+	if m.Table() == nil {
+		return nil, errNoTable()
+	}
 	t, err := m.Variables(ctx)
 	if err != nil {
 		return nil, err
@@ -204,7 +207,7 @@ func (v *variables) read(dst dense.Matrix, first int) {
 
 // transpose fills the rows of dst with columns of p. Its storage is given from the first of them on.
 // It goes by blocks of rows: the short loop over the first column lets their cache misses overlap,
-// and the other columns then find them in the cache.
+// and the other columns then find them in the cache. With Points.Columns, explain takes a sixth longer on the census.
 func transpose[T points.Element](dst dense.Matrix, p *points.Points, stored []T) {
 	const blockRows = 128
 	starts := make([]int, 0, blockRows)

@@ -3,6 +3,7 @@ package figure
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -42,82 +43,61 @@ func (a axis) share(value float64) float64 {
 	return (value - a.low) / (a.high - a.low)
 }
 
-// ticks returns as many ticks as fit a length, if each needs the room that its label is given.
-func (a axis) ticks(length vg.Length, room func(label string) vg.Length) []view.Tick {
+// The directions in which the ticks of an axis point, away from what it measures.
+var below, left, right = vg.Point{Y: -1}, vg.Point{X: -1}, vg.Point{X: 1}
+
+// ticks returns as many ticks as fit a length without their labels touching.
+func (a axis) ticks(length vg.Length, side vg.Point) []view.Tick {
+	crowds := func(tick view.Tick, step vg.Length) bool {
+		if side == below {
+			return step < labelStyle(draw.XLeft).Width(tick.Label)+2*gap
+		}
+		return step < lineHeight+gap
+	}
 	for steps := view.MostSteps; ; steps-- {
 		ticks := view.Ticks(a.low, a.high, steps)
-		if len(ticks) <= 2 || steps == 2 {
-			return ticks
-		}
-		step := length * vg.Length(a.share(ticks[1].Value)-a.share(ticks[0].Value))
-		if step >= max(room(ticks[0].Label), room(ticks[1].Label), room(ticks[len(ticks)-1].Label)) {
+		if len(ticks) <= 2 || steps == 2 || !slices.ContainsFunc(ticks, func(tick view.Tick) bool {
+			return crowds(tick, length*vg.Length(a.share(ticks[1].Value)-a.share(ticks[0].Value)))
+		}) {
 			return ticks
 		}
 	}
 }
 
-// titleHeight returns the height of the title, wrapped for a cell of the given length.
-func (a axis) titleHeight(cell vg.Length) vg.Length {
-	return axisTitleStyle(0).Height(fit(a.title, axisTitleStyle(0), titleLength*cell, mostTitleLines))
-}
-
-func axisTitleStyle(rotation float64) draw.TextStyle {
-	style := textStyle(axisTitleSize, draw.XCenter, draw.YTop)
-	style.Rotation = rotation
-	return style
-}
-
-// heightBelow returns the room that drawBelow needs in a cell of the given width.
-func (a axis) heightBelow(cell vg.Length) vg.Length {
-	return tickLength + lineHeight + 2*gap + a.titleHeight(cell)
-}
-
-// widthBeside returns the room that an upright axis needs in a cell of the given height.
-func (a axis) widthBeside(cell vg.Length) vg.Length {
-	return a.ticksWidth() + gap + a.titleHeight(cell)
-}
-
-// ticksWidth returns the room that the ticks of an upright axis need, with their labels.
-func (a axis) ticksWidth() vg.Length {
+// titleOffset returns how far the title stands from the line, beyond the ticks and their labels.
+func (a axis) titleOffset(side vg.Point) vg.Length {
+	if side == below {
+		return tickLength + lineHeight + gap
+	}
 	var widest vg.Length
 	for _, tick := range view.Ticks(a.low, a.high, view.MostSteps) {
 		widest = max(widest, labelStyle(draw.XLeft).Width(tick.Label))
 	}
-	return tickLength + gap + widest
+	return tickLength + widest + 2*gap
 }
 
-// drawBelow draws the axis along the bottom of c, within the given room.
-func (a axis) drawBelow(c draw.Canvas, room vg.Length) {
-	c.StrokeLine2(thinLine, c.Min.X, c.Min.Y, c.Max.X, c.Min.Y)
-	for _, tick := range a.ticks(c.Size().X, func(label string) vg.Length { return labelStyle(draw.XLeft).Width(label) + 2*gap }) {
-		x := c.X(a.share(tick.Value))
-		c.StrokeLine2(thinLine, x, c.Min.Y, x, c.Min.Y-tickLength)
-		c.FillText(labelStyle(draw.XCenter), vg.Point{X: x, Y: c.Min.Y - tickLength - lineHeight/2}, tick.Label)
+// room returns how far the axis reaches from its line, with the title wrapped for a cell of the given length.
+func (a axis) room(cell vg.Length, side vg.Point) vg.Length {
+	style := textStyle(axisTitleSize, draw.XCenter, draw.YTop)
+	return a.titleOffset(side) + style.Height(fit(a.title, style, titleLength*cell, mostTitleLines))
+}
+
+// draw draws the ticks and the title on one side of the line between two points, within the given room.
+func (a axis) draw(c draw.Canvas, from, to, side vg.Point, room vg.Length) {
+	labels, labelOffset := labelStyle(draw.XCenter+draw.XAlignment(side.X/2)), tickLength+lineHeight/2
+	title := textStyle(axisTitleSize, draw.XCenter, draw.YTop)
+	if side != below {
+		labelOffset, title.Rotation = tickLength+gap, math.Pi/2
 	}
-	above := tickLength + lineHeight + gap
-	style := axisTitleStyle(0)
-	c.FillText(style, vg.Point{X: c.Center().X, Y: c.Min.Y - above}, fit(a.title, style, c.Size().X, linesIn(room-above, style)))
-}
-
-// drawBeside draws the axis along the left of c, within the given room.
-func (a axis) drawBeside(c draw.Canvas, room vg.Length) {
-	c.StrokeLine2(thinLine, c.Min.X, c.Min.Y, c.Min.X, c.Max.Y)
-	a.drawUpright(c, c.Min.X, -1, room)
-}
-
-// drawUpright draws ticks and title from the line at x outwards: to the left for a side of −1, and
-// to the right for +1.
-func (a axis) drawUpright(c draw.Canvas, x, side, room vg.Length) {
-	labels, title := labelStyle(draw.XLeft), axisTitleStyle(math.Pi/2)
-	if side < 0 {
-		labels.XAlign = draw.XRight
+	if side == left {
 		title.YAlign = draw.YBottom
 	}
-	for _, tick := range a.ticks(c.Size().Y, func(string) vg.Length { return 1.3 * lineHeight }) {
-		y := c.Y(a.share(tick.Value))
-		c.StrokeLine2(thinLine, x, y, x+side*tickLength, y)
-		c.FillText(labels, vg.Point{X: x + side*(tickLength+gap), Y: y}, tick.Label)
+	along := func(share float64) vg.Point { return from.Add(to.Sub(from).Scale(vg.Length(share))) }
+	for _, tick := range a.ticks(distance(from, to), side) {
+		at := along(a.share(tick.Value))
+		c.StrokeLines(thinLine, []vg.Point{at, at.Add(side.Scale(tickLength))})
+		c.FillText(labels, at.Add(side.Scale(labelOffset)), tick.Label)
 	}
-	inner := a.ticksWidth() + gap
-	c.FillText(title, vg.Point{X: x + side*inner, Y: c.Center().Y}, fit(a.title, title, c.Size().Y, linesIn(room-inner, title)))
+	offset := a.titleOffset(side)
+	c.FillText(title, along(0.5).Add(side.Scale(offset)), fit(a.title, title, distance(from, to), linesIn(room-offset, title)))
 }

@@ -17,11 +17,9 @@ import (
 
 // A composer turns columns into panels.
 type composer struct {
-	source *view.Source
-	fitted *view.Source // rows to show behind those of source; may be nil
-	// order lists the rows as they are drawn, and every column of a figure is in that order. It is
-	// random, so that no group of a sorted table is painted over all others.
-	order      []int
+	source     *view.Source
+	fitted     *view.Source // rows to show behind those of source; may be nil
+	order      []int        // the rows as they are drawn; every column of a figure is in this order
 	limits     []float64
 	places     *geo.Places
 	areas      areas // if there are places
@@ -33,14 +31,13 @@ func compose(source, fitted *view.Source, opt Options) (*Figure, error) {
 	if err := cmp.Or(opt.Validate(), source.CheckPlaces(opt.Places)); err != nil {
 		return nil, err
 	}
-	c := composer{source: source, fitted: fitted, order: vec.Sample(source.Rows, source.Rows), limits: opt.Limits, places: opt.Places}
+	c := composer{source: source, fitted: fitted, order: view.Shuffled(source.Coordinates, source.Labels), limits: opt.Limits, places: opt.Places}
 	if c.places != nil {
 		c.areas = areasOf(c.places, source.Weights, c.order)
 	}
 	opt = c.withDefaults(opt.merged())
 	var err error
-	c.highlights, err = c.highlight(opt)
-	if err != nil {
+	if c.highlights, err = c.highlight(opt); err != nil {
 		return nil, err
 	}
 	f := &Figure{title: opt.Title, pathKey: c.highlights.key}
@@ -108,21 +105,12 @@ func (c composer) coloring(name string, onlyGround bool) (coloring, error) {
 	if err != nil {
 		return coloring{}, err
 	}
-	column := c.titled(c.source.Column(choice.Color, c.order))
+	column := c.source.Column(choice.Color, c.order)
 	if onlyGround && c.places != nil && !view.IsCategorical(column) {
 		// The scale should span the means that are shown, and not the single rows.
 		column = table.Label{Name: column.Name, Values: c.areas.means(column.Values)}
 	}
-	if column.Name == c.highlights.title {
-		return colorBy(column, c.highlights.named...), nil
-	}
-	return colorBy(column), nil
-}
-
-// titled names a column in the codebook's words, if there are any.
-func (c composer) titled(column table.Label) table.Label {
-	column.Name = c.source.Title(column.Name)
-	return column
+	return colorBy(column, c.source.Title(column.Name), c.highlights.named[column.Name]...), nil
 }
 
 func (c composer) panel(pair [2]string, colors coloring, onlyGround bool) (panel, error) {
@@ -133,11 +121,10 @@ func (c composer) panel(pair [2]string, colors coloring, onlyGround bool) (panel
 	if err != nil {
 		return panel{}, err
 	}
-	x := c.titled(c.source.Column(choice.X, c.order))
-	y := c.titled(c.source.Column(choice.Y, c.order))
+	x, y := c.source.Column(choice.X, c.order), c.source.Column(choice.Y, c.order)
 	p := panel{rows: cloud{x: x.Values, y: y.Values, coloring: colors}, behind: c.fittedCloud(choice), highlights: c.highlights}
-	p.x = axisFor(x.Name, slices.Concat(p.rows.x, p.behind.x))
-	p.y = axisFor(y.Name, slices.Concat(p.rows.y, p.behind.y))
+	p.x = axisFor(c.source.Title(x.Name), slices.Concat(p.rows.x, p.behind.x))
+	p.y = axisFor(c.source.Title(y.Name), slices.Concat(p.rows.y, p.behind.y))
 	if c.limits != nil {
 		p.x.low, p.x.high = c.limits[0], c.limits[1]
 		p.y.low, p.y.high = c.limits[2], c.limits[3]
@@ -153,7 +140,7 @@ func (c composer) fittedCloud(choice view.Choice) cloud {
 	if _, err := c.fitted.Resolve(choice); err != nil {
 		return cloud{}
 	}
-	order := vec.Sample(c.fitted.Rows, c.fitted.Rows)
+	order := view.Shuffled(c.fitted.Coordinates, nil)
 	return cloud{x: c.fitted.Column(choice.X, order).Values, y: c.fitted.Column(choice.Y, order).Values, coloring: coloring{shades: grayShades}}
 }
 
@@ -161,11 +148,8 @@ func (c composer) groundPanel(colors coloring, limited bool) (panel, error) {
 	if c.places == nil {
 		return panel{}, notice.Refusef(notice.BadOption, "{axes places} needs {shapes} or {location}")
 	}
-	p := panel{
-		rows:       cloud{x: vec.Pick(c.places.X, c.order), y: vec.Pick(c.places.Y, c.order)},
-		ground:     newGround(c.places, c.areas.colors(colors)),
-		highlights: c.highlights,
-	}
+	rows := cloud{x: vec.Pick(c.places.X, c.order), y: vec.Pick(c.places.Y, c.order)}
+	p := panel{rows: rows, ground: newGround(c.places, rows, c.areas.colors(colors)), highlights: c.highlights}
 	low, high := c.places.Bounds.Min, c.places.Bounds.Max
 	p.x = axisFor("", []float64{low.X, high.X})
 	p.y = axisFor("", []float64{low.Y, high.Y})

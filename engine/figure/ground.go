@@ -31,36 +31,33 @@ type areas struct {
 
 // areasOf groups the rows, which it puts in the given order.
 func areasOf(places *geo.Places, weights []float64, order []int) areas {
-	of := places.AreaOf
-	if of == nil {
-		of = slices.Repeat([]int{-1}, len(places.X))
-		firstAt := map[geo.Point]int{}
-		for row, x := range places.X {
-			at := geo.Point{X: x, Y: places.Y[row]}
-			if _, seen := firstAt[at]; !seen {
-				firstAt[at] = row
-			}
-			if !math.IsNaN(x) {
-				of[row] = firstAt[at]
-			}
-		}
-	}
 	if weights != nil {
 		weights = vec.Pick(weights, order)
 	}
-	return areas{vec.Pick(of, order), weights}
+	if places.AreaOf != nil {
+		return areas{vec.Pick(places.AreaOf, order), weights}
+	}
+	of, firstAt := slices.Repeat([]int{-1}, len(order)), map[geo.Point]int{}
+	for i, row := range order {
+		if at := (geo.Point{X: places.X[row], Y: places.Y[row]}); !math.IsNaN(at.X) {
+			if _, seen := firstAt[at]; !seen {
+				firstAt[at] = i
+			}
+			of[i] = firstAt[at]
+		}
+	}
+	return areas{of, weights}
 }
 
 // newGround takes a colour for each of the numbers in [areas].
-func newGround(places *geo.Places, colors map[int]view.Color) *ground {
+func newGround(places *geo.Places, rows cloud, colors map[int]view.Color) *ground {
 	if places.AreaOf != nil {
 		return &ground{areas: places.Areas, fills: colors}
 	}
 	spots := cloud{onGround: true}
-	for _, row := range vec.Sample(len(places.X), len(places.X)) {
+	for row := range rows.x {
 		if color, isFirst := colors[row]; isFirst {
-			spots.x = append(spots.x, places.X[row])
-			spots.y = append(spots.y, places.Y[row])
+			spots.x, spots.y = append(spots.x, rows.x[row]), append(spots.y, rows.y[row])
 			spots.coloring.colors = append(spots.coloring.colors, color)
 		}
 	}
@@ -101,26 +98,21 @@ func drawArea(f frame, area geo.Area, fill, border view.Color, radius vg.Length)
 		drawDot(f.Canvas, center, radius, fill.NRGBA(1))
 	}
 	var outline vg.Path
-	left, right := f.Max.X, f.Min.X
+	west, east := f.Max.X, f.Min.X
 	for _, ring := range area.Rings {
-		vertices := visibleVertices(f, ring)
-		for i, vertex := range vertices {
-			if i == 0 {
-				outline.Move(vertex)
-			} else {
+		if vertices := visibleVertices(f, ring); len(vertices) > 0 {
+			outline.Move(vertices[0])
+			for _, vertex := range vertices[1:] {
 				outline.Line(vertex)
+				west, east = min(west, vertex.X), max(east, vertex.X)
 			}
-			left = min(left, vertex.X)
-			right = max(right, vertex.X)
-		}
-		if len(vertices) > 0 {
 			outline.Close()
 		}
 	}
 	if outline == nil {
 		return
 	}
-	if right-left < smallestBordered {
+	if east-west < smallestBordered {
 		border = fill
 	}
 	f.SetColor(fill.NRGBA(1))

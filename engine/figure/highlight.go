@@ -17,10 +17,10 @@ import (
 type highlights struct {
 	marks []mark
 	paths []path
-	// If there are so few paths that each has a colour of its own, these are their names, and the key.
-	named []string
+	// If there are so few paths that each has a colour of its own, these are their names under that of
+	// their column, and the key.
+	named map[string][]string
 	key   *legend
-	title string // of the column whose groups the paths join
 }
 
 type mark struct {
@@ -54,29 +54,28 @@ func (c composer) highlight(opt Options) (highlights, error) {
 	if err := cmp.Or(errGroup, errOrder); err != nil {
 		return highlights{}, notice.Refusef(BadColumn, "{paths}: %w", err)
 	}
-	h := highlights{paths: joinRows(group, timesOf(order), marked), title: c.source.Title(group.Name)}
-	if len(h.paths) <= len(view.LineColors) {
-		for _, p := range h.paths {
-			h.named = append(h.named, group.Text[p.rows[0]])
-		}
-	}
-	// If the dots are coloured by the same groups, a path has the colour of its dots.
-	var dots []view.Color
-	isGroup := func(name string) bool { found, _ := c.source.Find(name); return found == group.Name }
-	if slices.ContainsFunc(opt.Colors, isGroup) {
-		dots = colorBy(group, h.named...).colors
-	}
-	colorOf := map[string]view.Color{}
+	h := highlights{paths: joinRows(group, timesOf(order), marked)}
+	var names []string
 	var colors []view.Color
 	for i, p := range h.paths {
-		colors = append(colors, view.LineColors[i%len(view.LineColors)])
-		if dots != nil {
+		names, colors = append(names, group.Text[p.rows[0]]), append(colors, view.LineColors[i%len(view.LineColors)])
+	}
+	if len(names) <= len(view.LineColors) {
+		h.named = map[string][]string{group.Name: names}
+	}
+	// If the dots are coloured by the same groups, a path has the colour of its dots.
+	if slices.ContainsFunc(opt.Colors, func(name string) bool { found, _ := c.source.Find(name); return found == group.Name }) {
+		dots := colorBy(group, "", h.named[group.Name]...).colors
+		for i, p := range h.paths {
 			colors[i] = dots[p.rows[0]]
 		}
-		h.paths[i].color, colorOf[group.Text[p.rows[0]]] = colors[i], colors[i]
 	}
-	if h.named != nil {
-		h.key = newLegend(h.title, h.named, colors)
+	colorOf := map[string]view.Color{}
+	for i, color := range colors {
+		h.paths[i].color, colorOf[names[i]] = color, color
+	}
+	if h.named[group.Name] != nil {
+		h.key = newLegend(c.source.Title(group.Name), names, colors)
 	}
 	for _, row := range marked {
 		m := mark{row: row, name: order.Text[row], color: cmp.Or(colorOf[group.Text[row]], markColor)}
@@ -118,12 +117,10 @@ func (c composer) marked(tests []string) (rows []int, tested []table.Label, err 
 	if tested == nil {
 		return nil, nil, nil
 	}
-	for row := range c.order {
-		if !slices.ContainsFunc(tested, func(column table.Label) bool { return !meets[column.Name][row] }) {
-			rows = append(rows, row)
-		}
-	}
-	if rows == nil {
+	rows = vec.Where[int](len(c.order), func(row int) bool {
+		return vec.All(tested, func(column table.Label) bool { return meets[column.Name][row] })
+	})
+	if len(rows) == 0 {
 		return nil, nil, notice.Refusef(NoneMarked, "{mark}: no row meets %q; a test must match the whole cell, and * stands for any text", tests)
 	}
 	return rows, tested, nil

@@ -25,17 +25,17 @@ type coloring struct {
 	shades shades
 }
 
-// colorBy colours rows by a column. The favoured categories are sure to get colours of their own.
-func colorBy(column table.Label, favoured ...string) coloring {
+// colorBy colours rows by a column, whose key gets the title. The favoured categories are sure to get colours of their own.
+func colorBy(column table.Label, title string, favoured ...string) coloring {
 	if view.IsCategorical(column) {
 		categories := view.Categorize(column, favoured...)
-		return coloring{colors: vec.Pick(categories.Colors, categories.Codes), key: legendOf(column.Name, categories)}
+		return coloring{colors: vec.Pick(categories.Colors, categories.Codes), key: legendOf(title, categories)}
 	}
 	c := coloring{values: column.Values, spread: view.SpreadOf(column.Values)}
 	for _, value := range column.Values {
 		c.colors = append(c.colors, c.spread.Color(value))
 	}
-	c.key = &colorBar{spread: c.spread, title: column.Name, missing: slices.Contains(c.colors, view.Gray)}
+	c.key = &colorBar{spread: c.spread, title: title, missing: slices.Contains(c.colors, view.Gray)}
 	return c
 }
 
@@ -112,13 +112,13 @@ func (l *legend) offsets(height vg.Length) []vg.Point {
 	room := max(height-top, lineHeight)
 	even := total / vg.Length(math.Ceil(float64(total/room)))
 	offsets := make([]vg.Point, len(l.names))
-	var left, used vg.Length
+	var across, used vg.Length
 	for i, name := range l.names {
 		if used > 0 && (used >= even || used+entryHeight(name) > room) {
-			left += l.columnWidth()
+			across += l.columnWidth()
 			used = 0
 		}
-		offsets[i] = vg.Point{X: left, Y: top + used}
+		offsets[i] = vg.Point{X: across, Y: top + used}
 		used += entryHeight(name)
 	}
 	return offsets
@@ -164,7 +164,7 @@ const (
 func (b *colorBar) axis() axis { return axis{b.title, b.spread.Low, b.spread.High} }
 
 func (b *colorBar) width(height vg.Length) vg.Length {
-	width := barWidth + b.axis().widthBeside(min(height, longestBar))
+	width := barWidth + b.axis().room(min(height, longestBar), right)
 	if b.missing {
 		width = max(width, lineHeight+labelStyle(draw.XLeft).Width("missing"))
 	}
@@ -178,12 +178,11 @@ func (b *colorBar) draw(c draw.Canvas) {
 		drawEntry(c, c.Min.Add(vg.Point{Y: lineHeight / 2}), "missing", view.Gray)
 		c = draw.Crop(c, 0, 0, lineHeight+gap, 0)
 	}
-	bar := draw.Crop(c, 0, 0, barWidth, -barWidth)
-	left, right := c.Min.X, c.Min.X+barWidth
+	bar := draw.Crop(c, 0, barWidth-c.Size().X, barWidth, -barWidth)
 	// Each part reaches under the next, so that no viewer shows seams.
 	point := func(base, tip vg.Length, ink view.Color) {
-		under := base + (base-tip)/barWidth
-		c.FillPolygon(ink.NRGBA(1), []vg.Point{{X: left, Y: under}, {X: left, Y: base}, {X: (left + right) / 2, Y: tip}, {X: right, Y: base}, {X: right, Y: under}})
+		under, x0, x1 := base+(base-tip)/barWidth, bar.Min.X, bar.Max.X
+		c.FillPolygon(ink.NRGBA(1), []vg.Point{{X: x0, Y: under}, {X: x0, Y: base}, {X: bar.Center().X, Y: tip}, {X: x1, Y: base}, {X: x1, Y: under}})
 	}
 	if b.spread.Min < b.spread.Low {
 		point(bar.Min.Y, c.Min.Y, view.Ramp(0))
@@ -193,9 +192,8 @@ func (b *colorBar) draw(c draw.Canvas) {
 	}
 	const bands = 128
 	for i := range bands {
-		y := bar.Y(float64(i) / bands)
-		ink := b.spread.Color(b.spread.Low + (b.spread.High-b.spread.Low)*float64(i)/(bands-1))
-		c.FillPolygon(ink.NRGBA(1), []vg.Point{{X: left, Y: y}, {X: right, Y: y}, {X: right, Y: bar.Max.Y}, {X: left, Y: bar.Max.Y}})
+		c.SetColor(b.spread.Color(b.spread.Low + (b.spread.High-b.spread.Low)*float64(i)/(bands-1)).NRGBA(1))
+		c.Fill(draw.Crop(bar, 0, 0, bar.Size().Y*vg.Length(i)/bands, 0).Path())
 	}
-	b.axis().drawUpright(bar, right, +1, c.Max.X-right)
+	b.axis().draw(c, vg.Point{X: bar.Max.X, Y: bar.Min.Y}, bar.Max, right, c.Max.X-bar.Max.X)
 }

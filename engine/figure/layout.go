@@ -161,8 +161,8 @@ func (f *Figure) roomForAxes(cell vg.Point) insets {
 				room.top = lineHeight + gap
 			}
 			if p.ground == nil {
-				room.left = max(room.left, p.y.widthBeside(cell.Y))
-				room.bottom = max(room.bottom, p.x.heightBelow(cell.X))
+				room.left = max(room.left, p.y.room(cell.Y, left))
+				room.bottom = max(room.bottom, p.x.room(cell.X, below)+gap)
 			}
 		}
 	}

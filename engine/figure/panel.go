@@ -63,8 +63,10 @@ func (p panel) draw(ctx context.Context, c draw.Canvas, room insets) {
 	}
 	p.highlights.draw(ctx, f, p.rows)
 	if p.ground == nil {
-		p.x.drawBelow(c, room.bottom)
-		p.y.drawBeside(c, room.left)
+		xEnd, yEnd := vg.Point{X: c.Max.X, Y: c.Min.Y}, vg.Point{X: c.Min.X, Y: c.Max.Y}
+		c.StrokeLines(thinLine, []vg.Point{xEnd, c.Min, yEnd})
+		p.x.draw(c, c.Min, xEnd, below, room.bottom)
+		p.y.draw(c, c.Min, yEnd, left, room.left)
 	}
 }
 

@@ -2,6 +2,7 @@ package figure
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"image"
 	"image/color"
@@ -24,6 +25,7 @@ import (
 	"github.com/diffmap/diffmap/engine/geo"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
+	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -313,5 +315,44 @@ func TestLegendEntriesNeitherOverlapNorOverflow(t *testing.T) {
 				t.Errorf("height %v: entry %d ends at %v, among %v", height, i, end, offsets)
 			}
 		}
+	}
+}
+
+func TestTheOrderOfTheRowsChangesNoFigure(t *testing.T) {
+	const rows = 400
+	random := rand.New(rand.NewPCG(1, 2))
+	x, kinds, spots := mat.NewDense(rows, 3, nil), make([]string, rows), make([]float64, rows)
+	x.Apply(func(int, int, float64) float64 { return float64(random.IntN(6)) }, x) // with many copies
+	for row := range kinds {
+		kinds[row], spots[row] = fmt.Sprint("kind ", random.IntN(3)), float64(random.IntN(50))
+	}
+	whole := &table.Table{Matrix: x, Labels: []table.Label{textLabel("kind", kinds...), table.NumericLabel("e", spots), table.NumericLabel("n", spots)}}
+	var figures [][]byte
+	for range 2 {
+		shuffled, errTake := whole.Take(random.Perm(rows))
+		m, errFit := engine.Fit(t.Context(), shuffled, engine.Options{})
+		places, errLocate := geo.Locate(shuffled, geo.Options{Location: []string{"e", "n"}})
+		if err := cmp.Or(errTake, errFit, errLocate); err != nil {
+			t.Fatal(err)
+		}
+		figures = append(figures, render(t, "svg", m, Options{Places: places, Color: "kind", Axes: [][2]string{{"dc1", "dc2"}, Ground}}))
+	}
+	if !bytes.Equal(figures[0], figures[1]) {
+		t.Error("the two figures differ")
+	}
+}
+
+func TestMarksFollowAScaleThatOnlyTheOptionsGive(t *testing.T) {
+	rows := &table.Table{Matrix: mat.NewDense(4, 1, []float64{1, 2, 4, 8}), Labels: []table.Label{textLabel("walks", "never", "often", "rarely", "always")}}
+	m, err := engine.Fit(t.Context(), rows, engine.Options{Prepare: prepare.Options{Levels: [][]string{{"never", "rarely", "often", "always"}}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	f, err := New(t.Context(), m, Options{Mark: []string{"walks>often"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p := f.groups[0].panels[0]; len(p.highlights.marks) != 1 || p.rows.x[p.highlights.marks[0].row] != m.Coordinates().At(3, 0) {
+		t.Errorf("got the marks %v", p.highlights.marks)
 	}
 }

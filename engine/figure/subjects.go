@@ -107,9 +107,10 @@ func NewScan(r *scan.Result, opt Options) (*Figure, error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
-	order, guide := vec.Sample(len(r.SampleRows), len(r.SampleRows)), r.Settings[chosen].Sample
+	guide := r.Settings[chosen].Sample
+	order := view.Shuffled(guide, nil)
 	column := func(sample *mat.Dense, k int) []float64 { return vec.Pick(mat.Col(nil, k, sample), order) }
-	colors := colorBy(table.Label{Name: "dc1 of the recommended map", Values: column(guide, 0)})
+	colors := colorBy(table.Label{Values: column(guide, 0)}, "dc1 of the recommended map")
 	g := group{key: colors.key}
 	add := func(heading string, plane *mat.Dense, across, up string) {
 		x, y := column(plane, 0), column(plane, 1)

@@ -102,17 +102,14 @@ func (p *packer) chooseRows() {
 	if source.Weights != nil {
 		fixed += exact / fine
 	}
+	p.page.Width, p.page.Rows, p.rows = exact, source.Rows, view.Shuffled(source.Coordinates, source.Labels)
 	if exact*source.Rows*(fixed+min(len(source.Features), mostFeatures)) <= p.budget.exact {
-		p.page.Width = exact
-		p.rows = vec.Sample(source.Rows, source.Rows)
-		p.page.Rows = source.Rows
 		return
 	}
-	p.page.Width = fine
-	p.page.Rows = min(source.Rows, mostRows, (p.budget.total-p.budget.features)/(fine*fixed))
+	p.page.Width, p.page.Rows = fine, min(source.Rows, mostRows, (p.budget.total-p.budget.features)/(fine*fixed))
 	extremes := extremeRows(p.subject, min(mostExtremes, p.page.Rows/rowsPerExtreme))
 	p.page.Extremes = len(extremes)
-	p.rows = firstDistinct(append(extremes, vec.Sample(source.Rows, p.page.Rows)...), p.page.Rows)
+	p.rows = firstDistinct(append(extremes, p.rows[:p.page.Rows]...), p.page.Rows)
 }
 
 const (

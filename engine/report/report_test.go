@@ -279,3 +279,25 @@ type fractions struct{ rows, columns int }
 func (f fractions) Dims() (int, int)  { return f.rows, f.columns }
 func (f fractions) T() mat.Matrix     { return mat.Transpose{Matrix: f} }
 func (fractions) At(i, j int) float64 { return float64(i+j) / 7 }
+
+func TestASampleDoesNotDependOnTheOrderOfTheRows(t *testing.T) {
+	const rows = 600
+	random := rand.New(rand.NewPCG(1, 2))
+	x := mat.NewDense(rows, 3, nil)
+	x.Apply(func(int, int, float64) float64 { return random.NormFloat64() }, x)
+	var held [][]float64
+	for range 2 {
+		shuffled, err := (&table.Table{Matrix: x}).Take(random.Perm(rows))
+		check(t, err)
+		m, err := engine.Fit(t.Context(), shuffled, engine.Options{Components: 2})
+		check(t, err)
+		s, err := subjectOf(t.Context(), m, Options{})
+		check(t, err)
+		p, err := pack(t.Context(), s, budget{total: 5000, features: 1000})
+		check(t, err)
+		held = append(held, vec.Pick(mat.Col(nil, 0, shuffled.Matrix), p.rows))
+	}
+	if len(held[0]) >= rows || !slices.Equal(held[0], held[1]) {
+		t.Errorf("the pages hold %d and %d rows, and not the same", len(held[0]), len(held[1]))
+	}
+}

@@ -5,13 +5,14 @@ const rowsPerCategory = 3
 
 // Categories are the groups of rows that share the text of a label.
 type Categories struct {
+	Label string
 	Names []string // in order of appearance
 	Of    []int    // by row
 }
 
 // Categorize returns the categories of a label, and whether there are several, and not too many.
-func Categorize(texts []string) (c Categories, ok bool) {
-	c.Of = make([]int, len(texts))
+func Categorize(label string, texts []string) (c Categories, ok bool) {
+	c.Label, c.Of = label, make([]int, len(texts))
 	known := map[string]int{}
 	for row, text := range texts {
 		category, seen := known[text]
@@ -34,6 +35,20 @@ type Fit struct {
 	// HeldOut is R² when each row is left out of the mean that predicts it. Unlike R2, it does not
 	// grow by chance with the number of categories, so it is the figure by which to choose a label.
 	HeldOut float64
+}
+
+// Tie is the difference in R² within which the earlier column wins, so that rounding, and with it the
+// order of the rows, never chooses between a code and its name, or a share and its complement.
+const Tie = 1e-6
+
+// BestLabel returns the categories that predict z-scores best, or nil if none has a HeldOut above least.
+func BestLabel(all []Categories, z, weights []float64, least float64) (best *Categories, fit Fit) {
+	for i, c := range all {
+		if f := c.Fit(z, weights); f.HeldOut > least+Tie {
+			best, fit, least = &all[i], f, f.HeldOut
+		}
+	}
+	return best, fit
 }
 
 // Fit predicts z-scores, as from Standardize, by the means of the categories.

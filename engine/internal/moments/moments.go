@@ -5,6 +5,8 @@ package moments
 import (
 	"math"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
@@ -86,21 +88,33 @@ func (m Moments) Difference(mean, weight float64) float64 {
 	return (mean - m.Mean) / m.Deviation * (m.Weight / others)
 }
 
-// Harmonic fits z-scores by a·cos θ + b·sin θ and a constant. It returns R², and the angle θ at which the fit
-// peaks as a share of the full circle. It overwrites the cosines and sines.
-func Harmonic(cos, sin, z, weights []float64) (r2, peak float64) {
-	c, s := Standardize(cos, weights), Standardize(sin, weights)
-	var withCos, withSin, between float64 // correlations
-	for row := range z {
-		share := Weight(weights, row) / c.Weight
-		withCos += share * cos[row] * z[row]
-		withSin += share * sin[row] * z[row]
-		between += share * cos[row] * sin[row]
+// Correlation returns the weighted Pearson correlation of two variables, or 0 if one is constant.
+func Correlation(x, y, weights []float64) (r float64) {
+	ofX, ofY := Of(x, weights), Of(y, weights)
+	if ofX.Deviation == 0 || ofY.Deviation == 0 {
+		return 0
 	}
+	for i := range x {
+		r += Weight(weights, i) * ((x[i] - ofX.Mean) / ofX.Deviation) * ((y[i] - ofY.Mean) / ofY.Deviation)
+	}
+	return max(-1, min(r/ofX.Weight, 1))
+}
+
+// BestWave fits values by a·cos θ + b·sin θ and a constant, for each periodic variable θ. Where periods[j]
+// is not 0, columns j and j + 1 of x hold its cosine and sine. It returns the j with the largest R², or −1,
+// and the value of that variable at which the fit peaks.
+func BestWave(x mat.Matrix, periods, values, weights []float64) (best int, r2, peak float64) {
 	const collinear = 1e-9 // Of only two angles, the cosine and the sine say the same.
-	if c.Deviation == 0 || s.Deviation == 0 || 1-between*between < collinear {
-		return 0, 0
+	best = -1
+	for _, j := range vec.Where[int](len(periods), func(j int) bool { return periods[j] > 0 }) {
+		cos, sin := mat.Col(nil, j, x), mat.Col(nil, j+1, x)
+		withCos, withSin, between := Correlation(cos, values, weights), Correlation(sin, values, weights), Correlation(cos, sin, weights)
+		apart := max(collinear, 1-between*between)
+		a, b := (withCos-between*withSin)/apart, (withSin-between*withCos)/apart
+		if share := min(1, a*withCos+b*withSin); apart > collinear && share > r2 {
+			angle := math.Atan2(b*Of(cos, weights).Deviation, a*Of(sin, weights).Deviation)
+			best, r2, peak = j, share, periods[j]*math.Mod(1+angle/(2*math.Pi), 1)
+		}
 	}
-	a, b := (withCos-between*withSin)/(1-between*between), (withSin-between*withCos)/(1-between*between)
-	return min(1, a*withCos+b*withSin), math.Mod(1+math.Atan2(b/s.Deviation, a/c.Deviation)/(2*math.Pi), 1)
+	return best, r2, peak
 }

@@ -51,7 +51,7 @@ func TestManyCategoriesPredictNothingByChance(t *testing.T) {
 	for row := range z {
 		texts = append(texts, strconv.Itoa(row/3))
 	}
-	c, _ := Categorize(texts)
+	c, _ := Categorize("", texts)
 	fit, fitted := c.Fit(z, weights), slices.Clone(z)
 	for row := range fitted {
 		fitted[row] = fit.Means[row/3]

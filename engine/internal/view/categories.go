@@ -8,7 +8,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/diffmap/diffmap/engine/internal/dates"
 	"github.com/diffmap/diffmap/engine/internal/vec"
@@ -52,7 +51,7 @@ func Categorize(label table.Label, favoured ...string) Categories {
 		priority[codeOf[name]] = math.Inf(1)
 	}
 	known := vec.Where[int](len(c.Names), func(code int) bool { return c.Names[code] != "" && (c.Values == nil || !math.IsNaN(c.Values[code])) })
-	c.Ordered = c.areOrdered(known)
+	c.Ordered = c.areOrdered(label.Name, known)
 	if !c.Ordered {
 		chosen := vec.Largest(len(known), len(palette), func(i int) float64 { return priority[known[i]] })
 		for i, code := range slices.Sorted(slices.Values(vec.Pick(known, chosen))) {
@@ -72,23 +71,25 @@ func Categorize(label table.Label, favoured ...string) Categories {
 	return c
 }
 
-// mostShades is the number of colours along the ramp that can be matched to a legend.
-const mostShades = 7
-
 // areOrdered reports whether the categories with the given codes have an order: they are answers on
-// a scale, dates, numbers, or a few bands such as 18–24. Many numbers that count from 0 or 1 are more
-// likely the codes of classes, and two categories need no order.
-func (c Categories) areOrdered(codes []int) bool {
-	names := vec.Pick(c.Names, codes)
-	if len(names) < 3 {
+// a scale, dates, a few bands such as 18–24, or numbers that do not name classes. Two categories need no order.
+func (c Categories) areOrdered(column string, codes []int) bool {
+	switch names := vec.Pick(c.Names, codes); {
+	case len(names) < 3:
 		return false
-	}
-	if c.Values == nil {
+	case c.Values == nil:
 		return len(names) <= mostCodes && vec.All(names, band.MatchString)
+	case vec.All(names, digits.MatchString):
+		return !namesClasses.MatchString(column)
 	}
-	last := names[len(names)-1]
-	return len(names) <= mostShades || last != strconv.Itoa(len(names)) && last != strconv.Itoa(len(names)-1)
+	return true
 }
+
+// namesClasses matches the name of a column whose numbers only tell classes apart, such as "leiden_0.5" or
+// "cluster_input". Nothing else tells them from a rating. The map's own results come as text, and are never ordered.
+var namesClasses = regexp.MustCompile(`(?i)(^|[^a-z])(cluster|leiden|louvain|kmeans|branch|class|label|target|digit|type|kind|category|batch|region|code|id)(e?s)?([^a-z]*|_input)$`)
+
+var digits = regexp.MustCompile(`^\d+$`)
 
 // band matches text that starts with a number and goes on, such as "65+" or "2 cars".
 var band = regexp.MustCompile(`^\d+\D`)

@@ -188,9 +188,9 @@ func TestGlobsNameOneColumn(t *testing.T) {
 }
 
 func TestOrderedLabelsFollowTheRamp(t *testing.T) {
-	counting := func(from, count int) table.Label {
+	counting := func(name string, from, count int) table.Label {
 		values := make([]float64, count)
-		return table.NumericLabel("", floats.Span(values, float64(from), float64(from+count-1)))
+		return table.NumericLabel(name, floats.Span(values, float64(from), float64(from+count-1)))
 	}
 	var days []string
 	for day := range 28 {
@@ -200,15 +200,18 @@ func TestOrderedLabelsFollowTheRamp(t *testing.T) {
 		label   table.Label
 		ordered bool
 	}{
-		"answers": {table.Label{Text: []string{"often", "never", "", "rarely"}, Values: []float64{3, 1, math.NaN(), 2}}, true},
-		"ratings": {counting(1, 5), true},
-		"years":   {counting(2010, 10), true},
-		"bands":   {table.Label{Text: []string{"65+", "5–17", "18–64"}}, true},
-		"dates":   {table.Label{Text: days}, true},
-		"digits":  {counting(0, 10), false},
-		"two":     {counting(1, 2), false},
-		"results": {table.Label{Text: []string{"1", "2", "3"}}, false},
-		"words":   {table.Label{Text: []string{"cat", "dog", "fish"}}, false},
+		"answers":    {table.Label{Text: []string{"often", "never", "", "rarely"}, Values: []float64{3, 1, math.NaN(), 2}}, true},
+		"ratings":    {counting("trust", 1, 5), true},
+		"0 to 10":    {counting("life_satisfaction", 0, 11), true},
+		"clusters":   {counting("Cluster", 1, 4), false},
+		"resolution": {counting("leiden_0.5", 0, 12), false},
+		"years":      {counting("year", 2010, 10), true},
+		"bands":      {table.Label{Text: []string{"65+", "5–17", "18–64"}}, true},
+		"dates":      {table.Label{Text: days}, true},
+		"digits":     {counting("digit", 0, 10), false},
+		"two":        {counting("sex", 1, 2), false},
+		"results":    {table.Label{Text: []string{"1", "2", "3"}}, false},
+		"words":      {table.Label{Text: []string{"cat", "dog", "fish"}}, false},
 	} {
 		got := Categorize(c.label)
 		colors := slices.DeleteFunc(slices.Clone(got.Colors), func(color Color) bool { return color == Gray })
@@ -254,5 +257,19 @@ func TestTurnedUndoesRotationsAndMirrors(t *testing.T) {
 		if got := Turned(&other, guide); !mat.EqualApprox(got, Plane(guide), 1e-12) {
 			t.Errorf("after %v: got %v", turn, mat.Formatted(got))
 		}
+	}
+}
+
+func TestEveryPrefixOfAShuffleIsAFairSample(t *testing.T) {
+	const rows = 4000
+	x := mat.NewDense(rows, 1, nil) // a sorted table of only four distinct rows
+	x.Apply(func(row, _ int, _ float64) float64 { return float64(4 * row / rows) }, x)
+	order := Shuffled(x, nil)
+	var counts [4]int
+	for _, row := range order[:400] {
+		counts[int(x.At(row, 0))]++
+	}
+	if !slices.Equal(slices.Sorted(slices.Values(order)), vec.Sequence[int](0, rows)) || slices.Min(counts[:]) < 70 {
+		t.Errorf("the first 400 rows hold %v of the four kinds", counts)
 	}
 }
