@@ -34,7 +34,7 @@ func version1Fit() (*table.Table, Options) {
 		names[i], scores[i] = "Ort "+string(rune('À'+i)), float64(i)/4
 	}
 	labels := []table.Label{{Name: "name", Text: names}, table.NumericLabel("score", scores)}
-	return &table.Table{Matrix: x, Names: []string{"a", "b", "c", "size"}, Labels: labels, Notices: notice.Plain(notice.Note, "A note.")},
+	return &table.Table{Matrix: x, Names: []string{"a", "b", "c", "size"}, Labels: labels, Notices: notice.List{{Code: "note", Level: notice.Note, Text: "A note."}}},
 		Options{Components: 3, Epsilon: 2, Alpha: 0.5, Time: new(2.0), Orient: "score",
 			Prepare: prepare.Options{Per: "size", Scale: prepare.Standard, Weights: map[string]float64{"a": 20}, PCA: 2}}
 }

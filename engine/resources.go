@@ -4,6 +4,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/budget"
 	"github.com/diffmap/diffmap/engine/internal/input"
 	"github.com/diffmap/diffmap/engine/internal/search"
+	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
@@ -25,7 +26,7 @@ type Resources struct {
 }
 
 // A MemoryError refuses work that would need more memory than Resources allow.
-type MemoryError = budget.Error
+type MemoryError = notice.MemoryError
 
 // A Stage is a part of the work, as Progress names it.
 type Stage string

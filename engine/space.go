@@ -14,6 +14,7 @@ import (
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -128,7 +129,7 @@ func (s *Space) Principal(ctx context.Context, components int) (*mat.Dense, Summ
 	width := cmp.Or(s.options.Prepare.PCA, s.recipe.Width())
 	components = cmp.Or(components, min(DefaultComponents, width, summary.DistinctRows-1))
 	remedy := notice.Phrasef("ask for fewer {components}, or use fewer rows")
-	if err := s.searcher.Budget.Afford(points.DenseBytes(summary.Rows, min(components, width)), remedy); err != nil {
+	if err := s.searcher.Budget.Afford(pages.DenseBytes(summary.Rows, min(components, width)), remedy); err != nil {
 		return nil, summary, err
 	}
 	pca, err := prepare.WeightedPrincipal(ctx, s.Points(), s.options.RowWeights, components, s.options.Threads)

@@ -25,8 +25,8 @@ import (
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/knn"
-	"github.com/diffmap/diffmap/knn/points"
 	"github.com/diffmap/diffmap/lanczos"
 )
 
@@ -152,7 +152,7 @@ func (f *fitter) checkMemory(searcher *search.Searcher, q knn.Query) error {
 	rows, size := searcher.Rows, searcher.Size(q)
 	nodes := len(rows.First)
 	solver := spectrum.Bytes(nodes, size.Entries, min(f.components, nodes-1), rows.InFewDimensions())
-	solver += points.DenseBytes(len(rows.Point)-nodes, f.components) // the coordinates of copies
+	solver += pages.DenseBytes(len(rows.Point)-nodes, f.components) // the coordinates of copies
 	remedy := spectrum.FewerComponents
 	if q.K > FirstNeighbors && size.PeakBytes > solver/2 {
 		remedy = search.FewerEdges
@@ -198,7 +198,7 @@ func (f *fitter) solve(ctx context.Context, searcher *search.Searcher, k *kernel
 
 // extend returns the solution with its spectrum on all rows, which it places by Nyström's extension.
 func (f *fitter) extend(ctx context.Context, solved solution) (solution, error) {
-	if err := f.searcher.Budget.Afford(solved.kernel.Bytes()+2*points.DenseBytes(len(f.all.Point), f.components), spectrum.FewerComponents); err != nil {
+	if err := f.searcher.Budget.Afford(solved.kernel.Bytes()+2*pages.DenseBytes(len(f.all.Point), f.components), spectrum.FewerComponents); err != nil {
 		return solution{}, err
 	}
 	defer f.searcher.Clock()()

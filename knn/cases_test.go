@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 	"testing"
-
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // must unwraps a result that cannot be an error.
@@ -19,7 +17,7 @@ func must[T any](value T, err error) T {
 
 // allFrom lists all rows of p by their distance from a query, in plain Go.
 func allFrom(p, queries *Points, query int) []Neighbor {
-	x, y, scale := queries.Scaled(nil).Row(make([]float64, p.Width()), query), make([]float64, p.Width()), points.Factors(p)
+	x, y, scale := queries.Scaled(nil).Row(make([]float64, p.Width()), query), make([]float64, p.Width()), p.Factors()
 	all := make([]Neighbor, p.Len())
 	for j := range all {
 		all[j].Row = int32(j)

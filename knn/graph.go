@@ -13,7 +13,6 @@ import (
 	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/internal/search"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // A Graph joins two rows if either lists the other. Its nodes are the rows in an order that
@@ -45,7 +44,7 @@ func (l *Lists) Graph(ctx context.Context, opt Options) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	if bytes := int64(g.Start[n]+len(l.Index)) * points.EntryBytes; opt.MaxBytes > 0 && bytes > opt.MaxBytes {
+	if bytes := int64(g.Start[n]+len(l.Index)) * pages.EntryBytes; opt.MaxBytes > 0 && bytes > opt.MaxBytes {
 		return nil, &TooLargeError{Bytes: bytes}
 	}
 	if err := g.fill(ctx, l, ends, missing, opt.Threads); err != nil {

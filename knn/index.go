@@ -11,12 +11,12 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/knn/internal/inverted"
 	"github.com/diffmap/diffmap/knn/internal/kdtree"
 	"github.com/diffmap/diffmap/knn/internal/reference"
 	"github.com/diffmap/diffmap/knn/internal/scan"
 	"github.com/diffmap/diffmap/knn/internal/search"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // A Method is a way to search. All give the same result. Sparse rows that are too large for a dense
@@ -88,7 +88,7 @@ func NewIndex(ctx context.Context, p *Points, opt Options) (*Index, error) {
 // mayCopyDense tells whether a dense copy of sparse rows is small enough to make unasked.
 func mayCopyDense(p *Points, maxBytes int64) bool {
 	const timesSparse, small = 8, 64 << 20
-	bytes := points.DenseBytes(p.Dims())
+	bytes := pages.DenseBytes(p.Dims())
 	return bytes <= max(timesSparse*p.Bytes(), small) && (maxBytes == 0 || bytes <= maxBytes)
 }
 
@@ -101,7 +101,7 @@ func asDense(ctx context.Context, p *Points, threads int) (*Points, error) {
 	if err != nil {
 		return nil, err
 	}
-	return dense.Scaled(points.Scale(p)), nil
+	return dense.Scaled(p.Raw().Scale), nil
 }
 
 func chooseDenseMethod(ctx context.Context, p *Points) (Method, error) {

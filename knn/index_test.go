@@ -104,7 +104,7 @@ func TestBadInput(t *testing.T) {
 	for _, bad := range []float64{math.NaN(), math.Inf(-1), 1e200} {
 		p := searchtest.Generate(searchtest.Noise, 1, 50, 40)
 		ix := must(NewIndex(t.Context(), searchtest.Generate(searchtest.Noise, 1, 50, 40), Options{}))
-		points.Storage(p).([]float64)[30*40+6] = bad
+		p.Raw().Data.([]float64)[30*40+6] = bad
 		_, err := NewIndex(t.Context(), p.Select([]int32{4, 30}), Options{})
 		_, joinErr := ix.Join(t.Context(), p, Query{K: 2}, nil, nil)
 		for _, err := range []error{err, joinErr} {
@@ -185,7 +185,7 @@ func TestTooLargeUnforeseen(t *testing.T) {
 	}
 	for i := range 3000 {
 		if !slices.Contains(sampled, int32(i)) {
-			copy(points.Storage(p).([]float64)[2*i:], []float64{50, 50})
+			copy(p.Raw().Data.([]float64)[2*i:], []float64{50, 50})
 		}
 	}
 	for _, method := range []Method{Tree, Scan} {

@@ -61,7 +61,7 @@ func (ix *Index) joinRequest(ctx context.Context, queries *Points, q Query, reac
 			return nil, err
 		}
 	}
-	queries = queries.Scaled(points.Scale(ix.table))
+	queries = queries.Scaled(ix.table.Raw().Scale)
 	if err := search.Check(ctx, queries, ix.opt.Threads); err != nil {
 		return nil, err
 	}

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn/internal/search"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 const (
@@ -48,7 +48,7 @@ func (ix *Index) afford(r *search.Request, entries int64) error {
 	rule, queries := &r.Rule, int64(r.Queries.Len())
 	asked := float64(queries) * float64(min(rule.K, rule.Rows))
 	tied := rule.K > 0 && rule.Reach2 == nil && float64(entries) > 2*asked // most entries are ties
-	usual, usualBytes := queries*int64(usualLength(rule)), float64(points.EntryBytes)
+	usual, usualBytes := queries*int64(usualLength(rule)), float64(pages.EntryBytes)
 	if ix.opt.Method == Scan && !rule.WantsAll() {
 		usualBytes += candidateBytes
 	}

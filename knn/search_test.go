@@ -16,7 +16,6 @@ import (
 	"github.com/diffmap/diffmap/knn/internal/bridge"
 	"github.com/diffmap/diffmap/knn/internal/search"
 	"github.com/diffmap/diffmap/knn/internal/searchtest"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // From these sizes on, a scan plans, and takes rows to be long.
@@ -36,7 +35,7 @@ func TestAgainstBruteForce(t *testing.T) {
 				t.Parallel()
 				p, queries := searchtest.Generate(s.Fill, 1, size[0], size[1]), searchtest.Generate(s.Fill, 2, 12, size[1])
 				for row, factor := range []float64{1e3, 1e9, 1e30} { // far outside the data
-					floats.Scale(factor, points.Storage(queries).([]float64)[row*p.Width():][:p.Width()])
+					floats.Scale(factor, queries.Raw().Data.([]float64)[row*p.Width():][:p.Width()])
 				}
 				if size[0]%2 == 0 {
 					p = p.Scaled(slices.Repeat([]float64{0.3, -2, 0, 1}, p.Width())[:p.Width()])
@@ -163,7 +162,7 @@ func TestElementTypesAgree(t *testing.T) {
 		for i, p := range all {
 			ix := must(NewIndex(t.Context(), p.Scaled(scale), Options{}))
 			if !sameLists(must(ix.Neighbors(t.Context(), q)), want) || !slices.Equal(must(ix.Join(t.Context(), all[(i+1)%3], q, nil, nil)).Dist2, want.Dist2) {
-				t.Errorf("%d columns of %T give other lists", columns, points.Storage(p))
+				t.Errorf("%d columns of %T give other lists", columns, p.Raw().Data)
 			}
 		}
 	}

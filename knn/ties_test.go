@@ -10,7 +10,6 @@ import (
 
 	"github.com/diffmap/diffmap/knn/internal/search"
 	"github.com/diffmap/diffmap/knn/internal/searchtest"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // withStrangers returns unit vectors along an arc, and last a few that are at right angles to all
@@ -90,7 +89,7 @@ func TestFarRows(t *testing.T) {
 		ctx, p := t.Context(), searchtest.Generate(searchtest.Noise, 1, rows, columns)
 		queries := searchtest.Generate(searchtest.Noise, 2, count, columns)
 		for i := range count {
-			points.Storage(queries).([]float64)[i*columns+i%columns] = math.Pow(2, float64(i))
+			queries.Raw().Data.([]float64)[i*columns+i%columns] = math.Pow(2, float64(i))
 		}
 		ix, q := must(NewIndex(ctx, p, Options{})), Query{K: 5, SkipHugeTies: true}
 		reach2 := must(ix.Neighbors(ctx, q)).Reach2

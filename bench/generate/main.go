@@ -7,7 +7,6 @@ import (
 
 	"github.com/diffmap/diffmap/bench"
 	"github.com/diffmap/diffmap/internal/npy"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 func main() {
@@ -19,7 +18,7 @@ func main() {
 		log.Fatal(err)
 	}
 	rows, columns := x.Dims()
-	if err := npy.Write(os.Stdout, npy.Array{Shape: []int{rows, columns}, Data: points.Packed(x)}); err != nil {
+	if err := npy.Write(os.Stdout, npy.Array{Shape: []int{rows, columns}, Data: x.Packed().Raw().Data}); err != nil {
 		log.Fatal(err)
 	}
 }

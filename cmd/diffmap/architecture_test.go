@@ -14,7 +14,7 @@ const module = "github.com/diffmap/diffmap/"
 var flow = [][]string{
 	{"internal"},
 	{"engine/notice", "engine/internal/vec", "engine/internal/cutoff", "engine/internal/number"},
-	{"knn/points", "lanczos", "engine/internal/budget", "engine/internal/dates"},
+	{"knn/points", "lanczos", "engine/internal/budget", "engine/internal/dates", "engine/internal/lookup"},
 	{"engine/internal/grid", "engine/internal/moments"},
 	{"engine/internal/variance"},
 	{"engine/table"},

@@ -129,7 +129,7 @@ func (d *divider) spread(ctx context.Context, groups division) (variance.Spread,
 	for i, node := range d.node {
 		members[groups.of[node]] = append(members[groups.of[node]], int(d.rows[i]))
 	}
-	return variance.MeasureWeighted(ctx, d.study.Points(), d.study.RowWeights(), members, d.study.threads)
+	return variance.Measure(ctx, d.study.Points(), d.study.RowWeights(), members, d.study.threads)
 }
 
 // shareOutside returns the share of the mass that is not in the cluster that holds most of its group.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/input"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
@@ -121,7 +122,7 @@ func namedCoordinates(t *table.Table, names []string) (columns []int, values [][
 		if !coordinateName.MatchString(name) {
 			continue
 		}
-		column, err := table.Find(names, name)
+		column, err := lookup.Find(names, name)
 		if err != nil {
 			return nil, nil, notice.Refusef(BadCoordinates, "the map has no %s, only %s to %s", name, names[0], names[len(names)-1])
 		}

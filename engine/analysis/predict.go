@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
@@ -26,7 +27,7 @@ type Prediction struct {
 }
 
 // Predict places the rows of x as Map.Transform does, and estimates at them those labels of the fit
-// that patterns name, as in table.Match. Numbers are extended as by Extend, and text gets the class
+// that patterns name, as in table.Options. Numbers are extended as by Extend, and text gets the class
 // that the nearest fitted rows vote for. Fitted rows whose cell is empty take no part.
 func Predict(ctx context.Context, m *engine.Map, x mat.Matrix, patterns ...string) (*Prediction, error) {
 	labels, err := labelsToPredict(m.Table(), patterns)
@@ -84,13 +85,13 @@ func labelsToPredict(t *table.Table, patterns []string) ([]table.Label, error) {
 	for i, label := range t.Labels {
 		names[i] = label.Name
 	}
-	chosen, err := table.Match(names, patterns)
+	chosen, err := lookup.Match(names, patterns)
 	if err == nil {
 		return vec.Pick(t.Labels, chosen), nil
 	}
 	for _, pattern := range patterns {
-		_, notLabel := table.Match(names, []string{pattern})
-		_, notFeature := table.Match(t.FeatureNames(), []string{pattern})
+		_, notLabel := lookup.Match(names, []string{pattern})
+		_, notFeature := lookup.Match(t.FeatureNames(), []string{pattern})
 		if notLabel != nil && notFeature == nil {
 			return nil, notice.Refusef(notice.BadOption,
 				"{predict}: %[1]q is a feature of the fit, which new rows must bring themselves; to predict it, fit again with {labels %[1]q}", pattern)

@@ -12,11 +12,12 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/variance"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn"
@@ -80,7 +81,7 @@ func (r *Reconstruction) average(ctx context.Context, d *donors, m *engine.Map, 
 	}
 	instead := otherAverages(m)
 	places := len(lists.Reach2)
-	if need, limit := points.DenseBytes(places, cells.Width()), d.resources.MemoryLimit(); need > limit {
+	if need, limit := pages.DenseBytes(places, cells.Width()), d.resources.MemoryLimit(); need > limit {
 		return notice.Refusef(BadCoordinates, "the features of %d places take %s, and the limit is %s; give fewer at a time, or raise {max-memory}",
 			places, words.Size(need), words.Size(limit))
 	}
@@ -123,7 +124,7 @@ func otherAverages(m *engine.Map) []average {
 	instead := make([]average, len(names))
 	matches := func(patterns []string) (columns []int) {
 		for _, pattern := range patterns {
-			matched, _ := table.Match(names, []string{pattern}) // It may name labels instead.
+			matched, _ := lookup.Match(names, []string{pattern}) // It may name labels instead.
 			columns = append(columns, matched...)
 		}
 		return columns

@@ -12,7 +12,7 @@ import (
 	"strconv"
 
 	"github.com/diffmap/diffmap/engine/internal/moments"
-	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/internal/radix"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -92,10 +92,10 @@ func shortestBetween(inner, outer float64) string {
 	for digits := 1; digits <= float64Digits; digits++ {
 		cut, _ := strconv.ParseFloat(fmt.Sprintf("%.*g", digits, inner/2+outer/2), 64) // it is a number
 		if min(inner, outer) < cut && cut < max(inner, outer) {
-			return string(table.AppendNumber(nil, cut))
+			return number.Format(cut)
 		}
 	}
-	return string(table.AppendNumber(nil, outer))
+	return number.Format(outer)
 }
 
 // addTraits says of each end of each component what sets it apart.

@@ -42,7 +42,7 @@ func (v *variables) likeness(ctx context.Context, m *engine.Map, name string, u 
 	rowName, onlyGiven := m.RowNamer(), make([]float64, v.rows)
 	onlyGiven[given] = 1 // With these weights the mean of all rows is the given one.
 	nearest := func(space *points.Points) ([]Neighbor, error) {
-		spread, err := variance.MeasureWeighted(ctx, space, onlyGiven, [][]int{vec.Sequence[int](0, v.rows)}, v.threads)
+		spread, err := variance.Measure(ctx, space, onlyGiven, [][]int{vec.Sequence[int](0, v.rows)}, v.threads)
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/analysis"
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/variance"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -100,7 +101,7 @@ func (v *variables) portray(ctx context.Context, m *engine.Map, by table.Label, 
 			defining[variable.Name] = true
 		}
 	}
-	spread, err := variance.MeasureWeighted(ctx, m.Points(), v.weights, groups, v.threads)
+	spread, err := variance.Measure(ctx, m.Points(), v.weights, groups, v.threads)
 	if err != nil {
 		return nil, err
 	}
@@ -180,5 +181,5 @@ func valueOf(label table.Label, row int) string {
 	if label.Values == nil {
 		return label.Text[row]
 	}
-	return string(table.AppendNumber(nil, label.Values[row]))
+	return number.Format(label.Values[row])
 }

@@ -51,7 +51,7 @@ func statisticsOf(t *testing.T, x *table.Table, components [][]float64, groups [
 			all = append(all, d.Difference, d.GroupMean, d.AgainstMean, d.fingerprint)
 		}
 	}
-	s := must(variance.MeasureWeighted(t.Context(), v.features, v.weights, groups, 2))
+	s := must(variance.Measure(t.Context(), v.features, v.weights, groups, 2))
 	return slices.Concat(all, s.Squared, []float64{s.Explained})
 }
 

@@ -191,7 +191,7 @@ func (v *variables) read(dst dense.Matrix, first int) {
 	width := v.features.Width()
 	features := dst.RowRange(0, min(dst.Rows, max(0, width-first)))
 	if features.Rows > 0 {
-		switch stored := points.Storage(v.features).(type) {
+		switch stored := v.features.Raw().Data.(type) {
 		case []float64:
 			transpose(features, v.features, stored[first:])
 		case []float32:
@@ -214,7 +214,7 @@ func transpose[T points.Element](dst dense.Matrix, p *points.Points, stored []T)
 	for lo := 0; lo < dst.Columns; lo += blockRows {
 		starts = starts[:0]
 		for i := lo; i < min(lo+blockRows, dst.Columns); i++ {
-			starts = append(starts, points.StoredRow(p, i)*p.Width())
+			starts = append(starts, p.Raw().Row(i)*p.Width())
 		}
 		for j := range dst.Rows {
 			values := dst.Row(j)[lo:]

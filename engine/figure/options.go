@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/geo"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -131,7 +132,7 @@ func (o Options) CheckNames(t *table.Table, isResult func(name string) bool) err
 	}
 	for _, option := range []string{"axes", "color", "paths", "mark"} {
 		for _, column := range o.mentions()[option] {
-			_, err := table.FindOne(names, names, column)
+			_, err := lookup.FindOne(names, names, column)
 			if err != nil && !isResult(column) && !principalName.MatchString(column) && !mayBeVariable(column, t) {
 				return notice.Refusef(BadColumn, "{"+option+"}: %w", err)
 			}

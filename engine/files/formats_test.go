@@ -65,7 +65,7 @@ func TestArrays(t *testing.T) {
 		must(t, err)
 		got := ""
 		if p, ok := read.Matrix.(*points.Points); ok {
-			stored := points.Storage(p)
+			stored := p.Raw().Data
 			got = fmt.Sprintf("%T", stored)
 		}
 		if got != want || read.Names != nil {

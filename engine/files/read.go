@@ -18,11 +18,28 @@ import (
 
 	"github.com/diffmap/diffmap/engine/files/internal/delimited"
 	"github.com/diffmap/diffmap/engine/files/internal/source"
+	"github.com/diffmap/diffmap/engine/files/internal/workbook"
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/hook"
 	"github.com/diffmap/diffmap/internal/words"
 )
+
+// The codes of this package's notices. Package table declares those on what the cells mean.
+const (
+	Layout       = grid.Layout           // where in its file a table was found
+	Unreadable   = grid.Unreadable       // a file cannot be read, or not in one way only
+	Uncalculated = workbook.Uncalculated // a workbook does not store the results of its formulas
+)
+
+// tables gives decoded cells their meaning, which is no part of the public API of package table.
+var tables = hook.Tables.(interface {
+	Build(context.Context, grid.Input, table.Options) (*table.Table, error)
+	Inspect(context.Context, grid.Input, table.Options) (*table.Inspection, error)
+	Annotate(context.Context, *table.Table, grid.Input, table.Options) (*table.Table, error)
+})
 
 // Read reads the table at path, or on standard input if path is "-". It may be delimited text, an
 // .xlsx workbook, Parquet, .npy or .npz, and compressed by gzip or zstd; the content decides.
@@ -36,7 +53,7 @@ func ReadFrom(ctx context.Context, r io.Reader, opt Options) (*table.Table, erro
 	if err != nil {
 		return nil, err
 	}
-	return table.Build(ctx, in, opt.table())
+	return tables.Build(ctx, in, opt.table())
 }
 
 // Inspect reports how Read would take the table at path: the role of each column, and all findings,
@@ -47,7 +64,7 @@ func Inspect(ctx context.Context, path string, opt Options) (*table.Inspection, 
 		if err != nil {
 			return nil, err
 		}
-		return table.Inspect(ctx, in, opt.table())
+		return tables.Inspect(ctx, in, opt.table())
 	})
 }
 
@@ -58,7 +75,7 @@ func Annotate(ctx context.Context, t *table.Table, opt Options) (*table.Table, e
 	if err != nil {
 		return nil, err
 	}
-	return table.Annotate(ctx, t, in, opt.table())
+	return tables.Annotate(ctx, t, in, opt.table())
 }
 
 // input returns the decoders of r and of the joined files, and the decoded codebook.
@@ -140,8 +157,8 @@ func decodeBeside(ctx context.Context, path string, request source.Request, opt 
 // wishSquare tells the decoder of a square matrix which columns are no part of it. The first may name the rows.
 func (o Options) wishSquare(g *grid.Grid) error {
 	names := g.Names()
-	labels, errLabels := table.Match(names, table.Rejoin(names, o.Labels))
-	dropped, errDrop := table.Match(names, table.Rejoin(names, o.Drop))
+	labels, errLabels := lookup.Match(names, lookup.Rejoin(names, o.Labels))
+	dropped, errDrop := lookup.Match(names, lookup.Rejoin(names, o.Drop))
 	if err := cmp.Or(errLabels, errDrop); err != nil {
 		return notice.Refusef(table.BadColumn, "{labels} or {drop}: %w", err)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/james-bowman/sparse"
 
 	"github.com/diffmap/diffmap/engine/files/internal/sparsefile"
-	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/internal/bundle"
 	"github.com/diffmap/diffmap/internal/npy"
 )
@@ -39,7 +39,7 @@ func WriteGraph(ctx context.Context, path string, graph *sparse.CSR) error {
 			for k := raw.Indptr[i]; k < raw.Indptr[i+1]; k++ {
 				text = append(strconv.AppendInt(text, int64(i+1), 10), ' ')
 				text = append(strconv.AppendInt(text, int64(raw.Ind[k]+1), 10), ' ')
-				text = append(table.AppendNumber(text, raw.Data[k]), '\n')
+				text = append(number.Append(text, raw.Data[k]), '\n')
 			}
 			return text
 		})

@@ -73,7 +73,7 @@ func labelColumn(label table.Label) parquetColumn {
 	numeric := label.Values != nil
 	whole := true
 	for i, value := range label.Values {
-		numeric = numeric && string(table.AppendNumber(nil, value)) == label.Text[i]
+		numeric = numeric && number.Format(value) == label.Text[i]
 		whole = whole && (math.IsNaN(value) || number.IsWhole(value) && math.Abs(value) <= number.MaxExact)
 	}
 	if numeric {

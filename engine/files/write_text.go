@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
@@ -33,7 +33,7 @@ func writeText(ctx context.Context, w io.Writer, out Output, delimiter byte) err
 			text = append(appendText(text, label.Text[i]), delimiter)
 		}
 		for j := range out.Names {
-			text = append(table.AppendNumber(text, out.Values.At(i, j)), delimiter)
+			text = append(number.Append(text, out.Values.At(i, j)), delimiter)
 		}
 		if len(names) == 1 && len(bytes.TrimSpace(text[start:len(text)-1])) == 0 {
 			return append(text[:start], "NA\n"...) // pandas and R skip a blank line, and R also "".

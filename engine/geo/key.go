@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
@@ -167,7 +168,7 @@ func givenKey(t *table.Table, opt Options) (match, error) {
 	if err != nil {
 		return match{}, notice.Refusef(NoKey, "{shapes-key}: %w", err)
 	}
-	at, err := table.Find(opt.Shapes.properties, propertyName)
+	at, err := lookup.Find(opt.Shapes.properties, propertyName)
 	if err != nil {
 		return match{}, notice.Refusef(NoKey, "{shapes-key}: the shapes have no property %q, but %s", propertyName, words.Quoted(opt.Shapes.properties, namedProperties))
 	}

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/engine/table"
 )
 
 // Shapes are the features of a GeoJSON file.
@@ -100,7 +100,7 @@ func (f encodedFeature) keys() map[string]string {
 		case json.Number:
 			properties[name] = value.String()
 			if float, err := value.Float64(); err == nil && strings.ContainsAny(value.String(), ".eE") {
-				properties[name] = string(table.AppendNumber(nil, float))
+				properties[name] = number.Format(float)
 			}
 		}
 	}

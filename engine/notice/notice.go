@@ -157,12 +157,3 @@ func Word(err error, caller Caller) string {
 	}
 	return message
 }
-
-// Plain returns finished sentences as notices, such as those that an older model holds.
-func Plain(level Level, sentences ...string) List {
-	var list List
-	for _, sentence := range sentences {
-		list = append(list, &Notice{Code: Code(level), Level: level, Text: sentence})
-	}
-	return list
-}

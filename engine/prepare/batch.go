@@ -9,6 +9,7 @@ import (
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -84,14 +85,14 @@ func (b *batch) densify(ctx context.Context, remedy notice.Phrase) error {
 	if !b.rows.IsSparse() {
 		return nil
 	}
-	if err := b.afford(points.DenseBytes(b.rows.Dims()), remedy); err != nil {
+	if err := b.afford(pages.DenseBytes(b.rows.Dims()), remedy); err != nil {
 		return err
 	}
 	rows, err := b.rows.Dense(ctx, b.threads)
 	if err != nil {
 		return err
 	}
-	b.rows, b.owned = rows, points.Scale(rows) == nil
+	b.rows, b.owned = rows, rows.Raw().Scale == nil
 	return nil
 }
 
@@ -106,12 +107,13 @@ func (b *batch) rewrite(ctx context.Context, edit rowVisit) error {
 		if err := b.afford(8*int64(b.rows.Entries()), copyRemedy); err != nil {
 			return err
 		}
-		target = points.NewLike(b.rows)
+		target = b.rows.Blank()
 	}
+	data := target.Raw().Data.([]float64)
 	err := forRows(ctx, b.rows, b.threads, func(worker, i int, columns []int32, values []float64) notice.Phrase {
-		row := points.Writable(target, i)
-		copy(row, values)
-		return edit(worker, i, columns, row)
+		lo, hi := target.Raw().Span(i)
+		copy(data[lo:hi], values)
+		return edit(worker, i, columns, data[lo:hi])
 	})
 	b.rows, b.owned, b.stats = target, true, nil
 	return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
@@ -34,10 +35,10 @@ func (m matcher) match(option string, patterns ...string) ([]int, error) {
 	if len(patterns) == 0 {
 		return nil, nil
 	}
-	place := places(m.features)
+	place := lookup.Positions(m.features)
 	var features []int
-	for _, pattern := range table.Rejoin(m.header, patterns) {
-		columns, err := table.Match(m.header, []string{pattern})
+	for _, pattern := range lookup.Rejoin(m.header, patterns) {
+		columns, err := lookup.Match(m.header, []string{pattern})
 		before := len(features)
 		for _, j := range columns {
 			if feature, ok := place[m.header[j]]; ok {
@@ -67,32 +68,6 @@ func (m matcher) match(option string, patterns ...string) ([]int, error) {
 
 // namedColumns is how many columns a message lists.
 const namedColumns = 5
-
-// places returns the first place of each name.
-func places(names []string) map[string]int {
-	place := make(map[string]int, len(names))
-	for j, name := range slices.Backward(names) {
-		place[name] = j
-	}
-	return place
-}
-
-// findAll returns the place in names of each wanted one, as table.Find does.
-func findAll(names, wanted []string) ([]int, error) {
-	place := places(names)
-	columns := make([]int, len(wanted))
-	for k, name := range wanted {
-		j, exact := place[name]
-		if !exact {
-			var err error
-			if j, err = table.Find(names, name); err != nil {
-				return nil, err
-			}
-		}
-		columns[k] = j
-	}
-	return columns, nil
-}
 
 // namesOrPositions returns a copy of names, or if there are none the positions from 1.
 func namesOrPositions(names []string, columns int) []string {

@@ -57,7 +57,7 @@ func (f *fitter) divide(ctx context.Context) (step, error) {
 		return nil, err
 	}
 	quotientError := rounding
-	if _, single := points.Storage(f.batch.rows).([]float32); single {
+	if _, single := f.batch.rows.Raw().Data.([]float32); single {
 		quotientError = rounding32
 	}
 	for _, j := range divided {
@@ -111,7 +111,7 @@ func (f *fitter) findDivisor(pattern string) (int, error) {
 	switch {
 	case err != nil:
 		return 0, err
-	case f.kinds[divisors[0]] != number:
+	case f.kinds[divisors[0]] != amount:
 		return 0, notice.Refusef(BadColumn, "{per %q} holds answers or angles, not amounts to divide by", pattern)
 	case len(divisors) > 1:
 		return 0, notice.Refusef(BadColumn, "{per %q} matches %d columns; name one", pattern, len(divisors))

@@ -14,12 +14,13 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/words"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // maxAnswers limits a column of categories. With more it is a key or a measurement, and its
@@ -156,7 +157,7 @@ func answerOf(cell float64, columnWords []string) string {
 	case cell >= 0 && cell < float64(len(columnWords)):
 		return columnWords[int(cell)]
 	}
-	return string(table.AppendNumber(nil, cell+0)) // −0 + 0 is +0
+	return number.Format(cell + 0) // −0 + 0 is +0
 }
 
 // answers returns the different answers in column j, sorted. It stops once they are too many.
@@ -224,7 +225,7 @@ func (e *encoding) rename(names []string) []string {
 func (e *encoding) apply(ctx context.Context, b *batch) error {
 	sources := e.sources(b.rows.Width())
 	rows, width := b.rows.Len(), len(sources)
-	if err := b.afford(points.DenseBytes(rows, width), notice.Phrasef("{categories} and {periodic} make the rows dense, with a column for each answer; name fewer columns")); err != nil {
+	if err := b.afford(pages.DenseBytes(rows, width), notice.Phrasef("{categories} and {periodic} make the rows dense, with a column for each answer; name fewer columns")); err != nil {
 		return err
 	}
 	encoded, row := dense.New(rows, width), make([]float64, b.rows.Width())

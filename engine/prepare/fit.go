@@ -92,7 +92,7 @@ type fitter struct {
 type kind int
 
 const (
-	number    kind = iota
+	amount    kind = iota
 	level          // the place of an answer on a scale
 	indicator      // whether a row gave one of the answers of a category
 	circular       // the cosine or sine of a periodic column
@@ -214,7 +214,7 @@ func (f *fitter) assign(option string, items [][]string) ([]int, error) {
 		switch {
 		case f.factors[j] == 0 || f.kinds[j].isJoint():
 			itemOf[j] = unassigned
-		case itemOf[j] == unassigned && f.kinds[j] == number:
+		case itemOf[j] == unassigned && f.kinds[j] == amount:
 			itemOf[j] = rest
 		}
 	}

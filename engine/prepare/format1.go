@@ -23,7 +23,9 @@ func (d *recipeData) migrate(header json.RawMessage) error {
 	if err := json.Unmarshal(header, &old); err != nil {
 		return err
 	}
-	d.Notices = notice.Plain(notice.Note, old.Notes...)
+	for _, text := range old.Notes {
+		d.Notices = append(d.Notices, &notice.Notice{Code: "note", Level: notice.Note, Text: text})
+	}
 	d.ToVariables = stepList{new(filling)} // such a model fills new rows before it divides them
 	if old.Per != nil {
 		d.ToVariables = append(d.ToVariables, &division{Ratios: []ratio{*old.Per}})

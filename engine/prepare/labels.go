@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/dense"
-	"github.com/diffmap/diffmap/knn/points"
+	"github.com/diffmap/diffmap/internal/pages"
 )
 
 // labelsToEncode returns the labels that a pattern of Categories names or that lie on a scale of
@@ -26,7 +27,7 @@ func labelsToEncode(t *table.Table, opt Options) []string {
 	var chosen []string
 	for _, pattern := range opt.Categories {
 		if _, err := m.match("categories", pattern); err != nil {
-			labels, _ := table.Match(m.labels, []string{pattern}) // encode reports a pattern that names nothing
+			labels, _ := lookup.Match(m.labels, []string{pattern}) // encode reports a pattern that names nothing
 			chosen = append(chosen, vec.Pick(m.labels, labels)...)
 		}
 	}
@@ -68,7 +69,7 @@ func (b *batch) addLabels(names []string) error {
 	}
 	rows, features := b.rows.Dims()
 	width := features + len(names)
-	if err := b.afford(points.DenseBytes(rows, width), notice.Phrasef("{categories} and {levels} make the rows dense")); err != nil {
+	if err := b.afford(pages.DenseBytes(rows, width), notice.Phrasef("{categories} and {levels} make the rows dense")); err != nil {
 		return err
 	}
 	widened := dense.New(rows, width)

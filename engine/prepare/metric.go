@@ -10,7 +10,6 @@ import (
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/radix"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // A direction is the step that turns each row into a unit vector, such that the product of two is
@@ -66,8 +65,8 @@ func (d *direction) apply(ctx context.Context, b *batch) error {
 			return err
 		}
 		b.rows = b.rows.Columns(kept)
-		_, isDouble := points.Storage(b.rows).([]float64)
-		b.owned = isDouble && points.Scale(b.rows) == nil
+		_, isDouble := b.rows.Raw().Data.([]float64)
+		b.owned = isDouble && b.rows.Raw().Scale == nil
 	}
 	sorters := make([]radix.Sorter, parallel.Threads(b.threads))
 	return b.rewrite(ctx, func(worker, _ int, columns []int32, values []float64) notice.Phrase {

@@ -17,7 +17,7 @@ import (
 )
 
 // Options says how to prepare rows. The zero value leaves them as they are. The fields are in the
-// order of the steps. Columns are given as for [table.Match].
+// order of the steps. Columns are given as for [table.Options].
 type Options struct {
 	// Levels lists scales of ordered answers, each from its lowest to its highest. A column whose
 	// words all lie on one becomes 1, 2, 3.

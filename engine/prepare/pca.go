@@ -13,6 +13,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -65,7 +66,7 @@ func (f *fitter) project(ctx context.Context) (step, error) {
 		return nil, notice.Refusef(BadColumn, "{pca %d} is too many for %d rows of %d columns; use at most %d", k, rows, used, limit)
 	}
 	// Besides the scores and the axes, the solver holds about 2k + 100 vectors.
-	if err := b.afford(points.DenseBytes(rows, k)+points.DenseBytes(3*k+100, len(f.factors)), notice.Phrasef("lower {pca}")); err != nil {
+	if err := b.afford(pages.DenseBytes(rows, k)+pages.DenseBytes(3*k+100, len(f.factors)), notice.Phrasef("lower {pca}")); err != nil {
 		return nil, err
 	}
 	pca, scores, err := b.principal(ctx, f.factors, k)

@@ -9,7 +9,6 @@ import (
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/radix"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // A ranking is the step that replaces values by their ranks among the fitted rows, as shares from 0
@@ -98,7 +97,7 @@ func (r *ranking) eachColumn(ctx context.Context, b *batch, edit func(k int, col
 		return err
 	}
 	rows, width := b.rows.Dims()
-	data := points.Storage(b.rows).([]float64)
+	data := b.rows.Raw().Data.([]float64)
 	return parallel.For(ctx, b.threads, len(r.Columns), strip, func(_, lo, hi int) {
 		buffer, columns, sorter := make([]float64, (hi-lo)*rows), r.Columns[lo:hi], new(radix.Sorter)
 		for i := range rows {

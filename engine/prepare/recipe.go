@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
@@ -144,7 +145,7 @@ func (r *Recipe) run(ctx context.Context, t *table.Table, steps []step, threads 
 		return nil, err
 	}
 	if r.plan.Names != nil && b.names != nil && !slices.Equal(r.plan.Names, b.names) {
-		columns, err := findAll(b.names, r.plan.Names)
+		columns, err := lookup.FindAll(b.names, r.plan.Names)
 		if err != nil {
 			return nil, notice.Refusef(BadColumn, "the new rows lack a column of the fit: %w", err)
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // chooseFactors brings the scale into the factors. Without a scale it checks the units.
@@ -103,6 +102,6 @@ func allOnes(factors []float64) bool {
 func (s *scaling) width(columns int) int { return widthIf(len(s.Factors) == columns, columns) }
 
 func (s *scaling) apply(_ context.Context, b *batch) error {
-	b.rows = b.rows.Scaled(floats.MulTo(make([]float64, len(s.Factors)), s.Factors, points.Factors(b.rows)))
+	b.rows = b.rows.Scaled(floats.MulTo(make([]float64, len(s.Factors)), s.Factors, b.rows.Factors()))
 	return nil
 }

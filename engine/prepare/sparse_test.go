@@ -8,7 +8,6 @@ import (
 	"github.com/james-bowman/sparse"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/diffmap/diffmap/engine/internal/budget"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
@@ -77,7 +76,7 @@ func TestOnlyStepsThatFillTheZerosNeedTheDenseMemory(t *testing.T) {
 	for k, opt := range slices.Concat(keepingSparse, makingDense) {
 		opt.MaxMemory = 8 * 2000 * 500
 		_, _, err := prepare.Fit(t.Context(), csr, nil, opt, 0)
-		if refused := notice.Within(err).Find(budget.TooLarge) != nil; refused != (k >= len(keepingSparse)) || err != nil && !refused {
+		if refused := notice.Within(err).Find(notice.TooLarge) != nil; refused != (k >= len(keepingSparse)) || err != nil && !refused {
 			t.Errorf("%+v: %v", opt, err)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
@@ -73,7 +74,7 @@ func (f *fitter) center(ctx context.Context) (step, error) {
 
 // labelName turns a position among the columns of a file into the name that the reader gave that column.
 func labelName(t *table.Table, pattern string) string {
-	if found, err := table.Match(t.Header, []string{pattern}); err == nil && len(found) == 1 {
+	if found, err := lookup.Match(t.Header, []string{pattern}); err == nil && len(found) == 1 {
 		return t.Header[found[0]]
 	}
 	if _, err := t.Label("column" + pattern); err == nil && t.Names == nil { // An array has no header.
@@ -112,7 +113,7 @@ func (c *centering) apply(ctx context.Context, b *batch) error {
 	if err := b.densify(ctx, notice.Phrasef("{within} makes sparse rows dense; use fewer columns, or centre their principal components")); err != nil {
 		return err
 	}
-	place := places(c.Groups)
+	place := lookup.Positions(c.Groups)
 	return b.rewrite(ctx, func(_, i int, _ []int32, row []float64) notice.Phrase {
 		g, known := place[groupOf[i]]
 		if !known {

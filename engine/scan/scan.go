@@ -27,7 +27,7 @@ type Options struct {
 	Epsilons  []float64
 	// Shares lists further values of N, as shares of the rows.
 	Shares []float64
-	// Without names features, as for table.Match, to leave out one at a time.
+	// Without names features, as for table.Options, to leave out one at a time.
 	Without []string
 	// Caller decides how the result's sentences spell options. "" means notice.Go.
 	Caller notice.Caller

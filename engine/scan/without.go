@@ -5,15 +5,15 @@ import (
 	"context"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
-	"github.com/diffmap/diffmap/engine/table"
 )
 
 // columnsToOmit returns the names of the features that Options.Without matches.
 func (s *scanner) columnsToOmit() ([]string, error) {
 	names := s.space.Table().FeatureNames()
-	columns, err := table.Match(names, s.opt.Without)
+	columns, err := lookup.Match(names, s.opt.Without)
 	if err != nil {
 		return nil, notice.Refusef(notice.BadOption, "{without}: %w", err)
 	}
@@ -41,7 +41,7 @@ func (s *scanner) omit(ctx context.Context, column string, setting Setting) Omis
 func (s *scanner) weightsWithout(column string) map[string]float64 {
 	names, weights := s.space.Table().FeatureNames(), map[string]float64{}
 	for pattern, weight := range s.opt.Map.Prepare.Weights {
-		columns, _ := table.Match(names, []string{pattern}) // the space has accepted it
+		columns, _ := lookup.Match(names, []string{pattern}) // the space has accepted it
 		for _, j := range columns {
 			weights[names[j]] = weight
 		}

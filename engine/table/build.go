@@ -18,6 +18,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/internal/hook"
 )
 
 // steps make a table, in this order. An error ends the work. A refusal that a step adds to the
@@ -57,8 +58,13 @@ const (
 	fitTables       // nor to new rows, whose features the fit has settled
 )
 
-// Build is the second half of files.Read, which programs call instead, or [Screen] for a table in memory.
-func Build(ctx context.Context, in grid.Input, opt Options) (*Table, error) {
+// builder has the methods by which package files makes tables of the cells that it decodes.
+type builder struct{}
+
+func init() { hook.Tables = builder{} }
+
+// Build is the second half of files.Read.
+func (builder) Build(ctx context.Context, in grid.Input, opt Options) (*Table, error) {
 	d, err := decide(ctx, in, opt)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
@@ -23,7 +24,7 @@ func (book *codebook) describe(g *grid.Grid) error {
 	}
 	rows := slices.Sorted(maps.Values(described))
 	header := book.header(rows[0])
-	text, err := Match(header, book.Text)
+	text, err := lookup.Match(header, book.Text)
 	if err != nil {
 		return notice.Refusef(Codebook, "{codebook}: in %s, %w", book.Name, err)
 	}
@@ -61,7 +62,7 @@ func (book *codebook) entry(i int, columns []int) string {
 // findCodes returns the column of the codebook that holds most of the names, and for the position of
 // each such name its first row there. An exact match goes before one in another case.
 func (book *codebook) findCodes(names []string) (code int, described map[int]int) {
-	position, lowerCase := positions(names), map[string]int{}
+	position, lowerCase := lookup.Positions(names), map[string]int{}
 	for j, name := range names {
 		lowerCase[strings.ToLower(name)] = j
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/internal/dates"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 )
@@ -153,7 +154,7 @@ func (c comparison) inTime(texts []string) (days []float64, bound float64) {
 }
 
 func (c comparison) equals(text string, number float64) bool {
-	return number == c.number || glob(c.text, text) || c.or != nil && c.or.equals(text, number)
+	return number == c.number || lookup.Glob(c.text, text) || c.or != nil && c.or.equals(text, number)
 }
 
 func (c comparison) holds(text string, number float64) bool {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
@@ -29,14 +30,14 @@ const everyColumn = -1
 func (d *draft) parseDeclarations() {
 	for _, text := range d.opt.NA {
 		pattern, value, scoped := strings.Cut(text, "=")
-		if !scoped || expand(d.names, pattern) == nil {
+		if !scoped || lookup.Expand(d.names, pattern) == nil {
 			d.savedNA = append(d.savedNA, text)
 			if text != noCodes {
 				d.declared[declaration{strings.ToLower(plainText(text)), everyColumn}] = true
 			}
 			continue
 		}
-		for _, j := range expand(d.names, pattern) {
+		for _, j := range lookup.Expand(d.names, pattern) {
 			name := d.names[j]
 			if strings.Contains(name, "=") { // It would be cut there.
 				name = strconv.Itoa(j + 1)

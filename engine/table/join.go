@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -41,7 +42,7 @@ func keyNames(on string) (here, there []string) {
 // addTo adds the table's columns, but for its key, to g. Every row of g stays, and several may have the same key.
 func (other *joined) addTo(ctx context.Context, g *grid.Grid, threads int) error {
 	if other.on == "" {
-		if shared := filter(other.cells.Names(), func(name string) bool { return named(g.Names(), name) != nil }); shared != nil {
+		if shared := filter(other.cells.Names(), func(name string) bool { return lookup.Named(g.Names(), name) != nil }); shared != nil {
 			return notice.Refusef(Unmatched, "{join} needs the key, such as {on %s}", words.ShellWord(shared[0]))
 		}
 		return notice.Refusef(Unmatched, "{join} needs {on KEY=OTHER}, the names of the key here and in %s", other.name)
@@ -49,11 +50,11 @@ func (other *joined) addTo(ctx context.Context, g *grid.Grid, threads int) error
 	names, otherNames := keyNames(other.on)
 	var otherKeys []int
 	for k := range names {
-		here, err := matchOne(g.Names(), names[k])
+		here, err := lookup.MatchOne(g.Names(), names[k])
 		if err != nil {
 			return notice.Refusef(BadColumn, "{on}: %w", err)
 		}
-		there, err := matchOne(other.cells.Names(), otherNames[k])
+		there, err := lookup.MatchOne(other.cells.Names(), otherNames[k])
 		if err != nil {
 			return notice.Refusef(BadColumn, "{on}: in %s, %w; if the key has another name there, give {on KEY=OTHER}", other.name, err)
 		}
@@ -146,7 +147,7 @@ func asNumbers(key string) string {
 // addColumns adds all columns but the keys. One whose name is taken is left out if its cells are the
 // same too, and otherwise gets a number.
 func (other *joined) addColumns(ctx context.Context, g *grid.Grid, keys []int, threads int) error {
-	names, position := g.Names(), positions(g.Names())
+	names, position := g.Names(), lookup.Positions(g.Names())
 	columns := vec.Where[int](len(other.cells.Columns), func(j int) bool {
 		twin, taken := position[other.cells.Columns[j].Name]
 		return !slices.Contains(keys, j) && (!taken || !other.repeats(j, g, twin))

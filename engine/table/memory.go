@@ -29,11 +29,11 @@ func Screen(ctx context.Context, t *Table, opt Options, joins ...Join) (*Table, 
 	if t != nil {
 		opt.Fill = cmp.Or(opt.Fill, t.Fill)
 	}
-	return Build(ctx, in, opt)
+	return builder{}.Build(ctx, in, opt)
 }
 
-// Annotate is the second half of files.Annotate, which programs call instead. The cells of in are t's.
-func Annotate(ctx context.Context, t *Table, in grid.Input, opt Options) (*Table, error) {
+// Annotate is the second half of files.Annotate. The cells of in are t's.
+func (builder) Annotate(ctx context.Context, t *Table, in grid.Input, opt Options) (*Table, error) {
 	in.Cells = t.decoder(ctx, opt.Threads)
 	d, err := load(ctx, in, Options{Threads: opt.Threads})
 	if err != nil {

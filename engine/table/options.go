@@ -6,12 +6,18 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
 // Options say which rows and columns of a table count. The zero value works that out from the cells.
+//
+// A column is given by a pattern, which is tried as
+//   - its name, in any case if no name matches exactly;
+//   - its position in the input, from 1;
+//   - a range of two names or positions, such as 3-7 or age:income, or 3- for all from there on;
+//   - a glob in any case, where * stands for any text and ? for one character.
 type Options struct {
-	// Columns are given as for [Match], by their names or their positions in the input.
 	Labels  []string // carried along, besides text, codes, keys and columns such as year
 	Columns []string // the only features; labels stay
 	Drop    []string // neither features nor labels
@@ -113,7 +119,7 @@ func (o Options) Validate() error {
 // withDefaults fills in what the options leave open from their Needs, as far as that fits g.
 func (o Options) withDefaults(g *grid.Grid) Options {
 	if o.Columns == nil && o.Prefer != nil {
-		if _, err := Match(g.Names(), o.Prefer); err == nil {
+		if _, err := lookup.Match(g.Names(), o.Prefer); err == nil {
 			o.Columns = o.Prefer
 		}
 	}

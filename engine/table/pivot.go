@@ -14,6 +14,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/budget"
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
@@ -32,7 +33,7 @@ type longTable struct {
 func pivot(ctx context.Context, g *grid.Grid, opt Options) (*grid.Grid, Options, error) {
 	choosesLines := func(text string) bool {
 		condition, _ := ParseCondition(text)
-		return named(g.Names(), condition.Column) != nil
+		return lookup.Named(g.Names(), condition.Column) != nil
 	}
 	d, err := newDraft(ctx, g, Options{Where: filter(opt.Where, choosesLines), Needs: Needs{Levels: opt.Levels}})
 	long := &longTable{draft: d}
@@ -48,7 +49,9 @@ func pivot(ctx context.Context, g *grid.Grid, opt Options) (*grid.Grid, Options,
 		return nil, opt, err
 	}
 	opt.Where = slices.DeleteFunc(slices.Clone(opt.Where), choosesLines)
-	opt.Drop = filter(opt.Drop, func(name string) bool { return named(wide.Names(), name) != nil || named(d.names, name) == nil })
+	opt.Drop = filter(opt.Drop, func(name string) bool {
+		return lookup.Named(wide.Names(), name) != nil || lookup.Named(d.names, name) == nil
+	})
 	return wide, opt, nil
 }
 
@@ -57,8 +60,8 @@ func (long *longTable) groupLines(nameAndValue string) error {
 	g := long.cells
 	name, value, _ := strings.Cut(nameAndValue, "=")
 	var errName, errValue error
-	long.name, errName = matchOne(long.names, name)
-	long.value, errValue = matchOne(long.names, value)
+	long.name, errName = lookup.MatchOne(long.names, name)
+	long.value, errValue = lookup.MatchOne(long.names, value)
 	if err := cmp.Or(errName, errValue); err != nil {
 		return notice.Refusef(BadColumn, "{pivot}: %w", err)
 	}
@@ -80,7 +83,7 @@ func (long *longTable) groupLines(nameAndValue string) error {
 func (long *longTable) findKey(given []string) (key, error) {
 	g := long.cells
 	if given != nil {
-		columns, err := Match(long.names, Rejoin(long.names, given))
+		columns, err := lookup.Match(long.names, lookup.Rejoin(long.names, given))
 		if err != nil {
 			return key{}, notice.Refusef(BadColumn, "{pivot-key}: %w", err)
 		}

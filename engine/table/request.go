@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -47,7 +48,7 @@ func wishes(ctx context.Context, opt Options, keys []string, isJoined bool) grid
 		}
 		name, _, _ := strings.Cut(opt.Pivot, "=")
 		for _, pattern := range slices.Concat(keys, opt.PivotKey, []string{name}) {
-			for _, j := range expand(d.names, pattern) {
+			for _, j := range lookup.Expand(d.names, pattern) {
 				g.Columns[j].Wish.Text = true
 			}
 		}
@@ -61,7 +62,7 @@ func (d *draft) resolve() error {
 	opt := d.opt
 	// In a bare array divisors count the features, and "sum" is a row's sum unless a column has that name.
 	divisors := filter(opt.Divisors, func(name string) bool {
-		return (d.cells.Named || !d.cells.Array) && (name != "sum" || named(d.names, name) != nil)
+		return (d.cells.Named || !d.cells.Array) && (name != "sum" || lookup.Named(d.names, name) != nil)
 	})
 	choose := func(r *request, alone bool) { r.chosen, r.namedAlone = true, r.namedAlone || alone }
 	failure := cmp.Or(
@@ -76,7 +77,7 @@ func (d *draft) resolve() error {
 	d.carry()
 	for _, text := range opt.Where {
 		condition, _ := ParseCondition(text) // Validate has passed it.
-		if j, err := matchOne(d.names, condition.Column); err != nil {
+		if j, err := lookup.MatchOne(d.names, condition.Column); err != nil {
 			failure = cmp.Or[error](failure, notice.Refusef(BadColumn, "{where}: %w", err))
 		} else {
 			d.asked[j].tested = true
@@ -88,8 +89,8 @@ func (d *draft) resolve() error {
 
 // apply changes the request of each column that an option names. Alone says that its pattern names no other.
 func (d *draft) apply(option notice.Phrase, patterns []string, change func(r *request, alone bool)) (failure error) {
-	for _, pattern := range Rejoin(d.names, patterns) {
-		found, err := Match(d.names, []string{pattern})
+	for _, pattern := range lookup.Rejoin(d.names, patterns) {
+		found, err := lookup.Match(d.names, []string{pattern})
 		if err != nil && failure == nil {
 			failure = notice.Refusef(BadColumn, "%s%w", option, err)
 		}
@@ -100,7 +101,7 @@ func (d *draft) apply(option notice.Phrase, patterns []string, change func(r *re
 	return failure
 }
 
-func (d *draft) hasColumn(name string) bool { return len(named(d.names, name)) == 1 }
+func (d *draft) hasColumn(name string) bool { return len(lookup.Named(d.names, name)) == 1 }
 
 // carry makes labels of the columns in Needs.Carry, and of those that were labels in the fit.
 func (d *draft) carry() {
@@ -110,7 +111,7 @@ func (d *draft) carry() {
 	}
 	var names []string
 	for _, pattern := range d.opt.Carry {
-		if name, err := FindOne(d.names, d.names, pattern); err == nil {
+		if name, err := lookup.FindOne(d.names, d.names, pattern); err == nil {
 			names = append(names, name)
 		}
 	}
@@ -118,7 +119,7 @@ func (d *draft) carry() {
 		names = append(names, labelNames(d.opt.Like.Labels)...)
 	}
 	for _, name := range filter(names, d.hasColumn) {
-		switch r := &d.asked[locate(d.names, name)]; {
+		switch r := &d.asked[lookup.Locate(d.names, name)]; {
 		case r.category && !r.drop: // It becomes a label anyway if it holds words.
 		case prescribed:
 			r.label = r.label || !r.drop
@@ -143,18 +144,14 @@ func (d *draft) followFit() error {
 		}
 		return nil
 	}
-	index := positions(d.names)
-	for _, name := range fit.Names {
-		j, found := index[name]
-		if !found {
-			var err error
-			if j, err = Find(d.names, name); err != nil {
-				return notice.Refusef(BadColumn, "a column that the map was fitted on is missing: %w", err)
-			}
-		}
+	columns, err := lookup.FindAll(d.names, fit.Names)
+	if err != nil {
+		return notice.Refusef(BadColumn, "a column that the map was fitted on is missing: %w", err)
+	}
+	for k, j := range columns {
 		d.features = append(d.features, j)
 		d.asked[j].chosen, d.asked[j].namedAlone = true, true
-		_, d.asked[j].hadWords = fit.Words[name]
+		_, d.asked[j].hadWords = fit.Words[fit.Names[k]]
 	}
 	return nil
 }

@@ -235,7 +235,7 @@ func codeText(value float64) string {
 	if hasFraction(value) && float64(float32(value)) == value {
 		return strconv.FormatFloat(value, 'f', -1, 32)
 	}
-	return string(number.Append(nil, value))
+	return number.Format(value)
 }
 
 // isTyped reports whether a value has at most two decimals. One with more was calculated, as the

@@ -15,6 +15,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -104,7 +105,7 @@ func hasFraction(value float64) bool { return value > math.Floor(value) }
 func (d *draft) mayBeIndex(j int) bool {
 	name := d.names[j]
 	_, err := strconv.Atoi(name)
-	return len(d.features) > 1 && err != nil && name != "x" && (name != "X" || named(d.names, "Y") == nil)
+	return len(d.features) > 1 && err != nil && name != "x" && (name != "X" || lookup.Named(d.names, "Y") == nil)
 }
 
 // allDiffer reports whether no value comes twice. It overwrites the values.

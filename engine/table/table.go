@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -87,15 +88,9 @@ func (l Label) Take(rows []int) Label {
 func NumericLabel(name string, values []float64) Label {
 	text := make([]string, len(values))
 	for i, value := range values {
-		text[i] = string(number.Append(nil, value))
+		text[i] = number.Format(value)
 	}
 	return Label{Name: name, Text: text, Values: values}
-}
-
-// AppendNumber appends the shortest text that reads back as value, and nothing for NaN. Only
-// very small and very large numbers get an exponent.
-func AppendNumber(text []byte, value float64) []byte {
-	return number.Append(text, value)
 }
 
 // FeatureNames returns Names, or for a bare array the columns' positions "1", "2", ….
@@ -111,14 +106,14 @@ func (t *Table) FeatureNames() []string {
 	return names
 }
 
-// Name returns the name of the label or feature that a user means, as for [FindOne] or by its
-// position in Header.
+// Name returns the name of the label or feature that a user means, by its name in any case, by a glob
+// that fits no other, or by its position in Header.
 func (t *Table) Name(pattern string) (string, error) {
 	names := append(labelNames(t.Labels), t.FeatureNames()...)
-	if j := locate(t.Header, pattern); j >= 0 && named(names, pattern) == nil {
+	if j := lookup.Locate(t.Header, pattern); j >= 0 && lookup.Named(names, pattern) == nil {
 		pattern = t.Header[j]
 	}
-	return FindOne(names, names, pattern)
+	return lookup.FindOne(names, names, pattern)
 }
 
 // find returns the label that a user means, or else nil and the index of the feature.
@@ -156,11 +151,11 @@ func (t *Table) Label(name string) (*Label, error) {
 	return new(NumericLabel(t.FeatureNames()[j], mat.Col(nil, j, t.Matrix))), nil
 }
 
-// Without returns a table with a copy of all features but those that the patterns of [Match] name, in
+// Without returns a table with a copy of all features but those that the patterns of [Options] name, in
 // the type they are stored in. It shares everything else with t.
 func (t *Table) Without(patterns ...string) (*Table, error) {
 	names := t.FeatureNames()
-	unwanted, errNames := Match(names, patterns)
+	unwanted, errNames := lookup.Match(names, patterns)
 	numbers, errNumbers := points.FromMatrix(t.Matrix)
 	if err := cmp.Or(errNames, errNumbers); err != nil {
 		return nil, err

@@ -9,28 +9,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/knn/points"
 )
-
-func TestMatch(t *testing.T) {
-	names := []string{"name", "Age", "age [a/b]", "1990", "2000", "x-y", "Größe"}
-	for pattern, want := range map[string]string{
-		"AGE": "[1]", "age*": "[1 2]", "*[a/b]": "[2]", "gr??e": "[6]", "2": "[1]", "1990": "[3]", "x-y": "[5]",
-		"2-4": "[1 2 3]", "1990-2000": "[3 4]", "name:age": "[0 1]", "6-": "[5 6]", "2000:x-y": "[4 5]",
-		"agee": `nearest is "Age"`, "8": "from 1 to 7", "4-2": "no column", "z*": "no column",
-	} {
-		if got, err := table.Match(names, []string{pattern, pattern}); !strings.Contains(fmt.Sprint(got, err), want) {
-			t.Errorf("%s: got %v, %v; want %s", pattern, got, err, want)
-		}
-	}
-	if j, err := table.Find([]string{"ab", "AB"}, "AB"); j != 1 || err != nil {
-		t.Errorf("an exact name gave %d, %v", j, err)
-	}
-	if _, err := table.Find([]string{"ab", "AB"}, "Ab"); err == nil {
-		t.Error("an ambiguous name was found")
-	}
-}
 
 func districts() *table.Table {
 	return &table.Table{
@@ -140,7 +122,7 @@ func TestWithoutKeepsTheType(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if data := points.Storage(less.Matrix.(*points.Points)); !slices.Equal(data.([]uint8), []uint8{1, 3, 4, 6}) {
+	if data := less.Matrix.(*points.Points).Raw().Data; !slices.Equal(data.([]uint8), []uint8{1, 3, 4, 6}) {
 		t.Errorf("got %v", data)
 	}
 	if _, err := districts().Without("*"); err == nil {
@@ -154,7 +136,7 @@ func FuzzPatterns(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = districts().Where(text)
-		if columns, err := table.Match(districts().Names, []string{text}); err == nil && (len(columns) == 0 || slices.Max(columns) > 1) {
+		if columns, err := lookup.Match(districts().Names, []string{text}); err == nil && (len(columns) == 0 || slices.Max(columns) > 1) {
 			t.Errorf("%q matched %v", text, columns)
 		}
 	})
@@ -169,9 +151,4 @@ func ExampleTable_Where() {
 	rows, _ := t.Where("town!=total", "20<schools<50")
 	fmt.Println(t.RowName(rows[0]), len(rows))
 	// Output: Bree 1
-}
-
-func ExampleMatch() {
-	fmt.Println(table.Match([]string{"town", "age_0", "age_18", "income"}, []string{"Income", "age_*"}))
-	// Output: [3 1 2] <nil>
 }

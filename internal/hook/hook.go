@@ -1,6 +1,10 @@
 // Package hook lets one package of this module call functions of another that are no part of its public API.
+// The package that uses a hook declares its methods, whose types cannot be named here.
 package hook
 
-// Recipes saves and restores recipes. Package engine/prepare sets it, and engine/internal/model, which
-// declares its methods, uses it. Its type cannot be named here, since this package comes before both.
-var Recipes any
+var (
+	// Recipes saves and restores recipes. Package engine/prepare sets it for engine/internal/model.
+	Recipes any
+	// Tables makes tables of decoded cells. Package engine/table sets it for engine/files.
+	Tables any
+)

@@ -36,3 +36,16 @@ func Release[T Number](slice []T) { advise(Bytes(slice), discard) }
 func Bytes[T Number](slice []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(slice))), len(slice)*int(unsafe.Sizeof(T(0))))
 }
+
+// EntryBytes is the size of one entry of a neighbour list or a graph: an int32 and a float64.
+const EntryBytes = 12
+
+// DenseBytes returns the size of a float64 matrix, or an amount that no machine has if that overflows.
+func DenseBytes(rows, columns int) int64 { return int64(min(8*float64(rows)*float64(columns), 1<<62)) }
+
+// Convert fills dst with the first numbers of src.
+func Convert[To, From Number](dst []To, src []From) {
+	for i, value := range src[:len(dst)] {
+		dst[i] = To(value)
+	}
+}

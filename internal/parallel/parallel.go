@@ -66,3 +66,9 @@ func PerWorker[T any](threads int, create func(worker int) *T) func(worker int) 
 		return made[worker]
 	}
 }
+
+// ChunkRows returns how many rows of so many columns make a convenient piece of parallel work.
+func ChunkRows(columns int) int {
+	const chunkNumbers = 1 << 16
+	return max(1, chunkNumbers/columns)
+}

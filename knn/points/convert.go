@@ -47,15 +47,12 @@ func FromMatrixWithin(ctx context.Context, x mat.Matrix, afford func(bytes int64
 		}
 		return fromEntries(ctx, rows, columns, x.DoNonZero)
 	}
-	if err := afford(DenseBytes(rows, columns)); err != nil {
+	if err := afford(pages.DenseBytes(rows, columns)); err != nil {
 		return nil, err
 	}
 	// A matrix of unknown type may not bear concurrent calls, so one goroutine copies it.
 	return fromRows(ctx, rows, columns, 1, func(dst []float64, i int) { mat.Row(dst, i, x) })
 }
-
-// DenseBytes returns the size of a float64 matrix, or an amount that no machine has if that overflows.
-func DenseBytes(rows, columns int) int64 { return int64(min(8*float64(rows)*float64(columns), 1<<62)) }
 
 // fromCSR narrows the columns to 32 bits, which halves what each pass over them reads.
 func fromCSR(x *sparse.CSR) (*Points, error) {
@@ -94,7 +91,7 @@ func fromEntries(ctx context.Context, rows, columns int, each func(visit func(i,
 // fromRows returns the dense rows that fill writes.
 func fromRows(ctx context.Context, rows, columns, threads int, fill func(dst []float64, i int)) (*Points, error) {
 	data := pages.Make[float64](rows * columns)
-	err := parallel.For(ctx, threads, rows, ChunkRows(columns), func(_, lo, hi int) {
+	err := parallel.For(ctx, threads, rows, parallel.ChunkRows(columns), func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			fill(data[i*columns:][:columns], i)
 		}
@@ -105,14 +102,14 @@ func fromRows(ctx context.Context, rows, columns, threads int, fill func(dst []f
 	return New(rows, columns, data)
 }
 
-// Dense returns a float64 copy of p that stores every cell, under the same scale. It takes DenseBytes.
+// Dense returns a float64 copy of p that stores every cell, under the same scale.
 func (p *Points) Dense(ctx context.Context, threads int) (*Points, error) {
 	unscaled := p.Scaled(nil)
-	dense, err := fromRows(ctx, p.rows, p.columns, threads, func(dst []float64, i int) { unscaled.Row(dst, i) })
+	dense, err := fromRows(ctx, p.rows, p.raw.Columns, threads, func(dst []float64, i int) { unscaled.Row(dst, i) })
 	if err != nil {
 		return nil, err
 	}
-	return dense.Scaled(p.scale), nil
+	return dense.Scaled(p.raw.Scale), nil
 }
 
 // Sparse returns a copy of the scaled numbers that stores only those other than 0.
@@ -148,13 +145,13 @@ func (p *Points) Sparse(ctx context.Context, threads int) (*Points, error) {
 		index = append(index, kept.index...)
 		values = append(values, kept.values...)
 	}
-	return NewSparse(p.rows, p.columns, start, index, values)
+	return NewSparse(p.rows, p.raw.Columns, start, index, values)
 }
 
 // Transposed returns a sparse copy of the scaled numbers, whose rows are the columns of p.
 func (p *Points) Transposed(ctx context.Context) (*Points, error) {
 	reader := p.NewReader()
-	return fromEntries(ctx, p.columns, p.rows, func(visit func(i, j int, value float64)) {
+	return fromEntries(ctx, p.raw.Columns, p.rows, func(visit func(i, j int, value float64)) {
 		for i := 0; i < p.rows && ctx.Err() == nil; i++ {
 			columns, values := reader.Entries(i)
 			for e, j := range columns {
@@ -167,13 +164,13 @@ func (p *Points) Transposed(ctx context.Context) (*Points, error) {
 // Columns returns a copy of the given columns of p, each named once, in the given order. It stores
 // them as p does.
 func (p *Points) Columns(columns []int) *Points {
-	picked := &Points{rows: p.rows, columns: len(columns)}
-	if p.scale != nil {
+	picked := &Points{p.rows, Raw{Columns: len(columns)}}
+	if p.raw.Scale != nil {
 		for _, j := range columns {
-			picked.scale = append(picked.scale, p.scale[j])
+			picked.raw.Scale = append(picked.raw.Scale, p.raw.Scale[j])
 		}
 	}
-	switch data := p.data.(type) {
+	switch data := p.raw.Data.(type) {
 	case []float64:
 		copyColumns(picked, p, data, columns)
 	case []float32:
@@ -191,17 +188,17 @@ func copyColumns[T Element](dst, p *Points, data []T, columns []int) {
 	}
 	values := pages.Make[T](p.rows * len(columns))
 	for i := range p.rows {
-		lo, hi := p.span(i)
+		lo, hi := p.raw.Span(i)
 		from, to := data[lo:hi], values[i*len(columns):]
 		for k, j := range columns {
 			to[k] = from[j]
 		}
 	}
-	dst.data = values
+	dst.raw.Data = values
 }
 
 func copySparseColumns[T Element](dst, p *Points, data []T, columns []int) {
-	newColumn := slices.Repeat([]int32{-1}, p.columns)
+	newColumn := slices.Repeat([]int32{-1}, p.raw.Columns)
 	for k, j := range columns {
 		newColumn[j] = int32(k)
 	}
@@ -209,8 +206,8 @@ func copySparseColumns[T Element](dst, p *Points, data []T, columns []int) {
 	index := pages.Make[int32](p.Entries())[:0]
 	values := pages.Make[T](p.Entries())[:0]
 	for i := range p.rows {
-		lo, hi := p.span(i)
-		for e, j := range p.index[lo:hi] {
+		lo, hi := p.raw.Span(i)
+		for e, j := range p.raw.Index[lo:hi] {
 			if newColumn[j] >= 0 {
 				index = append(index, newColumn[j])
 				values = append(values, data[lo+e])
@@ -221,5 +218,5 @@ func copySparseColumns[T Element](dst, p *Points, data []T, columns []int) {
 	if !slices.IsSorted(columns) {
 		start, index, values = sortEntries(start, index, values)
 	}
-	dst.start, dst.index, dst.data = start, index, values
+	dst.raw.Start, dst.raw.Index, dst.raw.Data = start, index, values
 }

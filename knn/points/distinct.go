@@ -14,8 +14,8 @@ import (
 // Distinct groups the rows that are equal in every column whose scale is not 0. It returns the
 // first row of each group, ascending, and the group of each row.
 func Distinct(ctx context.Context, p *Points, threads int) (first, group []int32, err error) {
-	if p.scale != nil && len(p.scale) != p.columns {
-		return nil, nil, fmt.Errorf("knn: %d factors cannot scale %d columns", len(p.scale), p.columns)
+	if p.raw.Scale != nil && len(p.raw.Scale) != p.raw.Columns {
+		return nil, nil, fmt.Errorf("knn: %d factors cannot scale %d columns", len(p.raw.Scale), p.raw.Columns)
 	}
 	if group, err = p.firstCopies(ctx, threads); err != nil {
 		return nil, nil, err
@@ -39,10 +39,10 @@ func (p *Points) firstCopies(ctx context.Context, threads int) ([]int32, error) 
 	if p.IsSparse() {
 		return p.firstSparseCopies(ctx, threads)
 	}
-	if p.columns < 4*glance {
-		return p.firstAlike(ctx, 0, p.columns, threads)
+	if p.raw.Columns < 4*glance {
+		return p.firstAlike(ctx, 0, p.raw.Columns, threads)
 	}
-	earliest, err := p.firstAlike(ctx, p.columns/2, p.columns/2+glance, threads)
+	earliest, err := p.firstAlike(ctx, p.raw.Columns/2, p.raw.Columns/2+glance, threads)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (p *Points) firstCopies(ctx context.Context, threads int) ([]int32, error) 
 	}
 	slices.Sort(alike)
 	alike = slices.Compact(alike)
-	copies, err := p.Select(alike).firstAlike(ctx, 0, p.columns, threads)
+	copies, err := p.Select(alike).firstAlike(ctx, 0, p.raw.Columns, threads)
 	if err != nil {
 		return nil, err
 	}
@@ -66,19 +66,19 @@ func (p *Points) firstCopies(ctx context.Context, threads int) ([]int32, error) 
 
 // firstAlike returns for each row the first that equals it in the columns from:to.
 func (p *Points) firstAlike(ctx context.Context, from, to, threads int) ([]int32, error) {
-	switch data := p.data.(type) {
+	switch data := p.raw.Data.(type) {
 	case []float32:
 		return firstDenseAlike(ctx, p, data, from, to, threads)
 	case []uint8:
 		return firstDenseAlike(ctx, p, data, from, to, threads)
 	}
-	data, _ := p.data.([]float64)
+	data, _ := p.raw.Data.([]float64)
 	return firstDenseAlike(ctx, p, data, from, to, threads)
 }
 
 func firstDenseAlike[T Element](ctx context.Context, p *Points, data []T, from, to, threads int) ([]int32, error) {
-	row := func(i int) []T { return data[p.stored(i)*p.columns:][from:to] }
-	scale := Factors(p)[from:]
+	row := func(i int) []T { return data[p.raw.Row(i)*p.raw.Columns:][from:to] }
+	scale := p.Factors()[from:]
 	hash := func(_, i int) uint64 {
 		var sum uint64
 		for c, value := range row(i) {
@@ -89,7 +89,7 @@ func firstDenseAlike[T Element](ctx context.Context, p *Points, data []T, from, 
 		return sum
 	}
 	same := func(_, i, j int) bool { return equal(row(i), row(j), scale) }
-	return firstSame(ctx, p.rows, ChunkRows(to-from), threads, hash, same)
+	return firstSame(ctx, p.rows, parallel.ChunkRows(to-from), threads, hash, same)
 }
 
 // firstSparseCopies passes over stored zeros, so that they equal the zeros that are not stored.
@@ -102,7 +102,7 @@ func (p *Points) firstSparseCopies(ctx context.Context, threads int) ([]int32, e
 		reader *Reader
 		cells  [2][]cell
 	}
-	scale := Factors(p)
+	scale := p.Factors()
 	workers := make([]*scratch, parallel.Threads(threads))
 	cells := func(worker, slot, i int) []cell {
 		if workers[worker] == nil {
@@ -154,7 +154,7 @@ func firstSame(ctx context.Context, rows, chunk, threads int, hash func(worker, 
 	}); err != nil {
 		return nil, err
 	}
-	return slots, parallel.For(ctx, threads, rows, ChunkRows(1), func(_, lo, hi int) {
+	return slots, parallel.For(ctx, threads, rows, parallel.ChunkRows(1), func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			slots[i] = int32(table[uint32(slots[i])].Load()) - 1
 		}

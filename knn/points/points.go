@@ -1,8 +1,5 @@
 // Package points holds the rows of numbers between which distances are taken, dense or sparse:
 // views that select and scale them without a copy, and the groups of equal rows.
-//
-// The methods of Points are for everyone. The functions that reach its storage serve the stages
-// of this module, and may change.
 package points
 
 import (
@@ -11,6 +8,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/diffmap/diffmap/internal/pages"
 )
 
 // Element is a type in which Points stores its numbers.
@@ -19,15 +18,8 @@ type Element interface{ float64 | float32 | uint8 }
 // Points is a read-only view of rows of numbers that keeps them in the type they came in. It is
 // a mat.Matrix, and so the way to pass float32 and uint8 data without a float64 copy.
 type Points struct {
-	rows, columns int
-	data          any       // []float64, []float32 or []uint8, row after row
-	scale         []float64 // a factor for each column; nil means 1
-	selected      []int32   // the rows of data in view; nil means all
-
-	// In sparse rows, the entries of stored row i are data[start[i]:start[i+1]], and index has the
-	// column of each, ascending within a row. All other cells are 0. Both are nil in dense rows.
-	start []int
-	index []int32
+	rows int
+	raw  Raw
 }
 
 // New views data, which holds one row after another, without copying it.
@@ -35,14 +27,14 @@ func New[T Element](rows, columns int, data []T) (*Points, error) {
 	if rows < 0 || rows > math.MaxInt32 || columns < 1 || len(data)%columns != 0 || len(data)/columns != rows {
 		return nil, fmt.Errorf("knn: %d numbers do not make %d rows of %d columns", len(data), rows, columns)
 	}
-	return &Points{rows: rows, columns: columns, data: data}, nil
+	return &Points{rows, Raw{Data: data, Columns: columns}}, nil
 }
 
 // Scaled views the stored numbers with column j multiplied by scale[j], in place of any earlier
 // scale. A factor of 0 leaves its column out of all distances.
 func (p *Points) Scaled(scale []float64) *Points {
 	view := *p
-	view.scale = scale
+	view.raw.Scale = scale
 	return &view
 }
 
@@ -50,9 +42,9 @@ func (p *Points) Scaled(scale []float64) *Points {
 func (p *Points) Select(rows []int32) *Points {
 	view := *p
 	view.rows = len(rows)
-	view.selected = make([]int32, len(rows))
+	view.raw.Selected = make([]int32, len(rows))
 	for i, row := range rows {
-		view.selected[i] = int32(p.stored(int(row)))
+		view.raw.Selected[i] = int32(p.raw.Row(int(row)))
 	}
 	return &view
 }
@@ -61,17 +53,17 @@ func (p *Points) Select(rows []int32) *Points {
 func (p *Points) Len() int { return p.rows }
 
 // Width returns the number of columns.
-func (p *Points) Width() int { return p.columns }
+func (p *Points) Width() int { return p.raw.Columns }
 
 // Dims returns the numbers of rows and columns.
-func (p *Points) Dims() (rows, columns int) { return p.rows, p.columns }
+func (p *Points) Dims() (rows, columns int) { return p.rows, p.raw.Columns }
 
 // T returns the transpose.
 func (p *Points) T() mat.Matrix { return mat.Transpose{Matrix: p} }
 
 // At returns one scaled number.
 func (p *Points) At(i, j int) float64 {
-	if uint(j) >= uint(p.columns) {
+	if uint(j) >= uint(p.raw.Columns) {
 		panic(mat.ErrColAccess)
 	}
 	var value [1]float64
@@ -81,15 +73,8 @@ func (p *Points) At(i, j int) float64 {
 
 // Row fills dst, which has one entry for each column, with the scaled row i, and returns it.
 func (p *Points) Row(dst []float64, i int) []float64 {
-	p.read(dst[:p.columns], i, 0)
+	p.read(dst[:p.raw.Columns], i, 0)
 	return dst
-}
-
-func (p *Points) stored(i int) int {
-	if p.selected != nil {
-		return int(p.selected[i])
-	}
-	return i
 }
 
 // read fills dst with the scaled numbers of row i from column j on.
@@ -97,10 +82,10 @@ func (p *Points) read(dst []float64, i, j int) {
 	if p.IsSparse() {
 		p.readSparse(dst, i, j)
 	} else {
-		p.widen(dst, p.stored(i)*p.columns+j)
+		p.widen(dst, p.raw.Row(i)*p.raw.Columns+j)
 	}
-	if p.scale != nil {
-		for c, factor := range p.scale[j : j+len(dst)] {
+	if p.raw.Scale != nil {
+		for c, factor := range p.raw.Scale[j : j+len(dst)] {
 			dst[c] *= factor
 		}
 	}
@@ -108,23 +93,14 @@ func (p *Points) read(dst []float64, i, j int) {
 
 // widen fills dst with the stored numbers from a place on.
 func (p *Points) widen(dst []float64, at int) {
-	switch data := p.data.(type) {
+	switch data := p.raw.Data.(type) {
 	case []float64:
 		copy(dst, data[at:])
 	case []float32:
-		Widen(dst, data[at:])
+		pages.Convert(dst, data[at:])
 	case []uint8:
-		Widen(dst, data[at:])
+		pages.Convert(dst, data[at:])
 	}
-}
-
-// span returns the places in the storage between which row i lies.
-func (p *Points) span(i int) (lo, hi int) {
-	row := p.stored(i)
-	if p.IsSparse() {
-		return p.start[row], p.start[row+1]
-	}
-	return row * p.columns, (row + 1) * p.columns
 }
 
 // A Neighbor is a row and its squared distance from some other.
@@ -145,7 +121,7 @@ type Reader struct {
 func (p *Points) NewReader() *Reader {
 	r := &Reader{points: p}
 	if !p.IsSparse() {
-		r.all = make([]int32, p.columns)
+		r.all = make([]int32, p.raw.Columns)
 		for j := range r.all {
 			r.all[j] = int32(j)
 		}
@@ -159,27 +135,27 @@ func (r *Reader) Columns(i int) []int32 {
 	if !r.points.IsSparse() {
 		return r.all
 	}
-	lo, hi := r.points.span(i)
-	return r.points.index[lo:hi]
+	lo, hi := r.points.raw.Span(i)
+	return r.points.raw.Index[lo:hi]
 }
 
 // Entries returns the Columns of row i, and its scaled numbers there. The caller must change neither,
 // and the numbers are valid until the next call.
 func (r *Reader) Entries(i int) (columns []int32, values []float64) {
 	p := r.points
-	lo, hi := p.span(i)
+	lo, hi := p.raw.Span(i)
 	columns = r.all
 	if p.IsSparse() {
-		columns = p.index[lo:hi]
+		columns = p.raw.Index[lo:hi]
 	}
-	if data, ok := p.data.([]float64); ok && p.scale == nil {
+	if data, ok := p.raw.Data.([]float64); ok && p.raw.Scale == nil {
 		return columns, data[lo:hi]
 	}
 	r.values = slices.Grow(r.values[:0], hi-lo)[:hi-lo]
 	p.widen(r.values, lo)
-	if p.scale != nil {
+	if p.raw.Scale != nil {
 		for e, j := range columns {
-			r.values[e] *= p.scale[j]
+			r.values[e] *= p.raw.Scale[j]
 		}
 	}
 	return columns, r.values

@@ -38,7 +38,7 @@ func NewSparse[T float64 | float32](rows, columns int, start []int, index []int3
 	if !ascending {
 		start, index, values = sortEntries(start, index, values)
 	}
-	return &Points{rows: rows, columns: columns, data: values, start: start, index: index}, nil
+	return &Points{rows, Raw{Data: values, Columns: columns, Start: start, Index: index}}, nil
 }
 
 // sortEntries returns a copy of sparse rows in which the columns of each row strictly ascend.
@@ -83,7 +83,7 @@ func addRepeats[T Element](start []int, index []int32, values []T) ([]int, []int
 }
 
 // IsSparse reports whether p stores only some cells of each row, the others being 0.
-func (p *Points) IsSparse() bool { return p.start != nil }
+func (p *Points) IsSparse() bool { return p.raw.Start != nil }
 
 // sparseBytes is the size of sparse rows: a pointer for each row, and a column beside each number.
 func sparseBytes(rows int, entries, numberBytes int64) int64 {
@@ -96,14 +96,14 @@ func (p *Points) readSparse(dst []float64, i, j int) {
 		panic(mat.ErrRowAccess)
 	}
 	clear(dst)
-	lo, hi := p.span(i)
-	skipped, _ := slices.BinarySearch(p.index[lo:hi], int32(j))
+	lo, hi := p.raw.Span(i)
+	skipped, _ := slices.BinarySearch(p.raw.Index[lo:hi], int32(j))
 	lo += skipped
-	switch data := p.data.(type) {
+	switch data := p.raw.Data.(type) {
 	case []float64:
-		scatter(dst, j, p.index[lo:hi], data[lo:hi])
+		scatter(dst, j, p.raw.Index[lo:hi], data[lo:hi])
 	case []float32:
-		scatter(dst, j, p.index[lo:hi], data[lo:hi])
+		scatter(dst, j, p.raw.Index[lo:hi], data[lo:hi])
 	}
 }
 

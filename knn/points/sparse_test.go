@@ -46,7 +46,7 @@ func TestEverySparseFormatStaysSparse(t *testing.T) {
 			t.Errorf("%T: sparse is %v, or the cells differ", x, p.IsSparse())
 		}
 	}
-	if data := points.Storage(view(t, &csr)).([]float64); &data[0] != &csr.RawMatrix().Data[0] {
+	if data := view(t, &csr).Raw().Data.([]float64); &data[0] != &csr.RawMatrix().Data[0] {
 		t.Error("the numbers of a CSR were copied")
 	}
 }
@@ -61,8 +61,8 @@ func TestSparseAndDenseRowsAgree(t *testing.T) {
 		func(p *points.Points) *points.Points { return p.Select(rows) },
 	} {
 		p, want := look(view(t, coo)), look(view(t, x))
-		start, index := points.Pattern(p)
-		saved, err := points.NewSparse(p.Len(), p.Width(), start, index, points.Packed(p).([]float64))
+		raw := p.Packed().Raw()
+		saved, err := points.NewSparse(p.Len(), p.Width(), raw.Start, raw.Index, raw.Data.([]float64))
 		dense, _ := p.Dense(t.Context(), 0)
 		transposed, _ := p.Transposed(t.Context())
 		if thinned, _ := want.Sparse(t.Context(), 2); !thinned.IsSparse() || !mat.Equal(thinned, want) {

@@ -5,84 +5,90 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/internal/pages"
+	"github.com/diffmap/diffmap/internal/parallel"
 )
 
-// EntryBytes is the size of one entry of a neighbour list or a graph: an int32 and a float64.
-const EntryBytes = 12
+// Raw is the storage that Points view, for loops that cannot afford a conversion to float64.
+type Raw struct {
+	Data     any       // []float64, []float32 or []uint8: all stored rows, one after another
+	Columns  int       // of a row, stored or not
+	Scale    []float64 // a factor for each column; nil means 1
+	Selected []int32   // the stored rows that are in view; nil means all
 
-// Storage returns what p views: a []float64, []float32 or []uint8 with all stored rows, before
-// Select and Scaled. Of sparse rows it holds only the entries. The caller must not change it.
-func Storage(p *Points) any { return p.data }
-
-// StoredRow returns the row of Storage that is row i of p.
-func StoredRow(p *Points, i int) int { return p.stored(i) }
-
-// Scale returns the factor of each column, or nil if p is not scaled. The caller must not change it.
-func Scale(p *Points) []float64 { return p.scale }
-
-// Factors is Scale with ones in place of nil.
-func Factors(p *Points) []float64 {
-	if p.scale == nil {
-		return slices.Repeat([]float64{1}, p.columns)
-	}
-	return p.scale
+	// In sparse rows, the entries of stored row i are Data[Start[i]:Start[i+1]], and Index has the
+	// column of each, ascending within a row. All other cells are 0. Both are nil in dense rows.
+	Start []int
+	Index []int32
 }
 
-// Packed returns the numbers in view, row after row, for callers that save or hash them. Of sparse
-// rows these are the stored entries, whose places Pattern gives. Unless p comes from Select or
-// Scaled, they are its own storage, and the caller must not change them.
-func Packed(p *Points) any {
-	if p.scale == nil && p.selected == nil {
-		return p.data
+// Raw returns the storage of p, which the caller must not change.
+func (p *Points) Raw() *Raw { return &p.raw }
+
+// Row returns the stored row that is row i of the view.
+func (r *Raw) Row(i int) int {
+	if r.Selected != nil {
+		return int(r.Selected[i])
 	}
-	packed := make([]float64, 0, p.Entries())
-	reader := p.NewReader()
+	return i
+}
+
+// Span returns the places in Data between which row i of the view lies.
+func (r *Raw) Span(i int) (lo, hi int) {
+	row := r.Row(i)
+	if r.Start != nil {
+		return r.Start[row], r.Start[row+1]
+	}
+	return row * r.Columns, (row + 1) * r.Columns
+}
+
+// Factors returns what each column is multiplied by. The caller must not change them.
+func (p *Points) Factors() []float64 {
+	if p.raw.Scale == nil {
+		return slices.Repeat([]float64{1}, p.raw.Columns)
+	}
+	return p.raw.Scale
+}
+
+// Packed returns the rows in view with a storage that holds just their numbers, for callers that save
+// them. That is a float64 copy if p comes from Select or Scaled, and otherwise p itself.
+func (p *Points) Packed() *Points {
+	if p.raw.Scale == nil && p.raw.Selected == nil {
+		return p
+	}
+	packed, reader := p.Blank(), p.NewReader()
+	data := packed.raw.Data.([]float64)
 	for i := range p.rows {
 		_, values := reader.Entries(i)
-		packed = append(packed, values...)
+		data = data[copy(data, values):]
 	}
 	return packed
 }
 
-// Pattern returns the start and index with which NewSparse makes p from its Packed numbers, or nil
-// if p is dense. The caller must not change them.
-func Pattern(p *Points) (start []int, index []int32) {
-	if !p.IsSparse() || p.selected == nil {
-		return p.start, p.index
+// Blank returns float64 zeros in the cells that p stores. The caller may fill in their Raw.Data.
+func (p *Points) Blank() *Points {
+	start, index := p.raw.Start, p.raw.Index
+	if p.IsSparse() && p.raw.Selected != nil {
+		start, index = make([]int, 1, p.rows+1), make([]int32, 0, p.Entries())
+		for i := range p.rows {
+			lo, hi := p.raw.Span(i)
+			index = append(index, p.raw.Index[lo:hi]...)
+			start = append(start, len(index))
+		}
 	}
-	start = make([]int, 1, p.rows+1)
-	index = make([]int32, 0, p.Entries())
-	for i := range p.rows {
-		lo, hi := p.span(i)
-		index = append(index, p.index[lo:hi]...)
-		start = append(start, len(index))
-	}
-	return start, index
-}
-
-// NewLike returns float64 rows with the same stored cells as p, for the caller to fill through Writable.
-func NewLike(p *Points) *Points {
-	start, index := Pattern(p)
-	return &Points{rows: p.rows, columns: p.columns, data: pages.Make[float64](p.Entries()), start: start, index: index}
-}
-
-// Writable returns the storage of row i of float64 rows, for the one who made them to change.
-func Writable(p *Points, i int) []float64 {
-	lo, hi := p.span(i)
-	return p.data.([]float64)[lo:hi]
+	return &Points{p.rows, Raw{Data: pages.Make[float64](p.Entries()), Columns: p.raw.Columns, Start: start, Index: index}}
 }
 
 // Entries returns the number of stored cells in view. In dense rows that is all cells.
 func (p *Points) Entries() int {
 	switch {
 	case !p.IsSparse():
-		return p.rows * p.columns
-	case p.selected == nil:
-		return len(p.index)
+		return p.rows * p.raw.Columns
+	case p.raw.Selected == nil:
+		return len(p.raw.Index)
 	}
 	entries := 0
-	for _, row := range p.selected {
-		entries += p.start[row+1] - p.start[row]
+	for _, row := range p.raw.Selected {
+		entries += p.raw.Start[row+1] - p.raw.Start[row]
 	}
 	return entries
 }
@@ -96,25 +102,12 @@ func (p *Points) Bytes() int64 {
 	return entries * p.numberBytes()
 }
 
-func (p *Points) numberBytes() int64 { return int64(reflect.TypeOf(p.data).Elem().Size()) }
+func (p *Points) numberBytes() int64 { return int64(reflect.TypeOf(p.raw.Data).Elem().Size()) }
 
 // SharesStorage reports whether p and q are views of the same numbers.
 func (p *Points) SharesStorage(q *Points) bool {
-	return reflect.ValueOf(p.data).Pointer() == reflect.ValueOf(q.data).Pointer()
-}
-
-// Widen fills dst with the first numbers of src.
-func Widen[T Element | int32 | int64](dst []float64, src []T) {
-	for c, value := range src[:len(dst)] {
-		dst[c] = float64(value)
-	}
-}
-
-// ChunkRows returns how many rows of so many columns make a convenient piece of parallel work.
-func ChunkRows(columns int) int {
-	const chunkNumbers = 1 << 16
-	return max(1, chunkNumbers/columns)
+	return reflect.ValueOf(p.raw.Data).Pointer() == reflect.ValueOf(q.raw.Data).Pointer()
 }
 
 // chunkRows is ChunkRows for the mean length of the stored rows.
-func (p *Points) chunkRows() int { return ChunkRows(max(1, p.Entries()/max(1, p.rows))) }
+func (p *Points) chunkRows() int { return parallel.ChunkRows(max(1, p.Entries()/max(1, p.rows))) }

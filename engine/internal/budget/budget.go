@@ -11,16 +11,10 @@ import (
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
-// TooLarge is the code of an [Error].
-const TooLarge = notice.TooLarge
-
-// An Error refuses work that would need more memory than allowed.
-type Error = notice.MemoryError
-
-// Check returns an [*Error] if more bytes are needed than the limit allows. A limit of 0 is none.
+// Check returns a [*notice.MemoryError] if more bytes are needed than the limit allows. A limit of 0 is none.
 func Check(needed, limit int64, remedy notice.Phrase) error {
 	if limit > 0 && needed > limit {
-		return &Error{Needed: needed, Limit: limit, Remedy: remedy}
+		return &notice.MemoryError{Needed: needed, Limit: limit, Remedy: remedy}
 	}
 	return nil
 }
@@ -34,14 +28,14 @@ func (b Budget) Holding(bytes int64) Budget { return Budget{Limit: b.Limit, Held
 // Spare returns the bytes that are not held. It is negative if too many are.
 func (b Budget) Spare() int64 { return b.Limit - b.Held }
 
-// Afford returns an [*Error] unless so many more bytes fit.
+// Afford returns a [*notice.MemoryError] unless so many more bytes fit.
 func (b Budget) Afford(bytes int64, remedy notice.Phrase) error {
 	return Check(b.Held+bytes, b.Limit, remedy)
 }
 
-// Refuse returns the [*Error] for work of so many more bytes.
+// Refuse returns the [*notice.MemoryError] for work of so many more bytes.
 func (b Budget) Refuse(bytes int64, remedy notice.Phrase) error {
-	return &Error{Needed: b.Held + bytes, Limit: b.Limit, Remedy: remedy}
+	return &notice.MemoryError{Needed: b.Held + bytes, Limit: b.Limit, Remedy: remedy}
 }
 
 // Available returns the bytes that the machine has, or the process's own limit if that is lower.

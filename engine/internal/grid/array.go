@@ -57,7 +57,7 @@ func (g *Grid) Borrow(ctx context.Context, x mat.Matrix, threads int) error {
 		g.SetPoints(numbers)
 		return nil
 	}
-	switch values := points.Packed(numbers).(type) {
+	switch values := numbers.Packed().Raw().Data.(type) {
 	case []float64:
 		return AddArray(ctx, g, values, threads)
 	case []float32:

@@ -116,7 +116,7 @@ func (g *Grid) AddTransposed(ctx context.Context, other *Grid, rows, columns []i
 		}
 		return err
 	}
-	switch data := points.Storage(numbers).(type) {
+	switch data := numbers.Raw().Data.(type) {
 	case []float32:
 		return addTransposed(ctx, g, data, len(rows), threads)
 	case []uint8:

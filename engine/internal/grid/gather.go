@@ -27,7 +27,7 @@ func (g *Grid) Gather(ctx context.Context, rows, columns []int, threads int) (ma
 	case g.IsSparse():
 		return g.numbers.Select(vec.Narrow(rows)).Columns(columns), nil
 	}
-	switch stored := points.Storage(g.numbers).(type) {
+	switch stored := g.numbers.Raw().Data.(type) {
 	case []float32:
 		return gatherFrom(ctx, g, stored, rows, columns, threads)
 	case []uint8:
@@ -98,8 +98,8 @@ func gather[To, From points.Element](ctx context.Context, g *Grid, stored []From
 
 // AsMatrix returns dense float64 numbers as a *mat.Dense, and others as they are.
 func AsMatrix(numbers *points.Points) mat.Matrix {
-	if _, wide := points.Storage(numbers).([]float64); !wide || numbers.IsSparse() {
+	if _, wide := numbers.Raw().Data.([]float64); !wide || numbers.IsSparse() {
 		return numbers
 	}
-	return mat.NewDense(numbers.Len(), numbers.Width(), points.Packed(numbers).([]float64))
+	return mat.NewDense(numbers.Len(), numbers.Width(), numbers.Packed().Raw().Data.([]float64))
 }

@@ -120,7 +120,7 @@ func SetRows[T points.Element](g *Grid, values []T) error {
 func (g *Grid) SetPoints(numbers *points.Points) {
 	g.numbers, g.Rows = numbers, numbers.Len()
 	if !numbers.IsSparse() {
-		g.plain, _ = points.Storage(numbers).([]float64)
+		g.plain, _ = numbers.Raw().Data.([]float64)
 	}
 }
 
@@ -178,7 +178,7 @@ func (g *Grid) Text(i, j int) string {
 	if c := &g.Columns[j]; c.Text != nil && (c.Text[i] != "" || c.Verbatim) {
 		return c.Text[i]
 	}
-	return string(number.Append(nil, g.Value(i, j)))
+	return number.Format(g.Value(i, j))
 }
 
 // Texts returns the cells of column j in the given rows, as they came in.

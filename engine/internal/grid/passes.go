@@ -9,14 +9,13 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/parallel"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // summarize returns a summary of each column over some rows. Each worker lets see add a stretch of the
 // rows, in which a hole may be infinite, to empty summaries, and join adds these up in order.
 func summarize[S any](ctx context.Context, g *Grid, rows []int, threads int, empty S, see func(summaries []S, i int, row []float64), join func(*S, S)) ([]S, error) {
 	detached := vec.Where[int](len(g.Columns), g.isDetached)
-	stretch := max(points.ChunkRows(g.width), parallel.Chunks(len(rows), parallel.Threads(threads)))
+	stretch := max(parallel.ChunkRows(g.width), parallel.Chunks(len(rows), parallel.Threads(threads)))
 	parts, err := parallel.Map(ctx, threads, len(rows), stretch, func(_, lo, hi int) []S {
 		summaries, row := slices.Repeat([]S{empty}, len(g.Columns)), make([]float64, len(g.Columns))
 		for k := lo; k < hi && ctx.Err() == nil; k++ {
@@ -92,7 +91,7 @@ func (g *Grid) sparseRanges(rows []int) []Range {
 // Find returns, for each column, the rows whose number is value.
 func (g *Grid) Find(ctx context.Context, value float64, threads int) ([][]int32, error) {
 	stored := value
-	if _, single := points.Storage(g.numbers).([]float32); single {
+	if _, single := g.numbers.Raw().Data.([]float32); single {
 		stored = float64(float32(value))
 	}
 	see := func(found [][]int32, i int, row []float64) {

@@ -10,6 +10,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -21,7 +22,7 @@ func Directed(ctx context.Context, p *points.Points, t *table.Table, column stri
 		return nil, notice.Refusef(notice.BadOption, "{directed}: %w", err)
 	}
 	rows, columns := p.Dims()
-	if err := budget.Check(points.DenseBytes(rows, columns+1), limit, notice.Phrasef("{directed} makes a dense copy of the rows; use {pca} first")); err != nil {
+	if err := budget.Check(pages.DenseBytes(rows, columns+1), limit, notice.Phrasef("{directed} makes a dense copy of the rows; use {pca} first")); err != nil {
 		return nil, err
 	}
 	wider := mat.NewDense(rows, columns+1, nil)

@@ -56,7 +56,7 @@ func stored(ctx context.Context, x mat.Matrix, limit int64) (*points.Points, err
 			return nil, nil
 		}
 	case *points.Points:
-		if points.Scale(x) == nil {
+		if x.Raw().Scale == nil {
 			return nil, nil
 		}
 		// A search measures new rows with the fit's factors, so neither may bring factors of its own.

@@ -19,7 +19,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/search"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/knn/points"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
@@ -156,7 +156,7 @@ func (k *Kernel) NormalizeInPlace(ctx context.Context, alpha float64) error {
 }
 
 // Bytes returns about how much memory the kernel holds.
-func (k *Kernel) Bytes() int64 { return points.EntryBytes * int64(len(k.Graph.Index)) }
+func (k *Kernel) Bytes() int64 { return pages.EntryBytes * int64(len(k.Graph.Index)) }
 
 // Edges returns the number of edges between nodes.
 func (k *Kernel) Edges() int {

@@ -24,8 +24,15 @@ type sentences struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-func (s sentences) notices() notice.List {
-	return slices.Concat(notice.Plain(notice.Note, s.Notes...), notice.Plain(notice.Warning, s.Warnings...))
+func (s sentences) notices() (list notice.List) {
+	for k, text := range slices.Concat(s.Notes, s.Warnings) {
+		level := notice.Note
+		if k >= len(s.Notes) {
+			level = notice.Warning
+		}
+		list = append(list, &notice.Notice{Code: notice.Code(level), Level: level, Text: text})
+	}
+	return list
 }
 
 // migrate rewrites the header of an older format in today's terms. Under a global ε, format 1 took its N

@@ -19,7 +19,6 @@ import (
 	"github.com/diffmap/diffmap/internal/npy"
 	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 const sizesArray = "features_bytes"
@@ -28,7 +27,7 @@ func partArray(size uint8) string { return "features_" + strconv.Itoa(int(size))
 
 // narrow replaces the array of features, whose numbers are values, unless that saves less than half.
 func narrow[T float64 | float32](ctx context.Context, arrays bundle.Arrays, values []T, width, threads int) error {
-	rows, chunk := len(values)/width, points.ChunkRows(width)
+	rows, chunk := len(values)/width, parallel.ChunkRows(width)
 	var sizes []uint8
 	for _, count := range []int{min(rows, chunk), rows} { // The first rows of most tables show that it does not pay.
 		var err error
@@ -54,7 +53,7 @@ func narrow[T float64 | float32](ctx context.Context, arrays bundle.Arrays, valu
 func columnSizes[T float64 | float32](ctx context.Context, values []T, width, threads int) ([]uint8, error) {
 	const needsFloat32, needsFloat64 = 1 << 16, 1 << 17
 	byWorker := make([][]uint32, parallel.Threads(threads)) // by column: the union of the integers' bits and those flags
-	err := parallel.For(ctx, threads, len(values)/width, points.ChunkRows(width), func(worker, lo, hi int) {
+	err := parallel.For(ctx, threads, len(values)/width, parallel.ChunkRows(width), func(worker, lo, hi int) {
 		if byWorker[worker] == nil {
 			byWorker[worker] = make([]uint32, width, width+16) // Workers must not share a cache line.
 		}
@@ -95,8 +94,8 @@ func columnsOf(sizes []uint8, size uint8) []int {
 func pack[N, T npy.Number](values []T, sizes []uint8, size uint8) npy.Array {
 	columns, width := columnsOf(sizes, size), len(sizes)
 	return npy.Array{Shape: []int{len(values) / width, len(columns)}, Data: []N{}, Fill: func(w io.Writer) error {
-		part := make([]N, points.ChunkRows(width)*len(columns))
-		for chunk := range slices.Chunk(values, points.ChunkRows(width)*width) {
+		part := make([]N, parallel.ChunkRows(width)*len(columns))
+		for chunk := range slices.Chunk(values, parallel.ChunkRows(width)*width) {
 			rows := len(chunk) / width
 			for i := 0; i < rows && len(columns) > 0; i++ {
 				to, from := part[i*len(columns):][:len(columns)], chunk[i*width:][:width]
@@ -135,7 +134,7 @@ func unpack[N, T npy.Number](ctx context.Context, arrays bundle.Arrays, values [
 	if len(part) != len(values)/width*len(columns) {
 		return errParts
 	}
-	return parallel.For(ctx, threads, len(values)/width, points.ChunkRows(width), func(_, lo, hi int) {
+	return parallel.For(ctx, threads, len(values)/width, parallel.ChunkRows(width), func(_, lo, hi int) {
 		for i := lo; i < hi && len(columns) > 0; i++ {
 			to, from := values[i*width:][:width], part[i*len(columns):][:len(columns)]
 			for k, j := range columns {

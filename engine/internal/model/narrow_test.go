@@ -52,7 +52,7 @@ func TestOneCellDecidesItsColumnsType(t *testing.T) {
 	if sizes := bundle.Values[uint8](arrays, sizesArray); !slices.Equal(sizes, want) {
 		t.Errorf("the columns take %v bytes, want %v", sizes, want)
 	}
-	if got, ok := points.Storage(features).([]float64); !ok || !bytes.Equal(pages.Bytes(got), pages.Bytes(x.RawMatrix().Data)) {
+	if got, ok := features.Raw().Data.([]float64); !ok || !bytes.Equal(pages.Bytes(got), pages.Bytes(x.RawMatrix().Data)) {
 		t.Error("the features have changed")
 	}
 	for _, name := range []string{sizesArray, partArray(1), partArray(8)} {
@@ -70,7 +70,7 @@ func TestSparseCountsComeBackInTheirType(t *testing.T) {
 	x, err := points.NewSparse(2, 5, []int{0, 2, 3}, []int32{0, 4, 2}, counts)
 	must(t, err)
 	arrays, features := saveAndOpen(t, x)
-	if got, _ := points.Storage(features).([]float32); !slices.Equal(got, counts) || !mat.Equal(features, x) || arrays[partArray(1)].Len() != 3 {
+	if got, _ := features.Raw().Data.([]float32); !slices.Equal(got, counts) || !mat.Equal(features, x) || arrays[partArray(1)].Len() != 3 {
 		t.Errorf("got %v from %v", got, arrays)
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/input"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/bundle"
-	"github.com/diffmap/diffmap/internal/npy"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -55,14 +54,14 @@ func encodeTable(ctx context.Context, t *table.Table, arrays bundle.Arrays, thre
 
 // FeatureArrays returns the arrays that hold the features, in the type that they came in.
 func FeatureArrays(features *points.Points) bundle.Arrays {
+	raw := features.Packed().Raw()
 	if !features.IsSparse() {
-		return bundle.Arrays{"features": npy.Array{Shape: []int{features.Len(), features.Width()}, Data: points.Packed(features)}}
+		return bundle.Arrays{"features": {Shape: []int{features.Len(), features.Width()}, Data: raw.Data}}
 	}
-	start, index := points.Pattern(features)
 	return bundle.Arrays{
-		"features":       npy.Array{Shape: []int{len(index)}, Data: points.Packed(features)},
-		"features_start": bundle.Offsets(start),
-		"features_index": bundle.Vector(index),
+		"features":       {Shape: []int{len(raw.Index)}, Data: raw.Data},
+		"features_start": bundle.Offsets(raw.Start),
+		"features_index": bundle.Vector(raw.Index),
 	}
 }
 

@@ -202,5 +202,8 @@ func Append(text []byte, value float64) []byte {
 	return strconv.AppendFloat(text, value, 'e', -1, 64)
 }
 
+// Format returns the text that Append appends.
+func Format(value float64) string { return string(Append(nil, value)) }
+
 // IsYear reports whether value may be a year of a statistical series.
 func IsYear(value float64) bool { return 1750 <= value && value <= 2100 && IsWhole(value) }

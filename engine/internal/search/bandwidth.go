@@ -13,9 +13,9 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/cutoff"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // NearestEpsilon returns the mean over all rows of the squared distance to the nearest row that is
@@ -65,7 +65,7 @@ func (s *Searcher) KernelSums(ctx context.Context) ([]KernelSum, error) {
 // AffordablePairs returns about how many pairs of rows fit the budget as a graph.
 func (s *Searcher) AffordablePairs() float64 {
 	// A pair stands in the lists and in the graph, and as much again is left for the solver and for error.
-	const pairBytes = 4 * points.EntryBytes
+	const pairBytes = 4 * pages.EntryBytes
 	return float64(s.Options.MaxBytes) / pairBytes
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/disjoint"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/knn/points"
@@ -42,7 +43,7 @@ func NewGivenSearcher(ctx context.Context, matrix *points.Points, limit int64, o
 	}
 	d, held := &distances{matrix: matrix, threads: opt.Threads}, matrix.Bytes()
 	if matrix.IsSparse() {
-		held += points.EntryBytes * int64(matrix.Entries())
+		held += pages.EntryBytes * int64(matrix.Entries())
 		if err := budget.Check(held, limit, "use fewer distances"); err != nil {
 			return nil, err
 		}
@@ -141,7 +142,7 @@ func (d *distances) known(point int, buffer []knn.Neighbor) []knn.Neighbor {
 
 // Neighbors is that of knn.Index.
 func (d *distances) Neighbors(ctx context.Context, q knn.Query) (*knn.Lists, error) {
-	const bytesPerNeighbor = 3 * points.EntryBytes // as found, in one array, and cut to K
+	const bytesPerNeighbor = 3 * pages.EntryBytes // as found, in one array, and cut to K
 	var entries atomic.Int64
 	lists := make([][]knn.Neighbor, d.points)
 	err := parallel.For(ctx, d.threads, len(lists), givenChunk, func(_, lo, hi int) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/knn"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // Nearest returns the n nearest rows of each row and their distances, row after row. A row comes
@@ -16,7 +16,7 @@ import (
 func (s *Searcher) Nearest(ctx context.Context, n int) (indices []int64, distances []float64, err error) {
 	const resultBytes = 16 // an index and a distance
 	rows := len(s.Rows.Point)
-	if err := s.Budget.Afford((resultBytes+points.EntryBytes)*int64(rows)*int64(n), notice.Phrasef("use a smaller {neighbors}")); err != nil {
+	if err := s.Budget.Afford((resultBytes+pages.EntryBytes)*int64(rows)*int64(n), notice.Phrasef("use a smaller {neighbors}")); err != nil {
 		return nil, nil, err
 	}
 	distinct, lists, err := s.wholeLists(ctx, n)

@@ -156,7 +156,7 @@ func sampleColumns(p *points.Points) [][]float64 {
 // columnSpreads returns the spread of each column in a sample of the rows, or nil if they show none.
 func columnSpreads(ctx context.Context, p *points.Points, threads int) ([]float64, error) {
 	samples, spreads := sampleColumns(p), make([]float64, p.Width())
-	if err := parallel.For(ctx, threads, len(samples), points.ChunkRows(sampledRows), func(_, lo, hi int) {
+	if err := parallel.For(ctx, threads, len(samples), parallel.ChunkRows(sampledRows), func(_, lo, hi int) {
 		for c := lo; c < hi; c++ {
 			spreads[c] = spread(samples[c])
 		}
@@ -190,7 +190,7 @@ func spread(values []float64) float64 {
 
 func project(ctx context.Context, p *points.Points, direction []float64, threads int) ([]float64, error) {
 	projection := make([]float64, p.Len())
-	return projection, parallel.For(ctx, threads, p.Len(), 4*points.ChunkRows(p.Entries()/p.Len()+1), func(_, lo, hi int) {
+	return projection, parallel.For(ctx, threads, p.Len(), 4*parallel.ChunkRows(p.Entries()/p.Len()+1), func(_, lo, hi int) {
 		reader := p.NewReader()
 		for i := lo; i < hi; i++ {
 			sum := 0.0

@@ -14,7 +14,6 @@ import (
 	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // The codes of this stage's refusals.
@@ -226,7 +225,7 @@ func (s *Searcher) Size(q knn.Query) Size {
 		entries = edgesPerListedInFewDimensions * listed
 	}
 	entries = min(entries, nodes*nodes, 1<<56) // The last bound keeps the bytes within an int64.
-	lists, graph := points.EntryBytes*int64(min(listed, entries)), points.EntryBytes*int64(entries)
+	lists, graph := pages.EntryBytes*int64(min(listed, entries)), pages.EntryBytes*int64(entries)
 	size := Size{Entries: int(entries), GraphBytes: graph, PeakBytes: int64(peakFactor * float64(lists+graph))}
 	if !s.Frugal {
 		size.GraphBytes += lists

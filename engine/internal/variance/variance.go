@@ -21,9 +21,9 @@ type Spread struct {
 	Explained float64      // the share of the variance that lies between the means
 }
 
-// MeasureWeighted takes a weight for each row, or nil, and groups of rows that do not overlap. A group
+// Measure takes a weight for each row, or nil, and groups of rows that do not overlap. A group
 // whose weights are all 0 has its mean at the origin, and adds nothing to the variance.
-func MeasureWeighted(ctx context.Context, p *points.Points, weights []float64, groups [][]int, threads int) (Spread, error) {
+func Measure(ctx context.Context, p *points.Points, weights []float64, groups [][]int, threads int) (Spread, error) {
 	masses := make([]float64, len(groups))
 	s := Spread{Means: dense.New(len(groups), p.Width()), Squared: make([]float64, p.Len())}
 	err := parallel.For(ctx, threads, len(groups), 1, func(_, g, _ int) {

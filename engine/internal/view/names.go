@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
@@ -65,11 +66,11 @@ func (s *Source) Find(name string) (string, error) {
 			names, meant = append(names, origin), append(meant, feature)
 		}
 	}
-	if found, err := table.FindOne(names, meant, name); err == nil {
+	if found, err := lookup.FindOne(names, meant, name); err == nil {
 		return found, nil
 	}
 	principal := labelNames(s.Principal)
-	return table.FindOne(append(names, principal...), append(meant, principal...), name)
+	return lookup.FindOne(append(names, principal...), append(meant, principal...), name)
 }
 
 func labelNames(labels []table.Label) []string {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/geo"
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
@@ -133,7 +134,7 @@ func (s *Source) answers(j int, rows []int) table.Label {
 		if value := s.Table.At(row, j); words != nil && !math.IsNaN(value) {
 			label.Text[i] = words[int(value)]
 		} else {
-			label.Text[i] = string(table.AppendNumber(nil, value))
+			label.Text[i] = number.Format(value)
 		}
 	}
 	return label

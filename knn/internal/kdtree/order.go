@@ -60,7 +60,7 @@ func (t *splitter) sort(s search.Span) {
 func (t *splitter) split(s search.Span) (left, right search.Span) {
 	rows := t.order[s.Lo:s.Hi]
 	search.Resize(&t.items, len(rows))
-	switch data := points.Storage(t.table).(type) {
+	switch data := t.table.Raw().Data.(type) {
 	case []float64:
 		readWidest(t, data, rows)
 	case []float32:
@@ -86,7 +86,7 @@ func readWidest[T points.Element](t *splitter, data []T, rows []int32) {
 	const minSamples, rowsPerSample, maxSamples = 12, 64, 128
 	p, columns := t.table, t.table.Width()
 	samples := min(len(rows), minSamples+len(rows)/rowsPerSample+columns, maxSamples)
-	row := func(i int) []T { return data[points.StoredRow(p, int(rows[i]))*columns:][:columns] }
+	row := func(i int) []T { return data[p.Raw().Row(int(rows[i]))*columns:][:columns] }
 	clear(t.sums)
 	sum, squares := t.sums[:columns], t.sums[columns:][:columns]
 	first := row(0) // subtracting it keeps a large offset from swamping the variance
@@ -98,7 +98,7 @@ func readWidest[T points.Element](t *splitter, data []T, rows []int32) {
 		}
 	}
 	widest, most := 0, 0.0
-	scale := points.Scale(p)
+	scale := p.Raw().Scale
 	for c := range sum {
 		variance := squares[c] - sum[c]*sum[c]/float64(samples)
 		if scale != nil {
@@ -109,6 +109,6 @@ func readWidest[T points.Element](t *splitter, data []T, rows []int32) {
 		}
 	}
 	for i, r := range rows {
-		t.items[i] = search.Neighbor{Dist2: float64(data[points.StoredRow(p, int(r))*columns+widest]), Row: r}
+		t.items[i] = search.Neighbor{Dist2: float64(data[p.Raw().Row(int(r))*columns+widest]), Row: r}
 	}
 }

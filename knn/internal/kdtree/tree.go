@@ -41,7 +41,7 @@ func New(ctx context.Context, p *points.Points, threads int) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tree{order: order, scale: points.Factors(p)}
+	t := &Tree{order: order, scale: p.Factors()}
 	for children := p.Len(); len(t.levels) == 0 || children > 1; children = parallel.Chunks(children, fan) {
 		if err := t.addLevel(ctx, p, children, threads); err != nil {
 			return nil, err

@@ -44,7 +44,7 @@ func (ix *Index) splitFar(ctx context.Context, queries *points.Points, threads i
 	least := farAlpha / proj.codec.Rounding
 	lengths := make([]float64, queries.Len()) // 0 for the near ones
 	batches := parallel.PerWorker(threads, func(int) *batch { return new(batch) })
-	if err := parallel.For(ctx, threads, len(lengths), points.ChunkRows(queries.Width()), func(worker, lo, hi int) {
+	if err := parallel.For(ctx, threads, len(lengths), parallel.ChunkRows(queries.Width()), func(worker, lo, hi int) {
 		b := batches(worker)
 		for i := lo; i < hi; i++ {
 			length2 := proj.centerRow(search.Resize(&b.spare, queries.Width()), queries, i, min(i+1, hi-1))

@@ -14,7 +14,6 @@ import (
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/knn/internal/search"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
 // wantsManyRows tells whether a request is best served by a boundMatrix.
@@ -165,7 +164,7 @@ func (w *boundMatrix) shortlist(first int) {
 	table, reach2 := w.sweep.request.Table, w.sweep.request.Rule.Reach2
 	w.shared = w.shared[:0]
 	for i, row := range b.rows {
-		shared := sharedRow{row: row, lanes: masks[i] & inUse, start: points.StoredRow(table, int(row)) * table.Width()}
+		shared := sharedRow{row: row, lanes: masks[i] & inUse, start: table.Raw().Row(int(row)) * table.Width()}
 		if reach2 != nil {
 			shared.reach = reach2[row] * search.Tie
 		}

@@ -48,7 +48,7 @@ func (m *blockMeter) start(r *search.Request) {
 
 // measure lists, for each query, those of its candidates that lie within its limit or their own reach.
 func (m *blockMeter) measure(queries []int32, rows []sharedRow) {
-	switch data := points.Storage(m.request.Queries).(type) {
+	switch data := m.request.Queries.Raw().Data.(type) {
 	case []float64:
 		readQueries(m, data, queries)
 	case []float32:
@@ -62,7 +62,7 @@ func (m *blockMeter) measure(queries []int32, rows []sharedRow) {
 		m.starts[lane] = lane * room
 	}
 	m.ends = m.starts
-	switch data := points.Storage(m.request.Table).(type) {
+	switch data := m.request.Table.Raw().Data.(type) {
 	case []float64:
 		measureRows(m, data, rows)
 	case []float32:
@@ -80,7 +80,7 @@ func (m *blockMeter) list(lane int) []search.Neighbor {
 // readQueries widens the numbers of the queries, as their differences from zero.
 func readQueries[T points.Element](m *blockMeter, data []T, queries []int32) {
 	row := func(lane int) []T {
-		return data[points.StoredRow(m.request.Queries, int(queries[min(lane, len(queries)-1)]))*len(m.zeros):]
+		return data[m.request.Queries.Raw().Row(int(queries[min(lane, len(queries)-1)]))*len(m.zeros):]
 	}
 	for lane := range queries {
 		simd.Difference(m.numbers[lane*m.stride:], m.zeros, m.ones, row(lane), row(lane+1))
@@ -88,7 +88,7 @@ func readQueries[T points.Element](m *blockMeter, data []T, queries []int32) {
 }
 
 func measureRows[T points.Element](m *blockMeter, data []T, rows []sharedRow) {
-	columns, scale := m.request.Table.Width(), points.Scale(m.request.Table)
+	columns, scale := m.request.Table.Width(), m.request.Table.Raw().Scale
 	for i, r := range rows {
 		y, next := data[r.start:][:columns], data[rows[min(i+simd.DistancesAhead, len(rows)-1)].start:]
 		simd.BlockDistances(&m.dist2, r.lanes, m.numbers, m.stride, scale, y[:min(search.Stretch, columns)], next)

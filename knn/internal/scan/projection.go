@@ -97,8 +97,8 @@ func centeredOn(sample *points.Points) *projection {
 	for i := range rows.Rows {
 		unscaled.Row(rows.Row(i), i)
 	}
-	center, spread2 := robustMean(rows, points.Scale(sample))
-	p := &projection{center: center, factor: slices.Clone(points.Factors(sample)), unit: 1}
+	center, spread2 := robustMean(rows, sample.Raw().Scale)
+	p := &projection{center: center, factor: slices.Clone(sample.Factors()), unit: 1}
 	if spread2 > 0 {
 		p.unit = max(math.Sqrt(spread2), leastUnit)
 	}
@@ -143,8 +143,8 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 // centerRow sets z to row i of a table, centred, and returns its squared length. A remote row
 // becomes 0, with length +Inf. The next row is fetched meanwhile.
 func (p *projection) centerRow(z []float64, table *points.Points, i, next int) (length2 float64) {
-	at, ahead := points.StoredRow(table, i)*len(z), points.StoredRow(table, next)*len(z)
-	switch data := points.Storage(table).(type) {
+	at, ahead := table.Raw().Row(i)*len(z), table.Raw().Row(next)*len(z)
+	switch data := table.Raw().Data.(type) {
 	case []float64:
 		length2 = simd.Difference(z, p.center, p.factor, data[at:], data[ahead:])
 	case []float32:
@@ -162,7 +162,7 @@ func (p *projection) centerRow(z []float64, table *points.Points, i, next int) (
 // centerAll returns the centred rows of a sample.
 func (p *projection) centerAll(ctx context.Context, sample *points.Points, threads int) (dense.Matrix, error) {
 	z := dense.New(sample.Len(), sample.Width())
-	return z, parallel.For(ctx, threads, z.Rows, points.ChunkRows(z.Columns), func(_, lo, hi int) {
+	return z, parallel.For(ctx, threads, z.Rows, parallel.ChunkRows(z.Columns), func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			p.centerRow(z.Row(i), sample, i, min(i+1, hi-1))
 		}
@@ -189,7 +189,7 @@ type batch struct {
 // to stay in the cache. Products are fastest on whole tiles of rows.
 func (p *projection) batchRows() int {
 	const tile, maxRows, componentsPerTile = simd.Lanes, 128, 32
-	rows := max(points.ChunkRows(len(p.center))/tile*tile, 1)
+	rows := max(parallel.ChunkRows(len(p.center))/tile*tile, 1)
 	if p.basis.Columns > 0 {
 		rows = max(rows, p.basis.Columns/componentsPerTile*tile, tile)
 	}

@@ -81,8 +81,8 @@ func TestRotated(t *testing.T) {
 
 func checkRequests(t *testing.T, proj *projection, table, others *points.Points) {
 	ix := must(newIndex(t.Context(), proj, table, 0))
-	for i := range points.Storage(others).([]float64)[:20*others.Width()] { // far outside the data
-		points.Storage(others).([]float64)[i] *= math.Pow(3, float64(i/others.Width()))
+	for i := range others.Raw().Data.([]float64)[:20*others.Width()] { // far outside the data
+		others.Raw().Data.([]float64)[i] *= math.Pow(3, float64(i/others.Width()))
 	}
 	own, shard, joined := nearest(table, table, 15), nearest(table, search.Sample(table, 100), 15), nearest(table, others, 8)
 	shard.Thin = true

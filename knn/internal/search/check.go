@@ -21,7 +21,7 @@ var ErrOutOfRange = errors.New("numbers must be finite")
 // Check names the first number that is not finite or is too large. It measures each row from the origin,
 // which is fast, and looks at single numbers only where that distance is suspect.
 func Check(ctx context.Context, p *points.Points, threads int) error {
-	if scale := slices.Clone(points.Scale(p)); scale != nil {
+	if scale := slices.Clone(p.Raw().Scale); scale != nil {
 		if len(scale) != p.Width() {
 			return fmt.Errorf("knn: %d factors cannot scale %d columns", len(scale), p.Width())
 		}
@@ -35,7 +35,7 @@ func Check(ctx context.Context, p *points.Points, threads int) error {
 		return err
 	}
 	meters := parallel.PerWorker(threads, func(int) *Meter { return NewMeter(p, origin) })
-	chunk := points.ChunkRows(max(1, p.Entries()/max(1, p.Len())))
+	chunk := parallel.ChunkRows(max(1, p.Entries()/max(1, p.Len())))
 	faults, err := parallel.Map(ctx, threads, p.Len(), chunk, func(worker, lo, hi int) error {
 		rows := make([]Neighbor, hi-lo)
 		for i := range rows {
@@ -58,7 +58,7 @@ func checkRow(p *points.Points, i int) error {
 	for c, value := range p.Row(make([]float64, p.Width()), i) {
 		if !(math.Abs(value) <= largest) {
 			return fmt.Errorf("knn: row %d, column %d is %g; %w, within ±%g, and once scaled within ±%g",
-				points.StoredRow(p, i)+1, c+1, p.Scaled(nil).At(i, c), ErrOutOfRange, largestStored, largest)
+				p.Raw().Row(i)+1, c+1, p.Scaled(nil).At(i, c), ErrOutOfRange, largestStored, largest)
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -51,14 +52,14 @@ func (m *Meter) Measure(query int, list []Neighbor) {
 // Table and queries must be dense.
 func (m *Meter) MeasureStretch(query, lo int, list []Neighbor) {
 	x := m.x[:min(Stretch, len(m.x)-lo)]
-	at := points.StoredRow(m.queries, query)*len(m.x) + lo
-	switch data := points.Storage(m.queries).(type) {
+	at := m.queries.Raw().Row(query)*len(m.x) + lo
+	switch data := m.queries.Raw().Data.(type) {
 	case []float64:
 		copy(x, data[at:])
 	case []float32:
-		points.Widen(x, data[at:])
+		pages.Convert(x, data[at:])
 	case []uint8:
-		points.Widen(x, data[at:])
+		pages.Convert(x, data[at:])
 	}
 	m.addStretch(x, lo, list)
 }
@@ -71,13 +72,13 @@ func (m *Meter) addStretch(x []float64, lo int, list []Neighbor) {
 		if uint(n.Row) >= uint(p.Len()) { // the kernel would read past the table
 			panic(mat.ErrRowAccess)
 		}
-		m.starts = append(m.starts, points.StoredRow(p, int(n.Row))*p.Width()+lo)
+		m.starts = append(m.starts, p.Raw().Row(int(n.Row))*p.Width()+lo)
 	}
 	m.starts = append(m.starts, make([]int, simd.DistancesAhead)...)
 	m.parts = slices.Grow(m.parts[:0], len(list))[:len(list)]
-	scale := points.Scale(p)
+	scale := p.Raw().Scale
 	scale = scale[min(lo, len(scale)):]
-	switch data := points.Storage(p).(type) {
+	switch data := p.Raw().Data.(type) {
 	case []float64:
 		simd.Distances(m.parts, x, scale, data, m.starts)
 	case []float32:

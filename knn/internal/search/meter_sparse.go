@@ -35,7 +35,7 @@ func (m *sparseMeter) measure(query int, list []Neighbor) {
 	m.squares = append(m.squares[:0], 0)
 	for e, j := range columns {
 		m.placeOf[j] = int32(e + 1)
-		m.squares = append(m.squares, scaledSquare(values[e], points.Scale(m.table), j))
+		m.squares = append(m.squares, scaledSquare(values[e], m.table.Raw().Scale, j))
 	}
 	for part := range slices.Chunk(list, together) {
 		m.fetch(part)
@@ -51,7 +51,7 @@ func (m *sparseMeter) measure(query int, list []Neighbor) {
 // fetch reads the ends of the listed rows, which brings short ones into the cache. These reads wait
 // for the memory together, where those of distance would wait in turn.
 func (m *sparseMeter) fetch(list []Neighbor) {
-	_, inPlace := points.Storage(m.table).([]float64) // so that Entries copies nothing
+	_, inPlace := m.table.Raw().Data.([]float64) // so that Entries copies nothing
 	var sum int32
 	for _, n := range list {
 		columns := m.rows.Columns(int(n.Row))
@@ -71,7 +71,7 @@ func (m *sparseMeter) fetch(list []Neighbor) {
 // distance returns the squared distance from the query to the row with the given entries.
 func (m *sparseMeter) distance(columns []int32, y []float64) float64 {
 	m.unmet = append(m.unmet[:0], m.squares...)
-	placeOf, x, unmet, scale := m.placeOf, m.x, m.unmet, points.Scale(m.table)
+	placeOf, x, unmet, scale := m.placeOf, m.x, m.unmet, m.table.Raw().Scale
 	var shared, onlyRow, onlyQuery float64
 	for e, j := range columns {
 		place := placeOf[j]

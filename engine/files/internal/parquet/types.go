@@ -77,7 +77,7 @@ func printerOf(leaf *parquet.Column, logical format.LogicalTypeValue, noted arro
 // showNumber is exact even for identifiers of 64 bits.
 func showNumber(v parquet.Value) string {
 	if v.Kind() == parquet.Double {
-		return string(number.Append(nil, v.Double()))
+		return number.Format(v.Double())
 	}
 	return v.String()
 }

@@ -2,8 +2,8 @@ package source
 
 import (
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
 )
 
@@ -26,7 +26,7 @@ type Request struct {
 
 // Pick returns the sheet or array that Sheet names.
 func (r Request) Pick(names []string) (string, error) {
-	found, err := table.Match(names, []string{r.Sheet})
+	found, err := lookup.Match(names, []string{r.Sheet})
 	if err != nil || len(found) != 1 {
 		return "", notice.Refusef(notice.BadOption, "{sheet %q}: the choices are %s", r.Sheet, words.Quoted(names, 20))
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/files/internal/source"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -106,7 +107,7 @@ func (h *marketHeader) parseSizes(fields []string) (err error) {
 
 // peakBytes is the memory of the parsed entries and of the matrix that is made of them.
 func (h *marketHeader) peakBytes() float64 {
-	perEntry := float64(tripletBytes + points.EntryBytes)
+	perEntry := float64(tripletBytes + pages.EntryBytes)
 	if h.dense {
 		perEntry = 8 + 8
 	}

@@ -37,7 +37,7 @@ func Read(ctx context.Context, in *source.Input) (*points.Points, error) {
 }
 
 // tripletBytes is the size of an entry with its row, before rows are compressed.
-const tripletBytes = 4 + points.EntryBytes
+const tripletBytes = 4 + pages.EntryBytes
 
 // freeRows is how many rows without entries any matrix may have. Every row takes memory,
 // so a few bytes must not be able to claim billions.
@@ -99,7 +99,7 @@ func newSparse[T float64 | float32](size shape, start []int, index []int32, valu
 	if err != nil {
 		return nil, source.Damaged(err)
 	}
-	if grid.AllFinite(points.Storage(matrix).([]T)) {
+	if grid.AllFinite(matrix.Raw().Data.([]T)) {
 		return matrix, nil
 	}
 	reader := matrix.NewReader()

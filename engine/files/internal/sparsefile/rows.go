@@ -49,17 +49,14 @@ func newGrid(matrix *points.Points, names []string) (*grid.Grid, error) {
 
 // narrowed stores sparse entries as float32 if that changes none of them, as with counts.
 func narrowed(matrix *points.Points) (*points.Points, error) {
-	wide, ok := points.Storage(matrix).([]float64)
+	wide, ok := matrix.Raw().Data.([]float64)
 	if !ok || !matrix.IsSparse() || slices.ContainsFunc(wide, func(value float64) bool { return float64(float32(value)) != value }) {
 		return matrix, nil
 	}
 	narrow := pages.Make[float32](len(wide))
-	for e, value := range wide {
-		narrow[e] = float32(value)
-	}
+	pages.Convert(narrow, wide)
 	pages.Release(wide)
-	start, index := points.Pattern(matrix)
-	return points.NewSparse(matrix.Len(), matrix.Width(), start, index, narrow)
+	return points.NewSparse(matrix.Len(), matrix.Width(), matrix.Raw().Start, matrix.Raw().Index, narrow)
 }
 
 func isSymmetric(matrix *points.Points) bool {

@@ -48,7 +48,7 @@ func readSciPy(ctx context.Context, in *source.Input) (*points.Points, error) {
 	}
 	matrix, err := assemble(ctx, m, npy.As[float64](m.data))
 	if err == nil && m.data.Boolean { // As in SciPy, true and true add up to true.
-		sums := points.Storage(matrix).([]float64)
+		sums := matrix.Raw().Data.([]float64)
 		for e, sum := range sums {
 			sums[e] = min(sum, 1)
 		}

@@ -1,4 +1,5 @@
-package table
+// Package lookup finds the columns that a user names: by name, position, range or glob.
+package lookup
 
 import (
 	"fmt"
@@ -12,14 +13,17 @@ import (
 	"github.com/diffmap/diffmap/internal/words"
 )
 
+// offered is how many names an error lists.
+const offered = 5
+
 // Find returns the index of name in names: of an exact match, or else of the only match in any
 // case. The error offers the nearest names.
 func Find(names []string, name string) (int, error) {
-	switch found := named(names, name); len(found) {
+	switch found := Named(names, name); len(found) {
 	case 0:
 		hint := words.Nearest(names, name)
 		if hint == "" && len(names) > 0 {
-			hint = "; choose from " + words.Quoted(names, namedItems)
+			hint = "; choose from " + words.Quoted(names, offered)
 		}
 		return -1, fmt.Errorf("no column is named %q%s", name, hint)
 	case 1:
@@ -43,16 +47,17 @@ func FindOne(names, meant []string, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	found := vec.Pick(meant, matches) // A column may be among them twice, as a label and a feature.
-	columns := vec.Pick(found, partitionBy(len(found), func(k int) string { return found[k] }).firsts())
+	columns := vec.Pick(meant, matches)
+	slices.Sort(columns)
+	columns = slices.Compact(columns) // A column may be among them twice, as a label and a feature.
 	if len(columns) > 1 {
-		return "", fmt.Errorf("%q matches %s; name one", name, words.Quoted(columns, namedExamples))
+		return "", fmt.Errorf("%q matches %s; name one", name, words.Quoted(columns, offered))
 	}
 	return columns[0], nil
 }
 
-// named returns the index of the exact match, or else those of all matches in any case.
-func named(names []string, name string) (found []int) {
+// Named returns the index of the exact match, or else those of all matches in any case.
+func Named(names []string, name string) (found []int) {
 	if j := slices.Index(names, name); j >= 0 {
 		return []int{j}
 	}
@@ -66,18 +71,12 @@ func named(names []string, name string) (found []int) {
 }
 
 // Match returns the indices of the columns that the patterns name, in that order and each once.
-// A pattern is tried as
-//   - a name, as for [Find];
-//   - a position, from 1;
-//   - a range of two names or positions, such as 3-7 or age:income, or 3- for all from there on;
-//   - a glob in any case, where * stands for any text and ? for one character.
-//
-// A pattern that matches nothing is an error.
+// The patterns are those of table.Options, and one that matches nothing is an error.
 func Match(names, patterns []string) ([]int, error) {
 	var columns []int
 	taken := make([]bool, len(names))
 	for _, pattern := range patterns {
-		found := expand(names, pattern)
+		found := Expand(names, pattern)
 		if found == nil {
 			if _, err := strconv.Atoi(pattern); err == nil {
 				return nil, fmt.Errorf("there is no column %s: positions run from 1 to %d", pattern, len(names))
@@ -95,38 +94,44 @@ func Match(names, patterns []string) ([]int, error) {
 	return columns, nil
 }
 
-// expand returns the columns that one pattern of Match names, or nil.
-func expand(names []string, pattern string) []int {
-	if j := locate(names, pattern); j >= 0 {
+// Expand returns the columns that one pattern of Match names, or nil.
+func Expand(names []string, pattern string) []int {
+	if j := Locate(names, pattern); j >= 0 {
 		return []int{j}
 	}
 	for at, c := range pattern {
 		if c != '-' && c != ':' || at == 0 {
 			continue
 		}
-		first, last := locate(names, pattern[:at]), len(names)-1
+		first, last := Locate(names, pattern[:at]), len(names)-1
 		if at+1 < len(pattern) {
-			last = locate(names, pattern[at+1:])
+			last = Locate(names, pattern[at+1:])
 		}
 		if 0 <= first && first <= last {
 			return vec.Sequence[int](first, last+1)
 		}
 	}
-	return filter(vec.Sequence[int](0, len(names)), func(j int) bool { return strings.ContainsAny(pattern, "*?") && glob(pattern, names[j]) })
+	var found []int
+	for j, name := range names {
+		if strings.ContainsAny(pattern, "*?") && Glob(pattern, name) {
+			found = append(found, j)
+		}
+	}
+	return found
 }
 
-// positions returns the index of each name, for many look-ups.
-func positions(names []string) map[string]int {
+// Positions returns the first index of each name, for many look-ups.
+func Positions(names []string) map[string]int {
 	index := make(map[string]int, len(names))
-	for j, name := range names {
+	for j, name := range slices.Backward(names) {
 		index[name] = j
 	}
 	return index
 }
 
-// locate returns the index for a name or a position, or -1.
-func locate(names []string, name string) int {
-	if found := named(names, name); len(found) == 1 {
+// Locate returns the index for a name or a position, or -1.
+func Locate(names []string, name string) int {
+	if found := Named(names, name); len(found) == 1 {
 		return found[0]
 	}
 	if position, err := strconv.Atoi(strings.TrimSpace(name)); err == nil && 1 <= position && position <= len(names) {
@@ -135,9 +140,9 @@ func locate(names []string, name string) int {
 	return -1
 }
 
-// glob reports whether text matches pattern in any case. Unlike in path.Match, slashes and
+// Glob reports whether text matches pattern in any case. Unlike in path.Match, slashes and
 // brackets, which are common in column names, mean nothing special.
-func glob(pattern, text string) bool {
+func Glob(pattern, text string) bool {
 	starred, afterStar, retry := false, "", ""
 	for text != "" {
 		p, pSize := utf8.DecodeRuneInString(pattern)
@@ -160,8 +165,8 @@ func glob(pattern, text string) bool {
 	return strings.Trim(pattern, "*") == ""
 }
 
-// matchOne is Match for a pattern that must name a single column.
-func matchOne(names []string, pattern string) (int, error) {
+// MatchOne is Match for a pattern that must name a single column.
+func MatchOne(names []string, pattern string) (int, error) {
 	found, err := Match(names, []string{pattern})
 	if err != nil {
 		return 0, err
@@ -184,4 +189,21 @@ func Rejoin(names, parts []string) (patterns []string) {
 		parts = parts[n:]
 	}
 	return patterns
+}
+
+// FindAll returns the place in names of each wanted one, as Find does.
+func FindAll(names, wanted []string) ([]int, error) {
+	place := Positions(names)
+	columns := make([]int, len(wanted))
+	for k, name := range wanted {
+		j, exact := place[name]
+		if !exact {
+			var err error
+			if j, err = Find(names, name); err != nil {
+				return nil, err
+			}
+		}
+		columns[k] = j
+	}
+	return columns, nil
 }
