@@ -96,6 +96,9 @@ func (b boxes) enclose(low, high []float64, node int) {
 	}
 }
 
+// rounding returns the ratio by which a gap may exceed a distance, as it is summed in another order.
+func (t *Tree) rounding() float64 { return 1 + 0x1p-50*float64(len(t.scale)) }
+
 // rowAt fills x with the unscaled row at a place in the tree's order.
 func (t *Tree) rowAt(x []float64, place int) {
 	leaf := t.levels[0].low[place/fan*fan*len(x)+place%fan:]
@@ -127,8 +130,8 @@ func summarize[T any](t *Tree, levels *[][]T, byRow []T, merge func(a, b T) T) [
 	return *levels
 }
 
-// Find answers a request. The table's own rows ask in the tree's order, so that each finds the
-// nodes that it needs in the cache.
+// Find answers a request. Queries ask in the order of a k-d tree, so that each has about the limit
+// of the last, and finds the nodes that it needs in the cache.
 func (t *Tree) Find(ctx context.Context, r *search.Request) error {
 	const (
 		maxChunk    = 512
@@ -138,6 +141,11 @@ func (t *Tree) Find(ctx context.Context, r *search.Request) error {
 	loan := t.reaches.Lend(r, func(*[][]float64, int) {})
 	defer loan.Return()
 	reaches := summarize(t, loan.Of(0), r.Rule.Reach2, func(a, b float64) float64 { return max(a, b) })
+	for _, level := range reaches {
+		for i, reach2 := range level {
+			level[i] = min(reach2*search.Tie*t.rounding(), math.MaxFloat64) // Absent children stay out of reach.
+		}
+	}
 	var pieces [][]int32
 	if r.Pieces != nil {
 		summarize(t, &pieces, r.Pieces.OfRow, search.CommonPiece)
@@ -147,17 +155,22 @@ func (t *Tree) Find(ctx context.Context, r *search.Request) error {
 		w.reaches, w.pieces = reaches, pieces
 		return w
 	})
-	queries := r.Queries.Scaled(nil)
+	queries, order := r.Queries.Scaled(nil), t.order
+	if !r.Self {
+		var err error
+		if order, err = Order(ctx, r.Queries, fan, r.Threads); err != nil {
+			return err
+		}
+	}
 	return parallel.For(ctx, r.Threads, queries.Len(), min(maxChunk, 1+queries.Len()/minChunks), func(worker, lo, hi int) {
 		w := walkers(worker)
 		lastLimit := math.Inf(1)
 		for at := lo; at < hi && (at%cancelEvery > 0 || ctx.Err() == nil); at++ {
+			w.query = int(order[at])
 			if r.Self {
-				w.query = int(t.order[at])
 				t.rowAt(w.x, at)
 			} else {
-				w.query = at
-				queries.Row(w.x, at)
+				queries.Row(w.x, w.query)
 			}
 			lastLimit = w.answer(lastLimit)
 			w.selector.Deliver(w.query)

@@ -13,16 +13,16 @@ type walker struct {
 	tree     *Tree
 	request  *search.Request
 	selector *search.Selector
-	reaches  [][]float64    // by level, the greatest squared reach below each child; nil if rows have none
+	reaches  [][]float64    // by level, the greatest gap within the reach of a row below each child; nil without reaches
 	pieces   [][]int32      // by level, the piece below each child; nil without pieces
 	gaps     [][fan]float64 // by level, the squared distances to the children of the node being visited
-	rounding float64        // the ratio by which a gap may exceed a distance, as it is summed in another order
 	margin   float64        // the share by which a query's limit is expected to exceed the last one's
 	visits   int
 
 	query    int
 	x        []float64 // its numbers, unscaled
 	limit    float64   // no row beyond this squared distance is wanted for the query's sake
+	guessed  bool      // the limit comes from the last query's
 	narrowAt int       // the number of rows found at which to lower the limit
 }
 
@@ -40,10 +40,9 @@ const (
 func (t *Tree) newWalker(r *search.Request, worker int) *walker {
 	return &walker{
 		tree: t, request: r, selector: r.NewSelector(worker),
-		gaps:     make([][fan]float64, len(t.levels)),
-		rounding: 1 + 0x1p-50*float64(len(t.scale)),
-		margin:   firstMargin,
-		x:        make([]float64, len(t.scale)),
+		gaps:   make([][fan]float64, len(t.levels)),
+		margin: firstMargin,
+		x:      make([]float64, len(t.scale)),
 	}
 }
 
@@ -71,8 +70,9 @@ func (w *walker) answer(lastLimit float64) (limit float64) {
 // findWithin selects among the rows within a squared distance, and returns the limit that they give.
 func (w *walker) findWithin(dist2 float64) (limit float64) {
 	w.selector.Found = w.selector.Found[:0]
-	w.limit = min(dist2*w.rounding, math.MaxFloat64) // absent children stay out of reach
-	w.narrowAt = 3*w.request.Rule.K + fan            // only a bad guess finds so many
+	w.limit = min(dist2*w.tree.rounding(), math.MaxFloat64) // absent children stay out of reach
+	w.narrowAt = 3*w.request.Rule.K + fan                   // only a bad guess finds so many
+	w.guessed = !math.IsInf(dist2, 1) && w.pieces == nil
 	if math.IsInf(dist2, 1) {
 		w.narrowAt = max(w.request.Rule.K, 1)
 	}
@@ -89,37 +89,50 @@ func (w *walker) narrow() (limit float64) {
 
 // bound returns the squared distance beyond which a child on a level holds nothing of interest.
 func (w *walker) bound(level, child int) float64 {
-	if w.reaches != nil {
-		return max(w.limit, min(w.reaches[level][child]*search.Tie*w.rounding, math.MaxFloat64))
+	if w.reaches != nil && w.reaches[level][child] > w.limit {
+		return w.reaches[level][child]
 	}
 	return w.limit
 }
 
-// wants tells whether a child at the given squared distance may hold something of interest.
-func (w *walker) wants(level, child int, gap float64) bool {
-	return gap <= w.bound(level, child) && (w.pieces == nil || w.pieces[level][child] != w.request.Pieces.OfQuery[w.query])
+// wanted returns the mask of those marked children of a node that may hold something of interest. It
+// does not branch on their gaps, which the CPU could not predict.
+func (w *walker) wanted(level, node int, gaps *[fan]float64, marked uint32) (mask uint32) {
+	if w.reaches == nil && w.pieces == nil {
+		return marked
+	}
+	for ; marked != 0; marked &= marked - 1 {
+		i := bits.TrailingZeros32(marked) % fan
+		near := search.OneIf(gaps[i] <= w.limit)
+		if w.reaches != nil {
+			near |= search.OneIf(gaps[i] <= w.reaches[level][node*fan+i])
+		}
+		if w.pieces != nil {
+			near &= search.OneIf(w.pieces[level][node*fan+i] != w.request.Pieces.OfQuery[w.query])
+		}
+		mask |= uint32(near) << i
+	}
+	return mask
 }
 
-// visit searches below a node. If many children are in reach, it takes the nearest first, as that
-// may put others out of it.
+// visit searches below a node. Unless the limit is a close guess, it takes the nearest child first, as
+// that may put others out of reach.
 func (w *walker) visit(level, node int) {
-	const manyChildren = 6
 	boxes, gaps := &w.tree.levels[level], &w.gaps[level]
 	at := node * fan * len(w.x)
-	mask := simd.Gaps(gaps, w.x, w.tree.scale, boxes.low[at:], boxes.high[at:], w.bound(level+1, node))
+	mask := w.wanted(level, node, gaps, simd.Gaps(gaps, w.x, w.tree.scale, boxes.low[at:], boxes.high[at:], w.bound(level+1, node)))
 	w.visits++
 	if level == 0 {
 		w.collect(node, gaps, mask)
 		return
 	}
-	nearestFirst := bits.OnesCount32(mask) >= manyChildren
 	for mask != 0 {
 		i := bits.TrailingZeros32(mask) % fan
-		if nearestFirst {
+		if !w.guessed {
 			i = nearest(gaps, mask)
 		}
 		mask &^= 1 << i
-		if w.wants(level, node*fan+i, gaps[i]) {
+		if gaps[i] <= w.bound(level, node*fan+i) {
 			w.visit(level-1, node*fan+i)
 		}
 	}
@@ -138,16 +151,13 @@ func nearest(gaps *[fan]float64, mask uint32) int {
 // collect takes the marked rows of a leaf.
 func (w *walker) collect(leaf int, gaps *[fan]float64, mask uint32) {
 	found, rows := w.selector.Found, w.tree.order[leaf*fan:]
-	allWanted := w.reaches == nil && w.pieces == nil
 	for ; mask != 0; mask &= mask - 1 {
 		i := bits.TrailingZeros32(mask) % fan
-		if allWanted || w.wants(0, leaf*fan+i, gaps[i]) {
-			found = append(found, search.Neighbor{Dist2: gaps[i], Row: rows[i]})
-		}
+		found = append(found, search.Neighbor{Dist2: gaps[i], Row: rows[i]})
 	}
 	w.selector.Found = found
 	if len(found) >= w.narrowAt {
-		w.limit = min(w.limit, w.narrow()*w.rounding)
-		w.narrowAt = 2 * len(w.selector.Found)
+		w.limit = min(w.limit, w.narrow()*w.tree.rounding())
+		w.narrowAt, w.guessed = 2*len(w.selector.Found), false
 	}
 }
