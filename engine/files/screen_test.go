@@ -84,6 +84,9 @@ func TestKeysAreLabels(t *testing.T) {
 		{name: "measures of code", content: beside("lines_of_code,code_churn", func(i int) any { return fmt.Sprint(scattered(i), ",", item(i)) }), features: "lines_of_code code_churn a b c"},
 		{name: "pixels", content: beside("u,v", func(i int) any { return fmt.Sprint(i/20, ",", i%20) }), features: "a b c", says: []string{`"u"`, `"v"`}},
 		{name: "dates", content: beside("when", func(i int) any { return 20200101 + i*7%12*100 + i%28 }), features: "a b c", says: []string{`"when"`}},
+		{name: "days of the month", content: beside("Month,Day,hour", func(i int) any { return fmt.Sprint(1+i%12, ",", 1+i*7%28, ",", i*5%24) }), features: "hour a b c", says: []string{`"Day"`}},
+		{name: "days of a trial", content: beside("day", func(i int) any { return 1 + i*7%28 }), features: "day a b c"},
+		{name: "the weight of a sample", content: beside("sample_weight", func(i int) any { return 1.5 + float64(i%9) }), features: "sample_weight a b c"},
 		{name: "chosen", content: beside("index", scattered), opt: files.Options{Columns: []string{"index", "a"}}, features: "index a"},
 		{name: "a price index", content: beside("price_index", scattered), features: "price_index a b c"},
 		{name: "an index with fractions", content: beside("index", func(i int) any { return float64(i*7%13) / 8 }), features: "index a b c"},
@@ -93,6 +96,22 @@ func TestKeysAreLabels(t *testing.T) {
 		{name: "one padded number", content: beside("n", odd(150, "08", func(i int) any { return 5 + i*7%40 })), features: "n a b c"},
 		{name: "few padded codes", content: beside("k", odd(150, "01001", func(i int) any { return 12000 + i*7%40 })), features: "a b c"},
 	}...))
+}
+
+func TestAdviceNeitherLosesValuesNorInventsMostOfAColumn(t *testing.T) {
+	for want, content := range map[string]string{
+		"--labels spin":   beside("spin", odd(7, "1/2", odd(11, "3/2", odd(13, "5/2", item)))),
+		"--na '<1,<2,<3'": beside("lead", odd(7, "<1", odd(11, "<2", odd(13, "<3", item)))),
+		"--missing mean --drop rare --max-missing 50%": generate("a,b,c,rare", 100, func(i int) string {
+			return []string{"1,2,3,4", "2,,4,", "3,5,,", "4,,,", ",7,8,"}[i%5]
+		}),
+	} {
+		found, err := files.Inspect(t.Context(), saved(t, content), files.Options{})
+		must(t, err)
+		if got := found.Advice[0].For(notice.CommandLine); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
 }
 
 func TestOrderOfRowsChangesNoRole(t *testing.T) {

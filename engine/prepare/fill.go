@@ -115,7 +115,7 @@ func noteFilled(ctx context.Context, b *batch, source string) {
 	features := len(slices.Compact(names))
 	if rows := vec.Where[int](len(inRow), func(i int) bool { return 2*inRow[i] > features }); len(rows) > 0 && b.fill == Mean {
 		b.say(notice.Warnf(MostlyFilled, "Over half of the cells were filled in for %s, first %s. Such rows lie together, whatever they are like; "+
-			"{missing drop-rows} or {where} leaves them out.", words.Count(len(rows), "row"), b.input.RowName(rows[0])).About(rows, nil))
+			"{max-missing 50%%} leaves them out.", words.Count(len(rows), "row"), b.input.RowName(rows[0])).About(rows, nil))
 	}
 }
 

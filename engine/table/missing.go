@@ -143,7 +143,10 @@ func (d *draft) refuseMissing(rows, columns []int) {
 	if d.opt.features() == nil {
 		offer(dropColumns, len(columns), len(d.features))
 	}
-	remedy, choose := notice.Phrasef("{missing %s}", likeliest), notice.Phrasef("{where} or {columns}")
+	remedy, choose := notice.Phrasef("{missing %s}", likeliest), notice.Phrasef("{max-missing}, {drop} or {where}")
+	if likeliest == fillMean && d.opt.features() == nil {
+		remedy = d.adviseFill(columns)
+	}
 	// Offices often give all variables for a whole population, and only some for its subgroups.
 	j, complete, size := d.groupsWithin(d.keptRows(func(i int) bool { return !isAmong(rows, i) }))
 	if likeliest == fillMean && len(complete) == 1 && float64(size) >= max(leastRows, smallLoss*float64(len(d.kept))) {
@@ -152,4 +155,20 @@ func (d *draft) refuseMissing(rows, columns []int) {
 	}
 	d.advise(remedy, notice.Refusef(MissingCells, "%s (%s), first at %s; give {missing} %smean or zero, or choose with %s",
 		words.Count(cells, "missing cell"), kinds, d.cells.CellPlace(rows[0], first), choices, choose).About(nil, d.namesOf(columns)))
+}
+
+// adviseFill returns the options that fill missing cells, after leaving out the columns and then the rows
+// that are over half empty. Filled in, those would map the pattern of the missing cells.
+func (d *draft) adviseFill(incomplete []int) notice.Phrase {
+	advice, rest := notice.Phrasef("{missing mean}"), d.features
+	sparse := filter(incomplete, func(j int) bool { return 2*len(d.keptHoles(j)) > len(d.kept) && !d.asked[j].namedAlone })
+	if sparse != nil && len(sparse) < len(rest) {
+		advice += notice.Phrasef(" {drop %s}", d.columnsArgument(sparse))
+		rest = filter(rest, func(j int) bool { return !isAmong(sparse, j) })
+	}
+	holes := d.holesByRow(rest)
+	if lost := len(d.keptRows(func(i int) bool { return 2*int(holes[i]) > len(rest) })); lost > 0 && 2*lost < len(d.kept) && d.opt.MaxMissing == 0 {
+		advice += notice.Phrasef(" {max-missing 50%%}")
+	}
+	return advice
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
@@ -48,8 +49,11 @@ func (d *draft) checkWords() error {
 	remedy := notice.Phrasef("{labels %s}", d.columnsArgument(columns))
 	advice := notice.Phrasef("correct the file, or give %s or {drop}", remedy)
 	if len(marks) <= mostMarks {
-		remedy = notice.Phrasef("{na %s}", missingArgument(marks))
-		advice = notice.Phrasef("if that means missing, give %s; otherwise %s", remedy, advice)
+		asMissing := notice.Phrasef("{na %s}", missingArgument(marks))
+		advice = notice.Phrasef("if that means missing, give %s; otherwise %s", asMissing, advice)
+		if len(marks) < repeated || !vec.All(marks, isValue) {
+			remedy = asMissing
+		}
 	}
 	where := strings.Join(places[:min(len(places), namedExamples)], "; ")
 	if cells > min(len(places), namedExamples) {
@@ -57,6 +61,11 @@ func (d *draft) checkWords() error {
 	}
 	d.advise(remedy, notice.Refusef(OddCells, "%s; %s", where, advice).About(nil, d.namesOf(columns)))
 	return nil
+}
+
+// isValue reports whether a word, such as 3/2, is more likely a value than a mark for a missing one.
+func isValue(word string) bool {
+	return strings.ContainsFunc(word, unicode.IsDigit) && !bound.MatchString(word)
 }
 
 // hasOtherMark reports whether a word is a number with the decimal mark that the file does not use.

@@ -67,6 +67,8 @@ func (d *draft) findKeys() error {
 			d.makeLabel(j, "years")
 		case vec.All(glance, isDate) && d.holdsWhole(j, func(values []float64) bool { return len(values) > 2 && vec.All(values, isDate) }):
 			d.makeLabel(j, "dates")
+		case name == "day" && d.hasColumn("month") && d.holdsWhole(j, func(values []float64) bool { return slices.Max(values) <= 31 }):
+			d.makeLabel(j, "dates")
 		case indexName.MatchString(name) && d.mayBeIndex(j) && d.holdsWhole(j, allDiffer):
 			d.makeLabel(j, "an index, by its name")
 		case counterName.MatchString(name) && d.holdsWhole(j, isCounter):
