@@ -81,6 +81,36 @@ func Pick[T any, Row int | int32](column []T, rows []Row) []T {
 	return picked
 }
 
+// Map returns the result of convert for each item. It returns nil for nil.
+func Map[T, U any](items []T, convert func(T) U) []U {
+	if items == nil {
+		return nil
+	}
+	converted := make([]U, len(items))
+	for k, item := range items {
+		converted[k] = convert(item)
+	}
+	return converted
+}
+
+// Count returns how many items pass a test.
+func Count[T any](items []T, passes func(T) bool) (count int) {
+	for _, item := range items {
+		if passes(item) {
+			count++
+		}
+	}
+	return count
+}
+
+// SumOf adds, in order, the term of each item.
+func SumOf[T any, N int | float64](items []T, term func(T) N) (sum N) {
+	for _, item := range items {
+		sum += term(item)
+	}
+	return sum
+}
+
 // Largest returns those count of 0 … n−1 that score highest, best first, and of equals the earliest.
 func Largest(n, count int, score func(int) float64) []int {
 	count = min(count, n)
