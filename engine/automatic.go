@@ -129,7 +129,7 @@ func (f *fitter) judge(ctx context.Context, s solution) (diagnose.Picture, error
 		// A sample has the first distinct points, under the same numbers.
 		return s.spectrum.Psi[axis][s.kernel.Node[s.kernelRows.First[f.searcher.Rows.Point[row]]]]
 	})
-	return diagnose.Picture{Score: score, OnFewRows: diagnose.LeadsOnFewRows(s.spectrum)}, err
+	return diagnose.Picture{Score: score, Participation: diagnose.LeastParticipation(s.spectrum)}, err
 }
 
 func (f *fitter) cutsAcross(wider, narrow *trial) bool {
@@ -171,7 +171,7 @@ func noteChoice(narrow, best *trial, cut bool) *notice.Notice {
 		return notice.Notef(KeptFine, "N = %d was chosen, since a wider N gives no better picture until it cuts across the folds of the data.", FirstNeighbors)
 	case best == narrow:
 		return notice.Notef(NarrowestBest, "N = %d was chosen, since no wider N clearly raises its picture score of %.2f.", FirstNeighbors, narrow.Score)
-	case narrow.OnFewRows:
+	case narrow.OnFewRows():
 		return notice.Notef(WideScale, "N = %s of the rows was chosen, since at {neighbors %d} a small group takes a leading component.", words.Percent(best.share), FirstNeighbors)
 	}
 	return notice.Notef(WideScale, "N = %s of the rows was chosen, since it raises the picture score to %.2f, from %.2f at {neighbors %d}.",

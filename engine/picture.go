@@ -1,6 +1,6 @@
 package engine
 
-// This file gives programs the two measures by which automatic N judges a map.
+// This file gives programs the measures by which automatic N judges a map.
 
 import (
 	"context"
@@ -29,6 +29,10 @@ func (m *Map) PictureScore(ctx context.Context) (float64, error) {
 	}
 	return space.searcher.PictureScore(ctx, len(s.Psi), func(axis, row int) float64 { return s.Psi[axis][s.Nodes.Node[row]] })
 }
+
+// LeastParticipation returns the smallest share of the rows on which one of dc1 to dc3 sits, by its
+// participation ratio (Σψ²)²/Σψ⁴.
+func (m *Map) LeastParticipation() float64 { return diagnose.LeastParticipation(m.model.Spectrum) }
 
 // CutsAcross reports whether the map's graph takes shortcuts across folds that a narrower map of the
 // same rows follows, such as the layers of a Swiss roll.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/engine/internal/diagnose"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -41,7 +40,7 @@ func (s *scanner) prefers(wider, narrower Setting) bool {
 	if s.opt.Map.Alpha != 0 { // More neighbours give better rates, and a larger ε worse ones.
 		return wider.Neighbors > narrower.Neighbors && wider.Epsilon == 0
 	}
-	return wider.picture().Beats(narrower.picture())
+	return wider.picture.Beats(narrower.picture)
 }
 
 // faults has a bit for each thing that counts against a setting whatever its picture, the gravest highest.
@@ -54,10 +53,6 @@ func (s *scanner) faults(x Setting) (faults int) {
 		}
 	}
 	return faults
-}
-
-func (o Outcome) picture() diagnose.Picture {
-	return diagnose.Picture{Score: o.Score, OnFewRows: o.Verdict == Broken}
 }
 
 func (s *scanner) recommend() Recommendation {

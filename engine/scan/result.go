@@ -69,6 +69,7 @@ type Outcome struct {
 	Sample *mat.Dense `json:"-"`
 
 	leading [][]float64 // the same for all rows, by component
+	picture diagnose.Picture
 	summary engine.Summary
 	err     error
 }

@@ -221,5 +221,9 @@ func (s *scanner) judge(ctx context.Context, m *engine.Map, err error) Outcome {
 	if o.Verdict == Sound && summary.Notices.Find(engine.NoRates) != nil {
 		o.Verdict, o.Problem = Broken, "it gives no true rates"
 	}
+	o.picture.Score = score
+	if o.Verdict != Broken {
+		o.picture.Participation = m.LeastParticipation()
+	}
 	return o
 }

@@ -65,7 +65,7 @@ func Measure(ctx context.Context, s *spectrum.Spectrum, bridges int) (Diagnostic
 	cut, weak := cuts(d, s.Gaps)
 	for c, size := range sizes {
 		d.Participation = append(d.Participation, size.Rows)
-		if c >= cut && size.Rows > 0 && size.below(fewRowsShare, nodes) {
+		if c >= cut && size.Rows > 0 && size.share(nodes) < fewRowsShare {
 			d.Localized = append(d.Localized, Localized{Component: c + 1, Rows: leadingRows(s, c, size)})
 		}
 	}

@@ -21,15 +21,15 @@ const (
 // A Size is a number of input rows, and how many of them are distinct.
 type Size struct{ Rows, Distinct float64 }
 
-// below reports whether the size is under a share of the table by both counts. One row with very many
-// copies is no small group, and neither are all the other rows beside it.
-func (s Size) below(share float64, nodes *kernel.Nodes) bool {
-	return s.Rows < share*float64(len(nodes.Node)) && s.Distinct < share*float64(len(nodes.Degree))
+// share returns the size as a share of the table, by the count that makes it larger. One row with very
+// many copies is no small group, and neither are all the other rows beside it.
+func (s Size) share(nodes *kernel.Nodes) float64 {
+	return max(s.Rows/float64(len(nodes.Node)), s.Distinct/float64(len(nodes.Degree)))
 }
 
 // hasSmallPiece reports whether some connected component of the graph is a few strays, and no cluster.
 func hasSmallPiece(nodes *kernel.Nodes) bool {
-	return slices.ContainsFunc(pieceSizes(nodes), func(size Size) bool { return size.below(cutoff.SmallPiece, nodes) })
+	return slices.ContainsFunc(pieceSizes(nodes), func(size Size) bool { return size.share(nodes) < cutoff.SmallPiece })
 }
 
 // pieceSizes returns the size of each piece that shapes the map, largest first.
@@ -44,11 +44,13 @@ func pieceSizes(nodes *kernel.Nodes) []Size {
 	return sizes
 }
 
-// LeadsOnFewRows reports whether one of the leading components sits on few rows.
-func LeadsOnFewRows(s *spectrum.Spectrum) bool {
-	return slices.ContainsFunc(s.Psi[:min(Leading, len(s.Psi))], func(psi []float64) bool {
-		return participation(s.Nodes, psi).below(fewRowsShare, s.Nodes)
-	})
+// LeastParticipation returns the smallest share of the rows on which a leading component sits.
+func LeastParticipation(s *spectrum.Spectrum) float64 {
+	least := 1.0
+	for _, psi := range s.Psi[:min(Leading, len(s.Psi))] {
+		least = min(least, participation(s.Nodes, psi).share(s.Nodes))
+	}
+	return least
 }
 
 // participation returns (Σψ²)²/Σψ⁴, which is m for a vector that is equally large on m rows and 0 elsewhere.

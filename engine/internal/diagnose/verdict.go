@@ -19,25 +19,28 @@ const (
 	Broken Verdict = "broken" // a few rows are cut off, or have a leading component to themselves
 )
 
+// clearly is a difference between picture scores that shows to the eye, and is several times their error on a sample.
+const clearly = 0.07
+
 // A Picture is what decides between two maps of the same rows.
 type Picture struct {
-	Score     float64 // see package picture
-	OnFewRows bool    // see LeadsOnFewRows
+	Score         float64 // see package picture
+	Participation float64 // see LeastParticipation
 }
 
-// Beats reports whether the picture of a wider map is clearly better than that of a narrower one. A
-// score can hide a component that sits on few rows, so a map without one wins unless it is clearly worse.
+// Beats reports whether the picture of a wider map is clearly better than that of a narrower one.
 func (p Picture) Beats(narrower Picture) bool {
-	// clearly is a difference that shows to the eye, and is several times the error of a score on a sample.
-	const clearly = 0.07
-	merit := func(p Picture) float64 {
-		if p.OnFewRows {
-			return p.Score - 2*clearly
-		}
-		return p.Score
-	}
-	return merit(p) > merit(narrower)+clearly
+	return p.Score-p.penalty() > narrower.Score-narrower.penalty()+clearly
 }
+
+// penalty counts against a leading component that sits on few rows, which a score can hide. In full, it makes
+// the map lose to any that is not clearly worse. It fades as the group grows, so that one more row decides nothing.
+func (p Picture) penalty() float64 {
+	return 2 * clearly * min(1, math.Pow(fewRowsShare/p.Participation, 2))
+}
+
+// OnFewRows reports whether the penalty alone would make the map lose.
+func (p Picture) OnFewRows() bool { return p.penalty() > clearly }
 
 // Judge returns the verdict on a map, and unless that is Sound the reason.
 func Judge(s *spectrum.Spectrum, d Diagnostics) (_ Verdict, problem string) {
