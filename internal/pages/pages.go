@@ -42,10 +42,3 @@ const EntryBytes = 12
 
 // DenseBytes returns the size of a float64 matrix, or an amount that no machine has if that overflows.
 func DenseBytes(rows, columns int) int64 { return int64(min(8*float64(rows)*float64(columns), 1<<62)) }
-
-// Convert fills dst with the first numbers of src.
-func Convert[To, From Number](dst []To, src []From) {
-	for i, value := range src[:len(dst)] {
-		dst[i] = To(value)
-	}
-}

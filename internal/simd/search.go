@@ -1,5 +1,7 @@
 package simd
 
+import "slices"
+
 // Fan is the number of boxes that Gaps measures at once.
 const Fan = 16
 
@@ -89,6 +91,32 @@ func Difference[T float64 | float32 | uint8](z, x, scale []float64, y, next []T)
 	}
 	return sum
 }
+
+// Widen fills dst with the numbers of data, a []float64, []float32 or []uint8, from a place on.
+func Widen(dst []float64, data any, at int) {
+	switch data := data.(type) {
+	case []float64:
+		copy(dst, data[at:])
+	case []float32:
+		widen(dst, data[at:])
+	case []uint8:
+		widen(dst, data[at:])
+	}
+}
+
+// widen converts numbers as their differences from zero, which needs no kernel of its own.
+func widen[T float32 | uint8](dst []float64, src []T) {
+	for len(dst) >= distanceGroup {
+		n := min(len(zeros), len(dst)&^(distanceGroup-1))
+		Difference(dst, zeros[:n], ones, src, src)
+		dst, src = dst[n:], src[n:]
+	}
+	for c, value := range src[:len(dst)] {
+		dst[c] = float64(value)
+	}
+}
+
+var zeros, ones = make([]float64, 256), slices.Repeat([]float64{1}, 256)
 
 // DistancesAhead is the number of rows by which Distances fetches ahead.
 const DistancesAhead = 2

@@ -363,3 +363,21 @@ func BenchmarkDistances(b *testing.B) {
 		})
 	}
 }
+
+func TestWidenKeepsEveryNumber(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	floats, bytes := numbers[float32](random, 700), numbers[uint8](random, 700)
+	for n := range 600 {
+		a, b := make([]float64, n+1), make([]float64, n+1)
+		Widen(a[:n], floats, 3)
+		Widen(b[:n], bytes, 3)
+		for c := range n {
+			if a[c] != float64(floats[3+c]) || b[c] != float64(bytes[3+c]) {
+				t.Fatalf("number %d of %d: got %g and %g, want %g and %d", c, n, a[c], b[c], floats[3+c], bytes[3+c])
+			}
+		}
+		if a[n] != 0 || b[n] != 0 {
+			t.Fatalf("%d numbers: wrote past the end", n)
+		}
+	}
+}

@@ -7,9 +7,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/diffmap/diffmap/internal/pages"
+	"github.com/diffmap/diffmap/internal/simd"
 )
 
 // Element is a type in which Points stores its numbers.
@@ -62,45 +63,50 @@ func (p *Points) Dims() (rows, columns int) { return p.rows, p.raw.Columns }
 func (p *Points) T() mat.Matrix { return mat.Transpose{Matrix: p} }
 
 // At returns one scaled number.
-func (p *Points) At(i, j int) float64 {
-	if uint(j) >= uint(p.raw.Columns) {
-		panic(mat.ErrColAccess)
+func (p *Points) At(i, j int) (value float64) {
+	if uint(i) >= uint(p.rows) || uint(j) >= uint(p.raw.Columns) {
+		panic(mat.ErrIndexOutOfRange)
 	}
-	var value [1]float64
-	p.read(value[:], i, j)
-	return value[0]
+	lo, hi := p.raw.Span(i)
+	place, stored := j, true
+	if p.IsSparse() {
+		place, stored = slices.BinarySearch(p.raw.Index[lo:hi], int32(j))
+	}
+	if !stored {
+		return 0
+	}
+	switch data := p.raw.Data.(type) {
+	case []float64:
+		value = data[lo+place]
+	case []float32:
+		value = float64(data[lo+place])
+	case []uint8:
+		value = float64(data[lo+place])
+	}
+	if p.raw.Scale != nil {
+		value *= p.raw.Scale[j]
+	}
+	return value
 }
 
 // Row fills dst, which has one entry for each column, with the scaled row i, and returns it.
 func (p *Points) Row(dst []float64, i int) []float64 {
-	p.read(dst[:p.raw.Columns], i, 0)
-	return dst
-}
-
-// read fills dst with the scaled numbers of row i from column j on.
-func (p *Points) read(dst []float64, i, j int) {
+	row := dst[:p.raw.Columns]
+	lo, hi := p.raw.Span(i)
 	if p.IsSparse() {
-		p.readSparse(dst, i, j)
+		// The entries go to the front and then, from the last, to their columns, which lie no further left.
+		simd.Widen(row[:hi-lo], p.raw.Data, lo)
+		clear(row[hi-lo:])
+		for e, j := range slices.Backward(p.raw.Index[lo:hi]) {
+			row[e], row[j] = 0, row[e]
+		}
 	} else {
-		p.widen(dst, p.raw.Row(i)*p.raw.Columns+j)
+		simd.Widen(row, p.raw.Data, lo)
 	}
 	if p.raw.Scale != nil {
-		for c, factor := range p.raw.Scale[j : j+len(dst)] {
-			dst[c] *= factor
-		}
+		floats.Mul(row, p.raw.Scale[:len(row)])
 	}
-}
-
-// widen fills dst with the stored numbers from a place on.
-func (p *Points) widen(dst []float64, at int) {
-	switch data := p.raw.Data.(type) {
-	case []float64:
-		copy(dst, data[at:])
-	case []float32:
-		pages.Convert(dst, data[at:])
-	case []uint8:
-		pages.Convert(dst, data[at:])
-	}
+	return dst
 }
 
 // A Neighbor is a row and its squared distance from some other.
@@ -152,7 +158,7 @@ func (r *Reader) Entries(i int) (columns []int32, values []float64) {
 		return columns, data[lo:hi]
 	}
 	r.values = slices.Grow(r.values[:0], hi-lo)[:hi-lo]
-	p.widen(r.values, lo)
+	simd.Widen(r.values, p.raw.Data, lo)
 	if p.raw.Scale != nil {
 		for e, j := range columns {
 			r.values[e] *= p.raw.Scale[j]

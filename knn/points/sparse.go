@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
@@ -88,31 +86,4 @@ func (p *Points) IsSparse() bool { return p.raw.Start != nil }
 // sparseBytes is the size of sparse rows: a pointer for each row, and a column beside each number.
 func sparseBytes(rows int, entries, numberBytes int64) int64 {
 	return 8*int64(rows) + (4+numberBytes)*entries
-}
-
-// readSparse fills dst with the unscaled cells of row i from column j on.
-func (p *Points) readSparse(dst []float64, i, j int) {
-	if uint(i) >= uint(p.rows) {
-		panic(mat.ErrRowAccess)
-	}
-	clear(dst)
-	lo, hi := p.raw.Span(i)
-	skipped, _ := slices.BinarySearch(p.raw.Index[lo:hi], int32(j))
-	lo += skipped
-	switch data := p.raw.Data.(type) {
-	case []float64:
-		scatter(dst, j, p.raw.Index[lo:hi], data[lo:hi])
-	case []float32:
-		scatter(dst, j, p.raw.Index[lo:hi], data[lo:hi])
-	}
-}
-
-// scatter writes entries into dst, which stands for the columns from first on.
-func scatter[T Element](dst []float64, first int, index []int32, values []T) {
-	for e, j := range index {
-		if int(j)-first >= len(dst) {
-			return
-		}
-		dst[int(j)-first] = float64(values[e])
-	}
 }

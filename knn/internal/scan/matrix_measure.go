@@ -7,7 +7,6 @@ package scan
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/simd"
@@ -28,8 +27,6 @@ type blockMeter struct {
 	request *search.Request
 	numbers []float64 // of the queries, unscaled
 	stride  int       // from one query's numbers to the next: whole cache lines
-	zeros   []float64
-	ones    []float64
 
 	limits       [block]float64 // the squared distance within which each lane wants a row
 	dist2, parts [block]float64
@@ -42,19 +39,15 @@ func (m *blockMeter) start(r *search.Request) {
 	m.request = r
 	if columns := r.Table.Width(); m.numbers == nil {
 		m.stride = parallel.Chunks(columns, simd.Lanes) * simd.Lanes
-		m.numbers, m.zeros, m.ones = make([]float64, block*m.stride), make([]float64, columns), slices.Repeat([]float64{1}, columns)
+		m.numbers = make([]float64, block*m.stride)
 	}
 }
 
 // measure lists, for each query, those of its candidates that lie within its limit or their own reach.
 func (m *blockMeter) measure(queries []int32, rows []sharedRow) {
-	switch data := m.request.Queries.Raw().Data.(type) {
-	case []float64:
-		readQueries(m, data, queries)
-	case []float32:
-		readQueries(m, data, queries)
-	case []uint8:
-		readQueries(m, data, queries)
+	raw := m.request.Queries.Raw()
+	for lane, query := range queries {
+		simd.Widen(m.numbers[lane*m.stride:][:raw.Columns], raw.Data, raw.Row(int(query))*raw.Columns)
 	}
 	room := len(rows) | 1 // an odd number spreads the lists over the cache
 	search.Resize(&m.found, block*room)
@@ -75,16 +68,6 @@ func (m *blockMeter) measure(queries []int32, rows []sharedRow) {
 // list returns what measure has found for a lane.
 func (m *blockMeter) list(lane int) []search.Neighbor {
 	return m.found[m.starts[lane]:m.ends[lane]:m.ends[lane]]
-}
-
-// readQueries widens the numbers of the queries, as their differences from zero.
-func readQueries[T points.Element](m *blockMeter, data []T, queries []int32) {
-	row := func(lane int) []T {
-		return data[m.request.Queries.Raw().Row(int(queries[min(lane, len(queries)-1)]))*len(m.zeros):]
-	}
-	for lane := range queries {
-		simd.Difference(m.numbers[lane*m.stride:], m.zeros, m.ones, row(lane), row(lane+1))
-	}
 }
 
 func measureRows[T points.Element](m *blockMeter, data []T, rows []sharedRow) {

@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -52,15 +51,7 @@ func (m *Meter) Measure(query int, list []Neighbor) {
 // Table and queries must be dense.
 func (m *Meter) MeasureStretch(query, lo int, list []Neighbor) {
 	x := m.x[:min(Stretch, len(m.x)-lo)]
-	at := m.queries.Raw().Row(query)*len(m.x) + lo
-	switch data := m.queries.Raw().Data.(type) {
-	case []float64:
-		copy(x, data[at:])
-	case []float32:
-		pages.Convert(x, data[at:])
-	case []uint8:
-		pages.Convert(x, data[at:])
-	}
+	simd.Widen(x, m.queries.Raw().Data, m.queries.Raw().Row(query)*len(m.x)+lo)
 	m.addStretch(x, lo, list)
 }
 

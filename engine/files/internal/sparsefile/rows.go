@@ -54,7 +54,9 @@ func narrowed(matrix *points.Points) (*points.Points, error) {
 		return matrix, nil
 	}
 	narrow := pages.Make[float32](len(wide))
-	pages.Convert(narrow, wide)
+	for i, value := range wide {
+		narrow[i] = float32(value)
+	}
 	pages.Release(wide)
 	return points.NewSparse(matrix.Len(), matrix.Width(), matrix.Raw().Start, matrix.Raw().Index, narrow)
 }
