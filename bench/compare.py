@@ -6,7 +6,9 @@ A case is a generated input or an .npy file, with settings after colons:
 
 A folder stands for its .npy files, and `headline` and `sweep` for the lists in this script.
 
-The setting `:commands` times the default map and the other commands, which have no exact peer. Their
+A case without settings is timed at `-k 15`, as the peer is, and also on default settings.
+
+The setting `:commands` times the other commands, which have no exact peer. Their
 ratio is their time as a multiple of that of `embed -k 15`.
 """
 
@@ -91,7 +93,7 @@ def time_commands(name: str, points: Path, work: Path, repeats: int) -> None:
         command = [work / "diffmap", *(points.resolve() if word == "X" else word for word in line.split()), "-q"]
         best = min((measure(command, work) for _ in range(repeats)), key=lambda run: run.seconds)
         unit = unit or best.seconds
-        print(f"  {title:32}{best.seconds:8.2f}{best.peak_mib:22.0f}{best.seconds / unit:31.2f}×", flush=True)
+        print(f"  {title:40}{best.seconds:8.2f}{best.peak_mib:22.0f}{best.seconds / unit:31.2f}×", flush=True)
 
 
 def compare(case: str, work: Path, repeats: int) -> bool:
@@ -112,13 +114,15 @@ def compare(case: str, work: Path, repeats: int) -> bool:
     embed = [diffmap, "embed", *common, "-m", settings["m"], "--epsilon", settings["epsilon"]]
     runs = [measure([*embed, "-o", work / "map.npy", "--summary", summary]) for _ in range(repeats)]
     ours = min(runs, key=lambda run: run.seconds)
+    by_default = [measure([diffmap, "embed", points, "-q", "-o", work / "map.npy"]).seconds for _ in range(0 if given else repeats)]
+    default = f"{min(by_default):.2f}" if by_default else ""
     measure([diffmap, "neighbors", *common, "-o", neighbors])
     peer = json.loads(measure([sys.executable, Path(__file__).with_name("peer.py"), points, neighbors, summary]).output)
 
     total = peer["search"] + peer["graph"] + peer["eigen"]
     stages = json.loads(summary.read_text())["seconds"]
     print(
-        f"{Path(case).name:34}{ours.seconds:8.2f}{stages['neighbors']:8.2f}{stages['eigen']:7.2f}{ours.peak_mib:7.0f}"
+        f"{Path(case).name:34}{default:>8}{ours.seconds:8.2f}{stages['neighbors']:8.2f}{stages['eigen']:7.2f}{ours.peak_mib:7.0f}"
         f"{total:9.2f}{peer['search']:8.2f}{peer['eigen']:7.2f}{total / ours.seconds:7.1f}×  {peer['methods']:18}{peer['verdict']}",
         flush=True,
     )
@@ -131,7 +135,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=1, help="runs of diffmap, of which the fastest counts")
     parser.add_argument("--work", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    print(f"{'seconds':34} diffmap  search  eigen    MiB     peer  search  eigen   ratio  {'peer uses':18}answers")
+    print(f"{'seconds':34} default diffmap  search  eigen    MiB     peer  search  eigen   ratio  {'peer uses':18}answers")
     agreed = [compare(case, args.work.resolve(), args.repeats) for argument in args.cases for case in expand(argument)]
     sys.exit(not all(agreed))
 

@@ -90,6 +90,21 @@ func TestThePictureIsMoreThanAFewDots(t *testing.T) {
 	}
 }
 
+// A far group of just over 2% of the rows takes dc1 at N = 15, as one of just under 2% does.
+func TestASmallGroupNearTheThresholdDoesNotTakeTheMap(t *testing.T) {
+	for _, group := range []int{55, 65, 70} {
+		x := stack(normalCloud(1, 3000, 8, 3, 0), normalCloud(2, group, 8, 1, 0))
+		for row := range group {
+			x.Set(3000+row, 7, x.At(3000+row, 7)+9)
+		}
+		m, narrow := mustFit(t, x, Options{}), mustFit(t, x, Options{FineOnly: true})
+		if share := narrow.LeastParticipation(); share > 0.025 {
+			t.Fatalf("%d rows: at N = 15 every leading component sits on at least %.3f of the rows", group, share)
+		}
+		wantCorrelation(t, "dc1 and the longest column", column(m.Coordinates(), 0), column(x, 0), 0.9)
+	}
+}
+
 // The last roll is so tight that a sample of it has shortcuts even at N = 15.
 func TestFarRowsDoNotFoldARoll(t *testing.T) {
 	for rows, turns := range map[int]float64{4000: 2, 12_000: 3, 60_000: 9} {
