@@ -2,11 +2,11 @@ package engine
 
 import (
 	"github.com/diffmap/diffmap/engine/internal/diagnose"
-	"github.com/diffmap/diffmap/engine/internal/input"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/search"
 	"github.com/diffmap/diffmap/engine/internal/shard"
 	"github.com/diffmap/diffmap/engine/internal/spectrum"
+	"github.com/diffmap/diffmap/engine/table"
 )
 
 // The codes of the notes and warnings on a map. Those on the choice of N are listed apart.
@@ -26,7 +26,7 @@ const (
 
 // The codes of refusals, besides notice.BadOption, notice.TooLarge and those of package prepare.
 const (
-	BadTable           = input.BadTable            // the parts of a table do not fit together
+	BadTable           = table.BadTable            // the parts of a table do not fit together
 	BadGraph           = kernel.BadGraph           // a given graph is not square, symmetric and free of negative entries
 	LooksLikeDistances = kernel.LooksLikeDistances // a given graph seems to hold distances
 	BadDistances       = search.BadDistances       // a given matrix does not hold distances

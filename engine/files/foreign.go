@@ -5,6 +5,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -43,12 +44,9 @@ func signature(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?s)^
 // refuseForeign names the format of a file that no decoder reads, and says how to convert it.
 func refuseForeign(in *source.Input) error {
 	start, _ := in.Peek(signatureSize) // a failure comes again when a decoder reads
-	characters := make([]rune, len(start))
-	for at, b := range start {
-		characters[at] = rune(b)
-	}
+	characters := string(vec.Map(start, func(b byte) rune { return rune(b) }))
 	for _, format := range foreignFormats {
-		if format.signature.MatchString(string(characters)) {
+		if format.signature.MatchString(characters) {
 			return notice.Refusef(grid.Unreadable, "%s", format.message)
 		}
 	}

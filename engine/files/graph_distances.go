@@ -87,7 +87,7 @@ func ReadDistances(ctx context.Context, path string, opt Options) (*table.Table,
 	var failure error
 	for _, header := range headers {
 		request := opt.request()
-		request.Header, request.Wish = header, opt.wishSquare
+		request.Header, request.Hint = header, opt.hintSquare
 		found, err := source.DecodeFile(ctx, path, request, readSquare)
 		switch {
 		case err != nil:
@@ -155,7 +155,7 @@ func findSquare(ctx context.Context, g *grid.Grid, threads int) (*square, error)
 	t := new(table.Table)
 	t.SetNotices(g.Notices)
 	for j, c := range g.Columns {
-		if _, inside := slices.BinarySearch(columns, j); !inside && !c.Wish.Unwanted() && (c.Text != nil || len(c.Holes) < g.Rows) {
+		if _, inside := slices.BinarySearch(columns, j); !inside && !c.Hint.Unwanted() && (c.Text != nil || len(c.Holes) < g.Rows) {
 			t.Labels = append(t.Labels, labelOf(g, rows, j))
 		}
 	}
@@ -174,7 +174,7 @@ func findSquare(ctx context.Context, g *grid.Grid, threads int) (*square, error)
 func holdsNumbers(g *grid.Grid, j int) bool {
 	c := &g.Columns[j]
 	isIndex := g.Named && c.Nameless && j == 0
-	return g.Rows-len(c.Holes) > c.Words() && !isIndex && !c.Identifier && !c.Wish.NoFeature
+	return g.Rows-len(c.Holes) > c.Words() && !isIndex && !c.Identifier && !c.Hint.NoFeature
 }
 
 // isBetweenRows reports whether a square has zeros on its diagonal, or its first row equals its first column.

@@ -21,6 +21,7 @@ import (
 	"github.com/diffmap/diffmap/engine/files/internal/workbook"
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/lookup"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/hook"
@@ -83,9 +84,9 @@ func input(ctx context.Context, r io.Reader, opt Options) (in grid.Input, err er
 	if err := opt.Validate(); err != nil {
 		return in, err
 	}
-	in.Cells = func(wish grid.Wisher) (*grid.Grid, error) {
+	in.Cells = func(hint grid.Hinter) (*grid.Grid, error) {
 		request := opt.request()
-		request.Wish = wish
+		request.Hint = hint
 		cells, err := decode(ctx, r, request)
 		if err != nil || opt.Names == "" {
 			return cells, err
@@ -95,15 +96,15 @@ func input(ctx context.Context, r io.Reader, opt Options) (in grid.Input, err er
 	if opt.Codebook != "" {
 		path, text := opt.codebook()
 		// Every row is an entry, or the header; decimal marks do not matter.
-		cells, err := decodeBeside(ctx, path, source.Request{Header: "none", Decimal: ".", Wish: wishText}, opt)
+		cells, err := decodeBeside(ctx, path, source.Request{Header: "none", Decimal: ".", Hint: hintText}, opt)
 		if err != nil {
 			return in, err
 		}
 		in.Codebook = &grid.Codebook{Cells: cells, Name: filepath.Base(path), Text: text}
 	}
 	for k, path := range opt.Join {
-		cells := func(wish grid.Wisher) (*grid.Grid, error) {
-			return decodeBeside(ctx, path, source.Request{Wish: wish}, opt)
+		cells := func(hint grid.Hinter) (*grid.Grid, error) {
+			return decodeBeside(ctx, path, source.Request{Hint: hint}, opt)
 		}
 		in.Joins = append(in.Joins, grid.Join{Cells: cells, Name: filepath.Base(path), On: opt.on(k)})
 	}
@@ -119,10 +120,7 @@ func nameColumns(g *grid.Grid, path string) error {
 	if err != nil {
 		return err
 	}
-	var names []string
-	for line := range strings.Lines(string(text)) {
-		names = append(names, strings.TrimSpace(line))
-	}
+	names := vec.Map(slices.Collect(strings.Lines(string(text))), strings.TrimSpace)
 	if len(names) != len(g.Columns) {
 		return notice.Refusef(notice.BadOption, "{names}: the file has %s for %s", words.Count(len(names), "name"), words.Count(len(g.Columns), "column"))
 	}
@@ -154,8 +152,8 @@ func decodeBeside(ctx context.Context, path string, request source.Request, opt 
 	}
 }
 
-// wishSquare tells the decoder of a square matrix which columns are no part of it. The first may name the rows.
-func (o Options) wishSquare(g *grid.Grid) error {
+// hintSquare tells the decoder of a square matrix which columns are no part of it. The first may name the rows.
+func (o Options) hintSquare(g *grid.Grid) error {
 	names := g.Names()
 	labels, errLabels := lookup.Match(names, lookup.Rejoin(names, o.Labels))
 	dropped, errDrop := lookup.Match(names, lookup.Rejoin(names, o.Drop))
@@ -164,14 +162,14 @@ func (o Options) wishSquare(g *grid.Grid) error {
 	}
 	for j := range g.Columns {
 		isLabel, isDropped := slices.Contains(labels, j), slices.Contains(dropped, j)
-		g.Columns[j].Wish = grid.Wish{Text: (isLabel || j == 0 && g.Named) && !isDropped, NoFeature: isLabel || isDropped}
+		g.Columns[j].Hint = grid.Hint{Text: (isLabel || j == 0 && g.Named) && !isDropped, NoFeature: isLabel || isDropped}
 	}
 	return nil
 }
 
-func wishText(g *grid.Grid) error {
+func hintText(g *grid.Grid) error {
 	for j := range g.Columns {
-		g.Columns[j].Wish = grid.Wish{Text: true, NoFeature: true}
+		g.Columns[j].Hint = grid.Hint{Text: true, NoFeature: true}
 	}
 	return nil
 }

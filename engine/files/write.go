@@ -77,20 +77,14 @@ func writeFile(ctx context.Context, path string, write func(io.Writer) error) er
 		case ".gz":
 			compressor = gzip.NewWriter(w)
 		case ".zst":
-			compressor, err = zstd.NewWriter(w)
-			if err != nil {
+			if compressor, err = zstd.NewWriter(w); err != nil {
 				return err
 			}
 		}
 		if compressor == nil {
-			err = write(w)
-		} else {
-			err = errors.Join(write(compressor), compressor.Close())
+			return cmp.Or(write(w), ctx.Err())
 		}
-		if err != nil {
-			return err
-		}
-		return ctx.Err()
+		return cmp.Or(write(compressor), compressor.Close(), ctx.Err())
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/diffmap/diffmap/engine/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -34,10 +35,7 @@ func writeParquet(ctx context.Context, w io.Writer, out Output) error {
 	if err != nil {
 		return err
 	}
-	var columns []parquetColumn
-	for _, label := range labels {
-		columns = append(columns, labelColumn(label))
-	}
+	columns := vec.Map(labels, labelColumn)
 	for j, name := range out.Names {
 		columns = append(columns, numberColumn(slices.Contains(out.Integers, name), func(i int) float64 { return out.Values.At(i, j) }))
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/diffmap/diffmap/engine/internal/lookup"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
@@ -20,10 +21,7 @@ type matcher struct {
 }
 
 func newMatcher(t *table.Table, features []string) matcher {
-	m := matcher{features: features, header: t.Header}
-	for _, label := range t.Labels {
-		m.labels = append(m.labels, label.Name)
-	}
+	m := matcher{features: features, header: t.Header, labels: vec.Map(t.Labels, func(l table.Label) string { return l.Name })}
 	if t.Names == nil || m.header == nil {
 		m.header = slices.Concat(features, m.labels)
 	}
@@ -74,11 +72,7 @@ func namesOrPositions(names []string, columns int) []string {
 	if names != nil {
 		return slices.Clone(names)
 	}
-	positions := make([]string, columns)
-	for j := range positions {
-		positions[j] = strconv.Itoa(j + 1)
-	}
-	return positions
+	return lookup.Numbered("", columns)
 }
 
 // listColumns names the first few of some columns in a sentence. It also returns all their names.

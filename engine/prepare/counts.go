@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/dense"
@@ -25,10 +26,7 @@ func sampleRows(ctx context.Context, p *points.Points, count, threads int) ([]in
 	if err != nil {
 		return nil, err
 	}
-	keys := make([]float64, len(hashes))
-	for i, hash := range hashes {
-		keys[i] = float64(hash)
-	}
+	keys := vec.Map(hashes, func(hash uint64) float64 { return float64(hash) })
 	order, sample := new(radix.Sorter).Order(keys), make([]int32, min(count, len(keys)))
 	for k := range sample {
 		sample[k] = order[k*len(order)/len(sample)]
@@ -85,7 +83,7 @@ func largestCounts(p *points.Points) (largest []float64, total int) {
 	largest, total = make([]float64, p.Len()), -1
 	for j := range p.Width() {
 		values := mat.Col(nil, j, p)
-		if areWhole(values) {
+		if !slices.ContainsFunc(values, number.HasFraction) {
 			whole++
 		}
 		if !areCounts(values) {
@@ -109,11 +107,7 @@ func largestCounts(p *points.Points) (largest []float64, total int) {
 
 // areCounts reports whether all values but the missing ones are whole numbers from 0 up.
 func areCounts(values []float64) bool {
-	return areWhole(values) && !slices.ContainsFunc(values, func(v float64) bool { return v < 0 })
-}
-
-func areWhole(values []float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return v > math.Floor(v) })
+	return !slices.ContainsFunc(values, func(v float64) bool { return v < 0 || number.HasFraction(v) })
 }
 
 // warnOfRates names the divided columns of a dense table that do not grow with their divisor.
@@ -128,14 +122,14 @@ func (b *batch) warnOfRates(ctx context.Context, ratios []ratio) error {
 			continue
 		}
 		divisor := func(i int32) float64 { return b.rows.At(int(i), r.Divisor) }
-		rows := slices.DeleteFunc(slices.Clone(sample), func(i int32) bool { return !vec.Finite(divisor(i)) || divisor(i) <= 0 })
+		rows := vec.Filter(sample, func(i int32) bool { return vec.Finite(divisor(i)) && divisor(i) > 0 })
 		slices.SortStableFunc(rows, func(i, j int32) int { return cmp.Compare(divisor(i), divisor(j)) })
 		if len(rows) < 3*fewestInThird {
 			continue
 		}
 		sorted := b.rows.Select(rows)
 		divisors := mat.Col(nil, r.Divisor, sorted)
-		if flat := slices.DeleteFunc(slices.Clone(r.Divided), func(j int) bool { return !isRate(mat.Col(nil, j, sorted), divisors) }); len(flat) > 0 {
+		if flat := vec.Filter(r.Divided, func(j int) bool { return isRate(mat.Col(nil, j, sorted), divisors) }); flat != nil {
 			text, listed := listColumns(b.names, flat)
 			b.say(notice.Warnf(NotACount, "{per} divides %s, whose values do not grow with %s, so the quotients mostly show how small that is. "+
 				"Leave rates and averages undivided with {per-except}.", text, title(b.names, r.Divisor)).About(nil, listed))
@@ -169,26 +163,16 @@ func isRate(values, divisors []float64) bool {
 // never exceeds the divisor, passes 100 as no rounded percentage does, and varies more than an average would.
 func isPartOf(counts, divisors []float64) bool {
 	const percent, leastRatio = 100, 10
-	least, most := math.Inf(1), 0.0
 	for i, count := range counts {
 		if count > divisors[i] {
 			return false
 		}
-		if vec.Finite(count) {
-			least, most = min(least, count), max(most, count)
-		}
 	}
-	return most > percent && most > leastRatio*least
+	span := spanOf(vec.Filter(counts, vec.Finite))
+	return span.high > percent && span.high > leastRatio*span.low
 }
 
 // meanSize returns the mean magnitude of the values that are not missing.
 func meanSize(values []float64) float64 {
-	var sum, present float64
-	for _, value := range values {
-		if vec.Finite(value) {
-			sum += math.Abs(value)
-			present++
-		}
-	}
-	return sum / present
+	return vec.Mean(vec.Map(vec.Filter(values, vec.Finite), math.Abs))
 }

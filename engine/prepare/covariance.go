@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -146,11 +147,5 @@ func (x centered) eigenpairs(ctx context.Context, stats []summary, k, threads in
 	if err != nil {
 		return nil, dense.Matrix{}, fmt.Errorf("PCA: %w", err)
 	}
-	axes := dense.New(len(stats), k)
-	for c, vector := range result.Vectors {
-		for j, value := range vector {
-			axes.Row(j)[c] = value
-		}
-	}
-	return result.Values, axes, nil
+	return result.Values, dense.View(k, len(stats), slices.Concat(result.Vectors...)).Transposed(), nil
 }

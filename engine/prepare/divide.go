@@ -30,7 +30,6 @@ const bySum = -1
 func (f *fitter) divide(ctx context.Context) (step, error) {
 	groups := f.opt.groups()
 	d := &division{Ratios: make([]ratio, len(groups))}
-	columns := make([][]string, len(groups))
 	for g, group := range groups {
 		divisor, err := f.findDivisor(group.Per)
 		if err != nil {
@@ -40,7 +39,6 @@ func (f *fitter) divide(ctx context.Context) (step, error) {
 			f.factors[divisor] = 0
 		}
 		d.Ratios[g].Divisor = divisor
-		columns[g] = group.Columns
 	}
 	if countNonzero(f.factors) == 0 {
 		return nil, notice.Refusef(BadColumn, "{per} and {weights} leave no feature column")
@@ -48,7 +46,7 @@ func (f *fitter) divide(ctx context.Context) (step, error) {
 	if len(groups) == 0 {
 		return nil, nil
 	}
-	groupOf, err := f.assign("per", columns)
+	groupOf, err := f.assign("per", vec.Map(groups, func(g Group) []string { return g.Columns }))
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -51,11 +52,7 @@ func (q question) variables(name string) []string {
 	case q.Ordered:
 		return []string{name}
 	}
-	names := make([]string, len(q.Answers))
-	for k, answer := range q.Answers {
-		names[k] = name + " = " + cmp.Or(answer, "(missing)")
-	}
-	return names
+	return vec.Map(q.Answers, func(answer string) string { return name + " = " + cmp.Or(answer, "(missing)") })
 }
 
 // encode learns the answers of the columns that are in words or are named as categories.
@@ -172,17 +169,11 @@ func (b *batch) answers(j int) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// levelOf returns the place of an answer on a scale, from 1 and whatever its case, or 0 if it is not there.
-func levelOf(answer string, scale []string) int {
-	answer = strings.TrimSpace(answer)
-	return 1 + slices.IndexFunc(scale, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), answer) })
-}
-
 // scaleOf returns the first of the scales on which all the answers lie. It returns nil if there is none, or
 // if there are no answers.
 func scaleOf(answers []string, scales ...[]string) []string {
 	for _, scale := range scales {
-		if answers != nil && vec.All(answers, func(answer string) bool { return answer == noAnswer || levelOf(answer, scale) > 0 }) {
+		if answers != nil && vec.All(answers, func(answer string) bool { return answer == noAnswer || lookup.Level(scale, answer) > 0 }) {
 			return scale
 		}
 	}
@@ -197,9 +188,7 @@ func (e *encoding) sources(columns int) []int {
 	}
 	var sources []int
 	for j, count := range counts {
-		for range count {
-			sources = append(sources, j)
-		}
+		sources = append(sources, slices.Repeat([]int{j}, count)...)
 	}
 	return sources
 }
@@ -255,7 +244,7 @@ func (e *encoding) apply(ctx context.Context, b *batch) error {
 // place returns the place of an answer among those of the question, from 1, or 0 if it is not there.
 func (q question) place(answer string) int {
 	if q.Ordered {
-		return levelOf(answer, q.Answers)
+		return lookup.Level(q.Answers, answer)
 	}
 	return 1 + slices.Index(q.Answers, answer)
 }

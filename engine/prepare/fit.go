@@ -112,17 +112,10 @@ func checkedTable(x mat.Matrix, names []string, opt Options) (*table.Table, erro
 		t = new(*t)
 		t.Names = names
 	}
-	rows, columns := t.Dims()
-	if rows == 0 {
-		return nil, notice.Refusef(BadRow, "there are no rows")
-	}
-	if t.Names != nil && len(t.Names) != columns {
-		return nil, notice.Refusef(BadColumn, "there are %d names for %d columns", len(t.Names), columns)
-	}
 	if opt.Fill != "" && t.Fill != "" && Fill(t.Fill) != opt.Fill {
 		return nil, badOption("the table asks to fill missing cells with %q, and the options with %q; give one of them", t.Fill, opt.Fill)
 	}
-	return t, nil
+	return t, t.Validate()
 }
 
 // learn calls each learner in turn, and returns their steps. A learner takes its step on the fitted
@@ -172,13 +165,10 @@ func (f *fitter) setVariables(sources []int, kinds []kind) error {
 // named returns the variables that come from the features which the patterns of an option name.
 func (f *fitter) named(option string, patterns ...string) ([]int, error) {
 	features, err := f.matcher.match(option, patterns...)
-	var variables []int
-	for j, source := range f.sources {
-		if _, found := slices.BinarySearch(features, source); found {
-			variables = append(variables, j)
-		}
-	}
-	return variables, err
+	return vec.Where[int](len(f.sources), func(j int) bool {
+		_, found := slices.BinarySearch(features, f.sources[j])
+		return found
+	}), err
 }
 
 // unassigned marks a variable that no item of an option takes.

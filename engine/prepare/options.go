@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 )
@@ -157,22 +158,10 @@ func (o Options) groups() []Group {
 
 // Clone returns a copy that shares nothing with o.
 func (o Options) Clone() Options {
-	o.Levels = slices.Clone(o.Levels)
-	for k := range o.Levels {
-		o.Levels[k] = slices.Clone(o.Levels[k])
-	}
-	o.PerGroups = slices.Clone(o.PerGroups)
-	for k := range o.PerGroups {
-		o.PerGroups[k].Columns = slices.Clone(o.PerGroups[k].Columns)
-	}
-	o.Apply = slices.Clone(o.Apply)
-	for k := range o.Apply {
-		o.Apply[k].Columns = slices.Clone(o.Apply[k].Columns)
-	}
-	o.Periodic = slices.Clone(o.Periodic)
-	for k := range o.Periodic {
-		o.Periodic[k].Columns = slices.Clone(o.Periodic[k].Columns)
-	}
+	o.Levels = vec.Map(o.Levels, slices.Clone)
+	o.PerGroups = vec.Map(o.PerGroups, func(g Group) Group { return Group{slices.Clone(g.Columns), g.Per} })
+	o.Apply = vec.Map(o.Apply, func(t Transform) Transform { return Transform{slices.Clone(t.Columns), t.Function} })
+	o.Periodic = vec.Map(o.Periodic, func(c Cycle) Cycle { return Cycle{slices.Clone(c.Columns), c.Period} })
 	o.RowWeights = slices.Clone(o.RowWeights)
 	o.Categories = slices.Clone(o.Categories)
 	o.PerExcept = slices.Clone(o.PerExcept)
@@ -213,8 +202,8 @@ func (o Options) Validate() error {
 		}
 	}
 	for _, levels := range o.Levels {
-		repeated := vec.Where[int](len(levels), func(k int) bool { return levelOf(levels[k], levels) <= k })
-		if len(levels) < 2 || len(repeated) > 0 || levelOf(noAnswer, levels) > 0 {
+		repeated := vec.Where[int](len(levels), func(k int) bool { return lookup.Level(levels, levels[k]) <= k })
+		if len(levels) < 2 || len(repeated) > 0 || lookup.Level(levels, noAnswer) > 0 {
 			return badOption("{levels %q} needs two or more different answers, from the lowest to the highest", strings.Join(levels, "<"))
 		}
 	}

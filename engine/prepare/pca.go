@@ -112,10 +112,10 @@ func (b *batch) principal(ctx context.Context, factors []float64, k int) (*PCA, 
 		return nil, nil, ErrAllEqual
 	}
 	// In units of the total deviation, the eigenvalues of the covariance are the shares.
-	x := centered{p: b.rows, weights: b.weights, mean: make([]float64, len(stats)), factors: make([]float64, len(stats))}
-	for j, s := range stats {
-		x.mean[j] = s.mean
-		x.factors[j] = factors[j] / total
+	x := centered{
+		p: b.rows, weights: b.weights,
+		mean:    vec.Map(stats, func(s summary) float64 { return s.mean }),
+		factors: vec.Map(factors, func(factor float64) float64 { return factor / total }),
 	}
 	if !vec.Finite(total) || !vec.All(x.factors, vec.Finite) {
 		return nil, nil, notice.Refusef(BadColumn, "the rows deviate by %g, which is beyond a PCA in float64; change their unit", total)

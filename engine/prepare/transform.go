@@ -34,11 +34,7 @@ func (f *fitter) chooseFunctions() ([]Function, error) {
 	if len(f.opt.Apply) == 0 {
 		return nil, nil
 	}
-	var columns [][]string
-	for _, transform := range f.opt.Apply {
-		columns = append(columns, transform.Columns)
-	}
-	transformOf, err := f.assign("apply", columns)
+	transformOf, err := f.assign("apply", vec.Map(f.opt.Apply, func(t Transform) []string { return t.Columns }))
 	chosen := make([]Function, len(transformOf))
 	for j, k := range transformOf {
 		if k != unassigned {
@@ -72,10 +68,7 @@ func linearNote(p *points.Points, chosen []Function) notice.List {
 		small   = 0.02 // below this, either function moves a number by under 1%
 		fewBent = 0.01 // the share of the numbers other than 0 that may be larger
 	)
-	watched := make([]bool, len(chosen))
-	for j, function := range chosen {
-		watched[j] = function == Log1p || function == Asinh
-	}
+	watched := vec.Map(chosen, func(function Function) bool { return function == Log1p || function == Asinh })
 	first := slices.Index(watched, true)
 	numbers, bent, reader := 0, 0, p.NewReader()
 	for i := 0; first >= 0 && i < p.Len() && float64(bent) < fewBent*float64(p.Entries()); i++ {
@@ -115,10 +108,7 @@ func (t *transformation) apply(ctx context.Context, b *batch) error {
 			return err
 		}
 	}
-	functionOf := make([]func(float64) float64, len(t.Functions))
-	for j, function := range t.Functions {
-		functionOf[j] = functions[function].of
-	}
+	functionOf := vec.Map(t.Functions, func(function Function) func(float64) float64 { return functions[function].of })
 	return b.rewrite(ctx, func(_, _ int, columns []int32, values []float64) notice.Phrase {
 		for e, j := range columns {
 			cell := values[e]

@@ -20,7 +20,7 @@ const (
 	// notable is the share of the variance from which a notice is given. It is high enough to spare
 	// images with a dark border, in which a few pixels vary far more than the rest.
 	notable = 0.5
-	// spaceColumns is the number of columns that may be coordinates in space, where one can rightly be long.
+	// Up to spaceColumns columns may be coordinates in space, of which one can rightly hold most of the variance.
 	spaceColumns = 3
 	// unitRatio is how many times the median deviation the largest must be to suggest another unit.
 	unitRatio = 30

@@ -97,10 +97,7 @@ func (r *Recipe) describe(t *table.Table, variables []string) map[string]string 
 	if t.Descriptions == nil {
 		return nil
 	}
-	texts := r.inputNames()
-	for j, name := range texts {
-		texts[j] = cmp.Or(t.Describe(name), name)
-	}
+	texts := vec.Map(r.inputNames(), func(name string) string { return cmp.Or(t.Describe(name), name) })
 	descriptions := maps.Clone(t.Descriptions)
 	for j, text := range r.rename(texts) {
 		if text != variables[j] {

@@ -21,10 +21,8 @@ func normalized(weights []float64) []float64 {
 	if len(weights) < 2 || vec.Constant(weights) {
 		return nil
 	}
-	w, largest := make([]float64, len(weights)), slices.Max(weights)
-	for i, weight := range weights {
-		w[i] = weight / largest // so that the sum cannot overflow
-	}
+	largest := slices.Max(weights)
+	w := vec.Map(weights, func(weight float64) float64 { return weight / largest }) // so that the sum cannot overflow
 	floats.Scale(1/vec.Mean(w), w)
 	return w
 }

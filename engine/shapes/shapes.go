@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -39,7 +39,7 @@ func Kinds() []Kind {
 		{"roll", "Swiss roll: a sheet rolled up in three dimensions", 2000,
 			space, []string{"length", "width"}, roll},
 		{"redundant-roll", "Swiss roll with ten noisy copies of its width", 2000,
-			func() []string { return slices.Concat(space(), numbered("copy", 10)) }, []string{"length", "width"}, roll},
+			func() []string { return slices.Concat(space(), lookup.Numbered("copy", 10)) }, []string{"length", "width"}, roll},
 		{"helix", "three turns of a helix", 2000,
 			space, []string{"length"}, helix},
 		{"curve", "an open curve: three quarters of a circle, evenly spaced", 400,
@@ -49,7 +49,7 @@ func Kinds() []Kind {
 		{"rings", "three noisy rings, one inside the other", 1500,
 			plane, []string{"ring", "angle"}, rings},
 		{"clock", "images of a clock, 300 × 300 pixels, from 3:00 until 6:00", 36,
-			func() []string { return numbered("p", clockSide*clockSide) }, []string{"minutes"}, clock},
+			func() []string { return lookup.Numbered("p", clockSide*clockSide) }, []string{"minutes"}, clock},
 		{"langevin", "states of a particle that diffuses in a double well", 2000,
 			plane, []string{"well", "potential"}, langevin},
 	}
@@ -86,13 +86,4 @@ func (k Kind) generate(rows int, seed uint64) (*table.Table, error) {
 		labels[j] = table.NumericLabel("true_"+name, mat.Col(nil, j, truth))
 	}
 	return &table.Table{Matrix: x, Names: features, Labels: labels}, nil
-}
-
-// numbered returns prefix1, prefix2, …
-func numbered(prefix string, count int) []string {
-	names := make([]string, count)
-	for j := range names {
-		names[j] = prefix + strconv.Itoa(j+1)
-	}
-	return names
 }

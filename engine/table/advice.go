@@ -109,9 +109,6 @@ func (d *draft) where(j int, operator string, values []string) notice.Phrase {
 		}
 		return r
 	}
-	alternatives := make([]string, len(values))
-	for k, value := range values {
-		alternatives[k] = strings.Map(plain, value)
-	}
+	alternatives := vec.Map(values, func(value string) string { return strings.Map(plain, value) })
 	return notice.Phrasef("{where '%s%s%s'}", d.columnArgument(j), operator, strings.Join(alternatives, "|"))
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -28,7 +29,7 @@ func (d *draft) answer(i, j int) string {
 	}
 	// Each format has its own spelling of these two. They get that of the fit, or else lower case.
 	if fit := d.opt.Like; fit != nil {
-		if known := filter(fit.Words[d.names[j]], func(word string) bool { return strings.EqualFold(word, text) }); known != nil {
+		if known := vec.Filter(fit.Words[d.names[j]], func(word string) bool { return strings.EqualFold(word, text) }); known != nil {
 			return known[0]
 		}
 	}
@@ -39,9 +40,8 @@ func liesOn(scale []string, word string) bool { return !math.IsNaN(levelOf(scale
 
 // levelOf returns the place of a word on a scale, from 1, or NaN.
 func levelOf(scale []string, word string) float64 {
-	word = plainText(word)
-	if k := slices.IndexFunc(scale, func(level string) bool { return strings.EqualFold(strings.TrimSpace(level), word) }); k >= 0 {
-		return float64(k + 1)
+	if level := lookup.Level(scale, plainText(word)); level > 0 {
+		return float64(level)
 	}
 	return math.NaN()
 }
@@ -50,13 +50,8 @@ func levelOf(scale []string, word string) float64 {
 // returns nil unless that scale holds more than the given number of them.
 func placeOnScale(answers []string, scales [][]string, moreThan int) (best []string, places []float64) {
 	for _, scale := range scales {
-		levels, placed := make([]float64, len(answers)), 0
-		for k, answer := range answers {
-			if levels[k] = levelOf(scale, answer); !math.IsNaN(levels[k]) {
-				placed++
-			}
-		}
-		if placed > moreThan {
+		levels := vec.Map(answers, func(answer string) float64 { return levelOf(scale, answer) })
+		if placed := vec.Count(levels, vec.Finite); placed > moreThan {
 			best, places, moreThan = scale, levels, placed
 		}
 	}
@@ -67,7 +62,7 @@ func placeOnScale(answers []string, scales [][]string, moreThan int) (best []str
 // words, and NaN for a word off it. It returns nil unless that scale holds several, and over half.
 func (l Label) OnScale(scales [][]string) []float64 {
 	different, spread := distinctTexts(l.Text)
-	answers := len(filter(different, func(text string) bool { return text != "" }))
+	answers := vec.Count(different, func(text string) bool { return text != "" })
 	_, levels := placeOnScale(different, scales, max(1, answers/2))
 	return spread(levels)
 }
@@ -151,11 +146,8 @@ func (d *draft) hasAnswers(j int) bool {
 // the column would silently be lost, so the others are recorded for checkScales.
 func (d *draft) fitsScale(j int, v vocabulary) bool {
 	scale, _ := placeOnScale(v.words, d.opt.Levels, 0)
-	strays := filter(v.words, func(word string) bool { return !liesOn(scale, word) })
-	strayCells := 0
-	for _, word := range strays {
-		strayCells += v.cells[word]
-	}
+	strays := vec.Filter(v.words, func(word string) bool { return !liesOn(scale, word) })
+	strayCells := vec.SumOf(strays, func(word string) int { return v.cells[word] })
 	onScale := len(v.words) - len(strays)
 	if len(strays) > 0 && (onScale > len(strays) || onScale > 1 && 2*strayCells < v.count) {
 		d.offScale[j] = strays
@@ -168,7 +160,7 @@ func (d *draft) warnOfRefusals() error {
 	var refusals []string
 	for _, j := range d.features {
 		if !d.asked[j].category {
-			refusals = appendNew(refusals, filter(d.words[j], noOpinion.MatchString)...)
+			refusals = appendNew(refusals, vec.Filter(d.words[j], noOpinion.MatchString)...)
 		}
 	}
 	if refusals != nil {

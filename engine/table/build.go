@@ -17,6 +17,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/hook"
 )
@@ -98,13 +99,13 @@ func load(ctx context.Context, in grid.Input, opt Options) (*draft, error) {
 	var joins []*joined
 	for _, other := range in.Joins {
 		here, there := keyNames(other.On)
-		cells, err := other.Cells(wishes(ctx, opt, there, true))
+		cells, err := other.Cells(hints(ctx, opt, there, true))
 		if err != nil {
 			return nil, err
 		}
 		keys, joins = append(keys, here...), append(joins, &joined{cells: cells, name: other.Name, on: other.On})
 	}
-	g, err := in.Cells(wishes(ctx, opt, keys, false))
+	g, err := in.Cells(hints(ctx, opt, keys, false))
 	if err == nil && g.Rows == 0 {
 		err = grid.ErrNoNumbers
 	}
@@ -131,16 +132,16 @@ func load(ctx context.Context, in grid.Input, opt Options) (*draft, error) {
 // refusal returns all refusals among the notices as one error, or nil if there is none. The warnings
 // come with them, since they may be the cause, and can be heeded in the same run.
 func refusal(notices notice.List) error {
-	var findings []error
-	for _, level := range []notice.Level{notice.Refusal, notice.Warning} {
-		for _, n := range notices {
-			if n.Level == level && (findings != nil || level == notice.Refusal) {
-				findings = append(findings, n)
-			}
-		}
+	atLevel := func(level notice.Level) notice.List {
+		return vec.Filter(notices, func(n *notice.Notice) bool { return n.Level == level })
 	}
-	for k := 1; k < len(findings); k++ {
-		findings[k] = fmt.Errorf("Also: %w", findings[k]) //nolint:staticcheck,revive // it starts a line
+	refusals := atLevel(notice.Refusal)
+	if refusals == nil {
+		return nil
+	}
+	findings := []error{refusals[0]}
+	for _, n := range slices.Concat(refusals[1:], atLevel(notice.Warning)) {
+		findings = append(findings, fmt.Errorf("Also: %w", n)) //nolint:staticcheck,revive // it starts a line
 	}
 	return errors.Join(findings...)
 }
@@ -150,14 +151,11 @@ func (d *draft) table() (*Table, error) {
 	g := d.cells
 	t := &Table{
 		NA: d.savedNA, MaxMissing: d.opt.MaxMissing, DropRows: d.opt.Missing == dropRows,
-		Levels: d.opt.Levels, Descriptions: d.descriptions(),
+		Labels: vec.Map(d.labels(), d.label), Levels: d.opt.Levels, Descriptions: d.descriptions(),
 	}
 	t.SetNotices(d.notices)
 	if d.opt.Missing == fillMean || d.opt.Missing == fillZero {
 		t.Fill = d.opt.Missing
-	}
-	for _, j := range d.labels() {
-		t.Labels = append(t.Labels, d.label(j))
 	}
 	if !g.Named && len(d.features) < len(g.Columns) {
 		t.Used = marked(len(g.Columns), d.features)

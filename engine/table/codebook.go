@@ -62,10 +62,7 @@ func (book *codebook) entry(i int, columns []int) string {
 // findCodes returns the column of the codebook that holds most of the names, and for the position of
 // each such name its first row there. An exact match goes before one in another case.
 func (book *codebook) findCodes(names []string) (code int, described map[int]int) {
-	position, lowerCase := lookup.Positions(names), map[string]int{}
-	for j, name := range names {
-		lowerCase[strings.ToLower(name)] = j
-	}
+	position, lowerCase := lookup.Positions(names), lookup.Positions(vec.Map(names, strings.ToLower))
 	for column := range book.Cells.Columns {
 		rows := map[int]int{}
 		for i := book.Cells.Rows - 1; i >= 0; i-- {

@@ -4,6 +4,7 @@ import "github.com/diffmap/diffmap/engine/notice"
 
 // The codes of this package's notices.
 const (
+	BadTable       notice.Code = "bad_table"       // the parts of a table do not fit together
 	BadColumn      notice.Code = "bad_column"      // an option names no column, or one that does not suit it
 	NoFeatures     notice.Code = "no_features"     // no column is left to make a map from
 	SkippedRows    notice.Code = "skipped_rows"    // rows hold no data, or fail a condition

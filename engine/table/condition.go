@@ -24,8 +24,9 @@ type Condition struct {
 // A comparison is an operator and the value on its right.
 type comparison struct {
 	operator, text string
-	number         float64     // NaN if text is no number
-	or             *comparison // the next alternative, after a bar
+	number         float64           // NaN if text is no number
+	matches        func(string) bool // text as a glob
+	or             *comparison       // the next alternative, after a bar
 }
 
 var (
@@ -64,6 +65,7 @@ func compareWith(operator, value string) comparison {
 		c.text = unquote(first)
 		c.or = new(compareWith(operator, rest))
 	}
+	c.matches = lookup.Glob(c.text)
 	var err error
 	c.number, err = strconv.ParseFloat(c.text, 64)
 	if err != nil || !c.ordered() && number.IsCode(c.text) {
@@ -106,11 +108,11 @@ func (c comparison) order(texts []string, scales [][]string) (places []float64, 
 	}
 	different, spread := distinctTexts(texts)
 	if math.IsNaN(c.number) {
-		scales = filter(scales, func(scale []string) bool { return liesOn(scale, c.text) })
+		scales = vec.Filter(scales, func(scale []string) bool { return liesOn(scale, c.text) })
 	}
 	// In a column of numbers, a stray word makes no scale.
-	numbers := filter(different, func(text string) bool { return !math.IsNaN(number.ParseOrNaN(text, number.Point)) })
-	if scale, levels := placeOnScale(different, scales, len(numbers)); scale != nil {
+	numbers := vec.Count(different, func(text string) bool { return !math.IsNaN(number.ParseOrNaN(text, number.Point)) })
+	if scale, levels := placeOnScale(different, scales, numbers); scale != nil {
 		if liesOn(scale, c.text) {
 			return spread(levels), levelOf(scale, c.text)
 		}
@@ -154,7 +156,7 @@ func (c comparison) inTime(texts []string) (days []float64, bound float64) {
 }
 
 func (c comparison) equals(text string, number float64) bool {
-	return number == c.number || lookup.Glob(c.text, text) || c.or != nil && c.or.equals(text, number)
+	return number == c.number || c.matches(text) || c.or != nil && c.or.equals(text, number)
 }
 
 func (c comparison) holds(text string, number float64) bool {
@@ -188,5 +190,5 @@ func (t *Table) Where(conditions ...string) ([]int, error) {
 			fails[i] = fails[i] || !meets
 		}
 	}
-	return filter(vec.Sequence[int](0, count), func(i int) bool { return !fails[i] }), nil
+	return vec.Filter(vec.Sequence[int](0, count), func(i int) bool { return !fails[i] }), nil
 }

@@ -3,6 +3,7 @@ package table
 // This file applies Options.NA, the values that the user declares missing.
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -39,7 +41,7 @@ func (d *draft) parseDeclarations() {
 		}
 		for _, j := range lookup.Expand(d.names, pattern) {
 			name := d.names[j]
-			if strings.Contains(name, "=") { // It would be cut there.
+			if strings.Contains(name, "=") { // Parsing would split the name at its equals sign.
 				name = strconv.Itoa(j + 1)
 			}
 			d.savedNA = append(d.savedNA, name+"="+value)
@@ -71,13 +73,11 @@ func plainText(cell string) string {
 // clearDeclared empties the cells of features whose numbers are declared missing. Labels stay as
 // they came, since row 99 may well have the key 99.
 func (d *draft) clearDeclared() error {
-	var values, taken []string
+	var taken []string
 	var columns []int
 	cells := 0
-	for m := range d.declared {
-		values = appendNew(values, m.value)
-	}
-	for _, text := range slices.Sorted(slices.Values(values)) {
+	values := vec.Map(slices.Collect(maps.Keys(d.declared)), func(m declaration) string { return m.value })
+	for _, text := range sortedSet(values) {
 		value, isNumber := number.Parse(text, number.Point)
 		if !isNumber {
 			value, isNumber = number.Parse(text, number.Comma)
@@ -101,7 +101,7 @@ func (d *draft) clearDeclared() error {
 		}
 	}
 	if cells > 0 {
-		names := d.namesOf(slices.Compact(slices.Sorted(slices.Values(columns))))
+		names := d.namesOf(sortedSet(columns))
 		d.add(notice.Notef(MissingCodes, "Took %s as missing in %s of %s.", words.List(taken, namedItems), words.Count(cells, "cell"), words.Quoted(names, namedExamples)).About(nil, names))
 	}
 	return nil

@@ -4,6 +4,7 @@ package table
 // package grid, is a cell without a number: it is empty, marked as missing, or a word.
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -92,17 +93,17 @@ func (d *draft) makeLabel(j int, reason string) { d.isLabel[j], d.reasons[j] = t
 
 func (d *draft) namesOf(columns []int) []string { return vec.Pick(d.names, columns) }
 
-// labels returns the columns that are labels.
+// labels returns the columns that are labels, or nil.
 func (d *draft) labels() []int {
-	return vec.Where[int](len(d.isLabel), func(j int) bool { return d.isLabel[j] })
+	return vec.Filter(vec.Sequence[int](0, len(d.isLabel)), func(j int) bool { return d.isLabel[j] })
 }
 
 // keptRows returns those of the rows that are kept which pass a test.
-func (d *draft) keptRows(passes func(i int) bool) []int { return filter(d.kept, passes) }
+func (d *draft) keptRows(passes func(i int) bool) []int { return vec.Filter(d.kept, passes) }
 
 // keptHoles returns the rows that are kept and have no number in column j.
 func (d *draft) keptHoles(j int) []int32 {
-	return filter(d.cells.Columns[j].Holes, func(i int32) bool { return !d.out[i] })
+	return vec.Filter(d.cells.Columns[j].Holes, func(i int32) bool { return !d.out[i] })
 }
 
 // numbers returns the numbers that column j has in the given rows, without its holes.
@@ -132,19 +133,6 @@ func (d *draft) hasWords(j int) bool {
 	return slices.ContainsFunc(d.cells.Columns[j].Holes, func(i int32) bool { return !d.out[i] && d.isWord(i, j) })
 }
 
-// filter returns the items that pass a test, in a new slice, or nil.
-func filter[T any](items []T, passes func(T) bool) (passed []T) {
-	for k, item := range items {
-		if passes(item) {
-			if passed == nil {
-				passed = make([]T, 0, len(items)-k)
-			}
-			passed = append(passed, item)
-		}
-	}
-	return passed
-}
-
 // appendNew appends those items that list does not have yet.
 func appendNew(list []string, items ...string) []string {
 	for _, item := range items {
@@ -153,6 +141,11 @@ func appendNew(list []string, items ...string) []string {
 		}
 	}
 	return list
+}
+
+// sortedSet returns the different items, ascending.
+func sortedSet[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
 // isAmong reports whether an ascending list has i.

@@ -74,7 +74,7 @@ func (b builder) Inspect(ctx context.Context, in grid.Input, opt Options) (*Insp
 	}
 	if d.likelyPivot != "" { // what the wide table will need belongs in the same advice
 		opt.Transpose, opt.Pivot = false, d.likelyPivot
-		if wide, err := b.Inspect(ctx, grid.Input{Cells: func(grid.Wisher) (*grid.Grid, error) { return d.cells, nil }}, opt); err == nil {
+		if wide, err := b.Inspect(ctx, grid.Input{Cells: func(grid.Hinter) (*grid.Grid, error) { return d.cells, nil }}, opt); err == nil {
 			report.Advice = append(report.Advice, wide.Advice...)
 		}
 	} else if !d.cells.IsSparse() && d.notices.Find(SquareTable) == nil && report.unitsDiffer() { // Scaling sparse counts would favour the rare ones.

@@ -42,7 +42,7 @@ func keyNames(on string) (here, there []string) {
 // addTo adds the table's columns, but for its key, to g. Every row of g stays, and several may have the same key.
 func (other *joined) addTo(ctx context.Context, g *grid.Grid, threads int) error {
 	if other.on == "" {
-		if shared := filter(other.cells.Names(), func(name string) bool { return lookup.Named(g.Names(), name) != nil }); shared != nil {
+		if shared := vec.Filter(other.cells.Names(), func(name string) bool { return lookup.Named(g.Names(), name) != nil }); shared != nil {
 			return notice.Refusef(Unmatched, "{join} needs the key, such as {on %s}", words.ShellWord(shared[0]))
 		}
 		return notice.Refusef(Unmatched, "{join} needs {on KEY=OTHER}, the names of the key here and in %s", other.name)
@@ -130,7 +130,7 @@ func (other *joined) matchKeys(keys, offered []string) (unused []string, err err
 		return nil, notice.Refusef(Unmatched, "no key is found in %s, which has %s, while here they are %s; check {on}",
 			other.name, words.Quoted(offered, namedExamples), words.Quoted(keys, namedExamples))
 	}
-	return filter(left, func(key string) bool { return key != "" }), nil
+	return vec.Filter(left, func(key string) bool { return key != "" }), nil
 }
 
 // asNumbers strips leading zeros and a final ".0" from the cells of a key that are whole numbers.

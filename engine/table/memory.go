@@ -3,11 +3,11 @@ package table
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // A Join names a table whose columns are added to the rows with the same key.
@@ -42,9 +42,7 @@ func (builder) Annotate(ctx context.Context, t *Table, in grid.Input, opt Option
 	annotated := *t
 	annotated.Descriptions, annotated.Labels = d.descriptions(), slices.Clip(t.Labels)
 	for _, other := range d.joins {
-		for _, j := range other.added {
-			annotated.Labels = append(annotated.Labels, d.label(j))
-		}
+		annotated.Labels = append(annotated.Labels, vec.Map(other.added, d.label)...)
 	}
 	err = d.checkMatches()
 	annotated.SetNotices(d.notices)
@@ -52,21 +50,18 @@ func (builder) Annotate(ctx context.Context, t *Table, in grid.Input, opt Option
 }
 
 func (t *Table) decoder(ctx context.Context, threads int) grid.Decoder {
-	return func(grid.Wisher) (*grid.Grid, error) { return t.cells(ctx, threads) }
+	return func(grid.Hinter) (*grid.Grid, error) { return t.cells(ctx, threads) }
 }
 
 // cells returns the table as a decoder would have found it.
 func (t *Table) cells(ctx context.Context, threads int) (*grid.Grid, error) {
-	if t == nil || t.Matrix == nil {
-		return nil, errors.New("the table has no matrix")
+	if err := t.Validate(); err != nil {
+		return nil, err
 	}
 	rows, width := t.Dims()
 	names := t.Names
 	if names == nil {
 		names = make([]string, width)
-	}
-	if len(names) != width {
-		return nil, fmt.Errorf("the table has %d features but %d names", width, len(names))
 	}
 	g, err := grid.New(names, t.Names != nil, nil)
 	if err != nil {
@@ -78,9 +73,6 @@ func (t *Table) cells(ctx context.Context, threads int) (*grid.Grid, error) {
 		return nil, err
 	}
 	for _, label := range t.Labels {
-		if len(label.Text) != rows {
-			return nil, fmt.Errorf("label %q has %d rows, and the table %d", label.Name, len(label.Text), rows)
-		}
 		if j := slices.Index(names, label.Name); j >= 0 && t.Words[label.Name] != nil { // its numbers only index the words
 			g.SetLabel(j, slices.Clone(label.Text))
 		} else if j < 0 {
@@ -88,7 +80,7 @@ func (t *Table) cells(ctx context.Context, threads int) (*grid.Grid, error) {
 		}
 	}
 	for j := range g.Columns {
-		g.Columns[j].Identifier = g.Columns[j].Identifier && len(g.Columns[j].Holes) < rows // Text is a label anyway, unless it is answers.
+		g.Columns[j].Identifier = g.Columns[j].Identifier && len(g.Columns[j].Holes) < rows // Text is not marked as a label, so that it can hold answers.
 		g.Columns[j].Description = t.Describe(g.Columns[j].Name)
 	}
 	return g, nil

@@ -15,7 +15,7 @@ import (
 
 // incomplete returns the kept rows that have a hole in the given columns, and the columns that have one there.
 func (d *draft) incomplete(among []int) (rows, columns []int) {
-	columns = filter(among, func(j int) bool { return d.keptHoles(j) != nil })
+	columns = vec.Filter(among, func(j int) bool { return d.keptHoles(j) != nil })
 	holes := d.holesByRow(columns)
 	return d.keptRows(func(i int) bool { return holes[i] > 0 }), columns
 }
@@ -51,13 +51,13 @@ func (d *draft) handleMissing() error {
 	default:
 		// In a column of categories, a missing cell is one more category. For new rows any column of words
 		// passes, since only the recipe knows which were ordered, and it checks those itself.
-		d.refuseMissing(d.incomplete(filter(d.features, func(j int) bool { return !d.asked[j].category && !d.asked[j].hadWords })))
+		d.refuseMissing(d.incomplete(vec.Filter(d.features, func(j int) bool { return !d.asked[j].category && !d.asked[j].hadWords })))
 	}
 	return nil
 }
 
-// dropRows leaves out rows for what they lack. It tells of whole groups that go with them, since the
-// rest are then no fair sample, and of a column that most of them lack.
+// dropRows leaves out rows with missing cells. Its warning names any whole groups among them, since the
+// other rows are then no fair sample, and a column that most of them lack.
 func (d *draft) dropRows(rows []int, lack string) {
 	if len(rows) == 0 {
 		return
@@ -67,7 +67,7 @@ func (d *draft) dropRows(rows []int, lack string) {
 		shared = fmt.Sprintf(" They include all %d whose %q is one of %s.", count, d.names[column], words.Quoted(values, namedItems))
 	}
 	lacking := func(j int) int {
-		return len(filter(d.cells.Columns[j].Holes, func(i int32) bool { return isAmong(rows, int(i)) }))
+		return vec.Count(d.cells.Columns[j].Holes, func(i int32) bool { return isAmong(rows, int(i)) })
 	}
 	worst := d.features[vec.Largest(len(d.features), 1, func(k int) float64 { return float64(lacking(d.features[k])) })[0]]
 	if count := lacking(worst); len(rows) > namedExamples && 2*count > len(rows) {
@@ -81,7 +81,7 @@ func (d *draft) dropRows(rows []int, lack string) {
 func (d *draft) groupsWithin(rows []int) (column int, values []string, covered int) {
 	others := d.keptRows(func(i int) bool { return !isAmong(rows, i) })
 	for _, j := range d.labels() {
-		cells, count := map[string]int{}, 0
+		cells := map[string]int{}
 		for _, i := range rows {
 			cells[d.cells.Text(i, j)]++
 		}
@@ -89,9 +89,7 @@ func (d *draft) groupsWithin(rows []int) (column int, values []string, covered i
 			delete(cells, d.cells.Text(i, j))
 		}
 		maps.DeleteFunc(cells, func(_ string, n int) bool { return n < repeated })
-		for _, n := range cells {
-			count += n
-		}
+		count := vec.SumOf(slices.Collect(maps.Values(cells)), func(n int) int { return n })
 		if count > covered || count == covered && len(cells) < len(values) {
 			column, values, covered = j, slices.Sorted(maps.Keys(cells)), count
 		}
@@ -121,10 +119,7 @@ func (d *draft) refuseMissing(rows, columns []int) {
 	if rows == nil {
 		return
 	}
-	cells := 0
-	for _, j := range columns {
-		cells += len(d.keptHoles(j))
-	}
+	cells := vec.SumOf(columns, func(j int) int { return len(d.keptHoles(j)) })
 	first := columns[slices.IndexFunc(columns, func(j int) bool { return d.cells.Columns[j].IsHole(rows[0]) })]
 	kinds := "empty, or a sign such as NA, NaN, Inf or -"
 	if slices.ContainsFunc(d.notices, func(n *notice.Notice) bool { return n.Level == notice.Refusal && slices.Contains(n.Options, "na") }) {
@@ -161,10 +156,10 @@ func (d *draft) refuseMissing(rows, columns []int) {
 // that are over half empty. Filled in, those would map the pattern of the missing cells.
 func (d *draft) adviseFill(incomplete []int) notice.Phrase {
 	advice, rest := notice.Phrasef("{missing mean}"), d.features
-	sparse := filter(incomplete, func(j int) bool { return 2*len(d.keptHoles(j)) > len(d.kept) && !d.asked[j].namedAlone })
+	sparse := vec.Filter(incomplete, func(j int) bool { return 2*len(d.keptHoles(j)) > len(d.kept) && !d.asked[j].namedAlone })
 	if sparse != nil && len(sparse) < len(rest) {
 		advice += notice.Phrasef(" {drop %s}", d.columnsArgument(sparse))
-		rest = filter(rest, func(j int) bool { return !isAmong(sparse, j) })
+		rest = vec.Filter(rest, func(j int) bool { return !isAmong(sparse, j) })
 	}
 	holes := d.holesByRow(rest)
 	if lost := len(d.keptRows(func(i int) bool { return 2*int(holes[i]) > len(rest) })); lost > 0 && 2*lost < len(d.kept) && d.opt.MaxMissing == 0 {

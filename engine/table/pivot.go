@@ -15,6 +15,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/budget"
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/lookup"
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
@@ -35,7 +36,7 @@ func pivot(ctx context.Context, g *grid.Grid, opt Options) (*grid.Grid, Options,
 		condition, _ := ParseCondition(text)
 		return lookup.Named(g.Names(), condition.Column) != nil
 	}
-	d, err := newDraft(ctx, g, Options{Where: filter(opt.Where, choosesLines), Needs: Needs{Levels: opt.Levels}})
+	d, err := newDraft(ctx, g, Options{Where: vec.Filter(opt.Where, choosesLines), Needs: Needs{Levels: opt.Levels}})
 	long := &longTable{draft: d}
 	if err := cmp.Or(err, d.applyTests(), long.groupLines(opt.Pivot)); err != nil {
 		return nil, opt, err
@@ -49,7 +50,7 @@ func pivot(ctx context.Context, g *grid.Grid, opt Options) (*grid.Grid, Options,
 		return nil, opt, err
 	}
 	opt.Where = slices.DeleteFunc(slices.Clone(opt.Where), choosesLines)
-	opt.Drop = filter(opt.Drop, func(name string) bool {
+	opt.Drop = vec.Filter(opt.Drop, func(name string) bool {
 		return lookup.Named(wide.Names(), name) != nil || lookup.Named(d.names, name) == nil
 	})
 	return wide, opt, nil
@@ -87,7 +88,7 @@ func (long *longTable) findKey(given []string) (key, error) {
 		if err != nil {
 			return key{}, notice.Refusef(BadColumn, "{pivot-key}: %w", err)
 		}
-		rows := crossAll(len(long.kept), filter(long.others, func(k key) bool { return slices.Contains(columns, k.columns[0]) }))
+		rows := crossAll(len(long.kept), vec.Filter(long.others, func(k key) bool { return slices.Contains(columns, k.columns[0]) }))
 		return rows, long.refuseDuplicates(rows)
 	}
 	// A column that is different in nearly every line, such as an index, would give each a row of its own.
@@ -96,7 +97,7 @@ func (long *longTable) findKey(given []string) (key, error) {
 		return float64(k.count) <= mostRowsPerLine*float64(len(long.kept)) || long.variables.count == 1
 	}
 	// A column that follows the names, such as a unit, tells no rows apart.
-	fields := filter(long.others, func(k key) bool { return mergesLines(k) && !long.variables.determines(k.partition) })
+	fields := vec.Filter(long.others, func(k key) bool { return mergesLines(k) && !long.variables.determines(k.partition) })
 	labels, numbers := keyFields(g, long.kept, fields)
 	found := shortestKeys(labels, long.variables, mergesLines)
 	if found == nil && numbers != nil {
@@ -109,10 +110,9 @@ func (long *longTable) findKey(given []string) (key, error) {
 	case 1:
 		return found[0], nil
 	}
-	var choices []string
-	for _, k := range found {
-		choices = append(choices, string(notice.Phrasef("{pivot-key %s} (%s)", listArgument(vec.Pick(long.names, k.columns)), words.Count(k.count, "row"))))
-	}
+	choices := vec.Map(found, func(k key) string {
+		return string(notice.Phrasef("{pivot-key %s} (%s)", listArgument(vec.Pick(long.names, k.columns)), words.Count(k.count, "row")))
+	})
 	return key{}, notice.Refusef(LongTable, "several sets of columns tell the rows of the wide table apart; give %s", strings.Join(choices[:min(len(choices), namedItems)], " or "))
 }
 
@@ -123,7 +123,7 @@ func keyFields(g *grid.Grid, rows []int, fields []key) (labels, numbers []key) {
 		switch j := field.columns[0]; {
 		case identifies[j], g.Columns[j].Text != nil && g.Columns[j].Verbatim:
 			labels = append(labels, field)
-		case !slices.ContainsFunc(g.Values(vec.Pick(rows, field.firsts()), j), hasFraction):
+		case !slices.ContainsFunc(g.Values(vec.Pick(rows, field.firsts()), j), number.HasFraction):
 			numbers = append(numbers, field)
 		}
 	}
@@ -141,10 +141,7 @@ func (long *longTable) refuseDuplicates(rows key) error {
 		second++
 	}
 	a, b := long.kept[cells.group[second]], long.kept[second]
-	var shared []string
-	for _, j := range append(slices.Clip(rows.columns), long.name) {
-		shared = append(shared, fmt.Sprintf("%s = %.40q", g.Columns[j].Name, g.Text(b, j)))
-	}
+	shared := vec.Map(append(slices.Clip(rows.columns), long.name), func(j int) string { return fmt.Sprintf("%s = %.40q", long.names[j], g.Text(b, j)) })
 	return notice.Refusef(LongTable, "{pivot}: %s and %s both have %s, and so would fill one cell, as %d in all would; remove the repeats, choose with {where}, or give another {pivot-key}",
 		g.Place(a), g.Place(b), words.List(shared, namedItems), len(long.kept)-cells.count+1)
 }
@@ -182,11 +179,7 @@ func (long *longTable) spread(rows key, opt Options) (*grid.Grid, error) {
 		return nil, err
 	}
 	firsts := vec.Pick(long.kept, rows.firsts())
-	lines := make([]int32, len(firsts))
-	for row, i := range firsts {
-		lines[row] = int32(g.Line(i))
-	}
-	wide.SetLines(g.Unit, lines)
+	wide.SetLines(g.Unit, vec.Map(firsts, func(i int) int32 { return int32(g.Line(i)) }))
 	for k, j := range labels {
 		wide.SetLabel(k, g.Texts(firsts, j))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/lookup"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -32,10 +33,10 @@ type test struct {
 	text   string
 }
 
-// wishes returns the function by which a decoder learns which cells are needed as text, among them the
+// hints returns the function by which a decoder learns which cells are needed as text, among them the
 // keys of joins. If the columns stay as they are, it also refuses a misspelt name before the rows are read.
 // In a table that is joined or reshaped, positions mean other columns, so no column is given up there.
-func wishes(ctx context.Context, opt Options, keys []string, isJoined bool) grid.Wisher {
+func hints(ctx context.Context, opt Options, keys []string, isJoined bool) grid.Hinter {
 	return func(g *grid.Grid) error {
 		reshaped := isJoined || opt.Transpose || opt.Pivot != ""
 		d, err := newDraft(ctx, g, opt)
@@ -44,12 +45,12 @@ func wishes(ctx context.Context, opt Options, keys []string, isJoined bool) grid
 		}
 		for j, identifies := range identifiers(g) {
 			r := d.asked[j]
-			g.Columns[j].Wish = grid.Wish{Text: r.label || r.tested || identifies && !r.drop, NoFeature: (r.label || r.drop) && !reshaped}
+			g.Columns[j].Hint = grid.Hint{Text: r.label || r.tested || identifies && !r.drop, NoFeature: (r.label || r.drop) && !reshaped}
 		}
 		name, _, _ := strings.Cut(opt.Pivot, "=")
 		for _, pattern := range slices.Concat(keys, opt.PivotKey, []string{name}) {
 			for _, j := range lookup.Expand(d.names, pattern) {
-				g.Columns[j].Wish.Text = true
+				g.Columns[j].Hint.Text = true
 			}
 		}
 		return nil
@@ -61,7 +62,7 @@ func wishes(ctx context.Context, opt Options, keys []string, isJoined bool) grid
 func (d *draft) resolve() error {
 	opt := d.opt
 	// In a bare array divisors count the features, and "sum" is a row's sum unless a column has that name.
-	divisors := filter(opt.Divisors, func(name string) bool {
+	divisors := vec.Filter(opt.Divisors, func(name string) bool {
 		return (d.cells.Named || !d.cells.Array) && (name != "sum" || lookup.Named(d.names, name) != nil)
 	})
 	choose := func(r *request, alone bool) { r.chosen, r.namedAlone = true, r.namedAlone || alone }
@@ -71,7 +72,7 @@ func (d *draft) resolve() error {
 		d.apply(notice.Phrasef("{categories}: "), opt.Categories, func(r *request, alone bool) { choose(r, alone); r.category = true }),
 		d.apply(notice.Phrasef("{labels}: "), opt.Labels, func(r *request, _ bool) { r.label = true }),
 		d.apply(notice.Phrasef("{drop}: "), opt.Drop, func(r *request, _ bool) { r.label, r.drop = false, true }),
-		d.apply("", slices.Concat(opt.Keep, filter(opt.Aside, d.hasColumn)), func(r *request, _ bool) { r.label, r.drop = true, false }),
+		d.apply("", slices.Concat(opt.Keep, vec.Filter(opt.Aside, d.hasColumn)), func(r *request, _ bool) { r.label, r.drop = true, false }),
 		d.apply(notice.Phrasef("{per}: "), divisors, func(r *request, _ bool) { choose(r, true); r.divisor, r.drop = true, false }),
 	)
 	d.carry()
@@ -118,7 +119,7 @@ func (d *draft) carry() {
 	if d.opt.Like != nil {
 		names = append(names, labelNames(d.opt.Like.Labels)...)
 	}
-	for _, name := range filter(names, d.hasColumn) {
+	for _, name := range vec.Filter(names, d.hasColumn) {
 		switch r := &d.asked[lookup.Locate(d.names, name)]; {
 		case r.category && !r.drop: // It becomes a label anyway if it holds words.
 		case prescribed:

@@ -39,7 +39,7 @@ func (d *draft) holdsDurations(j int) bool {
 		return false
 	}
 	values := d.numbers(d.kept, j)
-	return len(values) > 0 && (slices.Max(values) < 10 || slices.Max(values) < 1000 && slices.ContainsFunc(values, hasFraction))
+	return len(values) > 0 && (slices.Max(values) < 10 || slices.Max(values) < 1000 && slices.ContainsFunc(values, number.HasFraction))
 }
 
 // The reasons for a role that later steps look for.
@@ -148,7 +148,7 @@ func (d *draft) holdsCodes(j int) bool {
 func (d *draft) holdsText(j int) bool {
 	c := &d.cells.Columns[j]
 	numbers := d.cells.Rows - len(c.Holes)
-	if c.Text == nil || !c.Verbatim && numbers > 0 { // its numbers could not be carried as they were written
+	if c.Text == nil || !c.Verbatim && numbers > 0 { // The decoder kept no text of its numbers, so it cannot be a label.
 		return false
 	}
 	texts := 0
@@ -164,8 +164,8 @@ func (d *draft) holdsText(j int) bool {
 		return false
 	}
 	different := groupByColumn(d.cells, d.kept, j).firsts() // No row has been left out yet.
-	holes := filter(different, c.IsHole)
-	return len(filter(holes, func(i int) bool { return d.isWord(int32(i), j) })) >= len(different)-len(holes)
+	holes := vec.Filter(different, c.IsHole)
+	return len(vec.Filter(holes, func(i int) bool { return d.isWord(int32(i), j) })) >= len(different)-len(holes)
 }
 
 // skipEmptyColumns leaves out the columns in which no row that is kept has a number or a word. Those at

@@ -56,13 +56,13 @@ func (t *Table) NamingLabels() []string {
 // naming returns the labels that name rows, and the groups of rows that get the same name.
 func (t *Table) naming() (naming []Label, sameName partition) {
 	naming, sameName = chooseNaming(t.Labels)
-	if sameName.count < len(sameName.group) { // Codes of regions may come first, and the names last.
+	if sameName.count < len(sameName.group) { // Numeric codes may have used up the places before a label of names.
 		inWords, others := chooseNaming(slices.DeleteFunc(slices.Clone(t.Labels), Label.holdsNumbers))
 		if others.count > sameName.count {
 			naming, sameName = inWords, others
 		}
 	}
-	if len(naming) > 1 && leastRows*sameName.count < len(sameName.group) { // A string of answers that many rows share is no name.
+	if len(naming) > 1 && leastRows*sameName.count < len(sameName.group) { // Several labels that many rows still share, such as answers, make no name.
 		return nil, partition{}
 	}
 	return naming, sameName
@@ -82,7 +82,7 @@ func chooseNaming(labels []Label) (naming []Label, sameName partition) {
 		switch {
 		case len(naming) == namingLabels && apart:
 			return naming, sameName
-		case vec.Constant(label.Text), slices.ContainsFunc(label.Values, hasFraction):
+		case vec.Constant(label.Text), slices.ContainsFunc(label.Values, number.HasFraction):
 		case apart:
 			if label.Values == nil && label.mostlyDiffers() {
 				naming = append(naming, label)
@@ -93,7 +93,7 @@ func chooseNaming(labels []Label) (naming []Label, sameName partition) {
 			if finer.count > sameName.count || len(naming) == 1 && groups.count == sameName.count && !label.holdsNumbers() {
 				naming, sameName = append(naming, label), finer
 			}
-		case label.mostlyDiffers(): // It says more than the last of those that fail to tell rows apart.
+		case label.mostlyDiffers(): // The labels so far leave rows alike, so this one replaces the last of them.
 			return chooseNaming(append(naming[:namingLabels-1], label))
 		}
 	}

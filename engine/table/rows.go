@@ -73,8 +73,8 @@ func (d *draft) headerEnd(numbers func(i int) int) (end int) {
 	return 0
 }
 
-// hasLabelsOf reports whether row i has every label that a row of data has. Then it is a row
-// that is lost, and no heading.
+// hasLabelsOf reports whether row i has every label that a row of data has. Such a row is data whose
+// numbers are missing, and not a heading.
 func (d *draft) hasLabelsOf(i, data int) bool {
 	labels := d.labels()
 	return len(labels) > 0 && vec.All(labels, func(j int) bool { return d.cells.Text(i, j) != "" || d.cells.Text(data, j) == "" })
@@ -86,9 +86,7 @@ func (d *draft) applyTests() error {
 	for _, test := range d.tests {
 		column := Label{Text: g.Texts(d.kept, test.column), Values: g.Values(d.kept, test.column)}
 		if d.words[test.column] != nil { // the numbers only index the words
-			for k, text := range column.Text {
-				column.Values[k] = number.ParseOrNaN(text, g.Mark)
-			}
+			column.Values = vec.Map(column.Text, func(text string) float64 { return number.ParseOrNaN(text, g.Mark) })
 		}
 		meets := test.Meets(column, d.opt.Levels)
 		failed := vec.Pick(d.kept, vec.Where[int](len(meets), func(k int) bool { return !meets[k] }))

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -37,10 +38,7 @@ func (d *draft) checkAnswers() error {
 	}
 	questions, batteries := d.findBatteries()
 	batteries = slices.DeleteFunc(batteries, func(b battery) bool { return len(b.columns) < leastBattery })
-	size := 0
-	for _, b := range batteries {
-		size += len(b.columns)
-	}
+	size := vec.SumOf(batteries, func(b battery) int { return len(b.columns) })
 	if questions == nil || len(d.features) > 0 && 2*size < len(d.features) {
 		return nil
 	}
@@ -106,7 +104,7 @@ func adviseLevels(batteries []battery) (advice notice.Phrase, columns int) {
 		}
 		columns += len(b.columns)
 		options = append(options, string(notice.Phrasef("{levels %s}", words.ShellWord(strings.Join(scale, "<")))))
-		refusals = appendNew(refusals, filter(b.words, noOpinion.MatchString)...)
+		refusals = appendNew(refusals, vec.Filter(b.words, noOpinion.MatchString)...)
 	}
 	if options == nil {
 		return notice.Phrasef("{levels 'low<middle<high'}"), 0

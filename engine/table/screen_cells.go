@@ -26,7 +26,7 @@ func (d *draft) checkWords() error {
 	cells := 0
 	for _, j := range d.features {
 		c := &d.cells.Columns[j]
-		rows := filter(c.Holes, func(i int32) bool { return !d.out[i] && d.isWord(i, j) })
+		rows := vec.Filter(c.Holes, func(i int32) bool { return !d.out[i] && d.isWord(i, j) })
 		if rows == nil {
 			continue
 		}

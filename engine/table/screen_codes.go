@@ -69,7 +69,7 @@ func (d *draft) checkCodes() error {
 			}
 		}
 	}
-	names := d.namesOf(slices.Compact(slices.Sorted(slices.Values(columns))))
+	names := d.namesOf(sortedSet(columns))
 	remedy := notice.Phrasef("{na %s}", listArgument(declarations))
 	finding := notice.Refusef(MissingCodes, "found %s far outside the other values, in %s of %s, first in %s. If that means missing, give %s; if it is real, {na none}",
 		words.List(texts, namedItems), words.Count(cells, "cell"), words.Quoted(names, namedExamples), d.cells.Place(first), remedy).About(nil, names)
@@ -82,16 +82,13 @@ func (d *draft) checkCodes() error {
 
 // declare returns the values of NA that make a code missing in its columns, and in no feature where it
 // is a real value. Found has the rows that hold it, by column.
-func (d *draft) declare(code string, columns []int, found [][]int32) (declarations []string) {
-	genuine := filter(d.features, func(j int) bool { return found[j] != nil && !isAmong(columns, j) })
+func (d *draft) declare(code string, columns []int, found [][]int32) []string {
+	genuine := vec.Filter(d.features, func(j int) bool { return found[j] != nil && !isAmong(columns, j) })
 	if len(genuine) == 0 {
 		return []string{code}
 	}
 	joins := func(a, b int) bool { return !slices.ContainsFunc(genuine, func(j int) bool { return a < j && j < b }) }
-	for _, within := range d.columnRanges(columns, joins) {
-		declarations = append(declarations, within+"="+code)
-	}
-	return declarations
+	return vec.Map(d.columnRanges(columns, joins), func(within string) string { return within + "=" + code })
 }
 
 // findCodes returns each code with its columns, which ascend.
@@ -116,7 +113,7 @@ func (d *draft) findCodes() (map[float64][]int, error) {
 			}
 			columns[tally.Value] = append(columns[tally.Value], j)
 			if levels[k] == remote {
-				cells[tally.Value] += min(tally.Cells, repeated-1) // One column alone is judged by its pile.
+				cells[tally.Value] += min(tally.Cells, repeated-1) // Within one column, only a pile shows a code.
 			}
 			isCode[tally.Value] = isCode[tally.Value] || levels[k] == piled
 		}
@@ -138,8 +135,8 @@ func (d *draft) findCodes() (map[float64][]int, error) {
 // judgeTail returns the suspicion of each value in a tail. It tries every cut of the tail into outer
 // values and ordinary ones. A pile is one value in at least the given number of cells.
 //
-// A pile proves a code if the ordinary values are consecutive, or each far rarer than it. Otherwise all
-// values repeat, as prices in a list or the areas of countries in a panel do, and so may an outlier.
+// A pile shows a code only if the ordinary values are consecutive, or are each far rarer than it. Where
+// all values repeat, as prices in a list or the areas of countries in a panel do, a real outlier repeats too.
 func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 	levels := make([]suspicion, len(tail))
 	for cut := 1; cut < len(tail) && cut <= manyValues; cut++ {
@@ -170,11 +167,8 @@ func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 }
 
 // cellsOf counts the cells that hold the values of a tail.
-func cellsOf(tail []grid.Tally) (cells int) {
-	for _, tally := range tail {
-		cells += tally.Cells
-	}
-	return cells
+func cellsOf(tail []grid.Tally) int {
+	return vec.SumOf(tail, func(t grid.Tally) int { return t.Cells })
 }
 
 // span returns the distance between the ends of a tail.
@@ -186,7 +180,7 @@ func (d *draft) mayBeCodes(outer []grid.Tally) bool {
 	const mostCodes = 4
 	few := len(outer) <= mostCodes && span(outer) > 2*float64(len(outer)) ||
 		allConventional(outer) && (len(outer) < mostCodes || span(outer) > float64(len(outer)))
-	strays := cellsOf(filter(outer, func(t grid.Tally) bool { return t.Cells < repeated }))
+	strays := cellsOf(vec.Filter(outer, func(t grid.Tally) bool { return t.Cells < repeated }))
 	return len(outer) == 1 || few && 4*strays <= cellsOf(outer) && 3*cellsOf(outer) < len(d.kept)
 }
 
@@ -212,7 +206,8 @@ func (d *draft) judgeNegatives(j int, tail []grid.Tally, pile int) []suspicion {
 	if len(ordinary) <= len(tail) {
 		return levels
 	}
-	// A gap is no accident if it is not the step between the other values, and many cells lie next to it.
+	// The negative values lie apart if the gap below the ordinary ones differs from the step among those, and
+	// so many cells lie beside the gap that sampling would not have left it empty.
 	gap := ordinary[0] - nearest
 	above, _ := slices.BinarySearch(values, ordinary[0]+gap)
 	apart := d.mayBeCodes(tail) && (nearest <= -leastCode || ordinary[0] > 0) && gap != ordinary[1]-ordinary[0] &&
@@ -223,7 +218,7 @@ func (d *draft) judgeNegatives(j int, tail []grid.Tally, pile int) []suspicion {
 			levels[k] = piled
 		case apart:
 			levels[k] = max(levels[k], remote)
-		case len(ordinary) > len(tail)+1: // It is no scale with 0 in its middle.
+		case len(ordinary) > len(tail)+1: // A scale with 0 in its middle would have as many values on either side.
 			levels[k] = max(levels[k], outside)
 		}
 	}
@@ -232,7 +227,7 @@ func (d *draft) judgeNegatives(j int, tail []grid.Tally, pile int) []suspicion {
 
 // codeText writes a value as it was typed, even if a file holds it in single precision.
 func codeText(value float64) string {
-	if hasFraction(value) && float64(float32(value)) == value {
+	if number.HasFraction(value) && float64(float32(value)) == value {
 		return strconv.FormatFloat(value, 'f', -1, 32)
 	}
 	return number.Format(value)
@@ -242,7 +237,7 @@ func codeText(value float64) string {
 // logarithm or the standard score of many zeros is.
 func isTyped(value float64) bool {
 	_, decimals, _ := strings.Cut(codeText(value), ".")
-	return len(decimals) <= 2 || !hasFraction(value)
+	return len(decimals) <= 2 || !number.HasFraction(value)
 }
 
 func digitsOf(value float64) string { return strings.ReplaceAll(codeText(math.Abs(value)), ".", "") }

@@ -41,7 +41,8 @@ func snakeCase(name string) string {
 	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), "_")
 }
 
-// What is more than chance: a pattern in leastRows rows, or the same value in repeated cells.
+// Screening takes a pattern for more than chance if it holds in leastRows rows, and a value if it fills so many
+// cells as repeated says.
 const (
 	leastRows = 10
 	repeated  = 3
@@ -54,9 +55,9 @@ func (d *draft) findKeys() error {
 		if d.asked[j].namedAlone || d.words[j] != nil {
 			continue
 		}
-		// A glance at a few cells spares most measurements a pass over all rows.
+		// Most measurements show a fraction in their first cells, which saves a pass over all rows.
 		glance := d.numbers(d.kept[:min(len(d.kept), leastRows)], j)
-		if slices.ContainsFunc(glance, hasFraction) {
+		if slices.ContainsFunc(glance, number.HasFraction) {
 			continue
 		}
 		name := snakeCase(d.names[j])
@@ -79,7 +80,7 @@ func (d *draft) findKeys() error {
 		}
 		keys = append(keys, j)
 	}
-	// The coordinates of a lattice are counters too, but a lattice has little else.
+	// The coordinates of a regular grid count evenly too. They stay features unless other features outnumber them.
 	if others := len(d.features) - len(keys) - len(counters); others > len(counters) {
 		for _, j := range counters {
 			d.makeLabel(j, "it numbers the rows")
@@ -97,10 +98,8 @@ func (d *draft) findKeys() error {
 func (d *draft) holdsWhole(j int, test func(sorted []float64) bool) bool {
 	values := d.numbers(d.kept, j)
 	slices.Sort(values)
-	return len(values) > 0 && values[0] >= 0 && !slices.ContainsFunc(values, hasFraction) && test(values)
+	return len(values) > 0 && values[0] >= 0 && !slices.ContainsFunc(values, number.HasFraction) && test(values)
 }
-
-func hasFraction(value float64) bool { return value > math.Floor(value) }
 
 // mayBeIndex tells the "X" or "...1" that R calls a column of row numbers from the x of a point, and
 // from a column that is named by a number, such as a year.

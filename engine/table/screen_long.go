@@ -37,15 +37,15 @@ func (d *draft) checkLong() error {
 	fields, measures := d.repeatingFields(value)
 	labels, numbers := keyFields(d.cells, d.kept, fields)
 	found := shortestKeys(slices.Concat(labels, numbers), singleGroup(len(d.kept)), func(key) bool { return true })
-	// Numbers alone that cross are a lattice with a height.
+	// A key without any label is the coordinates of a grid, such as x and y beside a height, and no sign of a long table.
 	if found == nil || !slices.ContainsFunc(found[0].columns, func(j int) bool { return d.isLabel[j] }) ||
 		!vec.All(inKey, func(j int) bool { return slices.Contains(found[0].columns, j) }) {
 		return nil
 	}
-	crossing := filter(fields, func(k key) bool { return slices.Contains(found[0].columns, k.columns[0]) })
+	crossing := vec.Filter(fields, func(k key) bool { return slices.Contains(found[0].columns, k.columns[0]) })
 	names, certain := d.chooseVariables(crossing, fields)
-	rows := crossAll(len(d.kept), filter(crossing, func(k key) bool { return k.columns[0] != names.columns[0] }))
-	// Lines with further measures are a panel, one of whose columns is called "value", as a firm's is.
+	rows := crossAll(len(d.kept), vec.Filter(crossing, func(k key) bool { return k.columns[0] != names.columns[0] }))
+	// A table with further measurements in each line is panel data, in which "value" may be just one of them.
 	if float64(len(d.kept)) < leastFilled*float64(rows.count)*float64(names.count) || measures && !certain {
 		return nil
 	}
@@ -57,8 +57,8 @@ func (d *draft) checkLong() error {
 }
 
 // repeatingFields returns the labels, and the features besides the values, whose cells vary and repeat.
-// It returns nil if too many features vary on their own. A code or a sort order only follows a label.
-// Measures says whether one of those features has fractions, mostly its own in each line.
+// It returns nil if too many features vary freely, that is, are not determined by an earlier field as a
+// code is by its label. Measures says whether a free feature has fractions and differs in most lines.
 func (d *draft) repeatingFields(value int) (fields []key, measures bool) {
 	free := 0
 	for _, j := range slices.Concat(d.labels(), d.features) {
@@ -80,25 +80,25 @@ func (d *draft) repeatingFields(value int) (fields []key, measures bool) {
 // valueColumn returns the feature that is named as the values, or else the only one with fractions, or the
 // only one that varies; or -1. Without such a name, the others that vary must be part of the key.
 func (d *draft) valueColumn() (value int, inKey []int) {
-	if byName := filter(d.features, func(j int) bool { return valueName.MatchString(snakeCase(d.names[j])) }); byName != nil {
+	if byName := vec.Filter(d.features, func(j int) bool { return valueName.MatchString(snakeCase(d.names[j])) }); byName != nil {
 		return byName[0], nil
 	}
 	if len(d.features) > mostLongFeatures || slices.ContainsFunc(d.features, func(j int) bool { return d.words[j] != nil }) {
 		return -1, nil
 	}
-	varying := filter(d.features, func(j int) bool { return !vec.Constant(d.cells.Values(d.kept, j)) })
-	candidates := filter(varying, d.hasFractions)
+	varying := vec.Filter(d.features, func(j int) bool { return !vec.Constant(d.cells.Values(d.kept, j)) })
+	candidates := vec.Filter(varying, d.hasFractions)
 	if candidates == nil {
 		candidates = varying
 	}
 	if len(candidates) != 1 {
 		return -1, nil
 	}
-	return candidates[0], filter(varying, func(j int) bool { return j != candidates[0] })
+	return candidates[0], vec.Filter(varying, func(j int) bool { return j != candidates[0] })
 }
 
 func (d *draft) hasFractions(j int) bool {
-	return slices.ContainsFunc(d.cells.Values(d.kept, j), hasFraction)
+	return slices.ContainsFunc(d.cells.Values(d.kept, j), number.HasFraction)
 }
 
 // chooseVariables returns that field of a key whose cells should become the columns. It is certain of one
@@ -106,12 +106,12 @@ func (d *draft) hasFractions(j int) bool {
 // years, or the field with the fewest values.
 func (d *draft) chooseVariables(crossing, all []key) (field key, certain bool) {
 	isNamed := func(k key, pattern *regexp.Regexp) bool { return pattern.MatchString(snakeCase(d.names[k.columns[0]])) }
-	variables := filter(crossing, func(k key) bool {
+	variables := vec.Filter(crossing, func(k key) bool {
 		return isNamed(k, variableName) || slices.ContainsFunc(all, func(unit key) bool {
 			return isNamed(unit, unitName) && unit.columns[0] != k.columns[0] && k.determines(unit.partition)
 		})
 	})
-	years := filter(crossing, func(k key) bool { return vec.All(d.cells.Values(d.kept, k.columns[0]), number.IsYear) })
+	years := vec.Filter(crossing, func(k key) bool { return vec.All(d.cells.Values(d.kept, k.columns[0]), number.IsYear) })
 	if variables != nil {
 		crossing = variables
 	} else if years != nil {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"regexp"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -41,8 +42,8 @@ func (d *draft) findMargins() error {
 			margins = append(margins, j)
 		}
 	}
-	estimates := filter(d.features, func(j int) bool { return !isAmong(margins, j) && len(d.cells.Columns[j].Holes) < d.cells.Rows })
-	if 2*len(margins) <= len(estimates) || len(estimates) == 0 { // Margins alone are what was asked for.
+	estimates := vec.Filter(d.features, func(j int) bool { return !isAmong(margins, j) && len(d.cells.Columns[j].Holes) < d.cells.Rows })
+	if 2*len(margins) <= len(estimates) || len(estimates) == 0 { // A table of margins alone is meant to be mapped.
 		return nil
 	}
 	for _, j := range margins {

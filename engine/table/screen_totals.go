@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/diffmap/diffmap/engine/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -62,7 +63,7 @@ func (d *draft) checkGrandTotal() {
 		return
 	}
 	rows, remedy := slices.Sorted(maps.Keys(votes)), notice.Phrasef("{where}")
-	if naming := filter(d.labels(), func(j int) bool { return 2*groupByColumn(d.cells, d.kept, j).count > len(d.kept) }); naming != nil {
+	if naming := vec.Filter(d.labels(), func(j int) bool { return 2*groupByColumn(d.cells, d.kept, j).count > len(d.kept) }); naming != nil {
 		remedy = d.where(naming[0], "!=", d.cells.Texts(rows, naming[0]))
 	}
 	d.add(notice.Warnf(Totals, "In most columns, the other rows are dwarfed by %s: %s. Leave out any total, as with %s; other rows can stay once {per} divides the counts.",
@@ -159,7 +160,7 @@ func (d *draft) totalsByCode(j int) (totals []int, remedy notice.Phrase) {
 	}
 	units, others := d.keptRows(func(i int) bool { return len(codes[i]) == usual }), d.keptRows(func(i int) bool { return len(codes[i]) != usual })
 	// Among plain numbers 10 starts 100 too, so only a code with a leading zero shows nesting.
-	padded := filter(others, func(i int) bool { return number.IsCode(codes[i]) })
+	padded := vec.Filter(others, func(i int) bool { return number.IsCode(codes[i]) })
 	if padded == nil || len(units) <= len(others) {
 		return nil, ""
 	}
@@ -174,7 +175,7 @@ func (d *draft) totalsByCode(j int) (totals []int, remedy notice.Phrase) {
 	}
 	for _, feature := range d.someFeatures(sampledFeatures) {
 		sum := floats.Norm(d.numbers(units, feature), 1)
-		for _, i := range filter(others, func(i int) bool { return sum > 0 && d.cells.Value(i, feature) > sum/2 }) {
+		for _, i := range vec.Filter(others, func(i int) bool { return sum > 0 && d.cells.Value(i, feature) > sum/2 }) {
 			isTotal[codes[i]] = true
 		}
 	}

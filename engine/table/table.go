@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -50,6 +49,28 @@ type Table struct {
 	Notes, Warnings []string `json:"-"`
 }
 
+// Validate refuses a table whose parts do not fit together, with the code BadTable.
+func (t *Table) Validate() error {
+	if t == nil || t.Matrix == nil {
+		return notice.Refusef(BadTable, "the table has no matrix")
+	}
+	rows, columns := t.Dims()
+	switch {
+	case rows == 0:
+		return notice.Refusef(BadTable, "the table has no rows")
+	case t.Names != nil && len(t.Names) != columns:
+		return notice.Refusef(BadTable, "the table has %d columns but %d names", columns, len(t.Names))
+	case t.Places != nil && len(t.Places) != rows:
+		return notice.Refusef(BadTable, "the table has %d rows but %d places", rows, len(t.Places))
+	}
+	for _, label := range t.Labels {
+		if len(label.Text) != rows || label.Values != nil && len(label.Values) != rows {
+			return notice.Refusef(BadTable, "the label %q does not have one entry for each of the %d rows", label.Name, rows)
+		}
+	}
+	return nil
+}
+
 // SetNotices sets Notices, Notes and Warnings.
 func (t *Table) SetNotices(notices notice.List) {
 	t.Notices = notices
@@ -66,11 +87,8 @@ type Label struct {
 	Values []float64 `json:"-"`    // the same as numbers, NaN where missing; nil unless the column is numeric
 }
 
-func labelNames(labels []Label) (names []string) {
-	for _, label := range labels {
-		names = append(names, label.Name)
-	}
-	return names
+func labelNames(labels []Label) []string {
+	return vec.Map(labels, func(l Label) string { return l.Name })
 }
 
 // Take returns the given rows of the label.
@@ -86,11 +104,7 @@ func (l Label) Take(rows []int) Label {
 
 // NumericLabel returns a label of the given values, with their shortest exact text.
 func NumericLabel(name string, values []float64) Label {
-	text := make([]string, len(values))
-	for i, value := range values {
-		text[i] = number.Format(value)
-	}
-	return Label{Name: name, Text: text, Values: values}
+	return Label{Name: name, Text: vec.Map(values, number.Format), Values: values}
 }
 
 // FeatureNames returns Names, or for a bare array the columns' positions "1", "2", ….
@@ -99,11 +113,7 @@ func (t *Table) FeatureNames() []string {
 		return t.Names
 	}
 	_, columns := t.Dims()
-	names := make([]string, columns)
-	for j := range names {
-		names[j] = strconv.Itoa(j + 1)
-	}
-	return names
+	return lookup.Numbered("", columns)
 }
 
 // Name returns the name of the label or feature that a user means, by its name in any case, by a glob
@@ -188,9 +198,6 @@ func (t *Table) Take(rows []int) (*Table, error) {
 	if t.Places != nil {
 		taken.Places = vec.Pick(t.Places, rows)
 	}
-	taken.Labels = slices.Clone(t.Labels)
-	for k, label := range t.Labels {
-		taken.Labels[k] = label.Take(rows)
-	}
+	taken.Labels = vec.Map(t.Labels, func(l Label) Label { return l.Take(rows) })
 	return &taken, nil
 }

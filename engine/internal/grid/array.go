@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
-	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -27,23 +27,7 @@ func AddArray[T points.Element](ctx context.Context, g *Grid, values []T, thread
 	if err := SetRows(g, values); err != nil {
 		return err
 	}
-	if _, whole := any(values).([]uint8); whole {
-		return nil
-	}
-	const size = 1 << 16 // numbers that are checked at once
-	sound, err := parallel.Map(ctx, threads, len(values), size, func(_, lo, hi int) bool { return AllFinite(values[lo:hi]) })
-	if err != nil {
-		return err
-	}
-	for chunk := range sound {
-		for at := chunk * size; !sound[chunk] && at < min((chunk+1)*size, len(values)); at++ {
-			if !vec.Finite(float64(values[at])) {
-				c := &g.Columns[at%g.width]
-				c.Holes = append(c.Holes, int32(at/g.width))
-			}
-		}
-	}
-	return nil
+	return g.findHoles(ctx, threads)
 }
 
 // Borrow is AddArray for a caller's matrix, which the grid never changes.
@@ -53,32 +37,26 @@ func (g *Grid) Borrow(ctx context.Context, x mat.Matrix, threads int) error {
 		return err
 	}
 	g.borrowed = true
-	if numbers.IsSparse() {
-		g.SetPoints(numbers)
-		return nil
-	}
-	switch values := numbers.Packed().Raw().Data.(type) {
-	case []float64:
-		return AddArray(ctx, g, values, threads)
-	case []float32:
-		return AddArray(ctx, g, values, threads)
-	default:
-		return AddArray(ctx, g, values.([]uint8), threads)
-	}
+	g.SetPoints(numbers.Packed())
+	return g.findHoles(ctx, threads)
 }
 
-// AllFinite reports whether no value is NaN or infinite. It sums them,
-// which is quick. It may wrongly return false, if the sum overflows.
-func AllFinite[T points.Element](values []T) bool {
-	var a, b, c, d T
-	for ; len(values) >= 8; values = values[8:] {
-		a += values[0] + values[1]
-		b += values[2] + values[3]
-		c += values[4] + values[5]
-		d += values[6] + values[7]
+func (g *Grid) findHoles(ctx context.Context, threads int) error {
+	if _, whole := g.numbers.Raw().Data.([]uint8); whole || g.IsSparse() {
+		return nil
 	}
-	for _, value := range values {
-		a += value
+	holes, err := g.collectRows(ctx, threads, func(holes [][]int32, i int, row []float64) {
+		if vec.Finite(dense.Dot(row, row)) { // This is much faster than a test of each number.
+			return
+		}
+		for j, cell := range row {
+			if !vec.Finite(cell) {
+				holes[j] = append(holes[j], int32(i))
+			}
+		}
+	})
+	for j, rows := range holes {
+		g.Columns[j].Holes = rows
 	}
-	return vec.Finite(float64(a + b + c + d))
+	return err
 }

@@ -60,14 +60,10 @@ func (g *Grid) AddLabel(name string, text []string) {
 
 // SetLabel makes column j a label with the given cells.
 func (g *Grid) SetLabel(j int, text []string) {
-	values := make([]float64, len(text))
-	for i, cell := range text {
-		values[i] = number.ParseOrNaN(cell, g.Mark)
-	}
 	c := &g.Columns[j]
 	c.Text = text
 	c.Identifier, c.Verbatim = true, true
-	g.Replace(j, values)
+	g.Replace(j, vec.Map(text, func(cell string) float64 { return number.ParseOrNaN(cell, g.Mark) }))
 }
 
 // Append adds some columns of other. Row i gets the cells of other's row from[i], or empty ones
@@ -75,26 +71,21 @@ func (g *Grid) SetLabel(j int, text []string) {
 func (g *Grid) Append(ctx context.Context, other *Grid, columns []int, from []int32, threads int) error {
 	first := len(g.Columns)
 	g.Columns = append(g.Columns, vec.Pick(other.Columns, columns)...)
-	const strip = 8 // columns for one worker: a cache line of each row of other
-	return parallel.For(ctx, threads, len(columns), strip, func(_, lo, hi int) {
-		values := make([][]float64, hi-lo)
-		for k := range values {
-			values[k] = slices.Repeat([]float64{math.NaN()}, g.Rows)
-			if c := &g.Columns[first+lo+k]; c.Text != nil {
-				c.Text = make([]string, g.Rows)
-			}
+	return parallel.For(ctx, threads, len(columns), 1, func(_, k, _ int) {
+		j, values := columns[k], slices.Repeat([]float64{math.NaN()}, g.Rows)
+		c, text := &g.Columns[first+k], other.Columns[j].Text
+		if text != nil {
+			c.Text = make([]string, g.Rows)
 		}
 		for i, row := range from {
-			for k := 0; k < len(values) && row >= 0; k++ {
-				values[k][i] = other.Value(int(row), columns[lo+k])
-				if text := other.Columns[columns[lo+k]].Text; text != nil {
-					g.Columns[first+lo+k].Text[i] = text[row]
-				}
+			if row >= 0 {
+				values[i] = other.Value(int(row), j)
+			}
+			if row >= 0 && text != nil {
+				c.Text[i] = text[row]
 			}
 		}
-		for k := range values {
-			g.Replace(first+lo+k, values[k])
-		}
+		g.Replace(first+k, values)
 	})
 }
 

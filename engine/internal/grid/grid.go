@@ -14,6 +14,7 @@ import (
 	"strconv"
 
 	"github.com/diffmap/diffmap/engine/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn/points"
@@ -60,26 +61,26 @@ type Column struct {
 	Holes       []int32  // the rows that have no finite number, ascending
 	Text        []string // by row: at least words, codes, rounded integers and numbers with a symbol; nil if there are none
 	Verbatim    bool     // whether Text has the plain numbers too
-	Wish        Wish
+	Hint        Hint
 
 	values []float64 // by row, if the column is detached
 }
 
-// A Wish tells a decoder what the options make of a column, so that it does no needless work.
-type Wish struct {
+// A Hint tells a decoder what the options make of a column, so that it does no needless work.
+type Hint struct {
 	Text      bool // its cells are needed as they are written, even if they are numbers
 	NoFeature bool // it is a label, or dropped
 }
 
 // Unwanted reports whether nobody will look at the cells.
-func (w Wish) Unwanted() bool { return w.NoFeature && !w.Text }
+func (w Hint) Unwanted() bool { return w.NoFeature && !w.Text }
 
-// A Wisher fills in the Wish of the columns of a grid that has no rows yet.
-type Wisher func(*Grid) error
+// A Hinter fills in the Hint of the columns of a grid that has no rows yet.
+type Hinter func(*Grid) error
 
-// New returns a grid without rows, and lets wish, unless it is nil, see the columns. A column
+// New returns a grid without rows, and lets hint, unless it is nil, see the columns. A column
 // without a name is called after its position, and a name that comes again gets a number.
-func New(names []string, named bool, wish Wisher) (*Grid, error) {
+func New(names []string, named bool, hint Hinter) (*Grid, error) {
 	if len(names) > MaxColumns {
 		return nil, ErrTooWide
 	}
@@ -98,10 +99,10 @@ func New(names []string, named bool, wish Wisher) (*Grid, error) {
 		}
 		c.Name = name
 	}
-	if wish == nil {
+	if hint == nil {
 		return g, nil
 	}
-	return g, wish(g)
+	return g, hint(g)
 }
 
 // SetRows gives a grid its numbers, which lie one row after another. The caller lists the holes.
@@ -138,13 +139,7 @@ func (g *Grid) Notef(format string, args ...any) {
 }
 
 // Names returns the names of all columns.
-func (g *Grid) Names() []string {
-	names := make([]string, len(g.Columns))
-	for j := range names {
-		names[j] = g.Columns[j].Name
-	}
-	return names
-}
+func (g *Grid) Names() []string { return vec.Map(g.Columns, func(c Column) string { return c.Name }) }
 
 // Value returns the number in a cell, or NaN.
 func (g *Grid) Value(i, j int) float64 {
@@ -159,11 +154,7 @@ func (g *Grid) Value(i, j int) float64 {
 
 // Values returns the numbers of column j in the given rows.
 func (g *Grid) Values(rows []int, j int) []float64 {
-	values := make([]float64, len(rows))
-	for k, i := range rows {
-		values[k] = g.Value(i, j)
-	}
-	return values
+	return vec.Map(rows, func(i int) float64 { return g.Value(i, j) })
 }
 
 func finiteOrNaN(value float64) float64 {
@@ -183,25 +174,14 @@ func (g *Grid) Text(i, j int) string {
 
 // Texts returns the cells of column j in the given rows, as they came in.
 func (g *Grid) Texts(rows []int, j int) []string {
-	texts := make([]string, len(rows))
-	for k, i := range rows {
-		texts[k] = g.Text(i, j)
-	}
-	return texts
+	return vec.Map(rows, func(i int) string { return g.Text(i, j) })
 }
 
 // IsWord reports whether a hole holds text that does not stand for a missing number.
 func (c *Column) IsWord(i int32) bool { return c.Text != nil && !number.IsMissing(c.Text[i]) }
 
 // Words counts the holes that hold a word.
-func (c *Column) Words() (count int) {
-	for _, i := range c.Holes {
-		if c.IsWord(i) {
-			count++
-		}
-	}
-	return count
-}
+func (c *Column) Words() int { return vec.Count(c.Holes, c.IsWord) }
 
 // IsHole reports whether row i has no number.
 func (c *Column) IsHole(i int) bool {

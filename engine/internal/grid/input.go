@@ -7,8 +7,8 @@ type Input struct {
 	Codebook *Codebook // may be nil
 }
 
-// A Decoder reads the cells of a file, once. The Wisher tells it which are needed as text.
-type Decoder func(Wisher) (*Grid, error)
+// A Decoder reads the cells of a file, once. The Hinter tells it which are needed as text.
+type Decoder func(Hinter) (*Grid, error)
 
 // A Join is a table whose columns are added to the rows with the same key.
 type Join struct {

@@ -94,12 +94,16 @@ func (g *Grid) Find(ctx context.Context, value float64, threads int) ([][]int32,
 	if _, single := g.numbers.Raw().Data.([]float32); single {
 		stored = float64(float32(value))
 	}
-	see := func(found [][]int32, i int, row []float64) {
+	return g.collectRows(ctx, threads, func(found [][]int32, i int, row []float64) {
 		for j, cell := range row {
 			if cell == stored || cell == value {
 				found[j] = append(found[j], int32(i))
 			}
 		}
-	}
+	})
+}
+
+// collectRows returns, for each column, the ascending rows that see appends to its list.
+func (g *Grid) collectRows(ctx context.Context, threads int, see func(lists [][]int32, i int, row []float64)) ([][]int32, error) {
 	return summarize(ctx, g, vec.Sequence[int](0, g.Rows), threads, nil, see, func(rows *[]int32, later []int32) { *rows = append(*rows, later...) })
 }

@@ -18,9 +18,6 @@ import (
 	"github.com/diffmap/diffmap/knn/points"
 )
 
-// BadTable is the code of a refusal of a table whose parts do not fit together.
-const BadTable notice.Code = "bad_table"
-
 // Table views x as a table in which the column named label, if any, is not a feature. A matrix that
 // has to be copied is checked against the memory limit first.
 func Table(ctx context.Context, x mat.Matrix, label string, limit int64) (*table.Table, error) {
@@ -98,26 +95,12 @@ func columnName(t *table.Table, name string) string {
 	return name
 }
 
-// Check refuses a table whose parts do not fit together.
+// Check refuses a table whose parts do not fit together, or whose matrix is a nil pointer.
 func Check(t *table.Table) error {
 	if IsNil(t) {
-		return notice.Refusef(BadTable, "there is no matrix to map")
+		return notice.Refusef(table.BadTable, "there is no matrix to map")
 	}
-	rows, columns := t.Dims()
-	switch {
-	case rows == 0:
-		return notice.Refusef(BadTable, "the table has no rows")
-	case t.Names != nil && len(t.Names) != columns:
-		return notice.Refusef(BadTable, "the table has %d columns but %d names", columns, len(t.Names))
-	case t.Places != nil && len(t.Places) != rows:
-		return notice.Refusef(BadTable, "the table has %d rows but %d places", rows, len(t.Places))
-	}
-	for _, label := range t.Labels {
-		if len(label.Text) != rows || label.Values != nil && len(label.Values) != rows {
-			return notice.Refusef(BadTable, "the label %q does not have one entry for each of the %d rows", label.Name, rows)
-		}
-	}
-	return nil
+	return t.Validate()
 }
 
 // IsNil reports whether x, or the table's matrix in it, is nil or a nil pointer.

@@ -3,11 +3,10 @@ package lookup
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/words"
@@ -111,13 +110,16 @@ func Expand(names []string, pattern string) []int {
 			return vec.Sequence[int](first, last+1)
 		}
 	}
-	var found []int
-	for j, name := range names {
-		if strings.ContainsAny(pattern, "*?") && Glob(pattern, name) {
-			found = append(found, j)
-		}
+	matches := Glob(pattern)
+	if !strings.ContainsAny(pattern, "*?") || !slices.ContainsFunc(names, matches) {
+		return nil
 	}
-	return found
+	return vec.Where[int](len(names), func(j int) bool { return matches(names[j]) })
+}
+
+// Numbered returns prefix1, prefix2, …. Without a prefix these are the names of a bare array's columns.
+func Numbered(prefix string, count int) []string {
+	return vec.Map(vec.Sequence[int](0, count), func(j int) string { return prefix + strconv.Itoa(j+1) })
 }
 
 // Positions returns the first index of each name, for many look-ups.
@@ -127,6 +129,12 @@ func Positions(names []string) map[string]int {
 		index[name] = j
 	}
 	return index
+}
+
+// Level returns the place of an answer on a scale, from 1 and whatever its case, or 0 if it is not there.
+func Level(scale []string, answer string) int {
+	answer = strings.TrimSpace(answer)
+	return 1 + slices.IndexFunc(scale, func(level string) bool { return strings.EqualFold(strings.TrimSpace(level), answer) })
 }
 
 // Locate returns the index for a name or a position, or -1.
@@ -140,29 +148,14 @@ func Locate(names []string, name string) int {
 	return -1
 }
 
-// Glob reports whether text matches pattern in any case. Unlike in path.Match, slashes and
+// Glob returns a test of whether a text matches pattern in any case. Unlike in path.Match, slashes and
 // brackets, which are common in column names, mean nothing special.
-func Glob(pattern, text string) bool {
-	starred, afterStar, retry := false, "", ""
-	for text != "" {
-		p, pSize := utf8.DecodeRuneInString(pattern)
-		t, tSize := utf8.DecodeRuneInString(text)
-		switch {
-		case p == '*':
-			pattern = pattern[1:]
-			starred = true
-			afterStar, retry = pattern, text
-		case pSize > 0 && (p == '?' || unicode.ToLower(p) == unicode.ToLower(t)):
-			pattern, text = pattern[pSize:], text[tSize:]
-		case starred: // let the last star take one more character
-			_, size := utf8.DecodeRuneInString(retry)
-			retry = retry[size:]
-			pattern, text = afterStar, retry
-		default:
-			return false
-		}
+func Glob(pattern string) func(text string) bool {
+	if !strings.ContainsAny(pattern, "*?") {
+		return func(text string) bool { return strings.EqualFold(pattern, text) }
 	}
-	return strings.Trim(pattern, "*") == ""
+	wildcards := strings.NewReplacer(`\\`, `\\`, `\*`, `.*`, `\?`, `.`)
+	return regexp.MustCompile(`(?is)^` + wildcards.Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?"))) + `$`).MatchString
 }
 
 // MatchOne is Match for a pattern that must name a single column.

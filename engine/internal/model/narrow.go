@@ -34,10 +34,7 @@ func narrow[T float64 | float32](ctx context.Context, arrays bundle.Arrays, valu
 		if sizes, err = columnSizes(ctx, values[:count*width], width, threads); err != nil {
 			return err
 		}
-		rowBytes := 0
-		for _, size := range sizes {
-			rowBytes += int(size)
-		}
+		rowBytes := vec.SumOf(sizes, func(size uint8) int { return int(size) })
 		if 2*rowBytes*rows >= len(pages.Bytes(values)) {
 			return nil
 		}

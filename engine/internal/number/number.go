@@ -182,6 +182,9 @@ func IsMissing(cell string) bool {
 // IsWhole reports whether value has no fraction.
 func IsWhole(value float64) bool { return value == math.Trunc(value) }
 
+// HasFraction reports whether value lies between two whole numbers, which NaN does not.
+func HasFraction(value float64) bool { return value > math.Floor(value) }
+
 // ParseOrNaN is Parse that returns NaN for a cell that is no number.
 func ParseOrNaN(cell string, mark byte) float64 {
 	if value, ok := Parse(cell, mark); ok {

@@ -93,6 +93,19 @@ func Map[T, U any](items []T, convert func(T) U) []U {
 	return converted
 }
 
+// Filter returns the items that pass a test, in a new slice, or nil.
+func Filter[T any](items []T, passes func(T) bool) (passed []T) {
+	for k, item := range items {
+		if passes(item) {
+			if passed == nil {
+				passed = make([]T, 0, len(items)-k)
+			}
+			passed = append(passed, item)
+		}
+	}
+	return passed
+}
+
 // Count returns how many items pass a test.
 func Count[T any](items []T, passes func(T) bool) (count int) {
 	for _, item := range items {

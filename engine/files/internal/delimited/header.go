@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -28,10 +29,7 @@ func ParseHeader(header string) (first, last int, err error) {
 
 // headerCells returns the names in r, without a comment's sign and with single spaces.
 func headerCells(r record) []string {
-	cells := make([]string, len(r.cells))
-	for j, cell := range r.cells {
-		cells[j] = strings.Clone(strings.Join(strings.Fields(cell), " "))
-	}
+	cells := vec.Map(r.cells, func(cell string) string { return strings.Clone(strings.Join(strings.Fields(cell), " ")) })
 	if r.hash && cells[0] != "#" {
 		cells[0] = strings.TrimLeft(cells[0], "# ")
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -80,9 +81,7 @@ func (l *layout) survey() {
 			balance[j] += votes[kind]
 		}
 	}
-	for _, b := range balance {
-		l.numeric = append(l.numeric, b > 0)
-	}
+	l.numeric = vec.Map(balance, func(b int) bool { return b > 0 })
 }
 
 // fewNumbers is the share of the records below which those with numbers are exceptions, and the table is one of words.
@@ -104,22 +103,14 @@ func (l *layout) surveyWords(numbered int) bool {
 		return false
 	}
 	l.wordy = true
-	for _, r := range l.records {
-		if 2*r.filled() > usual && !r.isRemark() {
-			l.data = append(l.data, r)
-		}
-	}
+	l.data = vec.Filter(l.records, func(r record) bool { return 2*r.filled() > usual && !r.isRemark() })
 	return true
 }
 
 // findHeaderOfWords takes the first row as the header, unless most of its cells come again below, as answers do.
 func (l *layout) findHeaderOfWords() {
-	first, recurring := l.data[0], 0
-	for j := range first.cells {
-		if l.recurs(first, j) {
-			recurring++
-		}
-	}
+	first := l.data[0]
+	recurring := len(vec.Where[int](len(first.cells), func(j int) bool { return l.recurs(first, j) }))
 	l.top = slices.IndexFunc(l.records, func(r record) bool { return r.line == first.line })
 	l.bottom = l.top
 	if 2*recurring <= len(first.cells) {
@@ -165,17 +156,13 @@ func (l *layout) isHeading(i int) bool {
 // hasLabelsOfData reports whether r has labels, and all of them come again in the data. Under a
 // heading, such a row is data whose numbers are mistyped, and no second heading.
 func (l *layout) hasLabelsOfData(r record) bool {
-	labels := 0
-	for j, numeric := range l.numeric {
-		if numeric || r.kind(j) != word {
-			continue
-		}
-		if !l.recurs(r, j) {
-			return false
-		}
-		labels++
-	}
-	return labels > 0
+	labels := l.inTextColumns(r, word)
+	return len(labels) > 0 && vec.All(labels, func(j int) bool { return l.recurs(r, j) })
+}
+
+// inTextColumns returns the columns that are not numeric and in which r has a cell of the given kind.
+func (l *layout) inTextColumns(r record, kind cellKind) []int {
+	return vec.Where[int](len(l.numeric), func(j int) bool { return !l.numeric[j] && r.kind(j) == kind })
 }
 
 // recurs reports whether a later row of data has the same cell as r in column j.
@@ -213,7 +200,7 @@ func (l *layout) findHeader() error {
 		return nil
 	}
 	l.top, l.bottom, l.body = last, last+1, last+1
-	// Years that repeat are told apart by the row of words under them.
+	// Where years repeat in the header, the row of words under them belongs to it too.
 	if last == first && !l.namesEach(l.records[last]) && last+1 < len(l.records) && l.records[last+1].numbers == 0 && l.isHeading(last+1) {
 		l.bottom++
 		l.body++

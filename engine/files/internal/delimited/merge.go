@@ -37,7 +37,7 @@ func (b *body) start(chunk []byte) func() *part {
 	if cells <= len(b.free) {
 		memory, b.free = b.free[:0:cells], b.free[cells:]
 	} else {
-		memory, b.free = make([]float64, 0, min(cells, len(chunk))), nil // Later parts must not take this one's place.
+		memory, b.free = make([]float64, 0, min(cells, len(chunk))), nil // Later parts get none of the reserve, which collect will fill with this one.
 	}
 	return func() *part {
 		p := b.newPart(memory, rows, len(chunk))

@@ -69,7 +69,7 @@ func (n notation) apply(g *grid.Grid) {
 	proven := false
 	for j := range g.Columns {
 		c := &g.Columns[j]
-		if c.Text == nil || c.Wish.NoFeature {
+		if c.Text == nil || c.Hint.NoFeature {
 			continue
 		}
 		if rows := n.find(g, c); rows != nil {
@@ -84,7 +84,7 @@ func (n notation) apply(g *grid.Grid) {
 			example = cmp.Or(example, c.Text[i])
 			value, text, _ := n.read(c.Text[i], g.Mark)
 			g.Set(int(i), j, value)
-			if !c.Wish.Text || text == "" {
+			if !c.Hint.Text || text == "" {
 				c.Text[i] = text
 			}
 		}

@@ -90,7 +90,7 @@ func (p *part) set(j int, cell string) {
 	}
 }
 
-// noteMark records what a number says about the decimal mark. Between commas, a point is one.
+// noteMark records what a number says about the decimal mark. In comma-separated text, a point is taken as the mark.
 func (p *part) noteMark(j int, cell string) {
 	switch number.Examine(cell) {
 	case number.OnlyPoint, number.OnlyComma:

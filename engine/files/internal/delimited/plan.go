@@ -46,7 +46,7 @@ func newPlan(records []record, delimiter byte, opt source.Request) (*plan, []rec
 	if !headed {
 		names = make([]string, l.width())
 	}
-	g, err := grid.New(names, headed, opt.Wish)
+	g, err := grid.New(names, headed, opt.Hint)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -98,8 +98,8 @@ func (p *plan) findLabels(l *layout) {
 	end := width
 	for j := range slices.Backward(p.verbatim) {
 		c := &p.grid.Columns[j]
-		p.textual[j] = c.Wish.NoFeature || hasNumber[j] && j < len(l.numeric) && !l.numeric[j] || p.verbatim[j] && !hasNumber[j]
-		p.verbatim[j] = p.verbatim[j] || !hasNumber[j] || c.Wish.Text
+		p.textual[j] = c.Hint.NoFeature || hasNumber[j] && j < len(l.numeric) && !l.numeric[j] || p.verbatim[j] && !hasNumber[j]
+		p.verbatim[j] = p.verbatim[j] || !hasNumber[j] || c.Hint.Text
 		if p.verbatim[j] {
 			end = j
 		}

@@ -8,8 +8,10 @@ package delimited
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -32,56 +34,56 @@ func Read(ctx context.Context, in *source.Input) (*grid.Grid, error) {
 	if encoding, err := htmlindex.Get(in.Encoding); err == nil {
 		decoder = encoding.NewDecoder()
 	}
-	text := &source.Text{Reader: transform.NewReader(in, unicode.BOMOverride(decoder))}
-	p, err := planText(text, in.Request)
+	text := transform.NewReader(in, unicode.BOMOverride(decoder))
+	p, firstRows, err := planText(text, in.Request)
 	if err != nil {
 		return nil, err
 	}
 	body := &body{plan: p, in: in, line: p.firstLine}
-	whole := func(text []byte) int { return wholeRecords(text, p.delimiter) }
-	if err := (source.Parser[*part]{Whole: whole, Start: body.start, Collect: body.collect}).Parse(ctx, text, in.Threads); err != nil {
+	parser := source.Parser[*part]{Whole: func(text []byte) int { return wholeRecords(text, p.delimiter) }, Start: body.start, Collect: body.collect}
+	if err := parser.Parse(ctx, io.MultiReader(bytes.NewReader(firstRows), text), in.Threads); err != nil {
 		return nil, err
 	}
 	return p.merge(body.parts, body.values)
 }
 
-// planText finds the layout from the start of a text, and moves on to the first row of data.
-func planText(text *source.Text, opt source.Request) (*plan, error) {
+// planText finds the layout from the start of a text. It returns what it has read from the first row of data on.
+func planText(text io.Reader, opt source.Request) (*plan, []byte, error) {
 	var sample []byte
-	for size := 2 * sampleSize; !text.Ended && size <= source.MaxLine && source.CountLines(sample) < sampleLines; size *= 2 {
-		if err := text.Fill(size); err != nil {
-			return nil, err
+	ended := false
+	for size := 2 * sampleSize; !ended && size <= source.MaxLine && source.CountLines(sample) < sampleLines; size *= 2 {
+		more, err := io.ReadAll(io.LimitReader(text, int64(size-len(sample))))
+		if err != nil {
+			return nil, nil, err
 		}
-		sample = text.Pending.Bytes()
+		sample = append(sample, more...)
+		ended = len(sample) < size
 	}
 	const startBytes = 512 // UTF-16 has a zero in every other byte, and a quarter of these shows it.
 	switch start := sample[:min(len(sample), startBytes)]; {
-	case len(bytes.TrimSpace(sample)) == 0 && text.Ended:
-		return nil, errors.New("the file is empty")
+	case len(bytes.TrimSpace(sample)) == 0 && ended:
+		return nil, nil, errors.New("the file is empty")
 	case bytes.Count(start, []byte{0}) > len(start)/4:
-		return nil, notice.Refusef(grid.Unreadable, "this is not text; if it is UTF-16 without a byte order mark, give {encoding utf-16le}")
-	case !text.Ended && source.CountLines(sample) < 2:
-		return nil, source.ErrLongLine
+		return nil, nil, notice.Refusef(grid.Unreadable, "this is not text; if it is UTF-16 without a byte order mark, give {encoding utf-16le}")
+	case !ended && source.CountLines(sample) < 2:
+		return nil, nil, source.ErrLongLine
 	}
 	delimiter := opt.Delimiter
 	if delimiter == "" {
-		delimiter = string(findDelimiter(sample, text.Ended, opt.Decimal))
+		delimiter = string(findDelimiter(sample, ended, opt.Decimal))
 	}
-	records, err := sampleRecords(sample, delimiter[0], sampleSize, text.Ended)
+	records, err := sampleRecords(sample, delimiter[0], sampleSize, ended)
 	if len(records) > 0 {
-		if err := checkEncoding(sample[:records[len(records)-1].offset], 1); err != nil {
-			return nil, err
-		}
+		err = cmp.Or(checkEncoding(sample[:records[len(records)-1].offset], 1), err)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p, body, err := newPlan(records, delimiter[0], opt)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	text.Pending.Next(body[0].offset)
-	return p, nil
+	return p, sample[body[0].offset:], nil
 }
 
 // ErrNotUTF8 is the cause of a refusal that a given encoding would avoid.

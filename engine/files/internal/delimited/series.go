@@ -28,33 +28,25 @@ func newSeries(r record) (s series) {
 	return s
 }
 
-// counts reports whether s is from, from + 1, … with at least two numbers.
-func (s series) counts(from float64) bool {
-	for i, value := range s {
-		if value != from+float64(i) {
-			return false
-		}
-	}
-	return len(s) > 1
+// steps reports whether s has several numbers, and each step from one to the next passes a test.
+func (s series) steps(passes func(step float64) bool) bool {
+	return len(s) > 1 && vec.All(floats.SubTo(make([]float64, len(s)-1), s[1:], s[:len(s)-1]), passes)
 }
 
+func (s series) consecutive() bool {
+	return s.steps(func(step float64) bool { return step == 1 })
+}
+
+// counts reports whether s is from, from + 1, … with at least two numbers.
+func (s series) counts(from float64) bool { return s.consecutive() && s[0] == from }
+
 func (s series) monotonic() bool {
-	for i := 1; i < len(s); i++ {
-		if s[i] == s[i-1] || s[i] > s[i-1] != (s[1] > s[0]) {
-			return false
-		}
-	}
-	return len(s) > 1
+	return s.steps(func(step float64) bool { return step != 0 && step > 0 == (s[1] > s[0]) })
 }
 
 func (s series) evenlySpaced() bool {
 	const rounding = 1e-9 // of a step
-	for i := 2; i < len(s); i++ {
-		if math.Abs(s[i]-s[i-1]-(s[1]-s[0])) > rounding*math.Abs(s[1]-s[0]) {
-			return false
-		}
-	}
-	return len(s) > 2 && s.monotonic()
+	return len(s) > 2 && s.steps(func(step float64) bool { return math.Abs(step-(s[1]-s[0])) < rounding*math.Abs(s[1]-s[0]) })
 }
 
 func (s series) years() bool {
@@ -64,8 +56,6 @@ func (s series) years() bool {
 func (s series) whole() bool {
 	return vec.All(s, number.IsWhole)
 }
-
-func (s series) consecutive() bool { return len(s) > 0 && s.counts(s[0]) }
 
 func (s series) distinct() bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(s)))) == len(s)
@@ -183,11 +173,4 @@ func (l *layout) numbersTheColumns(i int) bool {
 }
 
 // numbersText reports whether r has a number in a column of text.
-func (l *layout) numbersText(r record) bool {
-	for j, numeric := range l.numeric {
-		if !numeric && r.kind(j) == numeral {
-			return true
-		}
-	}
-	return false
-}
+func (l *layout) numbersText(r record) bool { return len(l.inTextColumns(r, numeral)) > 0 }

@@ -3,6 +3,7 @@ package delimited
 import (
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // A Row is the cells of one row of a sheet.
@@ -20,10 +21,7 @@ func (row Row) Numbers() int {
 
 // ReadRows finds the table in the rows of a sheet, which all have the same number of cells.
 func ReadRows(rows []Row, opt source.Request) (*grid.Grid, error) {
-	records := make([]record, len(rows))
-	for i, row := range rows {
-		records[i] = record{line: row.Line, cells: row.Cells}
-	}
+	records := vec.Map(rows, func(row Row) record { return record{line: row.Line, cells: row.Cells} })
 	p, body, err := newPlan(records, 0, opt)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ func (f *file) openChunk(of *field, group, row int) *chunk {
 	c := &chunk{field: of}
 	if of.leaf == nil || of.unwanted {
 		c.values = parquet.ValueReaderFunc(func(values []parquet.Value) (int, error) {
-			for k := 0; k < len(values) && !of.unwanted; k++ { // Otherwise they stay null.
+			for k := 0; k < len(values) && !of.unwanted; k++ { // The values of an unwanted field stay null.
 				values[k] = parquet.Int64Value(of.counted.at(row))
 				row++
 			}
@@ -94,7 +94,7 @@ func (c *chunk) read(rows []float64, width, first int) error {
 			i++
 			continue
 		}
-		var numbers [batchRows]float64 // A loop that only stores them waits far less for memory.
+		var numbers [batchRows]float64 // Storing them in a loop of its own lets the cache misses overlap.
 		taken := min(len(c.pending), count-i)
 		for k := range taken {
 			numbers[k] = c.cell(&c.pending[k], 0, first+i+k)

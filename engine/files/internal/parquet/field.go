@@ -131,7 +131,7 @@ func (f *field) errLists() error {
 }
 
 // newGrid returns a grid without rows, and gives each field its columns. Those of lists are numbered from 1.
-func newGrid(fields []*field, wish grid.Wisher) (*grid.Grid, error) {
+func newGrid(fields []*field, hint grid.Hinter) (*grid.Grid, error) {
 	var names []string
 	for _, f := range fields {
 		f.first = len(names)
@@ -145,13 +145,13 @@ func newGrid(fields []*field, wish grid.Wisher) (*grid.Grid, error) {
 			return nil, grid.ErrTooWide
 		}
 	}
-	g, err := grid.New(names, true, wish)
+	g, err := grid.New(names, true, hint)
 	if err != nil {
 		return nil, err
 	}
 	for _, f := range fields {
 		f.columns = g.Columns[f.first:][:max(f.length, 1)]
-		f.unwanted = !slices.ContainsFunc(f.columns, func(c grid.Column) bool { return !c.Wish.Unwanted() })
+		f.unwanted = !slices.ContainsFunc(f.columns, func(c grid.Column) bool { return !c.Hint.Unwanted() })
 		switch c := &f.columns[0]; {
 		case f.unwanted:
 		case f.isList && f.length == 0:
@@ -159,7 +159,7 @@ func newGrid(fields []*field, wish grid.Wisher) (*grid.Grid, error) {
 		case f.isList:
 		case f.show != nil:
 			c.Verbatim = true
-		case c.Wish.Text || f.role != quantity:
+		case c.Hint.Text || f.role != quantity:
 			f.show = showNumber
 			c.Verbatim = true
 		}
@@ -167,27 +167,20 @@ func newGrid(fields []*field, wish grid.Wisher) (*grid.Grid, error) {
 	return g, nil
 }
 
-// bytes estimates the memory of the field's cells.
-func (f *field) bytes(file *file) float64 {
+// cellBytes estimates the memory of a field's cells.
+func (f *file) cellBytes(of *field) float64 {
 	const (
 		numberBytes  = 8
 		textBytes    = 4 + 16 // a hole and a string's header
 		leastLetters = 8      // that a string takes, which a dictionary in the file may have saved
 	)
-	bytes := numberBytes * float64(len(f.columns)) * file.rows()
-	if !f.columns[0].Verbatim {
+	bytes := numberBytes * float64(len(of.columns)) * f.rows()
+	if !of.columns[0].Verbatim {
 		return bytes
 	}
 	letters := 0.0
-	for group := 0; group < len(file.RowGroups()) && f.leaf != nil; group++ {
-		letters += float64(file.chunkInfo(f, group).TotalUncompressedSize)
+	for group := 0; group < len(f.RowGroups()) && of.leaf != nil; group++ {
+		letters += float64(f.chunkInfo(of, group).TotalUncompressedSize)
 	}
-	return bytes + textBytes*file.rows() + max(letters, leastLetters*file.rows())
-}
-
-// settleRole makes the field a label if its type says so. Words alone need no such mark, and without
-// it they can be answers on a scale, as in a file of text.
-func (f *field) settleRole() {
-	c := &f.columns[0]
-	c.Identifier = f.role == identity || f.role == category && len(c.Holes) < len(c.Text)
+	return bytes + textBytes*f.rows() + max(letters, leastLetters*f.rows())
 }

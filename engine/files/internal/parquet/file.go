@@ -15,6 +15,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/diffmap/diffmap/engine/files/internal/source"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // A file is an opened Parquet file.
@@ -79,11 +80,8 @@ func open(in *source.Input) (*file, error) {
 }
 
 // rows returns how many rows the file claims to have.
-func (f *file) rows() (rows float64) {
-	for _, group := range f.RowGroups() {
-		rows += float64(max(group.NumRows(), 0))
-	}
-	return rows
+func (f *file) rows() float64 {
+	return vec.SumOf(f.RowGroups(), func(group parquet.RowGroup) float64 { return float64(max(group.NumRows(), 0)) })
 }
 
 // hasNarrowDeltas reports whether a chunk holds int32 as differences only. The difference of two int32

@@ -12,6 +12,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
@@ -44,26 +45,24 @@ func Read(ctx context.Context, in *source.Input) (g *grid.Grid, err error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err = newGrid(fields, in.Wish)
+	g, err = newGrid(fields, in.Hint)
 	if err != nil {
 		return nil, err
 	}
 	if file.rows()*float64(len(g.Columns)) > source.MaxExpanded/8 {
 		return nil, fmt.Errorf("it expands to more than the limit of %d GiB", source.MaxExpanded>>30)
 	}
-	needed := file.footerBytes
-	for _, f := range fields {
-		needed += f.bytes(file)
-	}
-	if err := in.Afford(needed); err != nil {
+	if err := in.Afford(file.footerBytes + vec.SumOf(fields, file.cellBytes)); err != nil {
 		return nil, err
 	}
 	values, err := file.readValues(ctx, in, fields, len(g.Columns))
 	if err != nil {
 		return nil, err
 	}
+	// A column of words alone is not marked as a label, so that it can hold answers, as in a file of text.
 	for _, f := range fields {
-		f.settleRole()
+		c := &f.columns[0]
+		c.Identifier = f.role == identity || f.role == category && len(c.Holes) < len(c.Text)
 	}
 	return g, grid.SetRows(g, values)
 }

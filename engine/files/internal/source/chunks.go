@@ -4,6 +4,7 @@ package source
 // read and decompressed.
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -23,42 +24,6 @@ const chunkBytes = 1 << 20
 // ErrLongLine refuses a text whose line does not end.
 var ErrLongLine = fmt.Errorf(`a line is longer than the limit of %d MiB, or a quote (") is not closed`, MaxLine>>20)
 
-// A Text is a stream whose start may be looked at before it is parsed.
-type Text struct {
-	Reader  io.Reader
-	Pending bytes.Buffer // what has been read, and is yet to be parsed
-	Ended   bool         // whether all has been read
-}
-
-// Fill reads until size bytes are pending or the text ends.
-func (t *Text) Fill(size int) (err error) {
-	if !t.Ended && t.Pending.Len() < size {
-		_, err = io.CopyN(&t.Pending, t.Reader, int64(size-t.Pending.Len()))
-	}
-	if errors.Is(err, io.EOF) {
-		t.Ended, err = true, nil
-	}
-	return err
-}
-
-// next takes a chunk, which is valid until the next call. Whole returns the length of the whole lines in a text.
-func (t *Text) next(whole func(text []byte) int) ([]byte, error) {
-	length := 0
-	for size := chunkBytes; length == 0; size *= 2 {
-		if size > MaxLine {
-			return nil, ErrLongLine
-		}
-		if err := t.Fill(size); err != nil {
-			return nil, err
-		}
-		if length = t.Pending.Len(); t.Ended && length <= size {
-			break
-		}
-		length = whole(t.Pending.Bytes()[:size])
-	}
-	return t.Pending.Next(length), nil
-}
-
 // A Parser turns each chunk of a text into a T.
 type Parser[T any] struct {
 	Whole func(text []byte) int // returns the length of the whole lines at the start of a text
@@ -67,11 +32,28 @@ type Parser[T any] struct {
 	Collect func(T) error // gets the results in order
 }
 
-// Parse parses the rest of a text, and returns the failure that comes first in it.
-func (p Parser[T]) Parse(ctx context.Context, t *Text, threads int) (err error) {
+// split is a bufio.SplitFunc that takes the whole lines of a full buffer, so that the chunks do not depend
+// on how the bytes arrive.
+func (p Parser[T]) split(text []byte, ended bool) (length int, chunk []byte, _ error) {
+	if ended {
+		length = len(text)
+	} else if len(text) == cap(text) {
+		length = p.Whole(text)
+	}
+	if length == 0 {
+		return 0, nil, nil
+	}
+	return length, text[:length], nil
+}
+
+// Parse parses a text, and returns the failure that comes first in it.
+func (p Parser[T]) Parse(ctx context.Context, text io.Reader, threads int) error {
+	chunks := bufio.NewScanner(text)
+	chunks.Buffer(make([]byte, chunkBytes), MaxLine)
+	chunks.Split(p.split)
 	threads = parallel.Threads(threads)
 	results := make(chan chan T, threads)
-	group, ctx := errgroup.WithContext(ctx)
+	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(1 + threads)
 	group.Go(func() error {
 		for result := range results {
@@ -81,18 +63,13 @@ func (p Parser[T]) Parse(ctx context.Context, t *Text, threads int) (err error) 
 		}
 		return nil
 	})
-	// A buffer's turn comes again only after its result has been collected.
+	// There are more buffers than results can be pending, so none is reused while its chunk is being parsed.
 	buffers := make([][]byte, cap(results)+2)
-	for k := 0; err == nil && (t.Pending.Len() > 0 || !t.Ended); k = (k + 1) % len(buffers) {
-		var chunk []byte
-		if chunk, err = t.next(p.Whole); err != nil {
-			break
-		}
-		buffers[k] = slices.Grow(append(buffers[k][:0], chunk...), number.Padding)
+	for k := 0; working.Err() == nil && chunks.Scan() && chunks.Err() == nil; k = (k + 1) % len(buffers) {
+		buffers[k] = slices.Grow(append(buffers[k][:0], chunks.Bytes()...), number.Padding)
 		work, result := p.Start(buffers[k]), make(chan T, 1)
 		select {
-		case <-ctx.Done():
-			err = ctx.Err()
+		case <-working.Done():
 		case results <- result:
 			group.Go(func() error {
 				result <- work()
@@ -101,7 +78,10 @@ func (p Parser[T]) Parse(ctx context.Context, t *Text, threads int) (err error) 
 		}
 	}
 	close(results)
-	return cmp.Or(group.Wait(), err)
+	if errors.Is(chunks.Err(), bufio.ErrTooLong) {
+		return cmp.Or(group.Wait(), ErrLongLine)
+	}
+	return cmp.Or(group.Wait(), chunks.Err(), ctx.Err())
 }
 
 // CountLines counts the line ends, each of which is LF, CRLF or CR.

@@ -21,7 +21,7 @@ type Request struct {
 	Threads   int
 	Progress  func(done, total int64)
 
-	Wish grid.Wisher // for grid.New
+	Hint grid.Hinter // for grid.New
 }
 
 // Pick returns the sheet or array that Sheet names.

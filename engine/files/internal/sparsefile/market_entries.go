@@ -49,7 +49,7 @@ func (h *marketHeader) readEntries(ctx context.Context, in *source.Input) (parts
 			}
 			return chunk.err
 		},
-	}.Parse(ctx, &source.Text{Reader: in}, in.Threads)
+	}.Parse(ctx, in, in.Threads)
 	if err == nil && found < h.entries {
 		return nil, source.Damaged(fmt.Errorf("it has %d entries, and declares %d", found, h.entries))
 	}

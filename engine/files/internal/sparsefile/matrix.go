@@ -10,11 +10,7 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/files/internal/source"
-	"github.com/diffmap/diffmap/engine/internal/grid"
-	"github.com/diffmap/diffmap/engine/internal/vec"
-	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/pages"
-	"github.com/diffmap/diffmap/internal/words"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -90,24 +86,5 @@ func compress[T float64 | float32](ctx context.Context, size shape, parts []entr
 		pages.Release(part.columns)
 		pages.Release(part.values)
 	}
-	return newSparse(size, start, index, values)
-}
-
-// newSparse is points.NewSparse for finite values.
-func newSparse[T float64 | float32](size shape, start []int, index []int32, values []T) (*points.Points, error) {
-	matrix, err := points.NewSparse(size.rows, size.columns, start, index, values)
-	if err != nil {
-		return nil, source.Damaged(err)
-	}
-	if grid.AllFinite(matrix.Raw().Data.([]T)) {
-		return matrix, nil
-	}
-	reader := matrix.NewReader()
-	for i := range size.rows {
-		columns, values := reader.Entries(i)
-		if e := slices.IndexFunc(values, func(value float64) bool { return !vec.Finite(value) }); e >= 0 {
-			return nil, notice.Refusef(grid.Unreadable, "the entry in row %d, column %d is %v", words.RowNumber(i), columns[e]+1, values[e])
-		}
-	}
-	return matrix, nil
+	return points.NewSparse(size.rows, size.columns, start, index, values)
 }

@@ -13,6 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/diffmap/diffmap/engine/files/internal/source"
+	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/vec"
+	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/npy"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -29,10 +32,7 @@ func readSciPy(ctx context.Context, in *source.Input) (*points.Points, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored := 0.0
-	for _, name := range archive.Names() {
-		stored += float64(archive.Size(name))
-	}
+	stored := vec.SumOf(archive.Names(), func(name string) float64 { return float64(archive.Size(name)) })
 	if err := in.Afford(stored); err != nil {
 		return nil, err
 	}
@@ -108,39 +108,33 @@ func (m *sciPyMatrix) copiedBytes() float64 {
 
 // assemble returns the matrix by rows. Of csr with the usual types, it copies nothing.
 func assemble[T float64 | float32](ctx context.Context, m *sciPyMatrix, values []T) (*points.Points, error) {
-	if m.format == "coo" {
-		rows, errRows := indicesBelow(m.major, m.size.rows, len(values))
-		columns, errColumns := indicesBelow(m.minor, m.size.columns, len(values))
-		if errRows != nil || errColumns != nil {
-			return nil, errIndices
-		}
-		return compress(ctx, m.size, []entries[T]{{rows, columns, values}})
+	if e := slices.IndexFunc(values, func(value T) bool { return !vec.Finite(float64(value)) }); e >= 0 {
+		return nil, notice.Refusef(grid.Unreadable, "entry %d of the matrix's data is %v; all must be finite", e+1, values[e])
 	}
 	lines, length := m.size.rows, m.size.columns
-	if m.format == "csc" {
+	if m.format == "csc" { // It is the csr of the transpose.
 		lines, length = length, lines
-	}
-	start := make([]int, 0, m.major.Len())
-	for _, offset := range npy.As[int64](m.major) {
-		start = append(start, int(offset))
-	}
-	if len(start) != lines+1 || start[0] != 0 || !slices.IsSorted(start) || start[lines] != len(values) {
-		return nil, source.Damaged(errors.New("the matrix's indptr does not fit its shape and entries"))
 	}
 	index, err := indicesBelow(m.minor, length, len(values))
 	if err != nil {
 		return nil, err
 	}
-	if m.format == "csr" {
-		return newSparse(m.size, start, index, values)
-	}
-	columns := make([]int32, len(values))
-	for j := range lines {
-		for e := start[j]; e < start[j+1]; e++ {
-			columns[e] = int32(j)
+	if m.format == "coo" {
+		rows, err := indicesBelow(m.major, lines, len(values))
+		if err != nil {
+			return nil, err
 		}
+		return compress(ctx, m.size, []entries[T]{{rows, index, values}})
 	}
-	return compress(ctx, m.size, []entries[T]{{index, columns, values}})
+	start := vec.Map(npy.As[int64](m.major), func(offset int64) int { return int(offset) })
+	matrix, err := points.NewSparse(lines, length, start, index, values)
+	switch {
+	case err != nil:
+		return nil, errIndices
+	case m.format == "csc":
+		return matrix.Transposed(ctx)
+	}
+	return matrix, nil
 }
 
 var errIndices = source.Damaged(errors.New("the matrix's indices do not fit its shape and entries"))

@@ -18,6 +18,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
@@ -128,10 +129,8 @@ func (t *TenX) Read(ctx context.Context, opt source.Request) (*grid.Grid, error)
 // the symbol. Where several have one symbol it is SYMBOL_ID, so that new rows match in any order. New
 // rows follow the fitted names, which in a model of format 2 are SYMBOL and SYMBOL_2.
 func nameFeatures(lines, fitted []string) (names []string, genes []int) {
-	known, uses := map[string]bool{}, map[string]int{}
-	for _, name := range fitted {
-		known[name] = true
-	}
+	place, uses := lookup.Positions(fitted), map[string]int{}
+	known := func(name string) bool { _, found := place[name]; return found }
 	var ids []string
 	for j, line := range lines {
 		fields := strings.Split(line, "\t")
@@ -146,7 +145,7 @@ func nameFeatures(lines, fitted []string) (names []string, genes []int) {
 		}
 	}
 	for j, symbol := range names {
-		if full := symbol + "_" + ids[j]; known[full] || uses[symbol] > 1 && !known[symbol+"_2"] {
+		if full := symbol + "_" + ids[j]; known(full) || uses[symbol] > 1 && !known(symbol+"_2") {
 			names[j] = full
 		}
 	}

@@ -83,7 +83,7 @@ func reportUncalculated(g *grid.Grid, failure error, formulas []*cell) error {
 		return fmt.Errorf("%w\nAlso: %w", failure, notice.Refusef(Uncalculated, "it has %s that no program has calculated; %s", count, remedy))
 	}
 	for _, c := range formulas {
-		if c.column >= len(g.Columns) || g.Columns[c.column].Wish.NoFeature || g.Rows == 0 || c.row.Line < g.Line(0) || c.row.Numbers() == 0 {
+		if c.column >= len(g.Columns) || g.Columns[c.column].Hint.NoFeature || g.Rows == 0 || c.row.Line < g.Line(0) || c.row.Numbers() == 0 {
 			continue
 		}
 		name := g.Columns[c.column].Name

@@ -16,8 +16,10 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/diffmap/diffmap/engine/files/internal/delimited"
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/npy"
 )
@@ -131,9 +133,7 @@ func chooseSheet(ctx context.Context, in *source.Input, book *excelize.File) (st
 		if _, err := sample.readRows(ctx, sampleRows, in.Afford); err != nil {
 			return "", fmt.Errorf("sheet %q: %w", name, err)
 		}
-		for _, row := range sample.rows {
-			numbers[k] += row.Numbers()
-		}
+		numbers[k] = vec.SumOf(sample.rows, delimited.Row.Numbers)
 	}
 	most := slices.Max(numbers)
 	return names[slices.IndexFunc(numbers, func(count int) bool { return coverRatio*count >= most })], nil

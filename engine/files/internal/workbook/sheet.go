@@ -13,6 +13,7 @@ import (
 	"github.com/diffmap/diffmap/engine/files/internal/delimited"
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // A sheet is the rows of a worksheet that have any cell.
@@ -73,10 +74,7 @@ func (s *sheet) readRows(ctx context.Context, limit int, reserve func(bytes floa
 		if err != nil {
 			return 0, source.Damaged(err)
 		}
-		size := cellBytes * cap(cells)
-		for _, cell := range cells {
-			size += len(cell)
-		}
+		size := cellBytes*cap(cells) + vec.SumOf(cells, func(cell string) int { return len(cell) })
 		if err := cmp.Or(ctx.Err(), reserve(float64(size))); err != nil {
 			return 0, err
 		}
@@ -113,10 +111,9 @@ func (s *sheet) padRows(in *source.Input) error {
 // fillMerged copies each merged cell, which is stored in its top left corner only, over its range.
 // A cell that is alone in its row is a title, a heading or a footnote, and is not spread sideways.
 func (s *sheet) fillMerged() {
-	filled := make([]int, len(s.rows))
-	for i, row := range s.rows {
-		filled[i] = len(slices.DeleteFunc(slices.Clone(row.Cells), func(text string) bool { return text == "" }))
-	}
+	filled := vec.Map(s.rows, func(row delimited.Row) int {
+		return vec.Count(row.Cells, func(text string) bool { return text != "" })
+	})
 	for _, merged := range s.merged {
 		from, to, _ := strings.Cut(merged, ":")
 		left, top, _ := excelize.CellNameToCoordinates(from) // A name that is none gives row −1.

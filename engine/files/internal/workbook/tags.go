@@ -18,6 +18,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/diffmap/diffmap/engine/files/internal/delimited"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // sheetXML returns the part of a workbook that holds a sheet.
@@ -106,11 +107,7 @@ func (s *sheet) readTags(linesRead int) error {
 	if err != nil {
 		return err
 	}
-	count := 0
-	for _, row := range s.rows {
-		count += len(row.Cells)
-	}
-	s.cells = make([]cell, 0, count)
+	s.cells = make([]cell, 0, vec.SumOf(s.rows, func(row delimited.Row) int { return len(row.Cells) }))
 	line, column, isHeld := 0, 0, false // of the last cell
 	for name, attributes := range tags(xml) {
 		switch string(name) {
