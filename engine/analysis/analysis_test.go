@@ -17,6 +17,7 @@ import (
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/analysis"
 	"github.com/diffmap/diffmap/engine/shapes"
+	"github.com/diffmap/diffmap/engine/table"
 )
 
 // analyze runs each analysis, and returns the numbers and words of its result.
@@ -86,14 +87,23 @@ func TestBadRequestsNameTheFix(t *testing.T) {
 	}
 }
 
-func TestASourceMayEmbedAMapOrASpace(t *testing.T) {
+type tableSource struct{ rows *table.Table }
+
+func (s tableSource) Table() *table.Table   { return s.rows }
+func (tableSource) Options() engine.Options { return engine.Options{} }
+
+func TestAnyTypeMayBeASource(t *testing.T) {
 	m := must(engine.Fit(t.Context(), clouds(1, 3, 8, 100, 50).matrix(), engine.Options{}))
-	for _, source := range []analysis.Source{struct{ *engine.Map }{m}, struct{ *engine.Space }{m.Space()}} {
-		if got := must(analysis.Cluster(t.Context(), source, 3)); got.Groups != 2 || len(got.Sizes) != 3 {
+	want := must(analysis.Cluster(t.Context(), m, 3))
+	for _, source := range []analysis.Source{struct{ *engine.Map }{m}, struct{ *engine.Space }{m.Space()}, struct{ analysis.Source }{m}, tableSource{m.Table()}} {
+		if got := must(analysis.Cluster(t.Context(), source, 3)); got.Groups != 2 || !slices.Equal(got.Cluster, want.Cluster) {
 			t.Errorf("%T: sizes %v of %d groups", source, got.Sizes, got.Groups)
 		}
 	}
-	if _, err := analysis.Cluster(t.Context(), struct{ analysis.Source }{m}, 2); err == nil {
-		t.Error("a source that is neither was taken")
+	for _, source := range []analysis.Source{nil, tableSource{}} {
+		_, errCluster := analysis.Cluster(t.Context(), source, 2)
+		if _, err := analysis.ClassifyColumn(t.Context(), source, "kind", analysis.Auto); err == nil || errCluster == nil {
+			t.Errorf("%T has no rows, and was taken", source)
+		}
 	}
 }

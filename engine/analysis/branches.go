@@ -14,11 +14,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/analysis/internal/queue"
 	"github.com/diffmap/diffmap/engine/analysis/internal/subgraph"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
@@ -89,7 +91,7 @@ func (o *Ordering) BranchesTo(ctx context.Context, tips ...int) (*Branching, err
 // A process is an ordering on the nodes of a graph.
 type process struct {
 	*Ordering
-	fitted  mapSource
+	fitted  *engine.Map
 	graph   *kernel.Kernel
 	time    []float64 // by node
 	rowOf   []int     // the first row of each node
@@ -101,10 +103,8 @@ type process struct {
 func (o *Ordering) onGraph(ctx context.Context) (*process, error) {
 	p := &process{Ordering: o, fitted: o.fine}
 	if o.fine.Landmarks() > 0 {
-		s, err := newStudy(o.source)
-		if err != nil {
-			return nil, err
-		}
+		s := studyOf(o.source)
+		var err error
 		if p.fitted, err = s.notedFineMap(ctx); err != nil {
 			return nil, err
 		}
@@ -183,11 +183,9 @@ func (p *process) branching(fates dense.Matrix, columns, tips []int) *Branching 
 
 // Columns returns the columns pseudotime, branch, fate1, fate2, ….
 func (b *Branching) Columns() Columns {
-	names, values := []string{"pseudotime", "branch"}, [][]float64{b.Time, codes(b.Branch, 0)}
+	all := []table.Label{{Name: "pseudotime", Values: b.Time}, {Name: "branch", Values: codes(b.Branch, 0)}}
 	for t := range b.Tips {
-		names, values = append(names, "fate"+strconv.Itoa(t+1)), append(values, mat.Col(nil, t, b.Fates))
+		all = append(all, table.Label{Name: "fate" + strconv.Itoa(t+1), Values: mat.Col(nil, t, b.Fates)})
 	}
-	columns := numbers(names, values...)
-	columns.Integers = []string{"branch"}
-	return columns
+	return columnsOf(all, "branch")
 }

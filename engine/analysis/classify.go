@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -33,34 +32,32 @@ type Classification struct {
 // reaches then follow their neighbours, nearest rows first. Known rows and their copies keep their
 // class, and no class crosses a bridge.
 func Classify(ctx context.Context, source Source, known []string, steps int) (*Classification, error) {
-	s, err := newStudy(source)
+	s, err := newStudy(ctx, source)
 	if err != nil {
 		return nil, err
 	}
+	return s.classify(ctx, known, steps)
+}
+
+func (s *study) classify(ctx context.Context, known []string, steps int) (*Classification, error) {
 	if len(known) != s.rows {
 		return nil, fmt.Errorf("there are %d classes for %d rows; give \"\" where the class is unknown", len(known), s.rows)
 	}
 	if steps < 0 {
 		return nil, notice.Refusef(notice.BadOption, "{steps} is %d; it must be at least 1", steps)
 	}
-	members := map[string][]int{}
-	for row, class := range known {
-		if class != "" {
-			members[class] = append(members[class], row)
-		}
-	}
-	if len(members) == 0 {
+	classes := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(known))), func(class string) bool { return class == "" })
+	if len(classes) == 0 {
 		return nil, notice.Refusef(NothingKnown, "no row has a class; give one to at least one row of each class")
 	}
 	graph, err := s.classGraph(ctx, steps)
 	if err != nil {
 		return nil, err
 	}
-	c := &Classification{Classes: slices.Sorted(maps.Keys(members)), Steps: steps}
-	sources := make([][]spread.Source, len(c.Classes))
-	for i, class := range c.Classes {
-		for _, row := range members[class] {
-			sources[i] = append(sources[i], spread.Source{Node: graph.Node[row], Share: graph.RowShare(row)})
+	sources := make([][]spread.Source, len(classes))
+	for row, class := range known {
+		if c, isKnown := slices.BinarySearch(classes, class); isKnown {
+			sources[c] = append(sources[c], spread.Source{Node: graph.Node[row], Share: graph.RowShare(row)})
 		}
 	}
 	var polls []spread.Poll
@@ -72,7 +69,7 @@ func Classify(ctx context.Context, source Source, known []string, steps int) (*C
 	if err != nil {
 		return nil, err
 	}
-	c.Notices = s.notices
+	c := &Classification{Classes: classes, Steps: steps, Notices: s.notices}
 	c.fill(known, graph.Node, polls)
 	return c, nil
 }
@@ -93,15 +90,19 @@ func (s *study) classGraph(ctx context.Context, steps int) (*kernel.Kernel, erro
 
 // ClassifyColumn is Classify for the classes in a column of the table, as KnownClasses reads them.
 func ClassifyColumn(ctx context.Context, source Source, column string, steps int) (*Classification, error) {
-	t := labelled(source)
-	if source.Table() == nil && t.Labels == nil {
+	s, err := newStudy(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	t := s.labelled()
+	if s.space == nil && t.Labels == nil {
 		return nil, notice.Refusef(NeedsTable, "a graph has no column of classes")
 	}
 	label, err := t.Label(column)
 	if err != nil {
 		return nil, notice.Refusef(notice.BadOption, "{classes}: %w", err)
 	}
-	return Classify(ctx, source, KnownClasses(label), steps)
+	return s.classify(ctx, KnownClasses(label), steps)
 }
 
 // KnownClasses returns the cells of a column as Classify takes them. Unknown are blank cells, NA
@@ -157,7 +158,5 @@ func (c *Classification) fill(known []string, nodes []int32, polls []spread.Poll
 
 // Columns returns the columns class and confidence.
 func (c *Classification) Columns() Columns {
-	columns := numbers([]string{"confidence"}, c.Confidence)
-	columns.Text = []table.Label{{Name: "class", Text: c.Class}}
-	return columns
+	return columnsOf([]table.Label{{Name: "class", Text: c.Class}, {Name: "confidence", Values: c.Confidence}})
 }

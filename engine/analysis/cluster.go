@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/diffmap/diffmap/engine/analysis/internal/bottleneck"
 	"github.com/diffmap/diffmap/engine/drivers"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
 )
 
@@ -38,7 +40,7 @@ const blurredShare = 0.05
 // the rows on a diffusion map. But just k groups are the clusters, however small, if there clearly
 // are k and they lie outside the others.
 func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
-	s, err := newStudy(source)
+	s, err := newStudy(ctx, source)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +51,7 @@ func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
 	if distinct := len(d.graph.Mass); k < 0 || k > distinct {
 		return nil, notice.Refusef(notice.BadOption, "{clusters} is %d; it must be auto, or from 1 to the %d distinct rows", k, distinct)
 	}
-	if d.hierarchy, err = bottleneck.Find(ctx, d.graph, k, s.threads); err != nil {
+	if d.hierarchy, err = bottleneck.Find(ctx, d.graph, k, s.options.Threads); err != nil {
 		return nil, err
 	}
 	groups := d.cut(d.hierarchy.Groups)
@@ -74,34 +76,31 @@ func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
 			return nil, err
 		}
 		c.Explained = spread.Explained
-		found, err := drivers.Find(ctx, s.Table(), s.space.Recipe(), s.Options().Prepare, nil, s.RowWeights(), s.threads)
+		found, err := drivers.Find(ctx, s.labelled(), s.space.Recipe(), s.options.Prepare, nil, s.weights, s.options.Threads)
 		if err != nil {
 			return nil, err
 		}
 		s.notices = append(s.notices, drivers.Notices(found)...)
 	}
-	c.Notices = slices.Concat(s.notices, c.describe(s.RowWeights() != nil))
+	c.Notices = slices.Concat(s.notices, c.describe(s.weights != nil))
 	return c, nil
 }
 
 func (c *Clustering) describe(weighted bool) notice.List {
 	const mostListed = 12
-	var sizes, shares []string
-	for i, size := range c.Sizes {
-		sizes, shares = append(sizes, fmt.Sprint(size)), append(shares, fmt.Sprintf("%.1f%%", 100*c.Shares[i]))
-	}
-	counts := "rows: " + words.List(sizes, mostListed)
+	counts := "rows: " + words.List(vec.Map(c.Sizes, strconv.Itoa), mostListed)
 	if weighted {
+		shares := vec.Map(c.Shares, func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) })
 		counts += "; weighted shares: " + words.List(shares, mostListed)
 	}
 	var verdict notice.Phrase
 	switch {
-	case len(sizes) == 1 && c.Groups == 1:
+	case len(c.Sizes) == 1 && c.Groups == 1:
 		verdict = notice.Phrasef(" No bottleneck divides the rows; a number of {clusters} cuts them into parts anyway.")
 	case vec.Finite(c.Explained):
 		verdict = notice.Phrasef(" They explain %.1f%% of the variance.", 100*c.Explained)
 	}
-	notices := notice.List{notice.Notef(ClustersFound, "Clusters: %d (%s).%s", len(sizes), counts, verdict)}
+	notices := notice.List{notice.Notef(ClustersFound, "Clusters: %d (%s).%s", len(c.Sizes), counts, verdict)}
 	if c.Continuum {
 		notices = append(notices, notice.Notef(Continuum, "The clusters are cuts through a continuum, so their borders are arbitrary. "+
 			"By its bottlenecks, which {clusters auto} follows, the table has %s.", words.Count(c.Groups, "group")))
@@ -116,7 +115,5 @@ func (c *Clustering) describe(weighted bool) notice.List {
 
 // Columns returns the column cluster, which counts from 1.
 func (c *Clustering) Columns() Columns {
-	columns := numbers([]string{"cluster"}, codes(c.Cluster, 1))
-	columns.Integers = columns.Names
-	return columns
+	return columnsOf([]table.Label{{Name: "cluster", Values: codes(c.Cluster, 1)}}, "cluster")
 }

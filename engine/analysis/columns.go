@@ -31,16 +31,25 @@ func (c Columns) Labels() []table.Label {
 	return labels
 }
 
-// numbers returns Columns of the given names and values, none of them text.
-func numbers(names []string, columns ...[]float64) Columns {
-	if len(names) == 0 {
-		return Columns{}
+// columnsOf makes Columns of labels, of which the named ones stand for categories. Those without Values are text.
+func columnsOf(labels []table.Label, integers ...string) Columns {
+	c := Columns{Integers: integers}
+	var numbers [][]float64
+	for _, label := range labels {
+		if label.Values == nil {
+			c.Text = append(c.Text, label)
+		} else {
+			c.Names, numbers = append(c.Names, label.Name), append(numbers, label.Values)
+		}
 	}
-	values := mat.NewDense(len(columns[0]), len(names), nil)
-	for j, column := range columns {
-		values.SetCol(j, column)
+	if numbers != nil {
+		values := mat.NewDense(len(numbers[0]), len(numbers), nil)
+		for j, column := range numbers {
+			values.SetCol(j, column)
+		}
+		c.Values = values
 	}
-	return Columns{Names: names, Values: values}
+	return c
 }
 
 // codes returns the numbers of groups as a column that counts from first. Negative ones become NaN.

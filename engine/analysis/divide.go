@@ -75,8 +75,8 @@ func (d *divider) divideOnMap(ctx context.Context, k int) (clusters division, er
 		}
 		return clusters, err
 	}
-	var m mapSource
-	divideOn := func(fit func(context.Context) (mapSource, error)) {
+	var m *engine.Map
+	divideOn := func(fit func(context.Context) (*engine.Map, error)) {
 		if m, err = fit(ctx); err == nil {
 			clusters, err = d.kMeans(ctx, m, k)
 		}
@@ -97,21 +97,15 @@ func (d *divider) divideOnMap(ctx context.Context, k int) (clusters division, er
 func (v division) isEven() bool { return floats.Min(v.mass) >= leastOfEvenShare*vec.Mean(v.mass) }
 
 // kMeans runs k-means on a map's coordinates ψ/(1 − λ), which sum the walk over all times.
-func (d *divider) kMeans(ctx context.Context, m mapSource, k int) (division, error) {
+func (d *divider) kMeans(ctx context.Context, m *engine.Map, k int) (division, error) {
 	gaps, psi := m.Gaps(), m.Psi()
-	weights := make([]float64, len(gaps))
-	for c, gap := range gaps {
-		weights[c] = 1 / max(gap, gaps[len(gaps)-1]/gapRange, smallestGap)
-	}
+	weights := vec.Map(gaps, func(gap float64) float64 { return 1 / max(gap, gaps[len(gaps)-1]/gapRange, smallestGap) })
 	coordinates := dense.New(len(d.graph.Mass), len(gaps))
 	for i, row := range d.rows {
 		floats.MulTo(coordinates.Row(int(d.node[i])), psi.RawRowView(int(row)), weights)
 	}
-	cluster, err := kmeans.Divide(ctx, coordinates, d.graph.Mass, k, d.study.threads)
-	if err != nil {
-		return division{}, err
-	}
-	return d.newDivision(cluster, k), nil
+	cluster, err := kmeans.Divide(ctx, coordinates, d.graph.Mass, k, d.study.options.Threads)
+	return d.newDivision(cluster), err
 }
 
 // joinComponents joins groups that no edge connects, by k-means on their means. In a given graph
@@ -123,12 +117,9 @@ func (d *divider) joinComponents(ctx context.Context, components division, k int
 		if err != nil {
 			return components, err
 		}
-		if cluster, err = kmeans.Divide(ctx, spread.Means, components.mass, k, d.study.threads); err != nil {
+		if cluster, err = kmeans.Divide(ctx, spread.Means, components.mass, k, d.study.options.Threads); err != nil {
 			return components, err
 		}
 	}
-	for node, component := range components.of {
-		components.of[node] = min(cluster[component], int32(k-1))
-	}
-	return d.newDivision(components.of, k), nil
+	return d.newDivision(vec.Map(components.of, func(component int32) int32 { return min(cluster[component], int32(k-1)) })), nil
 }

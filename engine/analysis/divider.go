@@ -39,10 +39,7 @@ func newDivider(ctx context.Context, s *study) (*divider, error) {
 	nodes := linkedNodes(k)
 	d := &divider{study: s, graph: bottleneck.Graph{Graph: *k.Subgraph(nodes)}}
 	g := &d.graph
-	g.Weight = slices.Clone(g.Weight)
-	for e, weight := range g.Weight {
-		g.Weight[e] = rounded(weight)
-	}
+	g.Weight = vec.Map(g.Weight, rounded)
 	place := slices.Repeat([]int32{-1}, len(k.Degree))
 	for at, node := range nodes {
 		place[node] = int32(at)
@@ -64,9 +61,7 @@ func newDivider(ctx context.Context, s *study) (*divider, error) {
 		}
 		s.dimension = dimension(lists)
 	}
-	for _, node := range nodes {
-		g.Reach = append(g.Reach, rounded(math.Sqrt(k.Reach2[node])))
-	}
+	g.Reach = vec.Map(nodes, func(node int32) float64 { return rounded(math.Sqrt(k.Reach2[node])) })
 	g.Neighbors, g.Dimension = k.Rule.Neighbors, s.dimension
 	return d, nil
 }
@@ -81,12 +76,9 @@ func rounded(x float64) float64 {
 // linkedNodes returns the nodes that get a cluster. It leaves out stranded ones, and connected
 // components that are too small for a group, unless most rows lie in such.
 func linkedNodes(k *kernel.Kernel) []int32 {
-	rows, smallest := make([]float64, k.PieceCount()), bottleneck.SmallestGroup(float64(len(k.Node)))
-	for _, node := range k.Node {
-		rows[k.Piece[node]]++
-	}
+	rows, smallest := vec.Tally(vec.Pick(k.Piece, k.Node), k.PieceCount()), bottleneck.SmallestGroup(float64(len(k.Node)))
 	mapped := k.MappedNodes()
-	linked := slices.DeleteFunc(slices.Clone(mapped), func(node int32) bool { return rows[k.Piece[node]] < smallest })
+	linked := slices.DeleteFunc(slices.Clone(mapped), func(node int32) bool { return float64(rows[k.Piece[node]]) < smallest })
 	if 2*len(linked) < len(mapped) {
 		return mapped
 	}
@@ -101,27 +93,22 @@ type division struct {
 
 func (v division) count() int { return len(v.mass) }
 
-// newDivision renumbers groups, whose numbers must be below limit, in place.
-func (d *divider) newDivision(group []int32, limit int) division {
-	mass, order := make([]float64, limit), []int{}
+// newDivision takes any number for the group of each node.
+func (d *divider) newDivision(group []int32) division {
+	distinct, group := vec.Encode(group)
+	mass := make([]float64, len(distinct))
 	for node, g := range group {
-		if mass[g] == 0 {
-			order = append(order, int(g))
-		}
 		mass[g] += d.graph.Mass[node]
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(mass[b], mass[a]) })
-	number := make([]int32, limit)
-	for place, g := range order {
+	bySize := vec.Order(len(mass), func(a, b int) int { return cmp.Compare(mass[b], mass[a]) })
+	number := make([]int32, len(mass))
+	for place, g := range bySize {
 		number[g] = int32(place)
 	}
-	for node, g := range group {
-		group[node] = number[g]
-	}
-	return division{group, vec.Pick(mass, order)}
+	return division{vec.Pick(number, group), vec.Pick(mass, bySize)}
 }
 
-func (d *divider) cut(count int) division { return d.newDivision(d.hierarchy.Cut(count), count) }
+func (d *divider) cut(count int) division { return d.newDivision(d.hierarchy.Cut(count)) }
 
 // spread returns how the prepared rows lie around the means of their groups.
 func (d *divider) spread(ctx context.Context, groups division) (variance.Spread, error) {
@@ -129,7 +116,7 @@ func (d *divider) spread(ctx context.Context, groups division) (variance.Spread,
 	for i, node := range d.node {
 		members[groups.of[node]] = append(members[groups.of[node]], int(d.rows[i]))
 	}
-	return variance.Measure(ctx, d.study.Points(), d.study.RowWeights(), members, d.study.threads)
+	return variance.Measure(ctx, d.study.space.Points(), d.study.weights, members, d.study.options.Threads)
 }
 
 // shareOutside returns the share of the mass that is not in the cluster that holds most of its group.

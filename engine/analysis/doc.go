@@ -6,34 +6,32 @@
 // any thread count. docs/analysis.md describes the methods.
 package analysis
 
-import (
-	"github.com/diffmap/diffmap/engine/notice"
-)
+import "github.com/diffmap/diffmap/engine/notice"
 
 // Auto leaves a number of clusters, steps or branches to the analysis.
 const Auto = 0
 
 // The codes of the notes and warnings.
 const (
-	GraphUsed      notice.Code = "graph_used"
-	ClustersFound  notice.Code = "clusters_found"
-	Continuum      notice.Code = "continuum"
-	ClassesSpread  notice.Code = "classes_spread"
-	NothingUnknown notice.Code = "nothing_unknown"
-	Unreached      notice.Code = "unreached"
-	RootUsed       notice.Code = "root_used"
-	OverBridge     notice.Code = "over_bridge"
-	LateRows       notice.Code = "late_rows"
-	TipsFound      notice.Code = "tips_found"
-	ForksFound     notice.Code = "forks_found"
-	HeldOutError   notice.Code = "held_out_error"
-	OutsideMap     notice.Code = "outside_map"
+	GraphUsed      notice.Code = "graph_used"      // which graph or map the analysis took
+	ClustersFound  notice.Code = "clusters_found"  // the clusters' number and sizes
+	Continuum      notice.Code = "continuum"       // the clusters cut through a group
+	ClassesSpread  notice.Code = "classes_spread"  // the numbers of classes and of known rows
+	NothingUnknown notice.Code = "nothing_unknown" // every row has a class already
+	Unreached      notice.Code = "unreached"       // rows that get no result
+	RootUsed       notice.Code = "root_used"       // the row at time 0
+	OverBridge     notice.Code = "over_bridge"     // some rows are reached only over a bridge
+	LateRows       notice.Code = "late_rows"       // a few rows take up most of the range of times
+	TipsFound      notice.Code = "tips_found"      // the rows at the ends of the branches
+	ForksFound     notice.Code = "forks_found"     // the rows at which branches leave the trunk
+	HeldOutError   notice.Code = "held_out_error"  // how well held-out rows are estimated
+	OutsideMap     notice.Code = "outside_map"     // places far from all fitted rows
 )
 
 // The codes of the refusals, besides notice.BadOption.
 const (
-	NothingKnown   notice.Code = "nothing_known"
-	NoRoot         notice.Code = "no_root"
-	NeedsTable     notice.Code = "needs_table"
-	BadCoordinates notice.Code = "bad_coordinates"
+	NothingKnown   notice.Code = "nothing_known"   // too few rows have a class or a value
+	NoRoot         notice.Code = "no_root"         // a row cannot be found, or no walk leaves it
+	NeedsTable     notice.Code = "needs_table"     // the map is of a given graph
+	BadCoordinates notice.Code = "bad_coordinates" // the places for Inverse do not suit the map
 )

@@ -89,51 +89,36 @@ func readPlaces(m *engine.Map, x mat.Matrix) (places *points.Points, columns []i
 	}
 	names := m.Names()
 	rows, width := x.Dims()
-	var values [][]float64
-	if t, ok := x.(*table.Table); ok && t.Names != nil {
-		if columns, values, err = namedCoordinates(t, names); err != nil {
-			return nil, nil, err
-		}
-	} else if width <= len(names) {
-		columns = vec.Sequence[int](0, width)
-		for _, column := range columns {
-			values = append(values, mat.Col(nil, column, x))
+	t, isTable := x.(*table.Table)
+	if !isTable || t.Names == nil {
+		t = &table.Table{Matrix: x}
+		if width <= len(names) {
+			t.Names = names[:width]
 		}
 	}
-	if rows == 0 || len(columns) == 0 {
+	given := slices.Concat(t.Names, vec.Map(t.Labels, func(label table.Label) string { return label.Name }))
+	given = slices.DeleteFunc(given, func(name string) bool { return !coordinateName.MatchString(name) })
+	if rows == 0 || len(given) == 0 {
 		return nil, nil, notice.Refusef(BadCoordinates, "give rows with some of the map's %d coordinates, in columns named %s, …", len(names), names[0])
 	}
-	for c, cells := range values {
-		if row := slices.IndexFunc(cells, func(x float64) bool { return !vec.Finite(x) }); row >= 0 {
-			return nil, nil, notice.Refusef(BadCoordinates, "row %d has no number for %s", words.RowNumber(row), names[columns[c]])
-		}
-	}
-	places, err = points.FromMatrix(numbers(vec.Pick(names, columns), values...).Values)
-	return places, columns, err
-}
-
-// namedCoordinates returns the columns of t that are named like coordinates, and their places among the map's names.
-func namedCoordinates(t *table.Table, names []string) (columns []int, values [][]float64, err error) {
-	given := slices.Clone(t.Names)
-	for _, label := range t.Labels {
-		given = append(given, label.Name)
-	}
-	for _, name := range given {
-		if !coordinateName.MatchString(name) {
-			continue
-		}
+	coordinates := mat.NewDense(rows, len(given), nil)
+	for c, name := range given {
 		column, err := lookup.Find(names, name)
 		if err != nil {
 			return nil, nil, notice.Refusef(BadCoordinates, "the map has no %s, only %s to %s", name, names[0], names[len(names)-1])
 		}
-		numbers, err := t.Column(name)
+		cells, err := t.Column(name)
 		if err != nil {
 			return nil, nil, err
 		}
+		if row := slices.IndexFunc(cells, func(x float64) bool { return !vec.Finite(x) }); row >= 0 {
+			return nil, nil, notice.Refusef(BadCoordinates, "row %d has no number for %s", words.RowNumber(row), names[column])
+		}
+		coordinates.SetCol(c, cells)
 		columns = append(columns, column)
-		values = append(values, numbers)
 	}
-	return columns, values, nil
+	places, err = points.FromMatrix(coordinates)
+	return places, columns, err
 }
 
 // markOutside sets Outside, given the neighbours of each place, and warns of such places.
@@ -177,24 +162,22 @@ func (r *Reconstruction) Columns() Columns {
 	if len(r.words) == 0 {
 		return Columns{Names: r.Names, Values: r.Features}
 	}
-	var text []table.Label
-	var names []string
-	var values [][]float64
+	all := make([]table.Label, len(r.Names))
 	for column, name := range r.Names {
-		feature := mat.Col(nil, column, r.Features)
-		if r.words[name] == nil {
-			names, values = append(names, name), append(values, feature)
-			continue
+		all[column] = table.Label{Name: name, Values: mat.Col(nil, column, r.Features)}
+		if answers := r.words[name]; answers != nil {
+			all[column] = table.Label{Name: name, Text: inWords(answers, all[column].Values)}
 		}
-		cells := make([]string, len(feature))
-		for row, index := range feature {
-			if !math.IsNaN(index) {
-				cells[row] = r.words[name][int(index)]
-			}
-		}
-		text = append(text, table.Label{Name: name, Text: cells})
 	}
-	columns := numbers(names, values...)
-	columns.Text = text
-	return columns
+	return columnsOf(all)
+}
+
+// inWords returns the answer with each index, or "" for NaN.
+func inWords(answers []string, indices []float64) []string {
+	return vec.Map(indices, func(index float64) string {
+		if math.IsNaN(index) {
+			return ""
+		}
+		return answers[int(index)]
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/analysis/internal/subgraph"
 	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -81,10 +82,7 @@ func labelsToPredict(t *table.Table, patterns []string) ([]table.Label, error) {
 	if t == nil {
 		return nil, errNoPoints
 	}
-	names := make([]string, len(t.Labels))
-	for i, label := range t.Labels {
-		names[i] = label.Name
-	}
+	names := vec.Map(t.Labels, func(label table.Label) string { return label.Name })
 	chosen, err := lookup.Match(names, patterns)
 	if err == nil {
 		return vec.Pick(t.Labels, chosen), nil
@@ -153,10 +151,9 @@ func (p *Prediction) FarRows() int {
 
 // Columns returns the coordinates, the column far, and a column NAME_predicted for each label.
 func (p *Prediction) Columns() Columns {
-	var text []table.Label
-	var values [][]float64
-	for j := range p.names {
-		values = append(values, mat.Col(nil, j, p.Coordinates))
+	var all []table.Label
+	for j, name := range p.names {
+		all = append(all, table.Label{Name: name, Values: mat.Col(nil, j, p.Coordinates)})
 	}
 	far := make([]float64, len(p.Far))
 	for row, isFar := range p.Far {
@@ -164,15 +161,52 @@ func (p *Prediction) Columns() Columns {
 			far[row] = 1
 		}
 	}
-	names, values := append(slices.Clip(p.names), "far"), append(values, far)
+	all = append(all, table.Label{Name: "far", Values: far})
 	for _, label := range p.Labels {
-		if label.Name += "_predicted"; label.Values == nil {
-			text = append(text, label)
-		} else {
-			names, values = append(names, label.Name), append(values, label.Values)
+		label.Name += "_predicted"
+		all = append(all, label)
+	}
+	return columnsOf(all, "far")
+}
+
+// A ballot finds the class that has most weight among some donors. It is not safe for concurrent use.
+type ballot struct {
+	classes []string
+	shares  [][]classShare // by point
+	votes   *subgraph.Tally
+}
+
+// A classShare is the share of a point's mass that has a class.
+type classShare struct {
+	class int32
+	share float64
+}
+
+// newBallot takes the class of each row, or "" for none.
+func newBallot(d *donors, classOf []string) *ballot {
+	b := &ballot{classes: slices.Compact(slices.Sorted(slices.Values(classOf))), shares: make([][]classShare, len(d.rows))}
+	b.votes = subgraph.NewTally(len(b.classes))
+	for point, rows := range d.rows {
+		for _, row := range rows {
+			class, _ := slices.BinarySearch(b.classes, classOf[row])
+			b.votes.Add(int32(class), d.weight(row)/d.mass[point])
+		}
+		slices.Sort(b.votes.Groups) // A tie among copies then goes by the name, and not by the order of the rows.
+		for _, class := range b.votes.Groups {
+			b.shares[point] = append(b.shares[point], classShare{class, b.votes.Weight[class]})
+		}
+		b.votes.Clear()
+	}
+	return b
+}
+
+// winner returns the class with the most weight among some points.
+func (b *ballot) winner(near iter.Seq2[int32, float64]) string {
+	defer b.votes.Clear()
+	for point, weight := range near {
+		for _, s := range b.shares[point] {
+			b.votes.Add(s.class, weight*s.share)
 		}
 	}
-	columns := numbers(names, values...)
-	columns.Text, columns.Integers = text, []string{"far"}
-	return columns
+	return b.classes[b.votes.Heaviest()]
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -39,7 +40,7 @@ type Ordering struct {
 	Notices   notice.List
 
 	source *engine.Map // the map that was given
-	fine   mapSource   // the map that the times come from
+	fine   *engine.Map // the map that the times come from
 }
 
 // Pseudotime returns the diffusion pseudotime of each row: its distance from the root in the
@@ -48,18 +49,15 @@ type Ordering struct {
 //
 // Time follows bridges. If the graph is in pieces without them, only the root's piece gets times,
 // from as many components of its own as the map has.
-func Pseudotime(ctx context.Context, m *engine.Map, roots ...int) (*Ordering, error) {
-	s, err := newStudy(m)
-	if err != nil {
-		return nil, err
-	}
+func Pseudotime(ctx context.Context, m *engine.Map, roots ...int) (o *Ordering, err error) {
+	s := studyOf(m)
 	if len(roots) == 0 {
 		return nil, notice.Refusef(NoRoot, "pseudotime needs a row to start from")
 	}
 	if err := kernel.CheckRows(s.rows, roots...); err != nil {
 		return nil, notice.Refusef(NoRoot, "the root: %w", err)
 	}
-	o := &Ordering{Time: make([]float64, s.rows), source: m, fine: m}
+	o = &Ordering{Time: make([]float64, s.rows), source: m, fine: m}
 	if !s.graphIsSet() {
 		if o.fine, err = s.notedFineMap(ctx); err != nil {
 			return nil, err
@@ -73,10 +71,7 @@ func Pseudotime(ctx context.Context, m *engine.Map, roots ...int) (*Ordering, er
 	if err != nil {
 		return nil, err
 	}
-	weights := make([]float64, len(gaps))
-	for k, gap := range gaps {
-		weights[k] = (1 - gap) / max(gap, smallestGap)
-	}
+	weights := vec.Map(gaps, func(gap float64) float64 { return (1 - gap) / max(gap, smallestGap) })
 	for _, place := range coordinates {
 		if place != nil {
 			floats.Mul(place, weights)
@@ -95,7 +90,7 @@ func Pseudotime(ctx context.Context, m *engine.Map, roots ...int) (*Ordering, er
 
 // reachableSpectrum returns gaps, and their ψ for each row, of the connected component of the map that
 // holds most of the roots. Rows outside it get nil.
-func reachableSpectrum(ctx context.Context, m mapSource, roots []int) (gaps []float64, psi [][]float64, err error) {
+func reachableSpectrum(ctx context.Context, m *engine.Map, roots []int) (gaps []float64, psi [][]float64, err error) {
 	rows, components := m.Dims()
 	psi = make([][]float64, rows)
 	k := kernel.Of(m.Walk())
@@ -207,12 +202,10 @@ func (o *Ordering) scale(maySqueeze bool) notice.List {
 // nameRows lists the names of some rows of a map.
 func nameRows(m *engine.Map, rows []int) string {
 	const mostListed = 8
-	name, names := m.RowNamer(), make([]string, len(rows))
-	for i, row := range rows[:min(len(rows), mostListed)] {
-		names[i] = name(row)
-	}
-	return words.List(names, mostListed)
+	return words.List(vec.Map(rows, m.RowNamer()), mostListed)
 }
 
 // Columns returns the column pseudotime.
-func (o *Ordering) Columns() Columns { return numbers([]string{"pseudotime"}, o.Time) }
+func (o *Ordering) Columns() Columns {
+	return columnsOf([]table.Label{{Name: "pseudotime", Values: o.Time}})
+}

@@ -84,7 +84,7 @@ func TestFindRows(t *testing.T) {
 			t.Errorf("%q: row %d, %v; want %d", text, got, err, want)
 		}
 	}
-	for text, want := range map[string][]int{"country=Chad": {0, 1}, "year = 1991": {1, 3}, "x=2.0": {2}} {
+	for text, want := range map[string][]int{"country=Chad": {0, 1}, "year = 1991": {1, 3}, "x=2.0": {2}, "x<2": {0, 1}} {
 		if got, err := analysis.FindRows(m, text); !slices.Equal(got, want) {
 			t.Errorf("%q: rows %v, %v", text, got, err)
 		}

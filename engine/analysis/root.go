@@ -25,12 +25,12 @@ func FindRow(m *engine.Map, text string) (int, error) {
 	return rows[0], nil
 }
 
-// FindRows returns the rows of m, counted from 0, that text names. The form column=label names all
-// rows with that label. Any other text must name one row: by its number, from 1, among the rows of the
-// input, those left out included, or else by a label, by its name in messages, or by several of its
-// labels in their order.
+// FindRows returns the rows of m, counted from 0, that text names. A test such as column=label, written as for
+// [table.ParseCondition], names all rows that meet it. Any other text must name one row: by its number,
+// from 1, among the rows of the input, those left out included, or else by a label, by its name in
+// messages, or by several of its labels in their order.
 func FindRows(m *engine.Map, text string) ([]int, error) {
-	t, places := labelled(m), inputPlaces(m)
+	t, places := studyOf(m).labelled(), inputPlaces(m)
 	last := words.RowNumber(slices.Max(places))
 	text = strings.TrimSpace(text)
 	number, err := strconv.Atoi(text)
@@ -40,7 +40,7 @@ func FindRows(m *engine.Map, text string) ([]int, error) {
 		}
 		return nil, notice.Refusef(NoRoot, "%d is a row of the input that was left out of the map", number)
 	}
-	if group := rowsInGroup(t, text); group != nil {
+	if group := rowsMeeting(t, text); len(group) > 0 {
 		return group, nil
 	}
 	found := rowsNamed(t, text)
@@ -63,31 +63,15 @@ func FindRows(m *engine.Map, text string) ([]int, error) {
 		text, len(found), numbered(found[0]), numbered(found[1]))
 }
 
-// rowsInGroup returns the rows of t that have the label in the column, if text is column=label.
-// Numbers are equal by their value.
-func rowsInGroup(t *table.Table, text string) (rows []int) {
-	name, wanted, isPair := strings.Cut(text, "=")
-	if !isPair {
+// rowsMeeting returns the rows of t that meet text, if that is a test of one of its columns.
+func rowsMeeting(t *table.Table, text string) []int {
+	condition, errTest := table.ParseCondition(text)
+	column, errColumn := t.Label(condition.Column)
+	if errTest != nil || errColumn != nil {
 		return nil
 	}
-	column, err := t.Label(strings.TrimSpace(name))
-	if err != nil {
-		return nil
-	}
-	wanted = strings.TrimSpace(wanted)
-	for row, cell := range column.Text {
-		if strings.TrimSpace(cell) == wanted {
-			rows = append(rows, row)
-		}
-	}
-	if number, err := strconv.ParseFloat(wanted, 64); rows == nil && err == nil {
-		for row, value := range column.Values {
-			if value == number {
-				rows = append(rows, row)
-			}
-		}
-	}
-	return rows
+	meets := condition.Meets(*column, t.Levels)
+	return vec.Where[int](len(meets), func(row int) bool { return meets[row] })
 }
 
 // inputPlaces returns the place of each row of m among the rows of the input.
@@ -137,35 +121,29 @@ func hint(labels []string, text string) string {
 		return nearest
 	}
 	first, _, _ := strings.Cut(strings.ToLower(text), " ")
-	var quoted []string
-	for _, label := range labels {
-		if slices.Contains(strings.Fields(strings.ReplaceAll(strings.ToLower(label), ",", " ")), first) {
-			quoted = append(quoted, strconv.Quote(label))
-		}
-	}
-	if quoted == nil {
+	labels = slices.DeleteFunc(labels, func(label string) bool {
+		return !slices.Contains(strings.Fields(strings.ReplaceAll(strings.ToLower(label), ",", " ")), first)
+	})
+	if len(labels) == 0 {
 		return ""
 	}
-	return "; labels with its first word are " + words.List(quoted, mostListed)
+	return "; labels with its first word are " + words.Quoted(labels, mostListed)
 }
 
 // labelTexts returns the distinct texts that may have been meant, written as column=label if text is.
+// Numbers are not offered, since one that looks like another is not near it.
 func labelTexts(t *table.Table, text string) (texts []string) {
-	seen := map[string]bool{"": true}
 	for _, label := range t.Labels {
-		if label.Values != nil { // a number that looks like another is not near it
-			continue
+		prefix := label.Name + "="
+		if !strings.HasPrefix(text, prefix) {
+			prefix = ""
 		}
 		for _, cell := range label.Text {
-			cell = strings.TrimSpace(cell)
-			if cell != "" && strings.HasPrefix(text, label.Name+"=") {
-				cell = label.Name + "=" + cell
-			}
-			if !seen[cell] {
-				seen[cell] = true
-				texts = append(texts, cell)
+			if cell = strings.TrimSpace(cell); cell != "" && label.Values == nil {
+				texts = append(texts, prefix+cell)
 			}
 		}
 	}
+	texts, _ = vec.Encode(texts)
 	return texts
 }

@@ -8,50 +8,27 @@ package analysis
 
 import (
 	"context"
-	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"errors"
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/search"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/knn"
-	"github.com/diffmap/diffmap/knn/points"
 )
 
-// A Source holds the rows to analyse: a *engine.Map, a *engine.Space if no map is wanted, or a type
-// that embeds either. If the options of a map set its graph, the analysis uses that graph. Otherwise
-// it makes its own, and a space gives the same result as its map.
+// A Source holds the rows to analyse: a *engine.Map, or a *engine.Space if no map is wanted. If the
+// options of a map set its graph, the analysis uses that graph. Otherwise it makes its own, and a space
+// gives the same result as its map. Any other type has its table mapped afresh with its options.
 type Source interface {
 	Table() *table.Table
-	Points() *points.Points
 	Options() engine.Options
-	RowWeights() []float64
-}
-
-// mapSource has the methods of *engine.Map that analyses use.
-type mapSource interface {
-	Space() *engine.Space
-	Walk() *engine.Walk
-	Summary() engine.Summary
-	Labels() []table.Label
-	Dims() (rows, components int)
-	Landmarks() int
-	Pieces() []int
-	Gaps() []float64
-	Psi() *mat.Dense
-}
-
-// spaceSource has the methods of *engine.Space that analyses use.
-type spaceSource interface {
-	Lists(ctx context.Context, n int) (lists *knn.Lists, pointOf []int32, err error)
-	Fit(ctx context.Context, options engine.Options) (*engine.Map, error)
-	Recipe() *prepare.Recipe
 }
 
 // steepest is the largest s in the weights of the fine graph. Beyond it, pairs of close rows come
@@ -60,32 +37,35 @@ const steepest = 8
 
 // A study is a source with what an analysis has made of it so far.
 type study struct {
-	Source
-	fitted  mapSource   // nil for a space
-	space   spaceSource // nil for a given graph
+	fitted  *engine.Map   // nil for a space
+	space   *engine.Space // nil for a given graph
+	options engine.Options
+	weights []float64 // of the rows; nil if they have none
 	rows    int
-	threads int
 	notices notice.List
 
 	dimension float64 // of the rows, once a kNN graph is chosen
 }
 
-func newStudy(source Source) (*study, error) {
-	s := &study{Source: source}
+func newStudy(ctx context.Context, source Source) (*study, error) {
 	switch known := source.(type) {
-	case mapSource:
-		s.fitted = known
-		s.rows, _ = known.Dims()
-		if space := known.Space(); space != nil {
-			s.space = space
-		}
-	case spaceSource:
-		s.space, s.rows = known, source.Points().Len()
-	default:
-		return nil, fmt.Errorf("the source is a %T; it must be or embed a *engine.Map or a *engine.Space", source)
+	case nil:
+		return nil, errors.New("there is no map or space to analyse")
+	case *engine.Map:
+		return studyOf(known), nil
+	case *engine.Space:
+		return &study{space: known, options: known.Options(), weights: known.RowWeights(), rows: known.Points().Len()}, nil
 	}
-	s.threads = source.Options().Threads
-	return s, nil
+	m, err := engine.Fit(ctx, source.Table(), source.Options())
+	if err != nil {
+		return nil, err
+	}
+	return studyOf(m), nil
+}
+
+func studyOf(m *engine.Map) *study {
+	rows, _ := m.Dims()
+	return &study{fitted: m, space: m.Space(), options: m.Options(), weights: m.RowWeights(), rows: rows}
 }
 
 // noteGraph says which graph or map the analysis uses.
@@ -93,16 +73,19 @@ func (s *study) noteGraph(format string, args ...any) {
 	s.notices = append(s.notices, notice.Notef(GraphUsed, format, args...))
 }
 
-// labelled returns the source's table, or for a given graph one of its labels alone.
-func labelled(source Source) *table.Table {
-	if m, isMap := source.(mapSource); isMap && source.Table() == nil {
-		return &table.Table{Matrix: new(mat.Dense), Labels: m.Labels()}
+// labelled returns the table of the rows, or for a given graph one of its labels alone.
+func (s *study) labelled() *table.Table {
+	if s.space == nil {
+		return &table.Table{Matrix: new(mat.Dense), Labels: s.fitted.Labels()}
 	}
-	return source.Table()
+	if s.fitted != nil {
+		return s.fitted.Table() // It may have labels that were joined after the fit.
+	}
+	return s.space.Table()
 }
 
 // graphIsSet reports whether the user has given the graph, or options that shape it.
-func (s *study) graphIsSet() bool { return s.space == nil || !s.Options().ChoosesGraph() }
+func (s *study) graphIsSet() bool { return s.space == nil || !s.options.ChoosesGraph() }
 
 // hasWalk reports whether the source is a map with a walk on all rows, which landmarks do not give.
 func (s *study) hasWalk() bool { return s.fitted != nil && s.fitted.Landmarks() == 0 }
@@ -144,11 +127,11 @@ func (s *study) fineGraph(ctx context.Context, steepness func(dimension float64)
 				return nil, err
 			}
 		}
-		edges, err := lists.Graph(ctx, knn.Options{Threads: s.threads})
+		edges, err := lists.Graph(ctx, knn.Options{Threads: s.options.Threads})
 		if err != nil {
 			return nil, err
 		}
-		return kernel.BuildInPlace(ctx, rule, search.Graph{Edges: edges, Reach2: lists.Reach2, Tied: lists.Cut}, pointOf, s.RowWeights(), s.threads)
+		return kernel.BuildInPlace(ctx, rule, search.Graph{Edges: edges, Reach2: lists.Reach2, Tied: lists.Cut}, pointOf, s.weights, s.options.Threads)
 	}
 	k, err := build(min(engine.FirstNeighbors, max(n/3, fewestNeighbors), n))
 	enough := int(math.Ceil(math.Log2(float64(n)/chanceOfPieces) / math.Floor(s.dimension)))
@@ -173,24 +156,22 @@ func dimension(lists *knn.Lists) float64 {
 				ratios = append(ratios, dist2[2*k]/dist2[k])
 			}
 		}
-		if slices.Sort(ratios); len(ratios) > 0 {
-			largest = max(largest, ratios[len(ratios)/2])
-		}
+		largest = max(largest, vec.Median(ratios))
 	}
 	return max(2/math.Log2(largest), 1)
 }
 
 // fineMap returns the source if it is a map with a walk on all rows, whose graph is set or narrow.
 // Otherwise it fits the narrowest map.
-func (s *study) fineMap(ctx context.Context) (mapSource, error) {
-	if s.hasWalk() && (s.graphIsSet() || s.Options().FineOnly || s.fitted.Summary().Neighbors == engine.FirstNeighbors) {
+func (s *study) fineMap(ctx context.Context) (*engine.Map, error) {
+	if s.hasWalk() && (s.graphIsSet() || s.options.FineOnly || s.fitted.Summary().Neighbors == engine.FirstNeighbors) {
 		return s.fitted, nil
 	}
-	return s.space.Fit(ctx, engine.Options{Components: s.Options().Components, FineOnly: true})
+	return s.space.Fit(ctx, engine.Options{Components: s.options.Components, FineOnly: true})
 }
 
 // notedFineMap is fineMap with a note, if the map is another than the source.
-func (s *study) notedFineMap(ctx context.Context) (mapSource, error) {
+func (s *study) notedFineMap(ctx context.Context) (*engine.Map, error) {
 	m, err := s.fineMap(ctx)
 	if err == nil && (s.fitted == nil || m.Summary().Neighbors != s.fitted.Summary().Neighbors) {
 		s.noteGraph("The analysis uses a map of its own, with N = %d.", m.Summary().Neighbors)
@@ -199,12 +180,12 @@ func (s *study) notedFineMap(ctx context.Context) (mapSource, error) {
 }
 
 // wideMap returns a map whose N is engine.WideShare of the rows: the source if it is one, or a new fit.
-func (s *study) wideMap(ctx context.Context) (mapSource, error) {
-	if s.fitted != nil && s.Options().Accuracy == 0 {
+func (s *study) wideMap(ctx context.Context) (*engine.Map, error) {
+	if s.fitted != nil && s.options.Accuracy == 0 {
 		summary := s.fitted.Summary()
 		if summary.Neighbors == engine.NeighborsAt(engine.WideShare, summary.DistinctRows) {
 			return s.fitted, nil
 		}
 	}
-	return s.space.Fit(ctx, engine.Options{Components: s.Options().Components, Share: engine.WideShare})
+	return s.space.Fit(ctx, engine.Options{Components: s.options.Components, Share: engine.WideShare})
 }

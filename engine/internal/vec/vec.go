@@ -124,6 +124,34 @@ func SumOf[T any, N int | float64](items []T, term func(T) N) (sum N) {
 	return sum
 }
 
+// Encode returns the distinct values in order of appearance, and the index of each value among those.
+func Encode[T comparable](values []T) (distinct []T, codes []int32) {
+	codeOf := map[T]int32{}
+	codes = Map(values, func(value T) int32 {
+		code, known := codeOf[value]
+		if !known {
+			code = int32(len(distinct))
+			codeOf[value], distinct = code, append(distinct, value)
+		}
+		return code
+	})
+	return distinct, codes
+}
+
+// Order returns 0 … n−1 in the order of a stable sort by compare.
+func Order(n int, compare func(i, j int) int) []int {
+	return slices.SortedStableFunc(slices.Values(Sequence[int](0, n)), compare)
+}
+
+// Median sorts values in place, and returns the middle one, or the higher of two. Without any it is 0.
+func Median(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
 // Largest returns those count of 0 … n−1 that score highest, best first, and of equals the earliest.
 func Largest(n, count int, score func(int) float64) []int {
 	count = min(count, n)

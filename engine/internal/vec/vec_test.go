@@ -16,3 +16,10 @@ func TestLargestAgreesWithAStableSort(t *testing.T) {
 		}
 	}
 }
+
+func TestEncodeNumbersValuesByFirstAppearance(t *testing.T) {
+	distinct, codes := Encode([]string{"b", "a", "b", "", "a"})
+	if !slices.Equal(distinct, []string{"b", "a", ""}) || !slices.Equal(codes, []int32{0, 1, 0, 2, 1}) {
+		t.Errorf("got %q and %v", distinct, codes)
+	}
+}

@@ -171,11 +171,7 @@ func (h *Hierarchy) Cut(count int) []int32 {
 	for _, p := range slices.Backward(h.joins[:parts-count]) {
 		name[p.b] = name[p.a]
 	}
-	group := make([]int32, len(h.part))
-	for node, p := range h.part {
-		group[node] = name[p]
-	}
-	renumber(group)
+	group, _ := renumber(vec.Pick(name, h.part))
 	h.vote(group, count)
 	return group
 }

@@ -22,17 +22,15 @@ const leastGain = 1e-9
 func communities(ctx context.Context, g *laplacian.Graph, volume []float64, resolution float64) (community []int32, count int) {
 	community = vec.Sequence[int32](0, len(volume))
 	moveNodes(ctx, g, volume, community, resolution)
-	count = renumber(community)
+	community, count = renumber(community)
 	if count == len(volume) {
 		return community, count
 	}
 	coarse, coarseVolume := contract(g, volume, community, count)
 	joined, _ := communities(ctx, coarse, coarseVolume, resolution)
-	for node, c := range community {
-		community[node] = joined[c]
-	}
+	community = vec.Pick(joined, community)
 	moveNodes(ctx, g, volume, community, resolution)
-	return community, renumber(community)
+	return renumber(community)
 }
 
 // moveNodes moves nodes between communities until none gains or ctx ends. After the first round it
@@ -76,18 +74,10 @@ func moveNodes(ctx context.Context, g *laplacian.Graph, volume []float64, commun
 	}
 }
 
-// renumber numbers groups from 0 in the order of their first nodes, in place, and returns how many
-// there are. The old numbers must be below the number of nodes.
-func renumber(group []int32) (count int) {
-	number := slices.Repeat([]int32{-1}, len(group))
-	for node, old := range group {
-		if number[old] < 0 {
-			number[old] = int32(count)
-			count++
-		}
-		group[node] = number[old]
-	}
-	return count
+// renumber numbers groups from 0 in the order of their first nodes, and counts them.
+func renumber[T comparable](group []T) (numbers []int32, count int) {
+	distinct, numbers := vec.Encode(group)
+	return numbers, len(distinct)
 }
 
 // contract returns the graph between groups, whose weights are the cuts between them, and their volumes.

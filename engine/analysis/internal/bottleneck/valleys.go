@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/diffmap/diffmap/engine/analysis/internal/peaks"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // basins returns, for each node, the node at the peak of the density that it belongs to. A peak counts
@@ -17,19 +18,12 @@ import (
 // 1/(D·√N). Beyond two dimensions it varies no less, since rows then differ in how central they lie.
 // Chance takes some of n heights √(2·ln n) standard deviations up, and others as far down.
 func (g Graph) basins() []int32 {
-	basin := make([]int32, len(g.Rows))
 	if g.Reach == nil {
-		return basin
+		return make([]int32, len(g.Rows))
 	}
-	height := make([]float64, len(g.Reach))
-	for node, reach := range g.Reach {
-		height[node] = -math.Log(reach)
-	}
+	height := vec.Map(g.Reach, func(reach float64) float64 { return -math.Log(reach) })
 	deviation := 1 / (min(g.Dimension, 2) * math.Sqrt(float64(g.Neighbors-1)))
 	byChance := 2 * math.Sqrt(2*math.Log(float64(len(height)))) * deviation
 	sets := peaks.Basins(&g.Graph, height, func(lower, _, saddle int32) bool { return !(height[lower]-height[saddle] > byChance) })
-	for node := range basin {
-		basin[node] = sets.Root(int32(node))
-	}
-	return basin
+	return vec.Map(vec.Sequence[int32](0, len(height)), sets.Root)
 }

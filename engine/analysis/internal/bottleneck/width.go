@@ -36,15 +36,12 @@ func (h *Hierarchy) findParts(ctx context.Context, volume []float64, basin []int
 	for resolution := 2.0; found < count && ctx.Err() == nil; resolution *= 2 {
 		community, found = communities(ctx, g, volume, resolution)
 	}
-	number := map[[2]int32]int32{}
+	withBasin := make([][2]int32, len(community))
 	for node, c := range community {
-		key := [2]int32{c, basin[node]}
-		if _, known := number[key]; !known {
-			number[key] = int32(len(number))
-		}
-		community[node] = number[key]
+		withBasin[node] = [2]int32{c, basin[node]}
 	}
-	members := vec.Members(community, vec.Tally(community, len(number)))
+	community, found = renumber(withBasin)
+	members := vec.Members(community, vec.Tally(community, found))
 	graphs, parts := subgraph.Split(g, community, members), make([][]part, len(members))
 	failures, err := parallel.Map(ctx, threads, len(members), 1, func(_, c, _ int) (err error) {
 		parts[c], err = h.measure(ctx, graphs[c], members[c], mostSplits)
@@ -81,10 +78,7 @@ func (h *Hierarchy) measure(ctx context.Context, g *laplacian.Graph, nodes []int
 	members := vec.Members(side, vec.Tally(side, 2))
 	var parts []part
 	for s, half := range subgraph.Split(g, side, members) {
-		for i, node := range members[s] {
-			members[s][i] = nodes[node]
-		}
-		found, err := h.measure(ctx, half, members[s], splits-1)
+		found, err := h.measure(ctx, half, vec.Pick(nodes, members[s]), splits-1)
 		if err != nil {
 			return nil, err
 		}

@@ -62,9 +62,7 @@ func Fit(ctx context.Context, p *points.Points, values []float64, threads int) (
 	if err != nil {
 		return nil, err
 	}
-	amongCenters := slices.Clone(dist2.Data[:c.count()*c.count()])
-	slices.Sort(amongCenters)
-	median := cmp.Or(amongCenters[len(amongCenters)/2], 1)
+	median := cmp.Or(vec.Median(slices.Clone(dist2.Data[:c.count()*c.count()])), 1) // among the centres
 	fits := make([]*Function, len(widths))
 	failures, err := parallel.Map(ctx, threads, len(widths), 1, func(_, w, _ int) (err error) {
 		fits[w], err = fitWidth(ctx, dist2, values, widths[w]*median)

@@ -6,6 +6,7 @@
 package kmeans
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -59,12 +60,7 @@ func Divide(ctx context.Context, points dense.Matrix, weights []float64, k, thre
 	if err != nil {
 		return nil, err
 	}
-	best := trials[0]
-	for _, trial := range trials {
-		if trial.cost < best.cost {
-			best = trial
-		}
-	}
+	best := slices.MinFunc(trials, func(a, b partition) int { return cmp.Compare(a.cost, b.cost) })
 	best, err = all.lloyd(ctx, best.centers, threads)
 	return best.cluster, err
 }

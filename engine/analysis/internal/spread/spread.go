@@ -25,7 +25,7 @@ type Source struct {
 	Share float64
 }
 
-// A Poll keeps the leading class at one node.
+// A Poll holds the class with the highest score at one node. Scores are added one class at a time.
 type Poll struct {
 	Leader      int
 	lead, total float64 // the leader's score, and the sum of all scores
@@ -121,26 +121,22 @@ func pollSources(k *kernel.Kernel, sources [][]Source) []Poll {
 	return polls
 }
 
+// reached returns the nodes at which some class has a score.
+func reached(polls []Poll) []int32 {
+	return vec.Where[int32](len(polls), func(node int) bool { return polls[node].Reached() })
+}
+
 // keepKnown gives each node with known rows the poll among those.
 func keepKnown(polls, known []Poll) {
-	for node, p := range known {
-		if p.Reached() {
-			polls[node] = p
-		}
+	for _, node := range reached(known) {
+		polls[node] = known[node]
 	}
 }
 
 // fillOutwards gives a class to the nodes that have none, in layers outwards from those that have one.
 func fillOutwards(ctx context.Context, k *kernel.Kernel, polls []Poll, classes int) error {
-	seen, votes := make([]bool, len(polls)), subgraph.NewTally(classes)
-	var layer []int32
-	for node, p := range polls {
-		if p.Reached() {
-			seen[node] = true
-			layer = append(layer, int32(node))
-		}
-	}
-	for len(layer) > 0 && ctx.Err() == nil {
+	seen, votes := vec.Map(polls, Poll.Reached), subgraph.NewTally(classes)
+	for layer := reached(polls); len(layer) > 0 && ctx.Err() == nil; {
 		var next []int32
 		var nextPolls []Poll
 		for _, node := range layer {

@@ -13,7 +13,6 @@ package spread
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/vec"
@@ -64,21 +63,14 @@ func OverAllSteps(ctx context.Context, k *kernel.Kernel, sources [][]Source) ([]
 		}
 	}
 	// The votes show only what is contested nearby. Mixing in the sums shows doubt about a whole region.
-	for node, p := range polls {
-		if p.Reached() {
-			voted[node].lead *= math.Sqrt(p.Share())
-		}
+	for _, node := range reached(polls) {
+		voted[node].lead *= math.Sqrt(polls[node].Share())
 	}
 	return voted, nil
 }
 
 func chooseLeak(known []Poll, classes int) float64 {
-	nodes, sources := float64(len(known)), 0.0
-	for _, p := range known {
-		if p.Reached() {
-			sources++
-		}
-	}
+	nodes, sources := float64(len(known)), float64(len(reached(known)))
 	leak := math.Sqrt(sources/nodes) * min((sources/float64(classes)-1)/plenty, 1)
 	// Walkers need only cross the nodes of one class. Along a curve, where that is slowest, each step
 	// passes at least two, so it takes (nodes/2)² steps.
@@ -136,14 +128,7 @@ func pollSums(ctx context.Context, k *kernel.Kernel, sources [][]Source, leak fl
 
 // forgetFaint empties the polls whose lead is so small that it may be the iteration's error.
 func forgetFaint(polls, known []Poll) {
-	var peaks []float64
-	for node, p := range known {
-		if p.Reached() {
-			peaks = append(peaks, polls[node].lead)
-		}
-	}
-	slices.Sort(peaks)
-	faint := tolerance * peaks[len(peaks)/2]
+	faint := tolerance * vec.Median(vec.Map(reached(known), func(node int32) float64 { return polls[node].lead }))
 	for node, p := range polls {
 		if p.lead < faint {
 			polls[node] = Poll{}
