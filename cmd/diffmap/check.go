@@ -30,7 +30,7 @@ func (j *job) checkFit(input string) error {
 	switch {
 	case isModel(input):
 		const reason = "a saved model keeps the settings of its fit; to change them, give the table instead"
-		reading := without(j.groups.reading, "join", "on", "codebook", "encoding")
+		reading := j.groups.reading.without("join", "on", "codebook", "encoding")
 		return cmp.Or(refuseGiven(reason, reading, j.groups.features, j.groups.graph, j.groups.coordinates), j.read.Validate())
 	case j.neighborsFrom != "" && (j.isMatrix() || j.fit.Directed != ""):
 		return errors.New("--neighbors-from goes with none of --graph, --distances and --directed")
@@ -51,37 +51,33 @@ func checkShards(sharded bool, neighbors int) error {
 	return nil
 }
 
-// without returns a group less some of its options.
-func without(g group, names ...string) group {
-	return newGroup(g.title, func(f *pflag.FlagSet) {
-		g.VisitAll(func(flag *pflag.Flag) {
-			if !slices.Contains(names, flag.Name) {
-				f.AddFlag(flag)
-			}
-		})
-	})
-}
-
 // refuseGiven returns an error if any option of the groups was given.
-func refuseGiven(reason string, groups ...group) (err error) {
+func refuseGiven(reason string, groups ...group) error {
 	for _, g := range groups {
-		g.VisitAll(func(flag *pflag.Flag) {
-			if flag.Changed && err == nil {
-				err = notice.Refusef(notice.BadOption, "{%s} does not apply: %s", flag.Name, reason)
-			}
-		})
+		if i := slices.IndexFunc(g.flags, func(flag *pflag.Flag) bool { return flag.Changed }); i >= 0 {
+			return notice.Refusef(notice.BadOption, "{%s} does not apply: %s", g.flags[i].Name, reason)
+		}
 	}
-	return err
+	return nil
 }
 
 func (j *job) checkTableOutput() error {
-	if j.output == "-" || disk.IsStandardOutput(j.output) {
+	if j.output == "" || j.output == "-" || disk.IsStandardOutput(j.output) {
 		j.output = ""
-	}
-	if j.output == "" {
 		return nil
 	}
 	return files.CheckOutput(j.output)
+}
+
+// checkOutputKind checks -o for a command that prints a page by default.
+func (j *job) checkOutputKind(extensions ...string) error {
+	if j.output == "-" {
+		j.output = ""
+	}
+	if disk.IsStream(j.output) { // it gets JSON
+		return nil
+	}
+	return checkExtension("-o", j.output, extensions...)
 }
 
 // outputs lists the paths that the command may write. Those not asked for are empty.
@@ -91,7 +87,7 @@ func (j *job) outputs() []string {
 
 // sideOutputs is outputs without the command's own result.
 func (j *job) sideOutputs() []string {
-	return append([]string{j.model, j.kernel, j.stationary, j.summary}, j.views.outputs()...)
+	return append([]string{j.model, j.kernel, j.stationary, j.summary, j.views.report}, j.views.plots...)
 }
 
 // checkOutputs refuses outputs that cannot be written, or would replace an input or each other.
@@ -101,13 +97,14 @@ func (j *job) checkOutputs(inputs ...string) error {
 	if err != nil {
 		return err
 	}
-	inputs = slices.Concat(inputs, j.read.Inputs(), j.views.inputs(), j.shardFiles(), []string{j.weightsFile})
+	inputs = slices.Concat(inputs, j.read.Inputs(), j.shardFiles(), []string{j.weightsFile, j.views.shapesFile})
 	var outputs []string
 	for _, output := range j.outputs() {
 		switch {
 		case output == "":
 		case disk.IsStream(output):
-			err = checkStream(output, inputs)
+			info, _ := os.Stat(output)
+			err = checkStream(output, info, inputs)
 		default:
 			err = checkFile(output, inputs, outputs)
 			outputs = append(outputs, output)
@@ -117,7 +114,8 @@ func (j *job) checkOutputs(inputs ...string) error {
 		}
 	}
 	if j.output == "" || disk.IsStream(j.output) {
-		return checkRedirection(slices.Concat(inputs, outputs))
+		info, _ := os.Stdout.Stat()
+		return checkStream("standard output", info, slices.Concat(inputs, outputs))
 	}
 	return nil
 }
@@ -131,11 +129,13 @@ func (j *job) shardFiles() []string {
 	return parts
 }
 
-// checkStream refuses a descriptor, such as /dev/fd/3, that is open on one of the inputs.
-func checkStream(stream string, inputs []string) error {
-	info, err := os.Stat(stream)
-	if err == nil && info.Mode().IsRegular() && slices.ContainsFunc(inputs, func(input string) bool { return isFile(info, input) }) {
-		return fmt.Errorf("%s leads to the input; send it to another file", stream)
+// checkStream refuses a stream, such as /dev/fd/3, that the shell has pointed at one of the files.
+// Its info is nil if the stream is not open.
+func checkStream(name string, info fs.FileInfo, paths []string) error {
+	for _, path := range paths {
+		if info != nil && info.Mode().IsRegular() && isFile(info, path) {
+			return fmt.Errorf("%s goes to %s, which this command also reads or writes; send it to another file", name, path)
+		}
 	}
 	return nil
 }
@@ -152,16 +152,6 @@ func checkFile(output string, inputs, others []string) error {
 		return fmt.Errorf("cannot write %s: it is a folder", output)
 	}
 	return disk.Check(output)
-}
-
-// checkRedirection refuses a standard output that the shell has pointed at one of the files.
-func checkRedirection(paths []string) error {
-	if out, err := os.Stdout.Stat(); err == nil && out.Mode().IsRegular() {
-		if at := slices.IndexFunc(paths, func(path string) bool { return isFile(out, path) }); at >= 0 {
-			return fmt.Errorf("standard output goes to %s, which this command also reads or writes; send it to another file", paths[at])
-		}
-	}
-	return nil
 }
 
 func checkExtension(option, path string, extensions ...string) error {

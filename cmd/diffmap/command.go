@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,14 +15,20 @@ import (
 type group struct {
 	title  string
 	shared bool // only the help of embed lists it
-	*pflag.FlagSet
+	flags  []*pflag.Flag
 }
 
 func newGroup(title string, define func(*pflag.FlagSet)) group {
-	flags := pflag.NewFlagSet(title, pflag.ContinueOnError)
-	flags.SortFlags = false
-	define(flags)
-	return group{title: title, FlagSet: flags}
+	g, set := group{title: title}, &pflag.FlagSet{}
+	define(set)
+	set.VisitAll(func(flag *pflag.Flag) { g.flags = append(g.flags, flag) })
+	return g
+}
+
+// without returns the group less the named options.
+func (g group) without(names ...string) group {
+	g.flags = slices.DeleteFunc(slices.Clone(g.flags), func(flag *pflag.Flag) bool { return slices.Contains(names, flag.Name) })
+	return g
 }
 
 // A command is one verb of the command line.
@@ -56,7 +64,8 @@ func (c command) build(j *job) *cobra.Command {
 				return err
 			}
 		}
-		j.views.name(cmd.Name(), args)
+		j.noteTyped(cmd.Flags(), os.Args[1:])
+		j.views.setCommand(cmd.Name(), args)
 		j.start()
 		defer j.stopProgress()
 		if err := c.run(cmd.Context(), args); err != nil {
@@ -65,13 +74,13 @@ func (c command) build(j *job) *cobra.Command {
 		return nil
 	}
 	for _, g := range c.groups {
-		built.Flags().AddFlagSet(g.FlagSet)
-		g.VisitAll(func(flag *pflag.Flag) {
+		for _, flag := range g.flags {
+			built.Flags().AddFlag(flag)
 			if value, ok := flag.Value.(interface{ choices() []string }); ok {
 				// This fails only for a flag that is missing or has a completion already.
 				_ = built.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(value.choices(), cobra.ShellCompDirectiveNoFileComp))
 			}
-		})
+		}
 	}
 	american := strings.NewReplacer("neighbour", "neighbor", "colour", "color")
 	built.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
@@ -87,13 +96,8 @@ func (c command) build(j *job) *cobra.Command {
 // rare marks options that --help only names, so that it fits two screens. 'diffmap help' describes them.
 func rare(f *pflag.FlagSet, names ...string) {
 	for _, name := range names {
-		f.Lookup(name).Annotations = map[string][]string{"rare": nil}
+		f.Lookup(name).Annotations = map[string][]string{"rare": {}}
 	}
-}
-
-func isRare(flag *pflag.Flag) bool {
-	_, marked := flag.Annotations["rare"]
-	return marked
 }
 
 func (c command) usage(brief bool) string {
@@ -105,15 +109,14 @@ func (c command) usage(brief bool) string {
 			shared = append(shared, g.title)
 			continue
 		}
-		listed := newGroup(g.title, func(f *pflag.FlagSet) {
-			g.VisitAll(func(flag *pflag.Flag) {
-				if brief && i > 0 && isRare(flag) { // the first group is the command's own
-					named = append(named, "--"+flag.Name)
-				} else {
-					f.AddFlag(flag)
-				}
-			})
-		})
+		var listed pflag.FlagSet
+		for _, flag := range g.flags {
+			if brief && i > 0 && flag.Annotations["rare"] != nil { // The first group is the command's own.
+				named = append(named, "--"+flag.Name)
+			} else {
+				listed.AddFlag(flag)
+			}
+		}
 		fmt.Fprintf(&text, "\n%s:\n%s", g.title, listed.FlagUsagesWrapped(pageWidth))
 	}
 	if named != nil {
@@ -132,4 +135,32 @@ func shared(groups ...group) []group {
 		groups[i].shared = true
 	}
 	return groups
+}
+
+// A typedOption is an option of the command line, with its value as the user wrote it.
+type typedOption struct {
+	flag  *pflag.Flag
+	value string
+}
+
+// noteTyped remembers the options among some arguments, so that messages can repeat them.
+func (j *job) noteTyped(flags *pflag.FlagSet, arguments []string) {
+	_ = flags.ParseAll(arguments, func(flag *pflag.Flag, value string) error { // They have been parsed before.
+		j.typed = append(j.typed, typedOption{flag, value})
+		return nil
+	})
+}
+
+// typedIn returns the arguments that gave options of the groups.
+func (j *job) typedIn(groups ...group) (arguments []string) {
+	for _, o := range j.typed {
+		switch {
+		case !slices.ContainsFunc(groups, func(g group) bool { return slices.Contains(g.flags, o.flag) }):
+		case o.flag.NoOptDefVal == "":
+			arguments = append(arguments, "--"+o.flag.Name, o.value)
+		case o.value == o.flag.NoOptDefVal: // a switch that is on
+			arguments = append(arguments, "--"+o.flag.Name)
+		}
+	}
+	return arguments
 }

@@ -1,8 +1,7 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -120,25 +120,6 @@ func condense(notices notice.List, level notice.Level) (kept notice.List) {
 	return kept
 }
 
-// printAsData writes each notice as a line of JSON, for the program that runs the command.
-func printAsData(notices ...*notice.Notice) {
-	encoder := json.NewEncoder(os.Stderr)
-	for _, n := range notices {
-		_ = encoder.Encode(n) // There is no other place to complain.
-	}
-}
-
-// refusalOf returns the whole message of an error as one refusal, with the code, rows and columns of
-// its first notice.
-func refusalOf(err error) *notice.Notice {
-	refusal := &notice.Notice{Level: notice.Refusal}
-	if first, ok := errors.AsType[*notice.Notice](err); ok {
-		refusal = first.For(caller)
-	}
-	refusal.Text = notice.Word(err, caller)
-	return refusal
-}
-
 // printable keeps text from a user's file from steering the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
@@ -161,15 +142,10 @@ func oneLine(name string) string {
 func (c *console) describe(s engine.Summary) {
 	c.say("Rows", "%s", describeRows(s))
 	if s.Columns > 0 {
-		s.ColumnNames = slices.Clone(s.ColumnNames)
-		for j, name := range s.ColumnNames {
-			s.ColumnNames[j] = oneLine(name)
-		}
 		c.say("Features", "%s", describeFeatures(s))
 	}
 	if s.Explained != nil {
-		percent := make([]float64, len(s.Explained))
-		floats.ScaleTo(percent, 100, s.Explained)
+		percent := floats.ScaleTo(make([]float64, len(s.Explained)), 100, s.Explained)
 		c.say("PCA", "explains %.1f%% of the variance: %s", floats.Sum(percent), list("%.1f%%", percent))
 	}
 	if s.Gaps != nil {
@@ -179,8 +155,8 @@ func (c *console) describe(s engine.Summary) {
 	if s.Rates != nil {
 		c.say("Rates", "%s", list("%.4g", s.Rates))
 	}
-	if text := describeDrivers(s); text != "" {
-		c.say("Drivers", "%s", text)
+	if drivers := describeDrivers(s); drivers != nil {
+		c.say("Drivers", "%s", drivers)
 	}
 	c.remark(s.Notices)
 }
@@ -196,63 +172,81 @@ func (c *console) describeAgain(s engine.Summary, known notice.List) {
 	c.remark(slices.DeleteFunc(slices.Clone(s.Notices), func(n *notice.Notice) bool { return slices.Contains(told, n.Text) }))
 }
 
-func describeRows(s engine.Summary) string {
-	text := fmt.Sprint(s.Rows)
+// clauses make up one closing line.
+type clauses []string
+
+func (c *clauses) addIf(holds bool, format string, args ...any) {
+	if holds {
+		*c = append(*c, fmt.Sprintf(format, args...))
+	}
+}
+
+func (c clauses) String() string { return strings.Join(c, ", ") }
+
+func describeRows(s engine.Summary) clauses {
+	c := clauses{fmt.Sprint(s.Rows)}
 	if s.DistinctRows < s.Rows {
-		text += fmt.Sprintf(" (%d distinct)", s.DistinctRows)
+		c[0] += fmt.Sprintf(" (%d distinct)", s.DistinctRows)
 	}
-	if s.Weighted {
-		text += ", weighted"
+	c.addIf(s.Weighted, "weighted")
+	return c
+}
+
+func describeFeatures(s engine.Summary) clauses {
+	c, p := clauses{fmt.Sprint(s.Columns)}, s.Prepare
+	if s.ColumnNames != nil {
+		var names []string
+		for _, name := range s.ColumnNames {
+			names = append(names, oneLine(name))
+		}
+		c[0] = fmt.Sprintf("%d (%s)", len(names), list("%s", names))
+		if s.Columns > len(names) {
+			c[0] += fmt.Sprintf(" as %d variables", s.Columns)
+		}
 	}
-	return text
+	c.addIf(p.Divisors() != nil, "per %s", words.Abridged(p.Divisors()))
+	for _, transform := range p.Apply {
+		c = append(c, string(transform.Function))
+	}
+	c.addIf(p.Within != "", "within %s", p.Within)
+	c.addIf(p.Clip > 0, "clipped at ±%g", p.Clip)
+	c.addIf(true, "scale %s", cmp.Or(p.Scale, prepare.None))
+	c.addIf(p.Weights != nil, "columns weighted")
+	c.addIf(p.Whiten, "whitened")
+	c.addIf(p.Metric.Angular(), "metric %s", p.Metric)
+	return c
 }
 
 // describeDrivers names the variable that accounts for most of dc1, and of dc2.
-func describeDrivers(s engine.Summary) string {
-	var parts []string
+func describeDrivers(s engine.Summary) (c clauses) {
 	for _, d := range s.Drivers {
 		name := oneLine(d.Variable)
 		if s.ColumnNames == nil {
 			name = "column " + name
 		}
-		if d.Variable != "" {
-			parts = append(parts, fmt.Sprintf("%s for %s (R² %.2f)", name, d.Component, d.R2))
-		}
+		c.addIf(d.Variable != "", "%s for %s (R² %.2f)", name, d.Component, d.R2)
 	}
-	return strings.Join(parts, ", ")
+	return c
 }
 
-func describeGraph(s engine.Summary) string {
-	var parts []string
-	add := func(given bool, format string, value any) {
-		if given {
-			parts = append(parts, fmt.Sprintf(format, value))
-		}
-	}
-	add(s.Neighbors > 0, "N = %d", s.Neighbors)
-	add(s.Share > 0, "%s of the rows", words.Percent(s.Share))
-	add(s.Landmarks > 0, "estimated from %d landmarks", s.Landmarks)
-	add(s.Radius > 0, "radius %g", s.Radius)
-	add(s.Epsilon != nil, "ε = %v", s.Epsilon)
-	add(s.Epsilon == nil && s.Kernel != "", "%s kernel", s.Kernel)
-	add(s.Directed != "", "directed by %s", s.Directed)
-	add(true, "α = %g", s.Alpha)
-	add(true, "t = %g", s.Time)
-	add(true, "edges: %d", s.Edges)
-	return strings.Join(parts, ", ")
+func describeGraph(s engine.Summary) (c clauses) {
+	c.addIf(s.Neighbors > 0, "N = %d", s.Neighbors)
+	c.addIf(s.Share > 0, "%s of the rows", words.Percent(s.Share))
+	c.addIf(s.Landmarks > 0, "estimated from %d landmarks", s.Landmarks)
+	c.addIf(s.Radius > 0, "radius %g", s.Radius)
+	c.addIf(s.Epsilon != nil, "ε = %v", s.Epsilon)
+	c.addIf(s.Epsilon == nil && s.Kernel != "", "%s kernel", s.Kernel)
+	c.addIf(s.Directed != "", "directed by %s", s.Directed)
+	return append(c, fmt.Sprintf("α = %g, t = %g, edges: %d", s.Alpha, s.Time, s.Edges))
 }
 
 // list formats the first few items and the last.
 func list[T any](format string, items []T) string {
 	const shown = 5
-	var parts []string
+	var c clauses
 	for i, item := range items {
-		switch {
-		case i < shown || i == len(items)-1:
-			parts = append(parts, fmt.Sprintf(format, item))
-		case i == shown:
-			parts = append(parts, "…")
-		}
+		c.addIf(i == shown && i < len(items)-1, "…")
+		c.addIf(i < shown || i == len(items)-1, format, item)
 	}
-	return strings.Join(parts, ", ")
+	return c.String()
 }

@@ -16,8 +16,12 @@ import (
 	"github.com/james-bowman/sparse"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/analysis"
 	"github.com/diffmap/diffmap/engine/files"
+	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/disk"
+	"github.com/diffmap/diffmap/internal/npy"
 )
 
 // needsMap reports whether an output besides the command's own result is asked for, all of which show a map.
@@ -25,51 +29,55 @@ func (j *job) needsMap() bool {
 	return slices.ContainsFunc(j.sideOutputs(), func(path string) bool { return path != "" })
 }
 
-// deliverTable is deliver for a result that has one line for each row of the map.
-func (j *job) deliverTable(ctx context.Context, m *engine.Map, out files.Output) error {
-	j.views.result = out
-	out.Labels = m.Labels()
-	return j.deliver(ctx, m, func() error { return j.writeTable(ctx, out) })
+// deliverMap gets the map at or of path, and delivers the columns that result makes of it.
+func (j *job) deliverMap(ctx context.Context, path string, result func(*engine.Map) (analysis.Columns, notice.List, error)) error {
+	m, err := j.loadMap(ctx, path)
+	if err != nil {
+		return err
+	}
+	if j.result, j.findings, err = result(m); err != nil {
+		return inFile(path, err)
+	}
+	return j.deliver(ctx, m, func() error { return j.writeResult(ctx, m.Labels()) })
 }
 
 // deliver writes a command's result and the further outputs, and prints the closing lines.
 func (j *job) deliver(ctx context.Context, m *engine.Map, write func() error) error {
-	j.stopProgress()
-	start := time.Now()
-	var kernel *sparse.CSR
-	if j.kernel != "" { // It may be refused, and then nothing is written.
-		var err error
-		if kernel, err = m.Kernel(ctx); err != nil {
+	return j.conclude(m.Summary(), func() (err error) {
+		var kernel *sparse.CSR
+		if j.kernel != "" { // It comes first because it may be refused, and then nothing is written.
+			kernel, err = m.Kernel(ctx)
+		}
+		if err == nil {
+			err = write()
+		}
+		if err == nil && j.model != "" {
+			err = m.Save(ctx, j.model)
+		}
+		if err == nil && j.kernel != "" {
+			err = files.WriteGraph(ctx, j.kernel, kernel)
+		}
+		if err == nil && j.stationary != "" {
+			shares := m.Walk().Stationary()
+			err = disk.WriteAtomic(j.stationary, func(w io.Writer) error { return npy.Write(w, npy.Array{Shape: []int{len(shares)}, Data: shares}) })
+		}
+		if err != nil {
 			return err
 		}
-	}
+		return j.writeViews(ctx, m)
+	})
+}
+
+// conclude calls write and times it. It then writes the summary, and prints the closing lines.
+func (j *job) conclude(s engine.Summary, write func() error) error {
+	j.stopProgress()
+	start := time.Now()
 	if err := write(); err != nil {
 		return err
 	}
-	if j.model != "" {
-		if err := m.Save(ctx, j.model); err != nil {
-			return err
-		}
-	}
-	if kernel != nil {
-		if err := files.WriteGraph(ctx, j.kernel, kernel); err != nil {
-			return err
-		}
-	}
-	if err := j.saveStationary(m); err != nil {
-		return err
-	}
-	if err := j.views.write(ctx, m, j.findings); err != nil {
-		return err
-	}
-	return j.conclude(m.Summary(), start)
-}
-
-// conclude writes the summary and prints the closing lines.
-func (j *job) conclude(s engine.Summary, writingSince time.Time) error {
 	s = s.With(slices.Concat(j.findings, j.views.notices())...)
 	s.Seconds.Read = j.readSeconds
-	s.Seconds.Write = time.Since(writingSince).Seconds()
+	s.Seconds.Write = time.Since(start).Seconds()
 	s.Seconds.Total = time.Since(j.began).Seconds()
 	if j.summary != "" {
 		if err := writeJSON(j.summary, s.For(caller)); err != nil {
@@ -93,9 +101,11 @@ func (j *job) sayWritten() {
 	j.say("Wrote", "%s in %.2f s", strings.Join(written, ", "), time.Since(j.began).Seconds())
 }
 
-func (j *job) writeTable(ctx context.Context, out files.Output) error {
+// writeResult writes the labels of the rows, and then the columns of j.result.
+func (j *job) writeResult(ctx context.Context, labels []table.Label) error {
 	j.stopProgress()
-	out.Threads = j.fit.Threads
+	r := j.result
+	out := files.Output{Labels: labels, Text: r.Text, Names: r.Names, Values: r.Values, Integers: r.Integers, Threads: j.fit.Threads}
 	if j.output != "" {
 		return files.Write(ctx, j.output, out)
 	}

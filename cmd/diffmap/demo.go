@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/engine/files"
+	"github.com/diffmap/diffmap/engine/analysis"
 	"github.com/diffmap/diffmap/engine/shapes"
 )
 
@@ -51,5 +51,6 @@ func (j *job) demo(ctx context.Context, rows int) error {
 	}
 	j.output = filepath.Join(folder, "roll-map.csv")
 	j.views = views{report: filepath.Join(folder, "roll-map.html"), title: "A Swiss roll", colors: []string{"true_length"}}
-	return j.deliverTable(ctx, m, files.Output{Names: m.Names(), Values: m.Coordinates()})
+	j.result = analysis.Columns{Names: m.Names(), Values: m.Coordinates()}
+	return j.deliver(ctx, m, func() error { return j.writeResult(ctx, m.Labels()) })
 }

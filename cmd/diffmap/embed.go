@@ -5,19 +5,23 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"time"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/diffmap/diffmap/engine/files"
+	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/analysis"
+	"github.com/diffmap/diffmap/engine/explain"
+	"github.com/diffmap/diffmap/engine/figure"
+	"github.com/diffmap/diffmap/engine/notice"
 )
 
 func embedCommand() *cobra.Command {
-	j, method, independent := new(job), "diffusion", 0
+	j, method := new(job), "diffusion"
 	own := j.ownOptions(tableOutput, func(f *pflag.FlagSet) {
 		f.Var(oneOf(&method, "diffusion", "pca"), "method", "the map's `KIND`: diffusion (default), or pca for plain principal components")
-		f.Var(count(&independent, nil), "independent", "keep only the first `K` new directions, as 'diffmap explain' finds them")
+		f.Var(count(&j.independent, nil), "independent", "keep only the first `K` new directions, as 'diffmap explain' finds them")
 	})
 	return command{
 		use:   "embed FILE",
@@ -27,9 +31,6 @@ input. The output has its labels, then dc1, dc2, ….`,
 		example: "  diffmap embed census.csv --per residents --scale standard -o map.csv --report map.html",
 		groups:  append(own, j.fitOptions()...),
 		check: func(args []string) error {
-			if method == "pca" && independent > 0 {
-				return errors.New("--independent does not apply to --method pca")
-			}
 			if method == "pca" {
 				return cmp.Or(j.checkPCA(args[0]), j.checkMapCommand(args))
 			}
@@ -39,24 +40,34 @@ input. The output has its labels, then dc1, dc2, ….`,
 			if method == "pca" {
 				return j.embedPCA(ctx, args[0])
 			}
-			if independent > 0 {
-				return j.embedIndependent(ctx, args[0], independent)
-			}
-			m, err := j.loadMap(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			return j.deliverTable(ctx, m, files.Output{Names: m.Names(), Values: m.Coordinates()})
+			return j.deliverMap(ctx, args[0], func(m *engine.Map) (analysis.Columns, notice.List, error) { return coordinates(ctx, m, j.independent) })
 		},
 	}.build(j)
 }
 
+// keptDirections is the code of the note on which components the output holds.
+const keptDirections notice.Code = "kept_directions"
+
+// coordinates returns all of a map, or if independent is not 0 the first so many that are new directions.
+func coordinates(ctx context.Context, m *engine.Map, independent int) (analysis.Columns, notice.List, error) {
+	if independent == 0 {
+		return analysis.Columns{Names: m.Names(), Values: m.Coordinates()}, nil, nil
+	}
+	names, values, err := explain.Independent(ctx, m, independent)
+	_, computed := m.Dims()
+	note := notice.Notef(keptDirections, "Of the %d components computed, the output keeps the first new directions: %s.", computed, strings.Join(names, ", "))
+	return analysis.Columns{Names: names, Values: values}, notice.List{note}, err
+}
+
 func (j *job) checkPCA(input string) error {
 	o := j.fit
+	if j.independent > 0 {
+		return errors.New("--independent does not apply to --method pca")
+	}
 	if isModel(input) || j.model != "" || j.kernel != "" || j.stationary != "" || j.views.report != "" || o.Time != nil || o.Accuracy != 0 || o.Orient != "" || o.Convention != "" {
 		return errors.New("--method pca takes a table, and of the options for a map only --components, --summary and --plot")
 	}
-	return refuseGiven("--method pca builds no graph", without(j.groups.graph, "row-weights"))
+	return refuseGiven("--method pca builds no graph", j.groups.graph.without("row-weights"))
 }
 
 func (j *job) embedPCA(ctx context.Context, path string) error {
@@ -68,15 +79,16 @@ func (j *job) embedPCA(ctx context.Context, path string) error {
 	if err != nil {
 		return inFile(path, err)
 	}
-	out, start := files.Output{Labels: s.Table().Labels, Values: scores}, time.Now()
+	j.result.Values = scores
 	for k := range summary.Explained {
-		out.Names = append(out.Names, "pc"+strconv.Itoa(k+1))
+		j.result.Names = append(j.result.Names, "pc"+strconv.Itoa(k+1))
 	}
-	if err := j.writeTable(ctx, out); err != nil {
-		return err
-	}
-	if err := j.views.plotPrincipal(ctx, s.Table(), scores, summary.Explained); err != nil {
-		return err
-	}
-	return j.conclude(summary, start)
+	return j.conclude(summary, func() error {
+		if err := j.writeResult(ctx, s.Table().Labels); err != nil {
+			return err
+		}
+		return j.views.plot(ctx, func(opt figure.Options) (*figure.Figure, error) {
+			return figure.NewPrincipal(s.Table(), scores, summary.Explained, opt)
+		})
+	})
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -10,9 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/prepare"
-	"github.com/diffmap/diffmap/internal/words"
 )
 
 func (j *job) featureOptions() group {
@@ -122,37 +119,4 @@ func weights(target *map[string]float64) parsed {
 		}
 		return nil
 	}}
-}
-
-func describeFeatures(s engine.Summary) string {
-	text, p := fmt.Sprint(s.Columns), s.Prepare
-	if s.ColumnNames != nil {
-		text = fmt.Sprintf("%d (%s)", len(s.ColumnNames), list("%s", s.ColumnNames))
-	}
-	if s.ColumnNames != nil && s.Columns > len(s.ColumnNames) {
-		text += fmt.Sprintf(" as %d variables", s.Columns)
-	}
-	if divisors := p.Divisors(); divisors != nil {
-		text += ", per " + words.Abridged(divisors)
-	}
-	for _, transform := range p.Apply {
-		text += ", " + string(transform.Function)
-	}
-	if p.Within != "" {
-		text += ", within " + p.Within
-	}
-	if p.Clip > 0 {
-		text += fmt.Sprintf(", clipped at ±%g", p.Clip)
-	}
-	text += ", scale " + string(cmp.Or(p.Scale, prepare.None))
-	if p.Weights != nil {
-		text += ", columns weighted"
-	}
-	if p.Whiten {
-		text += ", whitened"
-	}
-	if p.Metric.Angular() {
-		text += ", metric " + string(p.Metric)
-	}
-	return text
 }

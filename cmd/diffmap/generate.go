@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/diffmap/diffmap/engine/files"
+	"github.com/diffmap/diffmap/engine/analysis"
 	"github.com/diffmap/diffmap/engine/shapes"
 )
 
@@ -46,7 +46,8 @@ func generateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := j.writeTable(ctx, files.Output{Labels: t.Labels, Names: t.Names, Values: t.Matrix}); err != nil {
+			j.result = analysis.Columns{Names: t.Names, Values: t.Matrix}
+			if err := j.writeResult(ctx, t.Labels); err != nil {
 				return err
 			}
 			j.sayWritten()

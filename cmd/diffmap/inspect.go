@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/diffmap/diffmap/engine/files"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
-	"github.com/diffmap/diffmap/internal/disk"
 	"github.com/diffmap/diffmap/internal/words"
 )
 
@@ -30,17 +26,10 @@ last the embed command that gives each finding its likeliest reading. Nothing is
   diffmap inspect counts.csv --join names.csv --on code -o columns.json`,
 		groups: append(j.ownOptions("write all of it to `X.json` instead", nil), reading, shared(features)[0], j.resourceOptions()),
 		check: func(args []string) error {
-			return cmp.Or(refuseModel(args[0]), j.read.Validate(), j.fit.Validate(), j.checkInspectionOutput(), j.checkOutputs(args...))
+			return cmp.Or(refuseModel(args[0]), j.read.Validate(), j.fit.Validate(), j.checkOutputKind(".json"), j.checkOutputs(args...))
 		},
 		run: func(ctx context.Context, args []string) error { return j.inspect(ctx, args[0], reading, features) },
 	}.build(j)
-}
-
-func (j *job) checkInspectionOutput() error {
-	if disk.IsStream(j.output) {
-		return nil
-	}
-	return checkExtension("-o", j.output, ".json")
 }
 
 func (j *job) inspect(ctx context.Context, path string, passedOn ...group) error {
@@ -50,22 +39,21 @@ func (j *job) inspect(ctx context.Context, path string, passedOn ...group) error
 	}
 	j.stopProgress()
 	found.Findings = found.Findings.For(caller)
-	next := embedLine(path, found.Advice, passedOn)
+	next := embedLine(append([]string{path}, j.typedIn(passedOn...)...), found.Advice)
 	if j.output != "" {
 		return writeJSON(j.output, struct {
 			*table.Inspection
 			Command string `json:"command"`
 		}{found, next})
 	}
-	_, err = fmt.Fprint(os.Stdout, printable(formatInspection(found, next)))
-	return unlessPipeClosed(err)
+	return printPage(func(p page) { p.inspection(found, next) })
 }
 
 // embedLine writes the command with the options that were given, and then those that are advised. The
 // user's own choice of a scale stands.
-func embedLine(path string, advice []notice.Phrase, groups []group) string {
-	line := []string{"diffmap", "embed", words.ShellWord(path)}
-	for _, argument := range givenArguments(os.Args[1:], groups) {
+func embedLine(arguments []string, advice []notice.Phrase) string {
+	line := []string{"diffmap", "embed"}
+	for _, argument := range arguments {
 		line = append(line, words.ShellWord(argument))
 	}
 	given := strings.Join(line, " ")
@@ -77,29 +65,10 @@ func embedLine(path string, advice []notice.Phrase, groups []group) string {
 	return strings.Join(append(line, "-o", "map.csv"), " ")
 }
 
-// givenArguments returns those options of a command line that belong to the groups, as they were typed.
-func givenArguments(arguments []string, groups []group) (given []string) {
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.ParseErrorsAllowlist.UnknownFlags = true
-	for _, g := range groups {
-		flags.AddFlagSet(g.FlagSet)
-	}
-	_ = flags.ParseAll(arguments, func(flag *pflag.Flag, value string) error { // they have been parsed before
-		switch {
-		case flag.NoOptDefVal == "":
-			given = append(given, "--"+flag.Name, value)
-		case value == flag.NoOptDefVal:
-			given = append(given, "--"+flag.Name)
-		}
-		return nil
-	})
-	return given
-}
-
-func formatInspection(found *table.Inspection, next string) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s, %s\n\n", words.Count(found.Rows, "row"), words.Count(found.Features, "feature"))
-	lines := []string{"#\tcolumn\trole\twhy\tvalues\tmissing"}
+// inspection prints the columns, the findings, and the command to run next.
+func (p page) inspection(found *table.Inspection, next string) {
+	p.line("%s, %s\n", words.Count(found.Rows, "row"), words.Count(found.Features, "feature"))
+	p.line("#\tcolumn\trole\twhy\tvalues\tmissing\t")
 	for _, c := range found.Columns {
 		values := ""
 		if c.Min != nil {
@@ -107,22 +76,14 @@ func formatInspection(found *table.Inspection, next string) string {
 		} else if c.Distinct > 0 {
 			values = fmt.Sprint(c.Distinct, " different")
 		}
-		line := fmt.Sprintf("%d\t%s\t%s\t%s\t%s\t%d", c.Position, oneLine(c.Name), c.Role, c.Reason, values, c.Missing)
-		if c.Description != "" {
-			line += "\t" + oneLine(c.Description)
-		}
-		lines = append(lines, line)
+		p.line("%d\t%s\t%s\t%s\t%s\t%d\t%s", c.Position, oneLine(c.Name), c.Role, c.Reason, values, c.Missing, oneLine(c.Description))
 	}
-	list := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(list, strings.Join(lines, "\n")) // a builder does not fail
-	_ = list.Flush()
 	if len(found.Findings) > 0 {
-		text.WriteString("\n")
+		p.line("")
 	}
 	headings := map[notice.Level]string{notice.Note: "Note:", notice.Warning: "Warning:", notice.Refusal: "Decide:"}
 	for _, n := range found.Findings {
-		fmt.Fprintf(&text, "%-9s %s\n", headings[n.Level], n.Text)
+		p.line("%-9s %s", headings[n.Level], n.Text)
 	}
-	fmt.Fprintf(&text, "\n%s\n", next)
-	return text.String()
+	p.line("\n%s", next)
 }

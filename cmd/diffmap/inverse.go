@@ -44,12 +44,11 @@ func (j *job) inverse(ctx context.Context, model, path string) error {
 	if err != nil {
 		return inFile(path, err)
 	}
-	out := outputOf(found.Columns())
-	if isArray(j.output) && out.Text != nil {
+	j.result = found.Columns()
+	if isArray(j.output) && j.result.Text != nil {
 		return errors.New("an .npy cannot hold the features that are words; write .csv, .tsv or .parquet")
 	}
-	out.Labels = t.Labels
-	if err := j.writeTable(ctx, out); err != nil {
+	if err := j.writeResult(ctx, t.Labels); err != nil {
 		return err
 	}
 	j.say("Rows", "%d, with %d features", len(found.Outside), len(found.Names))

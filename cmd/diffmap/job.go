@@ -3,18 +3,19 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strings"
 	"time"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/analysis"
+	"github.com/diffmap/diffmap/engine/explain"
 	"github.com/diffmap/diffmap/engine/files"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/internal/disk"
-	"github.com/diffmap/diffmap/internal/npy"
 )
 
 // A job is one run of a command: its options, and the steps that commands share.
@@ -26,12 +27,16 @@ type job struct {
 	neighborsFrom string
 	weightsFile   string
 	groups        fitGroups
+	independent   int  // if not 0, the map gets enough components for so many new directions
+	keepSearch    bool // whether more than one map or graph will be made of the table
+	typed         []typedOption
 
 	output, summary, model, kernel, stationary string
 	views                                      views
 
-	findings notice.List     // what the command says of its result, for the closing lines, the summary and the report
-	saved    *engine.Summary // of the model that FILE is, or nil
+	result   analysis.Columns // what the command writes for each row
+	findings notice.List      // what the command says of its result, for the closing lines, the summary and the report
+	saved    *engine.Summary  // of the model that FILE is, or nil
 
 	console
 	began       time.Time
@@ -80,37 +85,54 @@ func (j *job) space(ctx context.Context, path string, neighbors int) (*engine.Sp
 	return s, s.MergeShards(ctx, j.neighborsFrom, neighbors)
 }
 
-// loadMap returns the map of the table or graph at path, or the one saved there.
+// loadMap returns the map of the table or matrix at path, or the one saved there.
 func (j *job) loadMap(ctx context.Context, path string) (m *engine.Map, err error) {
-	switch {
-	case isModel(path):
+	if isModel(path) {
 		return j.loadModel(ctx, path)
-	case j.isMatrix():
-		fit, err := j.readMatrix(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		m, err = fit(ctx, j.fit)
-		return m, inFile(path, err)
-	case j.neighborsFrom != "":
-		s, err := j.space(ctx, path, j.fit.Neighbors)
-		if err != nil {
-			return nil, err
-		}
-		m, err = s.Fit(ctx, j.fit)
-		return m, inFile(path, err)
 	}
-	t, err := j.readTable(ctx, path)
-	if err != nil {
+	fit, err := j.readInput(ctx, path)
+	switch {
+	case err != nil:
 		return nil, err
+	case j.independent > 0:
+		m, err = explain.FitIndependent(ctx, fit, j.fit, j.independent)
+	default:
+		m, err = fit(ctx, j.fit)
 	}
-	m, err = engine.Fit(ctx, t, j.fit)
 	return m, inFile(path, err)
 }
 
+// A fitter gives the map of an input for some options.
+type fitter func(context.Context, engine.Options) (*engine.Map, error)
+
+func fitterOf[T any](fit func(context.Context, T, engine.Options) (*engine.Map, error), input T) fitter {
+	return func(ctx context.Context, opt engine.Options) (*engine.Map, error) { return fit(ctx, input, opt) }
+}
+
+// readInput reads the table or matrix at path.
+func (j *job) readInput(ctx context.Context, path string) (fitter, error) {
+	if !j.isMatrix() && (j.keepSearch || j.independent > 0 || j.neighborsFrom != "") {
+		s, err := j.space(ctx, path, j.fit.Neighbors)
+		return s.Fit, err
+	}
+	defer j.finishReading()
+	switch {
+	case j.distances:
+		matrix, err := files.ReadDistances(ctx, path, j.read)
+		return fitterOf[mat.Matrix](engine.FitDistances, matrix), err
+	case j.graph:
+		affinity, err := files.ReadGraphWith(ctx, path, j.read)
+		return fitterOf(engine.FitGraph, affinity), err
+	}
+	t, err := j.readTable(ctx, path)
+	return fitterOf[mat.Matrix](engine.Fit, t), err
+}
+
+func (j *job) finishReading() { j.readSeconds = time.Since(j.began).Seconds() }
+
 // loadModel opens a saved map, and adds the labels and descriptions of --join and --codebook.
 func (j *job) loadModel(ctx context.Context, path string) (*engine.Map, error) {
-	defer func() { j.readSeconds = time.Since(j.began).Seconds() }()
+	defer j.finishReading()
 	m, err := engine.Load(ctx, path, j.fit.Resources)
 	if err != nil {
 		return nil, err
@@ -131,30 +153,6 @@ func (j *job) loadModel(ctx context.Context, path string) (*engine.Map, error) {
 
 // isMatrix reports whether FILE is a square matrix between rows, and no table of features.
 func (j *job) isMatrix() bool { return j.graph || j.distances }
-
-// readMatrix reads such a matrix, and returns the function that fits its maps.
-func (j *job) readMatrix(ctx context.Context, path string) (func(context.Context, engine.Options) (*engine.Map, error), error) {
-	defer func() { j.readSeconds = time.Since(j.began).Seconds() }()
-	if j.distances {
-		matrix, err := files.ReadDistances(ctx, path, j.read)
-		return func(ctx context.Context, opt engine.Options) (*engine.Map, error) {
-			return engine.FitDistances(ctx, matrix, opt)
-		}, err
-	}
-	affinity, err := files.ReadGraphWith(ctx, path, j.read)
-	return func(ctx context.Context, opt engine.Options) (*engine.Map, error) {
-		return engine.FitGraph(ctx, affinity, opt)
-	}, err
-}
-
-// saveStationary writes the stationary distribution of a map, if it was asked for.
-func (j *job) saveStationary(m *engine.Map) error {
-	if j.stationary == "" {
-		return nil
-	}
-	shares := m.Walk().Stationary()
-	return disk.WriteAtomic(j.stationary, func(w io.Writer) error { return npy.Write(w, npy.Array{Shape: []int{len(shares)}, Data: shares}) })
-}
 
 func inFile(path string, err error) error {
 	if err == nil || path == "-" || caller == notice.Python { // Python's files are temporary.

@@ -89,7 +89,7 @@ func run(ctx context.Context, args []string) int {
 	case ctx.Err() != nil:
 		fmt.Fprintln(os.Stderr, "diffmap: interrupted")
 	case caller == notice.Python:
-		printAsData(refusalOf(asNotice(cmp.Or(failed.error, err))))
+		printAsData(refusalOf(cmp.Or(failed.error, err)))
 	case isFailure:
 		fmt.Fprintln(os.Stderr, "diffmap:", printable(notice.Word(failed.error, caller)))
 	default:

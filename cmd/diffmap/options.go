@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -22,10 +21,10 @@ func neighbors(target *int) parsed {
 }
 
 // neighborsOrShare reads N as a number, or as a percentage of the rows.
-func neighborsOrShare(number *int, share *float64) parsed {
-	plain := neighbors(number)
+func neighborsOrShare(n *int, share *float64) parsed {
+	plain := neighbors(n)
 	return parsed{plain.words, func(text string) error {
-		*number, *share = 0, 0
+		*n, *share = 0, 0
 		percentage, isShare := strings.CutSuffix(text, "%")
 		if !isShare {
 			if err := plain.Set(text); err != nil {
@@ -87,9 +86,8 @@ func (j *job) mapOptions() group {
 		f.VarP(count(&o.Components, nil), "components", "m", "compute `M` coordinates (default 10)")
 		f.Var(positive(&o.Accuracy), "accuracy", "of those, keep the ones with λ^t above `DELTA` times the first")
 		f.Var(parsed{parse: func(text string) error {
-			t, err := strconv.ParseFloat(text, 64)
-			o.Time = &t
-			return err
+			o.Time = new(float64)
+			return number(o.Time).Set(text)
 		}}, "time", "the `T` in λ^t·ψ (default 1)")
 		f.StringVar(&o.Orient, "orient", "", "turn each coordinate so that it rises with this `COL`")
 		f.Var(oneOf(&o.Convention, engine.WalkConvention, engine.SymmetricConvention), "convention", "the coordinates' `KIND`: walk (default), or symmetric for the eigenvectors of D^-½ K D^-½")
@@ -99,7 +97,8 @@ func (j *job) mapOptions() group {
 
 func (j *job) sideOutputOptions() group {
 	return newGroup("Further outputs", func(f *pflag.FlagSet) {
-		j.views.define(f)
+		f.StringVar(&j.views.report, "report", "", "write a page to explore the map, with all rows, to `X.html`")
+		j.views.definePlot(f)
 		f.StringVar(&j.summary, "summary", "", "write the settings, spectrum, warnings and times to `X.json`")
 		f.StringVar(&j.model, "model", "", "save the map, with all rows, to `X.dmap`, to use in place of FILE")
 		f.StringVar(&j.kernel, "save-kernel", "", "write the kernel to `X.mtx` or X.npz")

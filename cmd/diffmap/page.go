@@ -7,8 +7,6 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode/utf8"
-
-	"github.com/diffmap/diffmap/internal/disk"
 )
 
 // A page is text for a terminal, in which adjacent lines of cells line up.
@@ -61,15 +59,4 @@ func wrap(lead, text string) string {
 		line = strings.TrimPrefix(line+" "+word, " ")
 	}
 	return lead + strings.Join(append(lines, line), "\n"+strings.Repeat(" ", len(lead)))
-}
-
-// checkOutputKind checks -o for a command that prints a page by default.
-func (j *job) checkOutputKind(extensions ...string) error {
-	if j.output == "-" {
-		j.output = ""
-	}
-	if disk.IsStream(j.output) { // it gets JSON
-		return nil
-	}
-	return checkExtension("-o", j.output, extensions...)
 }

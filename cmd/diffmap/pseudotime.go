@@ -44,18 +44,11 @@ func pseudotimeCommand() *cobra.Command {
 			return j.checkMapCommand(args)
 		},
 		run: func(ctx context.Context, args []string) error {
-			// Pseudotime has no use for a wide map, and would fit a fine one after it.
+			// Pseudotime takes the map with the narrowest N, so a wider one would be fitted in vain.
 			j.fit.FineOnly = j.fit.ChoosesGraph() && !j.isMatrix()
-			m, err := j.loadMap(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			columns, notices, err := pseudotime(ctx, m, root, tips, branches)
-			if err != nil {
-				return inFile(args[0], err)
-			}
-			j.findings = notices
-			return j.deliverTable(ctx, m, outputOf(columns))
+			return j.deliverMap(ctx, args[0], func(m *engine.Map) (analysis.Columns, notice.List, error) {
+				return pseudotime(ctx, m, root, tips, branches)
+			})
 		},
 	}.build(j)
 }

@@ -7,11 +7,9 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
-	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/files"
 	"github.com/diffmap/diffmap/engine/table"
 )
@@ -59,7 +57,7 @@ func missingShare(target *float64) parsed {
 // readOptions returns the reading options, with what the fit and the views need of the columns.
 func (j *job) readOptions() files.Options {
 	opt := j.read
-	opt.Needs = opt.And(j.fit.Needs()).And(table.Needs{Aside: j.views.labels(), Carry: j.views.carried()})
+	opt.Needs = opt.And(j.fit.Needs()).And(table.Needs{Aside: j.views.ground.Labels(), Carry: j.views.figure.Names()})
 	return opt
 }
 
@@ -74,9 +72,8 @@ func (j *job) readTable(ctx context.Context, path string) (*table.Table, error) 
 	if err := refuseModel(path); err != nil {
 		return nil, err
 	}
-	start := time.Now()
 	t, err := files.Read(ctx, path, j.readOptions())
-	j.readSeconds += time.Since(start).Seconds()
+	j.finishReading()
 	if err != nil {
 		return nil, err
 	}
@@ -90,10 +87,4 @@ func (j *job) carryTested(conditions ...string) {
 			j.read.Carry = append(j.read.Carry, condition.Column)
 		}
 	}
-}
-
-// readNewRows reads rows that are to be placed in a map.
-func (j *job) readNewRows(ctx context.Context, m *engine.Map, path string) (*table.Table, error) {
-	j.read.Needs = j.read.And(m.Needs())
-	return j.readTable(ctx, path)
 }

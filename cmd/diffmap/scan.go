@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/figure"
+	"github.com/diffmap/diffmap/engine/report"
 	"github.com/diffmap/diffmap/engine/scan"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/disk"
 )
 
 func scanCommand() *cobra.Command {
@@ -79,34 +82,37 @@ func (j *job) scan(ctx context.Context, path string, opt scan.Options) error {
 	if err != nil {
 		return inFile(path, err)
 	}
-	write := func() error {
-		j.stopProgress()
-		if err := j.views.writeScan(ctx, j.views.report, result); err != nil {
-			return err
-		}
-		if err := j.views.plotScan(ctx, result); err != nil {
-			return err
-		}
-		if j.output == "" {
-			return printPage(func(p page) { p.scan(result) })
-		}
-		j.say("Use", "%s", result.Recommendation.Options)
-		if isPage(j.output) {
-			return j.views.writeScan(ctx, j.output, result)
-		}
-		return writeJSON(j.output, result)
+	write := func() error { return j.writeScan(ctx, result) }
+	if j.model == "" && j.kernel == "" && j.stationary == "" && j.summary == "" && !j.views.plotsMap() {
+		return j.conclude(result.Summary, write)
 	}
-	if j.model != "" || j.kernel != "" || j.summary != "" || j.views.plotsMap() {
-		m, err := engine.Fit(ctx, t, result.Settings[result.Recommendation.Setting].Apply(opt.Map))
-		if err != nil {
-			return inFile(path, err)
-		}
-		return j.deliver(ctx, m, write)
+	m, err := engine.Fit(ctx, t, result.Settings[result.Recommendation.Setting].Apply(opt.Map))
+	if err != nil {
+		return inFile(path, err)
 	}
-	if err := write(); err != nil {
+	return j.deliver(ctx, m, write)
+}
+
+// writeScan writes the outputs that show all settings of a scan.
+func (j *job) writeScan(ctx context.Context, result *scan.Result) (err error) {
+	smallMaps := func(w io.Writer) error { return report.WriteScan(ctx, w, result, j.views.pageOptions()) }
+	if j.views.report != "" {
+		err = disk.WriteAtomic(j.views.report, smallMaps)
+	}
+	if err == nil && !j.views.plotsMap() {
+		err = j.views.plot(ctx, func(opt figure.Options) (*figure.Figure, error) { return figure.NewScan(result, opt) })
+	}
+	if err != nil {
 		return err
 	}
-	return j.conclude(result.Summary, time.Now())
+	if j.output == "" {
+		return printPage(func(p page) { p.scan(result) })
+	}
+	j.say("Use", "%s", result.Recommendation.Options)
+	if hasExtension(j.output, ".html") {
+		return disk.WriteAtomic(j.output, smallMaps)
+	}
+	return writeJSON(j.output, result)
 }
 
 // scanInput returns the table to scan, and sets the options that its maps share.

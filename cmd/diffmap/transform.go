@@ -12,6 +12,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/analysis"
+	"github.com/diffmap/diffmap/engine/figure"
 )
 
 func transformCommand() *cobra.Command {
@@ -27,7 +28,7 @@ func transformCommand() *cobra.Command {
 and far: 1 for a row that lies outside the fitted data, whose coordinates are a guess.`,
 		example: `  diffmap embed 2020.csv --scale standard --model map.dmap -o 2020-map.csv
   diffmap transform map.dmap 2021.csv -o 2021-map.csv`,
-		groups: append(own, j.fileOptions(), j.plotOptions(), j.resourceOptions()),
+		groups: append(own, j.fileOptions(), newGroup("Plot", j.views.definePlot), j.resourceOptions()),
 		check: func(args []string) error {
 			if predict != nil && isArray(j.output) {
 				return errors.New("an .npy holds the coordinates alone; with --predict, write .csv, .tsv or .parquet")
@@ -51,7 +52,8 @@ func (j *job) transform(ctx context.Context, model, path string, predict []strin
 	if err != nil {
 		return err
 	}
-	t, err := j.readNewRows(ctx, m, path)
+	j.read.Needs = j.read.And(m.Needs())
+	t, err := j.readTable(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -59,15 +61,18 @@ func (j *job) transform(ctx context.Context, model, path string, predict []strin
 	if err != nil {
 		return inFile(path, err)
 	}
-	out := outputOf(placed.Columns())
-	out.Labels = t.Labels
+	j.result = placed.Columns()
 	if isArray(j.output) { // An array holds the coordinates alone.
-		out.Names, out.Values = m.Names(), placed.Coordinates
+		j.result = analysis.Columns{Names: m.Names(), Values: placed.Coordinates}
 	}
-	if err := j.writeTable(ctx, out); err != nil {
+	if err := j.writeResult(ctx, t.Labels); err != nil {
 		return err
 	}
-	if err := j.views.plotPlacement(ctx, m, t, &placed.Placement, out); err != nil {
+	err = j.views.plot(ctx, func(opt figure.Options) (*figure.Figure, error) {
+		opt.Columns = j.resultColumns(m)
+		return figure.NewPlacement(m, t, &placed.Placement, opt)
+	})
+	if err != nil {
 		return err
 	}
 	j.say("Rows", "%d placed, %d of them far from the fitted data", len(placed.Far), placed.FarRows())

@@ -57,6 +57,16 @@ func count(target *int, words map[string]int) parsed {
 	return p
 }
 
+// number reads any number.
+func number(target *float64) parsed {
+	return parsed{parse: func(text string) (err error) {
+		if *target, err = strconv.ParseFloat(text, 64); err != nil {
+			return errors.New("it must be a number")
+		}
+		return nil
+	}}
+}
+
 // positive reads a finite number above 0.
 func positive(target *float64) parsed {
 	return parsed{parse: func(text string) error {

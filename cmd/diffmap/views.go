@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,12 +14,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/engine/analysis"
 	"github.com/diffmap/diffmap/engine/figure"
-	"github.com/diffmap/diffmap/engine/files"
 	"github.com/diffmap/diffmap/engine/geo"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/report"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/disk"
 )
 
 // views are the report and the plots of a map.
@@ -33,16 +35,10 @@ type views struct {
 	places     *geo.Places // of the rows that are drawn, once locate has run; nil without geography
 
 	verb, input, title string
-	result             files.Output // the command's own, to colour by
 }
 
-func (v *views) define(f *pflag.FlagSet) {
-	f.StringVar(&v.report, "report", "", "write a page to explore the map, with all rows, to `X.html`")
-	v.definePlot(f)
-}
-
-// name notes the command and its input, whose name is the report's title if none is given.
-func (v *views) name(verb string, args []string) {
+// setCommand notes the command and its input, whose name is the report's title if none is given.
+func (v *views) setCommand(verb string, args []string) {
 	v.verb, v.input, v.title = verb, cmp.Or(args...), v.figure.Title
 	if v.title == "" && v.input != "" && v.input != "-" {
 		v.title = filepath.Base(v.input)
@@ -50,18 +46,6 @@ func (v *views) name(verb string, args []string) {
 }
 
 func (v *views) wanted() bool { return v.report != "" || v.plots != nil }
-
-// outputs lists the paths that the views write. Those not asked for are empty.
-func (v *views) outputs() []string { return append([]string{v.report}, v.plots...) }
-
-// inputs lists the files that the views read, which no output may replace.
-func (v *views) inputs() []string { return []string{v.shapesFile} }
-
-// labels lists the columns that reading must make labels.
-func (v *views) labels() []string { return v.ground.Labels() }
-
-// carried lists the columns that reading must keep for the views.
-func (v *views) carried() []string { return v.figure.Names() }
 
 // notices returns what the views have to say, once they are written.
 func (v *views) notices() notice.List {
@@ -94,7 +78,14 @@ func (v *views) check() error {
 	var err error
 	o.Axes, err = v.pairAxes()
 	o.Colors = slices.DeleteFunc(slices.Clone(v.colors), func(name string) bool { return name == "" })
-	return cmp.Or(err, o.Validate(), v.checkGeography(), checkExtension("--report", v.report, ".html", ".htm"))
+	if err == nil && v.hasGeography() {
+		ground := v.ground
+		if v.shapesFile != "" {
+			ground.Shapes = new(geo.Shapes) // stands in for the file, which locate will read
+		}
+		err = ground.Validate()
+	}
+	return cmp.Or(err, o.Validate(), checkExtension("--report", v.report, ".html", ".htm"))
 }
 
 func (v *views) pairAxes() (pairs [][2]string, err error) {
@@ -111,17 +102,6 @@ func (v *views) pairAxes() (pairs [][2]string, err error) {
 		}
 	}
 	return pairs, nil
-}
-
-func (v *views) checkGeography() error {
-	if !v.hasGeography() {
-		return nil
-	}
-	opt := v.ground
-	if v.shapesFile != "" {
-		opt.Shapes = new(geo.Shapes) // which locate will read
-	}
-	return opt.Validate()
 }
 
 // resultNames match the columns that each command adds.
@@ -162,8 +142,9 @@ func (v *views) locate(t *table.Table) (err error) {
 	return err
 }
 
-// write writes the plots and the report of a map. findings are what the command says of its result.
-func (v *views) write(ctx context.Context, m *engine.Map, findings notice.List) error {
+// writeViews writes the plots and the report of a map.
+func (j *job) writeViews(ctx context.Context, m *engine.Map) error {
+	v := &j.views
 	if !v.wanted() {
 		return nil
 	}
@@ -171,7 +152,7 @@ func (v *views) write(ctx context.Context, m *engine.Map, findings notice.List) 
 	if err := v.locate(cmp.Or(m.Table(), labelsAlone)); err != nil {
 		return err
 	}
-	columns, opening := resultColumns(v.result, m), v.openingAxes()
+	columns, opening := j.resultColumns(m), v.openingAxes(j.result.Names)
 	if v.plotsMap() {
 		err := v.plot(ctx, func(opt figure.Options) (*figure.Figure, error) {
 			opt.Columns = columns
@@ -187,24 +168,74 @@ func (v *views) write(ctx context.Context, m *engine.Map, findings notice.List) 
 	if v.report == "" || v.verb == "scan" { // which has a page of its own
 		return nil
 	}
-	return v.writeReport(ctx, m, opening, columns, findings)
+	opt := v.pageOptions()
+	opt.X, opt.Y, opt.Color = opening[0], opening[1], cmp.Or(v.colors...)
+	opt.Columns, opt.Places, opt.Notices = columns, v.places, j.findings
+	opt.Explain = commandLine(j.explainArguments())
+	return disk.WriteAtomic(v.report, func(w io.Writer) error { return report.Write(ctx, w, m, opt) })
 }
 
 // openingAxes returns the first columns that the user chose as axes, or empty names for the defaults.
-func (v *views) openingAxes() [2]string {
+// names are those of the command's result.
+func (v *views) openingAxes(names []string) [2]string {
 	for _, pair := range v.figure.Axes {
 		if pair != figure.Ground {
 			return pair
 		}
 	}
-	if names := v.result.Names; len(names) > 1 && names[0] == "dc1" && names[1] != "dc2" {
+	if len(names) > 1 && names[0] == "dc1" && names[1] != "dc2" {
 		return [2]string(names) // only some components were asked for
 	}
 	return [2]string{}
 }
 
-// resultColumns returns the columns of a command's result that are no coordinates.
-func resultColumns(result files.Output, m *engine.Map) []table.Label {
-	columns := analysis.Columns{Text: result.Text, Names: result.Names, Values: result.Values, Integers: result.Integers}
-	return slices.DeleteFunc(columns.Labels(), func(l table.Label) bool { return slices.Contains(m.Names(), l.Name) })
+// resultColumns returns the columns of the command's result that are no coordinates of m.
+func (j *job) resultColumns(m *engine.Map) []table.Label {
+	return slices.DeleteFunc(j.result.Labels(), func(l table.Label) bool { return slices.Contains(m.Names(), l.Name) })
+}
+
+func (v *views) definePlot(f *pflag.FlagSet) {
+	o := &v.figure
+	f.StringArrayVar(&v.plots, "plot", nil, "draw a figure to `X.png`, X.svg or X.pdf; repeatable")
+	f.StringArrayVar(&v.colors, "color", nil, "colour by this `COL`; repeat it for a panel each")
+	f.StringSliceVar(&v.axes, "axes", nil, "the `X,Y` to show, such as dc1,dc3 or pc1,pc2, or places for the geographic map; repeat it for a panel each")
+	f.StringVar(&o.Title, "title", "", "the `TEXT` at the top")
+	f.Var(listOf(&o.Size, number), "size", "the figure's `W,H` in inches (default 6,4.2 for one panel)")
+	f.Var(listOf(&o.Limits, number), "limits", "end the figure's axes at `X0,X1,Y0,Y1`")
+	f.StringArrayVar(&o.Mark, "mark", nil, "ring and name the rows that meet a `TEST`, such as 'name=Bonn|Jena'")
+	f.StringSliceVar(&o.Paths, "paths", nil, "join each group's rows in order, by the columns `GROUP,ORDER`; with --mark, only the marked groups")
+	f.StringVar(&v.shapesFile, "shapes", "", "draw the rows as their areas in `X.geojson`")
+	f.StringVar(&v.ground.ShapesKey, "shapes-key", "", "the `LABEL=PROPERTY` that matches rows to shapes (default: the pair that matches best)")
+	f.StringSliceVar(&v.ground.Location, "location", nil, "draw the rows as points on the ground, at the columns `LON,LAT`")
+	rare(f, "axes", "title", "size", "limits", "mark", "paths", "shapes", "shapes-key", "location")
+}
+
+// plot composes one figure, and saves it under each name that --plot gives.
+func (v *views) plot(ctx context.Context, compose func(figure.Options) (*figure.Figure, error)) error {
+	if v.plots == nil {
+		return nil
+	}
+	opt := v.figure
+	opt.Places = v.places
+	f, err := compose(opt)
+	if err != nil {
+		return err
+	}
+	for _, path := range v.plots {
+		if err := f.Save(ctx, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// plotsMap reports whether the plots show one map. Those of a scan show all its settings instead,
+// unless the options ask for something that only a whole map has.
+func (v *views) plotsMap() bool {
+	return v.plots != nil && (v.verb != "scan" || v.figure.Names() != nil || v.figure.Limits != nil || v.hasGeography())
+}
+
+// pageOptions returns what all pages have in common.
+func (v *views) pageOptions() report.Options {
+	return report.Options{Title: v.title, Command: commandLine(os.Args[1:]), Caller: caller}
 }
