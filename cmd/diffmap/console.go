@@ -161,8 +161,8 @@ func (c *console) describe(s engine.Summary) {
 	c.remark(s.Notices)
 }
 
-// describeAgain is describe for a saved map. Its fit has told the details and the known notes, which
-// would bury the new ones. Its warnings still hold.
+// describeAgain is describe for a saved map. It leaves out the details and the notes that the fit has
+// printed, which would bury the new ones, and repeats the fit's warnings.
 func (c *console) describeAgain(s engine.Summary, known notice.List) {
 	c.say("Rows", "%s", describeRows(s))
 	if s.Gaps != nil {

@@ -99,23 +99,17 @@ func weights(target *map[string]float64) parsed {
 		if *target == nil {
 			*target = map[string]float64{}
 		}
-		var columns []string // that wait for their weight, as a does in a,b=2
-		for item := range strings.SplitSeq(text, ",") {
-			column, number, hasWeight := strings.Cut(item, "=")
-			if columns = append(columns, strings.TrimSpace(column)); !hasWeight {
-				continue
-			}
+		for more := true; more; {
+			columns, rest, _ := strings.Cut(text, "=") // Several columns may share a weight, as in a,b=2.
+			var number string
+			number, text, more = strings.Cut(rest, ",")
 			weight, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 			if err != nil {
-				return fmt.Errorf("%q is not COLUMN=NUMBER", item)
+				return fmt.Errorf("%q is not COLUMN=NUMBER", strings.TrimSuffix(columns+"="+number, "="))
 			}
-			for _, column := range columns {
-				(*target)[column] = weight
+			for column := range strings.SplitSeq(columns, ",") {
+				(*target)[strings.TrimSpace(column)] = weight
 			}
-			columns = nil
-		}
-		if columns != nil {
-			return fmt.Errorf("%q is not COLUMN=NUMBER", columns[0])
 		}
 		return nil
 	}}

@@ -40,10 +40,7 @@ func commandLine(args []string) string {
 // withoutFolder drops the longest start of a text that is a folder. Other slashes, as in km/h, stay.
 func withoutFolder(text string) string {
 	for end := len(text) - 2; end >= 0; end-- {
-		if !os.IsPathSeparator(text[end]) {
-			continue
-		}
-		if info, err := os.Stat(text[:end+1]); err == nil && info.IsDir() {
+		if os.IsPathSeparator(text[end]) && isFolder(text[:end+1]) {
 			return text[end+1:]
 		}
 	}

@@ -36,10 +36,6 @@ func Classify(ctx context.Context, source Source, known []string, steps int) (*C
 	if err != nil {
 		return nil, err
 	}
-	return s.classify(ctx, known, steps)
-}
-
-func (s *study) classify(ctx context.Context, known []string, steps int) (*Classification, error) {
 	if len(known) != s.rows {
 		return nil, fmt.Errorf("there are %d classes for %d rows; give \"\" where the class is unknown", len(known), s.rows)
 	}
@@ -90,19 +86,18 @@ func (s *study) classGraph(ctx context.Context, steps int) (*kernel.Kernel, erro
 
 // ClassifyColumn is Classify for the classes in a column of the table, as KnownClasses reads them.
 func ClassifyColumn(ctx context.Context, source Source, column string, steps int) (*Classification, error) {
-	s, err := newStudy(ctx, source)
-	if err != nil {
-		return nil, err
+	if source == nil {
+		return nil, errNoSource
 	}
-	t := s.labelled()
-	if s.space == nil && t.Labels == nil {
+	t := labelled(source)
+	if t == nil || source.Table() == nil && t.Labels == nil {
 		return nil, notice.Refusef(NeedsTable, "a graph has no column of classes")
 	}
 	label, err := t.Label(column)
 	if err != nil {
 		return nil, notice.Refusef(notice.BadOption, "{classes}: %w", err)
 	}
-	return s.classify(ctx, KnownClasses(label), steps)
+	return Classify(ctx, source, KnownClasses(label), steps)
 }
 
 // KnownClasses returns the cells of a column as Classify takes them. Unknown are blank cells, NA

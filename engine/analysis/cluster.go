@@ -36,9 +36,9 @@ const blurredShare = 0.05
 
 // Cluster divides the rows into k clusters. Auto gives the groups that bottlenecks or valleys of
 // density separate, or one cluster if there are none. For a number, groups are joined or split,
-// unless that leaves most rows in one cluster or spends clusters on small groups. Then k-means divides
-// the rows on a diffusion map. But just k groups are the clusters, however small, if there clearly
-// are k and they lie outside the others.
+// unless that leaves most rows in one cluster or makes some clusters tiny. Then k-means divides the
+// rows on a diffusion map. If the table clearly has exactly k groups, those are the clusters, even
+// if some are small, provided that the small ones lie outside the largest.
 func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
 	s, err := newStudy(ctx, source)
 	if err != nil {
@@ -66,9 +66,7 @@ func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
 		c.Cluster[row] = int(clusters.of[d.node[i]])
 		c.Sizes[c.Cluster[row]]++
 	}
-	for _, mass := range clusters.mass {
-		c.Shares = append(c.Shares, mass/vec.Sum(clusters.mass))
-	}
+	c.Shares = vec.Map(clusters.mass, func(mass float64) float64 { return mass / vec.Sum(clusters.mass) })
 	c.Continuum = d.shareOutside(groups, clusters) > blurredShare
 	if s.space != nil {
 		spread, err := d.spread(ctx, clusters)
@@ -76,7 +74,7 @@ func Cluster(ctx context.Context, source Source, k int) (*Clustering, error) {
 			return nil, err
 		}
 		c.Explained = spread.Explained
-		found, err := drivers.Find(ctx, s.labelled(), s.space.Recipe(), s.options.Prepare, nil, s.weights, s.options.Threads)
+		found, err := drivers.Find(ctx, source.Table(), s.space.Recipe(), s.options.Prepare, nil, s.weights, s.options.Threads)
 		if err != nil {
 			return nil, err
 		}

@@ -3,8 +3,8 @@ package analysis
 // This file makes k clusters of the groups that a table has.
 //
 // The hierarchy of bottlenecks is cut at k, if that gives clusters of comparable size. But in most real
-// tables one group, the bulk, holds most of the rows, and the others are small. Such groups classify
-// nothing, so all rows are then divided by k-means on a diffusion map.
+// tables one group, the bulk, holds most of the rows, and the others are small. Such a division says
+// nothing about most rows, so all rows are then divided by k-means on a diffusion map.
 
 import (
 	"context"
@@ -20,7 +20,7 @@ import (
 const (
 	// bulkShare is the share of the rows above which a group is the bulk. Two of three equal groups stay below it.
 	bulkShare = 0.7
-	// leastOfEvenShare is the size, over that of equal clusters, below which one is just a small group.
+	// leastOfEvenShare is the share of the mean cluster size below which a cluster is too small to be useful.
 	leastOfEvenShare = 0.2
 	// gapRange bounds how much more the slowest mode weighs than the last, so that the other modes
 	// still count beside the spectral gap 0 of a disconnected graph.
@@ -51,9 +51,9 @@ func (d *divider) divide(ctx context.Context, groups division, k int) (division,
 	return nearest, nil
 }
 
-// suffice reports whether groups are a fit answer to a request for just so many clusters. Small ones
-// are if their number is no accident, and if they lie farther from the mean than the typical row does,
-// which is when they explain more than their share of the variance.
+// suffice reports whether the groups should be returned when exactly their number of clusters was asked
+// for. Groups of comparable size always are. Small groups must be clearly separate, and lie farther from
+// the mean than the typical row does, which holds if they explain more than their share of the variance.
 func (d *divider) suffice(ctx context.Context, groups division) (bool, error) {
 	if groups.isEven() || d.study.space == nil {
 		return true, nil
@@ -62,9 +62,9 @@ func (d *divider) suffice(ctx context.Context, groups division) (bool, error) {
 	return d.hierarchy.Clear && spread.Explained > 1-groups.mass[0]/vec.Sum(groups.mass), err
 }
 
-// divideOnMap divides the user's map, or else one of its own. A fine map follows the folds of the data,
-// which a wide one may cut across. But where there are small groups, the components of a fine map sit
-// on those, and only a wide one will do.
+// divideOnMap runs k-means on the user's map, or else on one of its own. It prefers a small N, which
+// follows the folds of the data. But where there are small groups, the eigenvectors for a small N are
+// localized on those, so it then takes a share of the rows for N.
 func (d *divider) divideOnMap(ctx context.Context, k int) (clusters division, err error) {
 	s := d.study
 	mayWiden := engine.NeighborsAt(engine.WideShare, len(d.graph.Mass)) >= 2*engine.FirstNeighbors
@@ -93,7 +93,7 @@ func (d *divider) divideOnMap(ctx context.Context, k int) (clusters division, er
 	return clusters, err
 }
 
-// isEven reports whether no cluster is just a small group.
+// isEven reports whether the smallest cluster has at least leastOfEvenShare of the mean mass.
 func (v division) isEven() bool { return floats.Min(v.mass) >= leastOfEvenShare*vec.Mean(v.mass) }
 
 // kMeans runs k-means on a map's coordinates ψ/(1 − λ), which sum the walk over all times.

@@ -24,8 +24,9 @@ type divider struct {
 	hierarchy *bottleneck.Hierarchy
 }
 
-// clusterSteepness grows with the dimension, in which the distances to all neighbours become alike.
-// In few dimensions steep weights would turn chance gaps into bottlenecks, so it starts at a map's 1.
+// clusterSteepness returns s in the weights exp(−s·d²/(r·r′)). It grows with the dimension, because the
+// distances to all neighbours then become alike. In few dimensions steep weights would turn chance gaps
+// into bottlenecks, so it starts at 1, as in a map's kernel.
 func clusterSteepness(dimension float64) float64 {
 	const perSquaredDimension = 0.6
 	return min(max(perSquaredDimension*dimension*dimension, 1), steepest)

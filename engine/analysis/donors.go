@@ -38,8 +38,8 @@ type donors struct {
 	others      *knn.Lists // the neighbours of each, after itself
 }
 
-// newDonors makes donors of those rows of a map that are known and have weight, at the places p.
-// what names the knowledge for a refusal.
+// newDonors takes the rows of a map that are known and weigh more than 0, with their positions in p.
+// what names the known quantity in a refusal.
 func newDonors(ctx context.Context, m *engine.Map, p *points.Points, isKnown func(row int) bool, what string) (*donors, error) {
 	r := m.Options().Resources
 	d := &donors{weights: m.RowWeights(), resources: r}

@@ -24,8 +24,8 @@ import (
 )
 
 // A place is outside the map if it is outsideReach times as far from the nearest fitted row as that
-// row is from its 15th neighbour, and also outsideShare of the map's diameter away. The
-// second bound spares places that were read off a plot of a thin curve.
+// row is from its 15th neighbour, and also outsideShare of the map's diameter away. Without the
+// second bound, a place that was read off the plot of a thin curve would count as outside.
 const (
 	outsideReach = 2
 	outsideShare = 0.05

@@ -167,8 +167,8 @@ func (o *Ordering) describe(candidates int) notice.List {
 	return notices
 }
 
-// scale brings the times to the range from 0 to 1. It names a few late rows that would take up most
-// of that range, and squeezes their times if it may. The order of the rows stays as it is.
+// scale brings the times to the range from 0 to 1. If a few late rows would take up most of that range,
+// a notice names them, and with maySqueeze their times are compressed. The order of the rows stays as it is.
 func (o *Ordering) scale(maySqueeze bool) notice.List {
 	sorted := slices.DeleteFunc(slices.Clone(o.Time), math.IsNaN)
 	slices.Sort(sorted)

@@ -30,7 +30,7 @@ func FindRow(m *engine.Map, text string) (int, error) {
 // from 1, among the rows of the input, those left out included, or else by a label, by its name in
 // messages, or by several of its labels in their order.
 func FindRows(m *engine.Map, text string) ([]int, error) {
-	t, places := studyOf(m).labelled(), inputPlaces(m)
+	t, places := labelled(m), inputPlaces(m)
 	last := words.RowNumber(slices.Max(places))
 	text = strings.TrimSpace(text)
 	number, err := strconv.Atoi(text)

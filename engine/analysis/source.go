@@ -8,11 +8,10 @@ package analysis
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
-
-	"errors"
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
@@ -47,10 +46,12 @@ type study struct {
 	dimension float64 // of the rows, once a kNN graph is chosen
 }
 
+var errNoSource = errors.New("there is no map or space to analyse")
+
 func newStudy(ctx context.Context, source Source) (*study, error) {
 	switch known := source.(type) {
 	case nil:
-		return nil, errors.New("there is no map or space to analyse")
+		return nil, errNoSource
 	case *engine.Map:
 		return studyOf(known), nil
 	case *engine.Space:
@@ -73,15 +74,12 @@ func (s *study) noteGraph(format string, args ...any) {
 	s.notices = append(s.notices, notice.Notef(GraphUsed, format, args...))
 }
 
-// labelled returns the table of the rows, or for a given graph one of its labels alone.
-func (s *study) labelled() *table.Table {
-	if s.space == nil {
-		return &table.Table{Matrix: new(mat.Dense), Labels: s.fitted.Labels()}
+// labelled returns the table of a source, or for the map of a given matrix one of its labels alone.
+func labelled(source Source) *table.Table {
+	if m, isMap := source.(*engine.Map); isMap && m.Table() == nil {
+		return &table.Table{Matrix: new(mat.Dense), Labels: m.Labels()}
 	}
-	if s.fitted != nil {
-		return s.fitted.Table() // It may have labels that were joined after the fit.
-	}
-	return s.space.Table()
+	return source.Table()
 }
 
 // graphIsSet reports whether the user has given the graph, or options that shape it.

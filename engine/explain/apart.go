@@ -13,6 +13,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/radix"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -79,9 +80,7 @@ func cutEnd(relation string, values, z, weights []float64, order []int32) End {
 	if end.Rows == 0 {
 		return end
 	}
-	for _, row := range order[:end.Rows] {
-		end.members = append(end.members, int(row))
-	}
+	end.members = vec.Map(order[:end.Rows], func(row int32) int { return int(row) })
 	end.Test = relation + shortestBetween(values[order[end.Rows-1]], values[order[end.Rows]])
 	return end
 }
@@ -101,17 +100,15 @@ func shortestBetween(inner, outer float64) string {
 // addTraits says of each end of each component what sets it apart.
 func (r *Result) addTraits(ctx context.Context, v *variables, top int) error {
 	var ends []*End
-	var groups [][]int
 	for _, c := range r.Components {
 		for i := range c.Apart {
 			ends = append(ends, &c.Apart[i])
-			groups = append(groups, c.Apart[i].members)
 		}
 	}
 	if ends == nil {
 		return nil
 	}
-	tallies, err := v.tally(ctx, groups, v.weights)
+	tallies, err := v.tally(ctx, vec.Map(ends, func(end *End) []int { return end.members }), v.weights)
 	if err != nil {
 		return err
 	}

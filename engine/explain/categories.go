@@ -40,8 +40,7 @@ func accountingLabel(all []moments.Categories, component, weights []float64) (*m
 
 // sides names the categories above and below the widest step between their means, the most extreme first.
 func sides(names []string, means []float64) (high, low string) {
-	order := vec.Sequence[int](0, len(means))
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(means[b], means[a]) })
+	order := vec.Order(len(means), func(a, b int) int { return cmp.Compare(means[b], means[a]) })
 	cut := 1 + vec.Largest(len(order)-1, 1, func(i int) float64 { return means[order[i]] - means[order[i+1]] })[0]
 	slices.Reverse(order[cut:])
 	return nameSide(vec.Pick(names, order[:cut])), nameSide(vec.Pick(names, order[cut:]))

@@ -100,12 +100,9 @@ func rowNumbers(t *table.Table) table.Label {
 		name += "_added"
 	}
 	rows, _ := t.Dims()
-	numbers := make([]float64, rows)
-	for row := range numbers {
-		numbers[row] = float64(words.RowNumber(row))
-		if t.Places != nil {
-			numbers[row] = float64(words.RowNumber(t.Places[row]))
-		}
+	places := t.Places
+	if places == nil {
+		places = vec.Sequence[int](0, rows)
 	}
-	return table.NumericLabel(name, numbers)
+	return table.NumericLabel(name, vec.Map(places, func(place int) float64 { return float64(words.RowNumber(place)) }))
 }

@@ -78,8 +78,8 @@ func (t Traits) Words() string {
 // overall describes a variable in all rows that have it.
 type overall struct {
 	moments.Moments
-	// fingerprint is the product of the variable's z-scores with a fixed noise. Only copies of the variable
-	// share it, whereas different counts or answers often have the same means.
+	// fingerprint is the dot product of the variable's z-scores with fixed random numbers. Only copies of
+	// the variable share it, whereas different counts or answers often have the same means.
 	fingerprint float64
 }
 

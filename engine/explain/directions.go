@@ -110,9 +110,9 @@ func isStraight(a Agreement, earlier []Agreement) bool {
 	return math.Abs(a.Pearson) >= straightPearson && !slices.ContainsFunc(earlier, func(e Agreement) bool { return e.Closest == a.Closest })
 }
 
-// crowds reports whether half of the rows lie close to one of them in the given components, as when
-// those only set a few groups apart. Tiny differences then predict the next component, though
-// nobody could read it off them.
+// crowds reports whether half of the rows lie close to a single row in the given components, as when
+// those only set a few groups apart. A regression can then predict the next component from differences
+// that are too small to see in a plot.
 func crowds(psi [][]float64) bool {
 	const (
 		centers = 64      // rows that are tried; if half of all lie in one spot, some of these do

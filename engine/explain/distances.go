@@ -73,10 +73,7 @@ func (v *variables) distances(ctx context.Context, m *engine.Map, profiles []pro
 	if err != nil {
 		return nil, err
 	}
-	d := &Distances{Heaviest: []Share{}, EdgeLength: length}
-	for _, j := range heaviest(shares, top) {
-		d.Heaviest = append(d.Heaviest, Share{v.all[j], shares[j]})
-	}
+	d := &Distances{Heaviest: vec.Map(heaviest(shares, top), func(j int) Share { return Share{v.all[j], shares[j]} }), EdgeLength: length}
 	d.Dominated = used > 1 && d.Heaviest[0].Share > min(nearlyAll, max(dominantShare, dominantMultiple/float64(used)))
 	d.Discrete = v.discrete(profiles, wideGap*d.EdgeLength)
 	d.Copies, err = v.copies(ctx, m, shares)
@@ -110,18 +107,12 @@ func (v *variables) discrete(profiles []profile, wide float64) []Discrete {
 const measuredEdges = 1000
 
 // edgeLength returns the median distance between rows that the graph of m joins.
-func edgeLength(ctx context.Context, m *engine.Map) (length float64, err error) {
-	var lengths []float64
+func edgeLength(ctx context.Context, m *engine.Map) (float64, error) {
 	if k := kernel.Of(m.Walk()); k != nil {
-		lengths = graphEdges(k, m.Points())
-	} else {
-		lengths, err = sampleEdges(ctx, m)
+		return vec.Median(graphEdges(k, m.Points())), nil
 	}
-	if lengths == nil {
-		return 0, err
-	}
-	slices.Sort(lengths)
-	return lengths[len(lengths)/2], nil
+	lengths, err := sampleEdges(ctx, m)
+	return vec.Median(lengths), err
 }
 
 // graphEdges returns the lengths of some edges, spread evenly over the graph.
@@ -133,8 +124,7 @@ func graphEdges(k *kernel.Kernel, p *points.Points) (lengths []float64) {
 	x, y := make([]float64, p.Width()), make([]float64, p.Width())
 	for e := 0; e < len(k.Graph.Index); e += 1 + len(k.Graph.Index)/measuredEdges {
 		after, _ := slices.BinarySearch(k.Graph.Start, e+1) // the node after that of edge e
-		floats.Sub(p.Row(x, rowOf[after-1]), p.Row(y, rowOf[k.Graph.Index[e]]))
-		lengths = append(lengths, floats.Norm(x, 2))
+		lengths = append(lengths, floats.Distance(p.Row(x, rowOf[after-1]), p.Row(y, rowOf[k.Graph.Index[e]]), 2))
 	}
 	return lengths
 }

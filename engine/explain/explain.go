@@ -36,10 +36,7 @@ type Result struct {
 // For returns a copy of the result whose findings spell options as the caller types them.
 func (r *Result) For(caller notice.Caller) *Result {
 	worded := *r
-	worded.Findings = []string{}
-	for _, phrase := range r.phrases {
-		worded.Findings = append(worded.Findings, phrase.For(caller))
-	}
+	worded.Findings = vec.Map(r.phrases, func(phrase notice.Phrase) string { return phrase.For(caller) })
 	return &worded
 }
 
@@ -75,7 +72,7 @@ func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
 		return nil, err
 	}
 	if m.Table() == nil && (len(opt.Group) > 0 || opt.wantsPortraits() || opt.Like != "" || opt.Unit != "") {
-		return nil, errNoTable()
+		return nil, errNoTable
 	}
 	u, err := unitsOf(m, opt.Unit)
 	if err != nil {
@@ -117,9 +114,7 @@ func Explain(ctx context.Context, m *engine.Map, opt Options) (*Result, error) {
 	return r.For(notice.Go), nil
 }
 
-func errNoTable() error {
-	return notice.Refusef(NoTable, "groups, portraits, likenesses and units need a table, and the map of a given graph has none")
-}
+var errNoTable = notice.Refusef(NoTable, "groups, portraits, likenesses and units need a table, and the map of a given graph has none")
 
 // outline returns what can be read off the coordinates alone.
 func outline(m *engine.Map, coordinates [][]float64, weights []float64, top int) *Result {
@@ -210,9 +205,6 @@ func levelPieces(contrasts [][]float64, pieces []int) {
 
 // extremes returns the rows with the largest sign·value.
 func extremes(name func(int) string, values []float64, count int, sign float64) []Row {
-	var rows []Row
-	for _, i := range vec.Largest(len(values), count, func(i int) float64 { return sign * values[i] }) {
-		rows = append(rows, Row{i, name(i), values[i]})
-	}
-	return rows
+	rows := vec.Largest(len(values), count, func(i int) float64 { return sign * values[i] })
+	return vec.Map(rows, func(row int) Row { return Row{row, name(row), values[row]} })
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
@@ -83,7 +83,7 @@ func (r *Result) tell(summary engine.Summary, labels []table.Label, coordinates 
 	}
 }
 
-// firstFew returns as many items as are put in words.
+// firstFew returns the first mostTold items.
 func firstFew[T any](items []T) []T { return items[:min(mostTold, len(items))] }
 
 // firstDirections returns the first few new components, and further new ones until as many of them are
@@ -128,8 +128,8 @@ func (r *Result) tellComponent(c Component) {
 	}
 }
 
-// closest names the variable that correlates best, and those that nearly match it. The answers of a
-// survey are each too noisy to account for a component, and only together show what it means.
+// closest names the variable that correlates best, and those that nearly match it. In a survey, each
+// item is too noisy to account for a component, and only several together show what it means.
 func (c Component) closest() string {
 	const nearly = 0.5 // of the best one's R²
 	var named []string
@@ -186,7 +186,7 @@ func (r *Result) tellDistances(d *Distances) {
 		r.say("%s makes up %.0f%% of the squared distances. Unless that is meant, use {scale standard} or {weights}.", d.Heaviest[0].Title(), 100*d.Heaviest[0].Share)
 	}
 	for _, v := range firstFew(d.Discrete) {
-		levels := strings.Fields(strings.Trim(fmt.Sprintf("%.4g", v.Levels), "[]"))
+		levels := vec.Map(v.Levels, func(level float64) string { return fmt.Sprintf("%.4g", level) })
 		r.say("%s is discrete: %.0f%% of the rows have one of the values %s. Its widest step is a distance of %.3g, where neighbours are about %.3g apart, "+
 			"so it may split the map; a scan with {without} measures how much it matters.", v.Title(), 100*v.Coverage, enumerate(levels), v.Gap, d.EdgeLength)
 	}

@@ -74,9 +74,5 @@ func (v *variables) likeness(ctx context.Context, m *engine.Map, name string, u 
 }
 
 func nameFirstFew(neighbors []Neighbor) string {
-	var names []string
-	for _, n := range firstFew(neighbors) {
-		names = append(names, n.Name)
-	}
-	return enumerate(names)
+	return enumerate(vec.Map(firstFew(neighbors), func(n Neighbor) string { return n.Name }))
 }

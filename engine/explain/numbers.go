@@ -52,20 +52,12 @@ func clampCorrelation(r float64) float64 { return max(-1, min(r, 1)) }
 // columnsOf returns a copy of each column of x.
 func columnsOf(x *mat.Dense) [][]float64 {
 	_, count := x.Dims()
-	columns := make([][]float64, count)
-	for k := range columns {
-		columns[k] = mat.Col(nil, k, x)
-	}
-	return columns
+	return vec.Map(vec.Sequence[int](0, count), func(k int) []float64 { return mat.Col(nil, k, x) })
 }
 
 // pickRows returns the given rows of each column.
 func pickRows(columns [][]float64, rows []int) [][]float64 {
-	picked := make([][]float64, len(columns))
-	for k, values := range columns {
-		picked[k] = vec.Pick(values, rows)
-	}
-	return picked
+	return vec.Map(columns, func(values []float64) []float64 { return vec.Pick(values, rows) })
 }
 
 // wholeTiles rounds a side of a matrix up to one on which products are fastest.

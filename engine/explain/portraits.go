@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 
@@ -75,8 +76,7 @@ func (v *variables) portrayAsAsked(ctx context.Context, m *engine.Map, opt Optio
 	if err != nil {
 		return nil, err
 	}
-	numbers := found.Columns()
-	portraits, err := v.portray(ctx, m, table.Label{Name: numbers.Names[0], Values: mat.Col(nil, 0, numbers.Values)}, opt.top())
+	portraits, err := v.portray(ctx, m, table.Label{Name: "cluster", Values: mat.Col(nil, 0, found.Columns().Values)}, opt.top())
 	if err != nil {
 		return nil, err
 	}
@@ -125,61 +125,49 @@ func (v *variables) portray(ctx context.Context, m *engine.Map, by table.Label, 
 // bestAnswered returns the quarter of the rows with the fewest filled cells, and all that tie with them.
 // Filled cells move a row towards the mean, so the emptiest rows would otherwise pass for the most typical.
 func (v *variables) bestAnswered(rows []int) []int {
-	counts := make([]int, len(rows))
-	for i, row := range rows {
-		counts[i] = len(v.filledInRow[row])
-	}
+	counts := vec.Map(rows, func(row int) int { return len(v.filledInRow[row]) })
 	slices.Sort(counts)
 	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return len(v.filledInRow[row]) > counts[len(counts)/4] })
 }
 
 // constantWithin reports whether all rows of each group have the same value.
 func constantWithin(groups [][]int, values []float64) bool {
-	return !slices.ContainsFunc(groups, func(rows []int) bool {
-		return slices.ContainsFunc(rows, func(row int) bool { return values[row] != values[rows[0]] })
+	return vec.All(groups, func(rows []int) bool {
+		return len(rows) == 1 && !math.IsNaN(values[rows[0]]) || vec.Constant(vec.Pick(values, rows))
 	})
 }
 
 // groupsOf returns the values of a label, in the order of Portraits.Groups, and the rows of each.
 func groupsOf(by table.Label, rows int) (names []string, groups [][]int, err error) {
-	if by.Values == nil && len(by.Text) != rows || by.Values != nil && len(by.Values) != rows {
+	texts, members := textsOf(by), map[string][]int{}
+	if len(texts) != rows {
 		return nil, nil, notice.Refusef(BadGroup, "the label %q does not have one entry for each of the %d rows", by.Name, rows)
 	}
-	members := map[string][]int{}
-	for row := range rows {
-		name := valueOf(by, row)
-		if name == "" {
-			continue
-		}
-		if members[name] == nil {
-			names = append(names, name)
-		}
-		if len(names) > MostGroups {
-			return nil, nil, notice.Refusef(TooManyGroups, "%q has more than %d values, too many for portraits; "+
-				"choose a label with fewer, or compare some rows with {group}", by.Name, MostGroups).About(nil, []string{by.Name})
-		}
+	for row, name := range texts {
 		members[name] = append(members[name], row)
 	}
-	if names == nil {
+	delete(members, "")
+	switch {
+	case len(members) == 0:
 		return nil, nil, notice.Refusef(EmptyGroup, "%q is empty in every row, so there is no group to portray", by.Name)
+	case len(members) > MostGroups:
+		return nil, nil, notice.Refusef(TooManyGroups, "%q has more than %d values, too many for portraits; "+
+			"choose a label with fewer, or compare some rows with {group}", by.Name, MostGroups).About(nil, []string{by.Name})
 	}
-	slices.SortStableFunc(names, func(a, b string) int {
+	names = slices.SortedFunc(maps.Keys(members), func(a, b string) int {
 		if by.Values != nil {
-			return cmp.Compare(by.Values[members[a][0]], by.Values[members[b][0]])
+			return cmp.Or(cmp.Compare(by.Values[members[a][0]], by.Values[members[b][0]]), cmp.Compare(a, b))
 		}
 		return cmp.Or(cmp.Compare(len(members[b]), len(members[a])), cmp.Compare(a, b))
 	})
-	for _, name := range names {
-		groups = append(groups, members[name])
-	}
-	return names, groups, nil
+	return names, vec.Map(names, func(name string) []int { return members[name] }), nil
 }
 
-// valueOf returns the value of a label in one row as text, or "" if it is missing. A number is
-// written afresh, so that 1 and 1.0 are one value.
-func valueOf(label table.Label, row int) string {
+// textsOf returns the values of a label as text, or "" where missing. Numbers are written afresh, so
+// that 1 and 1.0 are one value.
+func textsOf(label table.Label) []string {
 	if label.Values == nil {
-		return label.Text[row]
+		return label.Text
 	}
-	return number.Format(label.Values[row])
+	return vec.Map(label.Values, number.Format)
 }

@@ -22,7 +22,7 @@ import (
 
 const (
 	localRows     = 60 // the most rows in a local fit: enough to average noise, and few enough to follow a bend
-	fewestWindows = 16 // a local fit takes at most one such part of the rows, so that it stays local in a small table
+	fewestWindows = 16 // a local fit takes at most 1/fewestWindows of the rows, so that it stays local in a small table
 	rowsAtATime   = 64
 )
 
@@ -108,11 +108,7 @@ func linearWeights(predictors [][]float64, near []int, point []float64) []float6
 
 // pointOf returns one row of values that are held by component.
 func pointOf(psi [][]float64, i int) []float64 {
-	row := make([]float64, len(psi))
-	for a, values := range psi {
-		row[a] = values[i]
-	}
-	return row
+	return vec.Map(psi, func(values []float64) float64 { return values[i] })
 }
 
 // closenessTo fills dst with minus the squared distance of each row from a point.

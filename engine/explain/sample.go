@@ -26,10 +26,7 @@ func distinctRows(m *engine.Map) [][]int32 {
 // sampleRows returns a fixed sample of so many rows of m, or all of them, ascending.
 func sampleRows(m *engine.Map, count int) []int {
 	order := slices.Concat(distinctRows(m)...)
-	rows := vec.Sample(len(order), count)
-	for i, place := range rows {
-		rows[i] = int(order[place])
-	}
+	rows := vec.Map(vec.Sample(len(order), count), func(place int) int { return int(order[place]) })
 	slices.Sort(rows)
 	return rows
 }
@@ -49,10 +46,7 @@ type sample struct {
 func samples(m *engine.Map) (known, tested sample) {
 	psi := m.Psi()
 	columns := columnsOf(psi)
-	var distinct []int32
-	for _, copies := range distinctRows(m) {
-		distinct = append(distinct, copies[0])
-	}
+	distinct := vec.Map(distinctRows(m), func(copies []int32) int { return int(copies[0]) })
 	known = draw(columns, distinct, func(int) float64 { return 1 })
 	tested = draw(columns, distinct, func(row int) float64 {
 		return float64(len(columns)) + dense.Dot(psi.RawRowView(row), psi.RawRowView(row))
@@ -63,22 +57,15 @@ func samples(m *engine.Map) (known, tested sample) {
 
 // draw is priority sampling among the candidate rows: it takes those with the largest size/u for
 // uniform u, and weighs them so that sums over the sample are unbiased.
-func draw(psi [][]float64, candidates []int32, size func(row int) float64) sample {
+func draw(psi [][]float64, candidates []int, size func(row int) float64) sample {
 	random := rand.New(rand.NewPCG(1, 1))
-	priority := make([]float64, len(candidates))
-	for i, row := range candidates {
-		priority[i] = size(int(row)) / (1 - random.Float64())
-	}
+	priority := vec.Map(candidates, func(row int) float64 { return size(row) / (1 - random.Float64()) })
 	drawn := vec.Largest(len(priority), sampledRows+1, func(i int) float64 { return priority[i] })
 	threshold := 0.0 // the highest priority that was not drawn
 	if len(drawn) > sampledRows {
 		threshold = priority[drawn[sampledRows]]
 		drawn = drawn[:sampledRows]
 	}
-	var s sample
-	for _, row := range vec.Pick(candidates, drawn) {
-		s.rows, s.weights = append(s.rows, int(row)), append(s.weights, max(1, threshold/size(int(row))))
-	}
-	s.psi = pickRows(psi, s.rows)
-	return s
+	rows := vec.Pick(candidates, drawn)
+	return sample{rows, pickRows(psi, rows), vec.Map(rows, func(row int) float64 { return max(1, threshold/size(row)) })}
 }

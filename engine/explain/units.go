@@ -25,8 +25,7 @@ func unitsOf(m *engine.Map, name string) (*units, error) {
 		return nil, notice.Refusef(BadGroup, "{unit}: %w", err)
 	}
 	u, first := &units{label: label.Name}, map[string]int{}
-	for row := range label.Text {
-		value := valueOf(*label, row)
+	for row, value := range textsOf(*label) {
 		if _, seen := first[value]; !seen || value == "" {
 			first[value] = row
 		}
@@ -59,13 +58,8 @@ func (u *units) best(scores []float64, top int) []int {
 
 // drawHalf returns the rows of a random half of the units, ascending. order lists all rows.
 func (u *units) drawHalf(order []int32, random *rand.Rand) []int {
-	var all []int
-	seen, drawn := make([]bool, len(order)), make([]bool, len(order))
-	for _, row := range order {
-		if unit := u.of(int(row)); !seen[unit] {
-			seen[unit], all = true, append(all, unit)
-		}
-	}
+	all, _ := vec.Encode(vec.Map(order, func(row int32) int { return u.of(int(row)) }))
+	drawn := make([]bool, len(order))
 	for _, i := range random.Perm(len(all))[:len(all)/2] {
 		drawn[all[i]] = true
 	}

@@ -79,7 +79,7 @@ func (c column) omit(rows []int) {
 
 func variablesOf(ctx context.Context, m *engine.Map) (*variables, error) {
 	if m.Table() == nil {
-		return nil, errNoTable()
+		return nil, errNoTable
 	}
 	t, err := m.Variables(ctx)
 	if err != nil {
@@ -89,7 +89,7 @@ func variablesOf(ctx context.Context, m *engine.Map) (*variables, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A variable's name says how it was made of its column, so the words need not say so again.
+	// A variable takes the plain description of its source column, since its name already says what was done to that.
 	for j, source := range m.Recipe().Sources() {
 		v.all[j].Description = m.Table().Describe(source)
 	}

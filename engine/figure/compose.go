@@ -149,7 +149,7 @@ func (c composer) groundPanel(colors coloring, limited bool) (panel, error) {
 		return panel{}, notice.Refusef(notice.BadOption, "{axes places} needs {shapes} or {location}")
 	}
 	rows := cloud{x: vec.Pick(c.places.X, c.order), y: vec.Pick(c.places.Y, c.order)}
-	p := panel{rows: rows, ground: newGround(c.places, rows, c.areas.colors(colors)), highlights: c.highlights}
+	p := panel{rows: rows, ground: newGround(c.places, c.areas, colors), highlights: c.highlights}
 	low, high := c.places.Bounds.Min, c.places.Bounds.Max
 	p.x = axisFor("", []float64{low.X, high.X})
 	p.y = axisFor("", []float64{low.Y, high.Y})

@@ -17,48 +17,40 @@ import (
 // A ground is a geographic map. Rows that share an area or a spot show as one.
 type ground struct {
 	areas []geo.Area
-	fills map[int]view.Color // by area, for those with a row
-	spots cloud              // if the rows are points, their distinct locations
+	fills map[int32]view.Color // by area, for those with a row
+	spots cloud                // if the rows are points, their distinct locations
 }
 
 // areas group the rows that show as one on the ground.
 type areas struct {
-	// of holds each row's area, or if the rows are points the first row at its location. It is −1
-	// for a row that lies nowhere.
-	of      []int
-	weights []float64 // of the rows; may be nil
+	of      []int32     // by row: its index in the shapes or in spots; −1 for a row without a shape
+	spots   []geo.Point // the distinct locations, if the rows are points
+	weights []float64   // of the rows; may be nil
 }
 
 // areasOf groups the rows, which it puts in the given order.
-func areasOf(places *geo.Places, weights []float64, order []int) areas {
+func areasOf(places *geo.Places, weights []float64, order []int) (a areas) {
 	if weights != nil {
-		weights = vec.Pick(weights, order)
+		a.weights = vec.Pick(weights, order)
 	}
 	if places.AreaOf != nil {
-		return areas{vec.Pick(places.AreaOf, order), weights}
+		a.of = vec.Narrow(vec.Pick(places.AreaOf, order))
+	} else { // A row without a location is a spot of its own, which is not drawn.
+		a.spots, a.of = vec.Encode(vec.Map(order, func(row int) geo.Point { return geo.Point{X: places.X[row], Y: places.Y[row]} }))
 	}
-	of, firstAt := slices.Repeat([]int{-1}, len(order)), map[geo.Point]int{}
-	for i, row := range order {
-		if at := (geo.Point{X: places.X[row], Y: places.Y[row]}); !math.IsNaN(at.X) {
-			if _, seen := firstAt[at]; !seen {
-				firstAt[at] = i
-			}
-			of[i] = firstAt[at]
-		}
-	}
-	return areas{of, weights}
+	return a
 }
 
-// newGround takes a colour for each of the numbers in [areas].
-func newGround(places *geo.Places, rows cloud, colors map[int]view.Color) *ground {
+func newGround(places *geo.Places, a areas, c coloring) *ground {
+	colors := a.colors(c)
 	if places.AreaOf != nil {
 		return &ground{areas: places.Areas, fills: colors}
 	}
 	spots := cloud{onGround: true}
-	for row := range rows.x {
-		if color, isFirst := colors[row]; isFirst {
-			spots.x, spots.y = append(spots.x, rows.x[row]), append(spots.y, rows.y[row])
-			spots.coloring.colors = append(spots.coloring.colors, color)
+	for i, at := range a.spots {
+		if !math.IsNaN(at.X) {
+			spots.x, spots.y = append(spots.x, at.X), append(spots.y, at.Y)
+			spots.coloring.colors = append(spots.coloring.colors, colors[int32(i)])
 		}
 	}
 	return &ground{areas: places.Areas, spots: spots}
@@ -80,7 +72,7 @@ func (g *ground) draw(ctx context.Context, f frame) {
 			if i%checkEvery == 0 && ctx.Err() != nil {
 				return
 			}
-			switch fill, hasRows := g.fills[i]; {
+			switch fill, hasRows := g.fills[int32(i)]; {
 			case hasRows != withRows:
 			case hasRows:
 				drawArea(f, area, fill, view.White, dotRadius(len(g.areas), f.Size()))
@@ -142,8 +134,8 @@ func distance(a, b vg.Point) vg.Length {
 
 // colors returns the colour of each area that has rows: that of their mean, or of the category with the
 // most weight.
-func (a areas) colors(c coloring) map[int]view.Color {
-	fills := map[int]view.Color{}
+func (a areas) colors(c coloring) map[int32]view.Color {
+	fills := map[int32]view.Color{}
 	if c.values != nil {
 		for row, mean := range a.means(c.values) {
 			fills[a.of[row]] = c.spread.Color(mean)
@@ -151,7 +143,7 @@ func (a areas) colors(c coloring) map[int]view.Color {
 		return fills
 	}
 	type vote struct {
-		area  int
+		area  int32
 		color view.Color
 	}
 	votes := map[vote]float64{}

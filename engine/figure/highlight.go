@@ -17,9 +17,8 @@ import (
 type highlights struct {
 	marks []mark
 	paths []path
-	// If there are so few paths that each has a colour of its own, these are their names under that of
-	// their column, and the key.
-	named map[string][]string
+	// The rest is set only if the paths are few enough to have a colour each.
+	named map[string][]string // their groups, by the name of the grouping column
 	key   *legend
 }
 
@@ -128,7 +127,7 @@ func (c composer) marked(tests []string) (rows []int, tested []table.Label, err 
 
 // nameMarks names rows by a column of text that the user picked them by, if that tells them apart,
 // and otherwise as messages name them.
-func (c composer) nameMarks(rows []int, tested []table.Label) (marks []mark) {
+func (c composer) nameMarks(rows []int, tested []table.Label) []mark {
 	if rows == nil {
 		return nil
 	}
@@ -140,10 +139,7 @@ func (c composer) nameMarks(rows []int, tested []table.Label) (marks []mark) {
 			nameOf = func(row int) string { return column.Text[row] }
 		}
 	}
-	for _, row := range rows {
-		marks = append(marks, mark{row: row, name: nameOf(row), color: markColor})
-	}
-	return marks
+	return vec.Map(rows, func(row int) mark { return mark{row: row, name: nameOf(row), color: markColor} })
 }
 
 // timesOf returns where each row stands in the order of a column: its number, its date, or the

@@ -32,21 +32,14 @@ func colorBy(column table.Label, title string, favoured ...string) coloring {
 		return coloring{colors: vec.Pick(categories.Colors, categories.Codes), key: legendOf(title, categories)}
 	}
 	c := coloring{values: column.Values, spread: view.SpreadOf(column.Values)}
-	for _, value := range column.Values {
-		c.colors = append(c.colors, c.spread.Color(value))
-	}
+	c.colors = vec.Map(column.Values, c.spread.Color)
 	c.key = &colorBar{spread: c.spread, title: title, missing: slices.Contains(c.colors, view.Gray)}
 	return c
 }
 
 func legendOf(title string, categories view.Categories) *legend {
-	var names []string
-	var colors []view.Color
-	for _, entry := range categories.Legend {
-		names = append(names, categories.Names[entry.Code])
-		colors = append(colors, entry.Color)
-	}
-	l := newLegend(title, names, colors)
+	names := vec.Map(categories.Legend, func(entry view.Entry) string { return categories.Names[entry.Code] })
+	l := newLegend(title, names, vec.Map(categories.Legend, func(entry view.Entry) view.Color { return entry.Color }))
 	switch gray := vec.Where[int](len(categories.Names), func(code int) bool { return categories.Colors[code] == view.Gray }); {
 	case len(gray) == 1 && categories.Names[gray[0]] == "":
 		l.add("missing", view.Gray)

@@ -16,6 +16,8 @@ import (
 	"codeberg.org/go-pdf/fpdf"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
+
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // pdfCanvas draws what a figure needs: lines, polygons, whole circles, pictures and one font.
@@ -54,11 +56,7 @@ func (c *pdfCanvas) Stroke(path vg.Path)  { c.paint(path, "D") }
 func (c *pdfCanvas) Fill(path vg.Path)    { c.paint(path, "F") }
 
 func (c *pdfCanvas) SetLineDash(pattern []vg.Length, offset vg.Length) {
-	points := make([]float64, len(pattern))
-	for i, length := range pattern {
-		points[i] = length.Points()
-	}
-	c.doc.SetDashPattern(points, offset.Points())
+	c.doc.SetDashPattern(vec.Map(pattern, vg.Length.Points), offset.Points())
 }
 
 func (c *pdfCanvas) SetColor(ink color.Color) {

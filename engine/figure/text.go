@@ -72,11 +72,9 @@ func fit(text string, style draw.TextStyle, width vg.Length, lines int) string {
 
 // fitAll is fit for names that must stay different from each other.
 func fitAll(names []string, style draw.TextStyle, width vg.Length, lines int) []string {
-	split := make([][]string, len(names))
-	sharedBy := map[string]int{}
-	for i, name := range names {
-		split[i] = splitWords(name)
-		for _, w := range slices.Compact(slices.Sorted(slices.Values(split[i]))) {
+	split, sharedBy := vec.Map(names, splitWords), map[string]int{}
+	for _, parts := range split {
+		for _, w := range slices.Compact(slices.Sorted(slices.Values(parts))) {
 			sharedBy[w]++
 		}
 	}
@@ -107,8 +105,7 @@ func fitAll(names []string, style draw.TextStyle, width vg.Length, lines int) []
 // middle go first, since names tend to start with their topic and end with their detail.
 func droppingOrder(parts []string, sharedBy map[string]int) []int {
 	offCenter := func(k int) int { return max(2*k-len(parts)+1, len(parts)-1-2*k) }
-	order := vec.Sequence[int](0, len(parts))
-	slices.SortStableFunc(order, func(a, b int) int {
+	order := vec.Order(len(parts), func(a, b int) int {
 		return cmp.Or(sharedBy[parts[b]]-sharedBy[parts[a]], offCenter(a)-offCenter(b))
 	})
 	return order[:max(0, len(order)-1)]

@@ -107,51 +107,41 @@ func Locate(t *table.Table, opt Options) (*Places, error) {
 }
 
 func locatePoints(t *table.Table, opt Options) (*Places, error) {
-	east, err := t.Column(opt.Location[0])
-	if err != nil {
+	east, errEast := t.Column(opt.Location[0])
+	north, errNorth := t.Column(opt.Location[1])
+	if err := cmp.Or(errEast, errNorth); err != nil {
 		return nil, notice.Refusef(BadLocation, "{location}: %w", err)
 	}
-	north, err := t.Column(opt.Location[1])
-	if err != nil {
-		return nil, notice.Refusef(BadLocation, "{location}: %w", err)
+	positions := make([]Point, len(east))
+	for row := range positions {
+		positions[row] = Point{east[row], north[row]}
 	}
-	var located []Point
-	var unplaced []int
-	for row := range east {
-		if vec.Finite(east[row]) && vec.Finite(north[row]) {
-			located = append(located, Point{east[row], north[row]})
-		} else {
-			unplaced = append(unplaced, row)
-		}
-	}
-	if located == nil {
+	located := slices.DeleteFunc(slices.Clone(positions), Point.isMissing)
+	if len(located) == 0 {
 		return nil, notice.Refusef(BadLocation, "{location}: no row has both %q and %q", opt.Location[0], opt.Location[1])
 	}
-	p := &Places{X: east, Y: north, Bounds: noBounds, Projection: projectionFor(located)}
-	for row := range east {
-		at := p.Projection.Apply(Point{east[row], north[row]})
-		if !vec.Finite(at.X) || !vec.Finite(at.Y) {
-			at = nowhere
-		}
-		p.X[row], p.Y[row] = at.X, at.Y
-		p.Bounds.include(at)
-	}
+	p := placesAround(located)
 	if opt.Shapes != nil {
 		p.addBackground(opt.Shapes)
 	}
-	p.warnOfUnplaced(t, unplaced, "a location")
+	p.setRows(t, vec.Map(positions, p.Projection.Apply), "a location")
 	return p, nil
+}
+
+// placesAround returns the projection and the bounds that suit some points of the input.
+func placesAround(points []Point) *Places {
+	projection := projectionFor(points)
+	return &Places{Projection: projection, Bounds: boundsOf(points, projection)}
 }
 
 // addBackground adds the shapes behind points, and warns if they are in other coordinates.
 func (p *Places) addBackground(shapes *Shapes) {
-	extent := noBounds
+	var all outline
 	for _, feature := range shapes.features {
 		p.Areas = append(p.Areas, newArea(feature.outline, p.Projection))
-		for _, vertex := range feature.outline.vertices() {
-			extent.include(p.Projection.Apply(vertex))
-		}
+		all.add(feature.outline)
 	}
+	extent := boundsOf(all.vertices(), p.Projection)
 	if !extent.overlaps(p.Bounds) || shapes.crs != "" && p.Bounds.mayBeDegrees() != extent.mayBeDegrees() {
 		p.Notices = append(p.Notices, notice.Warnf(BadShapes, "The shapes (crs %s) do not lie where the rows of {location} do. Give both in the same coordinates; "+
 			"ogr2ogr -t_srs EPSG:4326 converts shapes to degrees.", cmp.Or(shapes.crs, "not named")))
@@ -167,56 +157,34 @@ func locateAreas(t *table.Table, opt Options) (*Places, error) {
 	for i, feature := range opt.Shapes.features {
 		outlines[key.areaOfFeature[i]].add(feature.outline)
 	}
-	p := &Places{AreaOf: key.areaOfRow, Bounds: noBounds}
-	rowsIn := make([]int, len(outlines))
-	var unplaced []int
-	var used []Point
+	var used outline
+	for area, rows := range key.rowsIn {
+		if rows > 0 {
+			used.add(outlines[area])
+		}
+	}
+	p := placesAround(used.vertices())
+	p.AreaOf, p.Areas = key.areaOfRow, vec.Map(outlines, func(o outline) Area { return newArea(o, p.Projection) })
+	centers := slices.Repeat([]Point{nowhere}, len(p.AreaOf))
 	for row, area := range p.AreaOf {
-		if area < 0 {
-			unplaced = append(unplaced, row)
-			continue
-		}
-		rowsIn[area]++
-		if rowsIn[area] == 1 {
-			used = append(used, outlines[area].vertices()...)
-		}
-	}
-	p.Projection = projectionFor(used)
-	for _, vertex := range used {
-		p.Bounds.include(p.Projection.Apply(vertex))
-	}
-	for _, outline := range outlines {
-		p.Areas = append(p.Areas, newArea(outline, p.Projection))
-	}
-	for _, area := range p.AreaOf {
-		at := nowhere
 		if area >= 0 {
-			at = p.Areas[area].Center
+			centers[row] = p.Areas[area].Center
 		}
-		p.X = append(p.X, at.X)
-		p.Y = append(p.Y, at.Y)
 	}
-	p.noteMatches(key, rowsIn)
-	p.warnOfUnplaced(t, unplaced, "a shape")
+	p.noteMatches(key)
+	p.setRows(t, centers, "a shape")
 	return p, nil
 }
 
 var nowhere = Point{math.NaN(), math.NaN()}
 
 // noteMatches names the key, and counts the areas with no row and those with several.
-func (p *Places) noteMatches(key match, rowsIn []int) {
-	var empty []string
-	shared := 0
-	for area, rows := range rowsIn {
-		if rows == 0 {
-			empty = append(empty, key.names[area])
-		} else if rows > 1 {
-			shared++
-		}
-	}
+func (p *Places) noteMatches(key match) {
+	empty := vec.Pick(key.names, vec.Where[int](len(key.rowsIn), func(area int) bool { return key.rowsIn[area] == 0 }))
+	shared := len(vec.Where[int](len(key.rowsIn), func(area int) bool { return key.rowsIn[area] > 1 }))
 	p.Notices = append(p.Notices, notice.Notef(KeyChosen, "The column %q matches the property %q in %d of %s.",
-		key.label, key.property, key.areasFound, words.Count(len(rowsIn), "shape")))
-	if empty != nil {
+		key.label, key.property, key.areasFound, words.Count(len(key.names), "shape")))
+	if len(empty) > 0 {
 		p.Notices = append(p.Notices, notice.Notef(ShapesUnmatched, "Shapes without a row, which stay blank: %d (%s).", len(empty), words.Quoted(empty, examples)))
 	}
 	if shared > 0 {
@@ -227,15 +195,18 @@ func (p *Places) noteMatches(key match, rowsIn []int) {
 // examples is how many rows or shapes a notice names: enough to see what they have in common.
 const examples = 3
 
-func (p *Places) warnOfUnplaced(t *table.Table, rows []int, lacking string) {
-	if rows == nil {
-		return
+// setRows gives the rows their positions on the plane, and warns of those that lack one.
+func (p *Places) setRows(t *table.Table, positions []Point, lacking string) {
+	var unplaced []int
+	for row, at := range positions {
+		if at.isMissing() {
+			at, unplaced = nowhere, append(unplaced, row)
+		}
+		p.X, p.Y = append(p.X, at.X), append(p.Y, at.Y)
 	}
-	nameOf := t.RowNamer()
-	names := make([]string, len(rows))
-	for i, row := range rows[:min(len(rows), examples+1)] {
-		names[i] = nameOf(row)
+	if unplaced != nil {
+		names := words.Quoted(vec.Map(unplaced, t.RowNamer()), examples)
+		warning := notice.Warnf(RowsUnplaced, "Rows without %s, which the geographic map leaves out: %d (%s).", lacking, len(unplaced), names)
+		p.Notices = append(p.Notices, warning.About(unplaced, nil))
 	}
-	warning := notice.Warnf(RowsUnplaced, "Rows without %s, which the geographic map leaves out: %d (%s).", lacking, len(rows), words.Quoted(names, examples))
-	p.Notices = append(p.Notices, warning.About(rows, nil))
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/diffmap/diffmap/engine/internal/lookup"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/words"
@@ -82,21 +83,18 @@ type match struct {
 	*areaIndex
 	label                 string
 	areaOfRow             []int
+	rowsIn                []int // by area
 	rowsFound, areasFound int
 }
 
 func (index *areaIndex) match(label table.Label) match {
-	m := match{areaIndex: index, label: label.Name, areaOfRow: make([]int, len(label.Text))}
-	found := make([]bool, len(index.names))
-	for row, name := range label.Text {
-		area := index.find(name)
-		m.areaOfRow[row] = area
+	m := match{areaIndex: index, label: label.Name, areaOfRow: vec.Map(label.Text, index.find), rowsIn: make([]int, len(index.names))}
+	for _, area := range m.areaOfRow {
 		if area < 0 {
 			continue
 		}
 		m.rowsFound++
-		if !found[area] {
-			found[area] = true
+		if m.rowsIn[area]++; m.rowsIn[area] == 1 {
 			m.areasFound++
 		}
 	}

@@ -3,23 +3,27 @@ package geo
 import (
 	"math"
 	"slices"
+
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // A Point is a position. X runs east and Y north.
 type Point struct{ X, Y float64 }
 
+func (p Point) isMissing() bool { return !vec.Finite(p.X) || !vec.Finite(p.Y) }
+
 // Bounds are the corners of an upright rectangle.
 type Bounds struct{ Min, Max Point }
 
-// noBounds enclose nothing, until they include a point.
-var noBounds = Bounds{Point{math.Inf(1), math.Inf(1)}, Point{math.Inf(-1), math.Inf(-1)}}
-
-func (b *Bounds) include(p Point) {
-	if math.IsNaN(p.X) {
-		return
+// boundsOf returns the bounds of some points of the input on the plane.
+func boundsOf(points []Point, projection Projection) Bounds {
+	b := Bounds{Point{math.Inf(1), math.Inf(1)}, Point{math.Inf(-1), math.Inf(-1)}}
+	for _, p := range points {
+		p = projection.Apply(p)
+		b.Min = Point{min(b.Min.X, p.X), min(b.Min.Y, p.Y)}
+		b.Max = Point{max(b.Max.X, p.X), max(b.Max.Y, p.Y)}
 	}
-	b.Min = Point{min(b.Min.X, p.X), min(b.Min.Y, p.Y)}
-	b.Max = Point{max(b.Max.X, p.X), max(b.Max.Y, p.Y)}
+	return b
 }
 
 func (b Bounds) overlaps(other Bounds) bool {
@@ -49,11 +53,7 @@ func (p Projection) applyToRing(source []Point) []Point {
 		from, to := source[i-1].X, source[i].X
 		p.Wrapped = from < 0 == (to < 0) || 180 < math.Abs(to-from)
 	}
-	ring := make([]Point, len(source))
-	for i, at := range source {
-		ring[i] = p.Apply(at)
-	}
-	return ring
+	return vec.Map(source, p.Apply)
 }
 
 const (
@@ -71,13 +71,8 @@ func (b Bounds) mayBeDegrees() bool {
 // projectionFor returns the projection that suits the points. They count as degrees if they lie in
 // the range of degrees and are not all whole numbers, as the positions of pixels are.
 func projectionFor(points []Point) Projection {
-	plain, wrapped := noBounds, noBounds
-	whole := true
-	for _, p := range points {
-		plain.include(p)
-		wrapped.include(Projection{Shrink: 1, Wrapped: true}.Apply(p))
-		whole = whole && p.X == math.Trunc(p.X) && p.Y == math.Trunc(p.Y)
-	}
+	plain, wrapped := boundsOf(points, Projection{Shrink: 1}), boundsOf(points, Projection{Shrink: 1, Wrapped: true})
+	whole := vec.All(points, func(p Point) bool { return p.X == math.Trunc(p.X) && p.Y == math.Trunc(p.Y) })
 	if whole || !plain.mayBeDegrees() {
 		return Projection{Shrink: 1}
 	}

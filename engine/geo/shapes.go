@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/diffmap/diffmap/engine/internal/number"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -51,7 +52,6 @@ func ParseShapes(text []byte) (*Shapes, error) {
 		return nil, notice.Refusef(BadShapes, "this is no FeatureCollection in GeoJSON (%w); QGIS and ogr2ogr convert other formats", err)
 	}
 	shapes := &Shapes{crs: collection.CRS.Properties.Name}
-	names := map[string]bool{}
 	for i, source := range collection.Features {
 		f := feature{properties: source.keys()}
 		if err := f.outline.addGeometry(source.Geometry); err != nil {
@@ -60,15 +60,13 @@ func ParseShapes(text []byte) (*Shapes, error) {
 		if f.outline.rings == nil && f.outline.points == nil {
 			continue
 		}
-		for name := range f.properties {
-			names[name] = true
-		}
+		shapes.properties = slices.AppendSeq(shapes.properties, maps.Keys(f.properties))
 		shapes.features = append(shapes.features, f)
 	}
 	if shapes.features == nil {
 		return nil, notice.Refusef(BadShapes, "this is no FeatureCollection in GeoJSON, or none of its features has a geometry")
 	}
-	shapes.properties = slices.Sorted(maps.Keys(names))
+	shapes.properties = slices.Compact(slices.Sorted(slices.Values(shapes.properties)))
 	return shapes, nil
 }
 
@@ -128,10 +126,7 @@ func (o *outline) addGeometry(g geometry) error {
 	}
 	for _, polygon := range polygons {
 		for k, positions := range polygon {
-			var line []Point
-			for _, at := range positions {
-				line = append(line, Point{at[0], at[1]})
-			}
+			line := vec.Map(positions, func(at position) Point { return Point{at[0], at[1]} })
 			if strings.HasSuffix(g.Type, "Polygon") {
 				o.addRing(line, k > 0)
 			} else {
@@ -144,7 +139,7 @@ func (o *outline) addGeometry(g geometry) error {
 
 // addRing adds a ring, turned the right way. Files follow either convention, or none.
 func (o *outline) addRing(ring []Point, isHole bool) {
-	if ring == nil {
+	if len(ring) == 0 {
 		return
 	}
 	area, _ := centroid(ring)

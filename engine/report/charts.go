@@ -8,6 +8,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/explain"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/scan"
 )
@@ -71,11 +72,7 @@ func spectrumChart(gaps []float64, components []explain.Component) chart {
 // was tried gets a dot with its verdict, and each of the two rules of thumb for ε an upright line.
 func kernelChart(r *scan.Result, label string, value func(engine.KernelSum) float64) chart {
 	c := chart{XLabel: "ε", YLabel: label}
-	var logs, values []float64
-	for _, sum := range r.KernelSums {
-		logs = append(logs, math.Log10(sum.Epsilon))
-		values = append(values, value(sum))
-	}
+	logs, values := vec.Map(r.KernelSums, func(sum engine.KernelSum) float64 { return math.Log10(sum.Epsilon) }), vec.Map(r.KernelSums, value)
 	x, _ := scale(logs, 0, chartWidth)
 	y := c.scaleUp(values)
 	span := view.RangeOf(logs)
@@ -112,17 +109,14 @@ func kernelChart(r *scan.Result, label string, value func(engine.KernelSum) floa
 }
 
 // traitBars lists traits from the highest to the lowest, each with the length of its bar from −1 to 1.
-func traitBars(traits explain.Traits) (bars []traitBar) {
+func traitBars(traits explain.Traits) []traitBar {
 	all := slices.Concat(traits.High, traits.Low)
 	slices.Reverse(all[len(traits.High):])
-	full := 2.0 // deviations at least fill a bar, so that a group that hardly differs has short ones
+	full := 2.0 // A full bar is at least two deviations, so that a group that hardly differs gets short bars.
 	for _, d := range all {
 		full = max(full, math.Abs(d.Difference))
 	}
-	for _, d := range all {
-		bars = append(bars, traitBar{d, d.Difference / full})
-	}
-	return bars
+	return vec.Map(all, func(d explain.Difference) traitBar { return traitBar{d, d.Difference / full} })
 }
 
 type traitBar struct {

@@ -25,8 +25,8 @@ const (
 type featurePlan struct {
 	Count    int  // of the features
 	Width    int  // of a value
-	Complete int  // so many of the most wanted features are held for all rows,
-	Held     int  // and the others for so many
+	Complete int  // the number of features that are held for all rows
+	Held     int  // the number of rows for which the other features are held
 	leaders  bool // whether each row's largest differences are held too
 }
 

@@ -23,7 +23,7 @@ const (
 	// 501 deviations out, and asinh 501 is under 7. A difference of 15 is then right to 0.013.
 	leaderStep = 7.0 / (1 << (leaderValueBits - 1))
 
-	leaderChunk = 256 // So many rows are read at once, so that all their features stay in the cache.
+	leaderChunk = 256 // Rows are read in chunks of this size, so that all their features stay in the cache.
 )
 
 // leaders hold PerRow entries for each row. The high bits of one are the feature's place among those

@@ -136,15 +136,10 @@ func extremeRows(s subject, count int) []int {
 	return firstDistinct(rows, count)
 }
 
-// firstDistinct returns the first count different numbers. It overwrites its argument.
+// firstDistinct returns the first count different numbers.
 func firstDistinct(numbers []int, count int) []int {
-	seen := make(map[int]bool, len(numbers))
-	numbers = slices.DeleteFunc(numbers, func(number int) bool {
-		again := seen[number]
-		seen[number] = true
-		return again
-	})
-	return numbers[:min(count, len(numbers))]
+	distinct, _ := vec.Encode(numbers)
+	return distinct[:min(count, len(distinct))]
 }
 
 // pairedOf returns the few components for the grid of pairs: the first three, then by preference

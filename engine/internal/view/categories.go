@@ -104,15 +104,12 @@ func sortedNames(label table.Label) (names []string, values []float64) {
 	if label.Values == nil {
 		values = dates.Times(names)
 	} else {
-		for _, name := range names {
-			values = append(values, label.Values[rowOf[name]])
-		}
+		values = vec.Map(names, func(name string) float64 { return label.Values[rowOf[name]] })
 	}
 	if values == nil {
 		return names, nil
 	}
-	order := vec.Sequence[int](0, len(names))
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(values[a], values[b]), a-b) })
+	order := vec.Order(len(names), func(a, b int) int { return cmp.Compare(values[a], values[b]) })
 	return vec.Pick(names, order), vec.Pick(values, order)
 }
 

@@ -74,11 +74,7 @@ func (s *Source) Find(name string) (string, error) {
 }
 
 func labelNames(labels []table.Label) []string {
-	names := make([]string, len(labels))
-	for i, label := range labels {
-		names[i] = label.Name
-	}
-	return names
+	return vec.Map(labels, func(label table.Label) string { return label.Name })
 }
 
 // Column returns some rows of the column of a name that Find returned.
@@ -107,9 +103,5 @@ func (s *Source) Column(name string, rows []int) table.Label {
 
 // RowNumbers returns the places of some rows in the input, as a column.
 func (s *Source) RowNumbers(rows []int) table.Label {
-	numbers := make([]float64, len(rows))
-	for i, row := range rows {
-		numbers[i] = float64(s.RowNumber(row))
-	}
-	return table.Label{Name: RowAxis, Values: numbers}
+	return table.Label{Name: RowAxis, Values: vec.Map(rows, func(row int) float64 { return float64(s.RowNumber(row)) })}
 }

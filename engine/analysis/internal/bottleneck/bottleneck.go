@@ -1,6 +1,6 @@
 // Package bottleneck finds the groups of nodes that bottlenecks separate in a weighted graph.
 //
-// A convex cloud of points has no waist, in any dimension: a cut through it is at least as heavy as
+// A convex cloud of points has no bottleneck, in any dimension: a cut through it is at least as heavy as
 // the widest cut through the narrower of its two sides. So two groups are separate if the cut between
 // them is much lighter than that, and lighter than chance would make it (neck.go). They are also
 // separate if a valley of the density lies between them, which a kNN graph hides (valleys.go).

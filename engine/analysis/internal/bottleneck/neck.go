@@ -50,7 +50,8 @@ func expectedCut(a, b *group) cut {
 // The mean of t independent positive terms falls to a small share ρ of its usual value with a chance
 // of about ρ^t, and there are about as many places to cut as rows. So chance narrows some cut to the
 // share rows^(−1/t). That is tiny along a curve, where few edges cross any cut, and near 1 in a wide group.
-// The groups' own cuts show what chance did in fact, and it is not credited with much more.
+// The cuts already joined within the two groups show how far chance did narrow them, so the allowance
+// never falls below narrow times the narrowest of those.
 func (h *Hierarchy) openness(a, b *group, between cut) float64 {
 	expected, edgesPerNode := expectedCut(a, b), float64(len(h.graph.Index))/float64(len(h.part))
 	trials := (expected.edges + between.edges) / (nodesPerTrial * edgesPerNode)

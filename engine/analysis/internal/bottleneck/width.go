@@ -106,8 +106,8 @@ func (h *Hierarchy) sweep(g *laplacian.Graph, nodes []int32, order []int) []cut 
 	return cuts
 }
 
-// throughCopies returns the cut through the middle of a node's copies, which no sweep can make. It takes
-// half the node's edges.
+// throughCopies returns the cut that would divide a node's copies into two halves: half of the node's
+// edges. A sweep cannot find it, since it moves whole nodes.
 func (g Graph) throughCopies(node int32) (all cut) {
 	others, weights := subgraph.Edges(&g.Graph, node)
 	for e, other := range others {

@@ -25,7 +25,7 @@ type Source struct {
 	Share float64
 }
 
-// A Poll holds the class with the highest score at one node. Scores are added one class at a time.
+// A Poll is the running arg max of the classes' scores at one node. Scores are added one class at a time.
 type Poll struct {
 	Leader      int
 	lead, total float64 // the leader's score, and the sum of all scores
