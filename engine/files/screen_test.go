@@ -401,6 +401,20 @@ func TestLostRowsAreReported(t *testing.T) {
 	}
 }
 
+func TestARepeatedKeyIsNoLostGroup(t *testing.T) {
+	content := generate("id,a,b", 3000, func(i int) string {
+		if i < 900 {
+			return fmt.Sprintf("%d,,%v", i/3, item(i))
+		}
+		return fmt.Sprintf("%d,%v,%v", i/3, scattered(i), item(i))
+	})
+	read, err := files.ReadFrom(t.Context(), strings.NewReader(content), files.Options{Missing: "drop-rows"})
+	must(t, err)
+	if text := read.Notices.Find(table.DroppedRows).Text; strings.Contains(text, `"id"`) {
+		t.Errorf("the warning is %q", text)
+	}
+}
+
 func TestCompleteSubgroupIsSuggested(t *testing.T) {
 	content := beside("who,v", odd(3, "everyone,7.5", func(i int) any { return fmt.Sprint([]string{"f", "m"}[i%3], ",") }))
 	screen(t, []screenCase{{name: "one of three", content: content, features: "stop", says: []string{"--where 'who=everyone', whose rows are all complete"}}})

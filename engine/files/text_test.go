@@ -115,6 +115,7 @@ func TestHeaders(t *testing.T) {
 		{name: "none, one column", content: "0\n1\n2\n", want: "column1[0 1 2]"},
 		{name: "none, under a title", content: "My data\n5.5,2\n3,4\n", want: "column1[5.5 3] column2[2 4]", note: "line 1, above"},
 		{name: "none, with a gap first", content: "7,,\n4,5,2\n7,1,9\n", want: "error: 2 missing cells"},
+		{name: "under column numbers and a gap", content: "No.,1,2\n\ntown,a,b\nAby,7,2\nBree,3,9\n", want: "town{Aby|Bree} a[7 3] b[2 9]"},
 		{name: "x alone", content: "x\n0\n1\n", want: "x[0 1]"},
 		{name: "counting data", content: "x,y,z\n1,2,3\n1,1,0\n", want: "x[1 1] y[2 1] z[3 0]"},
 		{name: "year-like data", content: "a,b\n1900,2000\n5,7\n8,9\n", want: "a[1900 5 8] b[2000 7 9]"},

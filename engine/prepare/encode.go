@@ -214,7 +214,7 @@ func (e *encoding) rename(names []string) []string {
 func (e *encoding) apply(ctx context.Context, b *batch) error {
 	sources := e.sources(b.rows.Width())
 	rows, width := b.rows.Len(), len(sources)
-	if err := b.afford(pages.DenseBytes(rows, width), notice.Phrasef("{categories} and {periodic} make the rows dense, with a column for each answer; name fewer columns")); err != nil {
+	if err := b.afford(pages.DenseBytes(rows, width), notice.Phrasef("{categories}, {levels} and {periodic} make the rows dense, and the first adds a column for each answer; use fewer columns")); err != nil {
 		return err
 	}
 	encoded, row := dense.New(rows, width), make([]float64, b.rows.Width())

@@ -192,6 +192,9 @@ func (f *fitter) assign(option string, items [][]string) ([]int, error) {
 		if err != nil {
 			return nil, err
 		}
+		if vec.All(vec.Pick(f.kinds, variables), kind.isJoint) {
+			return nil, notice.Refusef(BadColumn, "{%s} is for amounts, and %q holds unordered answers or angles", option, strings.Join(patterns, ","))
+		}
 		for _, j := range variables {
 			if itemOf[j] != unassigned {
 				return nil, notice.Refusef(BadColumn, "{%s} names column %s twice, as %q and as %q",

@@ -359,6 +359,7 @@ func TestBadOptionsNameTheFix(t *testing.T) {
 		"two periods":    {Periodic: []prepare.Cycle{{Columns: []string{"a"}, Period: 1}, {Columns: []string{"*"}, Period: 2}}},
 		"unordered":      {Periodic: []prepare.Cycle{{Columns: []string{"a"}, Period: 1}}, Categories: []string{"a"}},
 		"or angles":      {Periodic: []prepare.Cycle{{Columns: []string{"a"}, Period: 1}}, Per: "a"},
+		"for amounts":    {Periodic: []prepare.Cycle{{Columns: []string{"a"}, Period: 1}}, Apply: []prepare.Transform{{Columns: []string{"a"}, Function: prepare.Log}}},
 		"--within: ":     {Within: "missing"},
 		"each of the 10": {RowWeights: []float64{1, 2}},
 		"0 or more":      {RowWeights: []float64{1, 1, 1, 1, 1, 1, 1, 1, 1, -1}},

@@ -117,7 +117,8 @@ func (c *centering) apply(ctx context.Context, b *batch) error {
 	return b.rewrite(ctx, func(_, i int, _ []int32, row []float64) notice.Phrase {
 		g, known := place[groupOf[i]]
 		if !known {
-			return notice.Phrasef("%q is %q, a value that the fit did not learn from, so {within} has no mean to subtract; leave the row out, or fit again with it", c.Label, groupOf[i])
+			return notice.Phrasef("%q is %q, a value that the fit did not learn from, so {within} has no mean to subtract; "+
+				"leave the row out, or fit with rows of that value whose weight is above 0", c.Label, groupOf[i])
 		}
 		for k, j := range c.Columns {
 			row[j] -= c.Means[g*len(c.Columns)+k]

@@ -29,8 +29,9 @@ func (d *draft) listRows(rows []int) string {
 	names := make([]string, len(rows))
 	for k, i := range rows[:min(len(rows), namedExamples)] {
 		var text string
-		for _, c := range d.cells.Columns {
-			if c.Text != nil && !number.IsMissing(c.Text[i]) && len(text) <= utf8.UTFMax*namingWidth && !vec.Constant(c.Text) {
+		for j, c := range d.cells.Columns {
+			isName := c.Text != nil && !number.IsMissing(c.Text[i]) && !number.HasFraction(d.cells.Value(i, j))
+			if isName && len(text) <= utf8.UTFMax*namingWidth && !vec.Constant(c.Text) {
 				text += " " + c.Text[i]
 			}
 		}

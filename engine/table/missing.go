@@ -77,7 +77,8 @@ func (d *draft) dropRows(rows []int, lack string) {
 }
 
 // groupsWithin returns the values of a label that several of the given rows have, and no other row
-// that is kept. Of all labels it takes the one whose values cover most rows, which it counts.
+// that is kept. Of all labels it takes the one whose values cover most rows, which it counts. A value in
+// under 1% of the given rows, as the key of a person or a moment is, makes no group.
 func (d *draft) groupsWithin(rows []int) (column int, values []string, covered int) {
 	others := d.keptRows(func(i int) bool { return !isAmong(rows, i) })
 	for _, j := range d.labels() {
@@ -88,7 +89,7 @@ func (d *draft) groupsWithin(rows []int) (column int, values []string, covered i
 		for _, i := range others {
 			delete(cells, d.cells.Text(i, j))
 		}
-		maps.DeleteFunc(cells, func(_ string, n int) bool { return n < repeated })
+		maps.DeleteFunc(cells, func(_ string, n int) bool { return n < max(repeated, len(rows)/100) })
 		count := vec.SumOf(slices.Collect(maps.Values(cells)), func(n int) int { return n })
 		if count > covered || count == covered && len(cells) < len(values) {
 			column, values, covered = j, slices.Sorted(maps.Keys(cells)), count

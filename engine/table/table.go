@@ -147,6 +147,11 @@ func (t *Table) Column(name string) ([]float64, error) {
 	case label == nil:
 		return mat.Col(nil, j, t.Matrix), nil
 	case label.Values == nil:
+		for _, text := range label.Text {
+			if _, isNumber := number.Parse(text, number.Point); !isNumber && !number.IsMissing(text) {
+				return nil, fmt.Errorf("column %q holds text, not numbers, such as %.60q", label.Name, text)
+			}
+		}
 		return nil, fmt.Errorf("column %q holds text, not numbers", label.Name)
 	}
 	return slices.Clone(label.Values), nil

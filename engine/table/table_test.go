@@ -85,8 +85,8 @@ func TestColumnsAndRowNames(t *testing.T) {
 	if name, err := d.Name("3"); err != nil || name != "size" {
 		t.Errorf("the third column is %q, %v", name, err)
 	}
-	if _, err := d.Column("name"); err == nil {
-		t.Error("text came as numbers")
+	if _, err := d.Column("name"); err == nil || !strings.Contains(err.Error(), `such as "Aby"`) {
+		t.Errorf("a column of text gives %v", err)
 	}
 	bare := table.Table{Matrix: d.Matrix, Places: []int{0, 4, 5, 6}}
 	d.Labels = slices.Insert(d.Labels, 0, table.Label{Name: "unit", Text: slices.Repeat([]string{"kg"}, 4)})

@@ -36,8 +36,8 @@ func RowWeights(t *table.Table, column string, given []float64) (weights []float
 				t.RowName(row)).About([]int{row}, nil)
 		}
 	}
-	if slices.Max(weights) == 0 {
-		return nil, notice.Refusef(notice.BadOption, "{row-weights}: all weights are zero, so no row is left to map")
+	if vec.Count(weights, func(weight float64) bool { return weight > 0 }) < min(2, rows) {
+		return nil, notice.Refusef(notice.BadOption, "{row-weights}: all weights are zero, or all but one, and a map needs at least 2 rows")
 	}
 	return weights, nil
 }

@@ -218,7 +218,8 @@ func (l *layout) firstFullRow() int {
 		for l.records[at].line < r.line {
 			at++
 		}
-		if !l.isHeading(at) && (at+1 == len(l.records) || !l.isHeading(at+1) || !newSeries(r).counts(1)) {
+		next := at + 1 + slices.IndexFunc(l.records[at+1:], func(below record) bool { return below.filled() > 0 }) // at, if there is none
+		if !l.isHeading(at) && (!l.isHeading(next) || !newSeries(r).counts(1)) {
 			break
 		}
 	}
