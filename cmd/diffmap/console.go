@@ -219,9 +219,12 @@ func describeFeatures(s engine.Summary) clauses {
 
 // describeDrivers names the variable that accounts for most of dc1, and of dc2.
 func describeDrivers(s engine.Summary) (c clauses) {
+const negligible = 0.05 // Below this R², the best variable would be taken for a driver that it is not.
 	for _, d := range s.Drivers {
 		name := oneLine(d.Variable)
-		if s.ColumnNames == nil {
+		if d.R2 < negligible {
+			name = "no variable"
+		} else if s.ColumnNames == nil {
 			name = "column " + name
 		}
 		c.addIf(d.Variable != "", "%s for %s (R² %.2f)", name, d.Component, d.R2)

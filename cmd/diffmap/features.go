@@ -21,7 +21,7 @@ func (j *job) featureOptions() group {
 		f.Var(per(p), "per", "divide by this `COL`, or by sum; COLS=COL for some")
 		f.StringSliceVar(&p.PerExcept, "per-except", nil, "`COLS` that --per does not divide")
 		f.Var(apply(&p.Apply), "apply", "shorten long tails by a `FUNCTION`: log, log1p, sqrt, asinh or rank; COLS=log for some")
-		f.StringVar(&p.Within, "within", "", "centre the features within each value of a `LABEL`, such as a batch")
+		f.Var(within(&p.Within), "within", "centre the features within each value of a `LABEL`, such as a batch")
 		f.Var(positive(&p.Clip), "clip", "limit values to `Z` standard deviations from their mean")
 		f.Var(oneOf(&p.Scale, prepare.None, prepare.Standard, prepare.MinMax), "scale", "`HOW` to even out units: none (default), standard or minmax")
 		f.Var(weights(&p.Weights), "weights", "multiply features after scaling: `COL=W`,…")
@@ -51,6 +51,16 @@ func per(target *prepare.Options) parsed {
 		default:
 			target.Per = divisor
 		}
+		return nil
+	}}
+}
+
+func within(target *string) parsed {
+	return parsed{parse: func(label string) error {
+		if *target != "" && *target != label {
+			return fmt.Errorf("the rows are centred within %q already; to centre within the crossing of two labels, make one column of both", *target)
+		}
+		*target = label
 		return nil
 	}}
 }

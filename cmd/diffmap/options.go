@@ -42,7 +42,10 @@ func neighborsOrShare(n *int, share *float64) parsed {
 
 // setRowWeights takes the name of a column, or reads the weights from an array.
 func (j *job) setRowWeights(name string) error {
-	j.fit.RowWeightsColumn, j.fit.RowWeights, j.weightsFile = name, nil, ""
+	if name == "" { // An unset variable of the shell must not give an unweighted map.
+return errors.New("it must name a column or an .npy")
+}
+j.fit.RowWeightsColumn, j.fit.RowWeights, j.weightsFile = name, nil, ""
 	if !isArray(name) {
 		return nil
 	}

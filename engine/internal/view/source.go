@@ -118,10 +118,13 @@ func (s *Source) UseVariables(ctx context.Context) error {
 		s.origins = append(s.origins, position[name])
 		parts[position[name]]++
 	}
-	for j, count := range parts {
-		if count > 1 { // A feature that became several variables, one for each category, is also shown as one column.
-			s.Labels = append(s.Labels, s.answers(j, vec.Sequence[int](0, s.Rows)))
+	// A feature that became several variables, a cosine and a sine or one for each category, is also shown as one column.
+	for _, j := range vec.Where[int](len(parts), func(j int) bool { return parts[j] > 1 }) {
+		label := s.answers(j, vec.Sequence[int](0, s.Rows))
+		if s.fit.Recipe().Periods()[slices.Index(s.origins, j)] > 0 {
+			label.Values = mat.Col(nil, j, s.Table)
 		}
+		s.Labels = append(s.Labels, label)
 	}
 	return nil
 }
