@@ -6,26 +6,22 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/analysis"
-	"github.com/diffmap/diffmap/engine/notice"
 )
 
-// An analyzer draws a conclusion for each row, and says what it found.
-type analyzer func(ctx context.Context, source analysis.Source) (analysis.Columns, notice.List, error)
-
-// analyze returns the work of a command that applies an analyzer to the rows of its argument. From a
-// table it fits a map only if an option shapes or shows one.
-func (j *job) analyze(analyze analyzer) func(context.Context, []string) error {
+// analyze returns the work of a command that sets j.result and j.findings from the rows of its argument.
+// From a table it fits a map only if an option shapes or shows one.
+func (j *job) analyze(analyze func(context.Context, analysis.Source) error) func(context.Context, []string) error {
 	return func(ctx context.Context, args []string) error {
 		path, shaped := args[0], !j.fit.ChoosesGraph() || cmp.Or(j.fit.Components, engine.DefaultComponents) != engine.DefaultComponents
 		if isModel(path) || j.isMatrix() || shaped || j.needsMap() {
 			j.keepSearch = !shaped
-			return j.deliverMap(ctx, path, func(m *engine.Map) (analysis.Columns, notice.List, error) { return analyze(ctx, m) })
+			return j.deliverMap(ctx, path, func(m *engine.Map) error { return analyze(ctx, m) })
 		}
 		space, err := j.space(ctx, path, j.fit.Neighbors)
 		if err != nil {
 			return err
 		}
-		if j.result, j.findings, err = analyze(ctx, space); err != nil {
+		if err := analyze(ctx, space); err != nil {
 			return inFile(path, err)
 		}
 		return j.conclude(space.Summary(), func() error { return j.writeResult(ctx, space.Table().Labels) })

@@ -80,14 +80,9 @@ func (j *job) checkOutputKind(extensions ...string) error {
 	return checkExtension("-o", j.output, extensions...)
 }
 
-// outputs lists the paths that the command may write. Those not asked for are empty.
+// outputs lists the paths that the command may write, its own result first. Those not asked for are empty.
 func (j *job) outputs() []string {
-	return append([]string{j.output}, j.sideOutputs()...)
-}
-
-// sideOutputs is outputs without the command's own result.
-func (j *job) sideOutputs() []string {
-	return append([]string{j.model, j.kernel, j.stationary, j.summary, j.views.report}, j.views.plots...)
+	return append([]string{j.output, j.model, j.kernel, j.stationary, j.summary, j.views.report}, j.views.plots...)
 }
 
 // checkOutputs refuses outputs that cannot be written, or would replace an input or each other.

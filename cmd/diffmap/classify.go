@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/diffmap/diffmap/engine/analysis"
-	"github.com/diffmap/diffmap/engine/files"
-	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/table"
 )
 
 func classifyCommand() *cobra.Command {
@@ -40,12 +38,12 @@ A row that no known class can reach gets none.`,
 			j.read.Keep = []string{column}
 			return j.checkMapCommand(args)
 		},
-		run: j.analyze(func(ctx context.Context, source analysis.Source) (analysis.Columns, notice.List, error) {
+		run: j.analyze(func(ctx context.Context, source analysis.Source) error {
 			found, err := classify(ctx, source, column, steps)
-			if err != nil {
-				return analysis.Columns{}, nil, err
+			if err == nil {
+				j.result, j.findings = found.Columns(), found.Notices
 			}
-			return found.Columns(), found.Notices, nil
+			return err
 		}),
 	}.build(j)
 }
@@ -56,19 +54,12 @@ func classify(ctx context.Context, source analysis.Source, classes string, steps
 	if !isArray(classes) {
 		return analysis.ClassifyColumn(ctx, source, classes, steps)
 	}
-	t, err := files.Read(ctx, classes, files.Options{})
+	numbers, err := readVector(classes)
 	if err != nil {
 		return nil, err
 	}
-	if _, columns := t.Dims(); columns != 1 {
-		return nil, fmt.Errorf("%s has %d columns, and classes are one number for each row", classes, columns)
-	}
-	numbers, err := t.Label("1")
-	if err != nil {
-		return nil, err
-	}
-	known := analysis.KnownClasses(numbers)
-	for row, number := range numbers.Values {
+	known := table.NumericLabel(classes, numbers).Text
+	for row, number := range numbers {
 		if number == unknownClass {
 			known[row] = ""
 		}

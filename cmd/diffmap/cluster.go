@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/diffmap/diffmap/engine/analysis"
-	"github.com/diffmap/diffmap/engine/notice"
 )
 
 func clusterCommand() *cobra.Command {
@@ -23,12 +22,12 @@ The output has the label columns and cluster, from 1, largest first.`,
 		example: "  diffmap cluster districts.csv --scale standard --clusters 4 -o clusters.csv",
 		groups:  append(own, shared(j.fitOptions()...)...),
 		check:   j.checkMapCommand,
-		run: j.analyze(func(ctx context.Context, source analysis.Source) (analysis.Columns, notice.List, error) {
+		run: j.analyze(func(ctx context.Context, source analysis.Source) error {
 			found, err := analysis.Cluster(ctx, source, k)
-			if err != nil {
-				return analysis.Columns{}, nil, err
+			if err == nil {
+				j.result, j.findings = found.Columns(), found.Notices
 			}
-			return found.Columns(), found.Notices, nil
+			return err
 		}),
 	}.build(j)
 }

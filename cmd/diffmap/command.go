@@ -76,9 +76,9 @@ func (c command) build(j *job) *cobra.Command {
 	for _, g := range c.groups {
 		for _, flag := range g.flags {
 			built.Flags().AddFlag(flag)
-			if value, ok := flag.Value.(interface{ choices() []string }); ok {
+			if value, ok := flag.Value.(parsed); ok {
 				// This fails only for a flag that is missing or has a completion already.
-				_ = built.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(value.choices(), cobra.ShellCompDirectiveNoFileComp))
+				_ = built.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(value.words, cobra.ShellCompDirectiveNoFileComp))
 			}
 		}
 	}

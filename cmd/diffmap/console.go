@@ -219,7 +219,7 @@ func describeFeatures(s engine.Summary) clauses {
 
 // describeDrivers names the variable that accounts for most of dc1, and of dc2.
 func describeDrivers(s engine.Summary) (c clauses) {
-const negligible = 0.05 // Below this R², the best variable would be taken for a driver that it is not.
+	const negligible = 0.05 // Below this R², the best variable would be taken for a driver that it is not.
 	for _, d := range s.Drivers {
 		name := oneLine(d.Variable)
 		if d.R2 < negligible {

@@ -3,6 +3,7 @@ package main
 // This file writes the result of a command, its further outputs and its closing lines.
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,26 +17,22 @@ import (
 	"github.com/james-bowman/sparse"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/engine/analysis"
 	"github.com/diffmap/diffmap/engine/files"
-	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/internal/disk"
 	"github.com/diffmap/diffmap/internal/npy"
 )
 
 // needsMap reports whether an output besides the command's own result is asked for, all of which show a map.
-func (j *job) needsMap() bool {
-	return slices.ContainsFunc(j.sideOutputs(), func(path string) bool { return path != "" })
-}
+func (j *job) needsMap() bool { return cmp.Or(j.outputs()[1:]...) != "" }
 
-// deliverMap gets the map at or of path, and delivers the columns that result makes of it.
-func (j *job) deliverMap(ctx context.Context, path string, result func(*engine.Map) (analysis.Columns, notice.List, error)) error {
+// deliverMap gets the map at or of path, and delivers j.result once analyze has set it.
+func (j *job) deliverMap(ctx context.Context, path string, analyze func(*engine.Map) error) error {
 	m, err := j.loadMap(ctx, path)
 	if err != nil {
 		return err
 	}
-	if j.result, j.findings, err = result(m); err != nil {
+	if err := analyze(m); err != nil {
 		return inFile(path, err)
 	}
 	return j.deliver(ctx, m, func() error { return j.writeResult(ctx, m.Labels()) })

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/engine/analysis"
 	"github.com/diffmap/diffmap/engine/explain"
 	"github.com/diffmap/diffmap/engine/figure"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -40,7 +39,7 @@ input. The output has its labels, then dc1, dc2, ….`,
 			if method == "pca" {
 				return j.embedPCA(ctx, args[0])
 			}
-			return j.deliverMap(ctx, args[0], func(m *engine.Map) (analysis.Columns, notice.List, error) { return coordinates(ctx, m, j.independent) })
+			return j.deliverMap(ctx, args[0], func(m *engine.Map) error { return j.keepCoordinates(ctx, m) })
 		},
 	}.build(j)
 }
@@ -48,15 +47,16 @@ input. The output has its labels, then dc1, dc2, ….`,
 // keptDirections is the code of the note on which components the output holds.
 const keptDirections notice.Code = "kept_directions"
 
-// coordinates returns all of a map, or if independent is not 0 the first so many that are new directions.
-func coordinates(ctx context.Context, m *engine.Map, independent int) (analysis.Columns, notice.List, error) {
-	if independent == 0 {
-		return analysis.Columns{Names: m.Names(), Values: m.Coordinates()}, nil, nil
+// keepCoordinates makes all of a map the result, or with --independent the first new directions.
+func (j *job) keepCoordinates(ctx context.Context, m *engine.Map) (err error) {
+	if j.independent == 0 {
+		j.result.Names, j.result.Values = m.Names(), m.Coordinates()
+		return nil
 	}
-	names, values, err := explain.Independent(ctx, m, independent)
-	_, computed := m.Dims()
-	note := notice.Notef(keptDirections, "Of the %d components computed, the output keeps the first new directions: %s.", computed, strings.Join(names, ", "))
-	return analysis.Columns{Names: names, Values: values}, notice.List{note}, err
+	j.result.Names, j.result.Values, err = explain.Independent(ctx, m, j.independent)
+	j.findings = notice.List{notice.Notef(keptDirections, "Of the %d components computed, the output keeps the first new directions: %s.",
+		len(m.Gaps()), strings.Join(j.result.Names, ", "))}
+	return err
 }
 
 func (j *job) checkPCA(input string) error {

@@ -1,17 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/diffmap/diffmap/engine"
-	"github.com/diffmap/diffmap/internal/npy"
 )
 
 // The options that several commands share. A word in back quotes names the value in the help.
@@ -41,28 +37,16 @@ func neighborsOrShare(n *int, share *float64) parsed {
 }
 
 // setRowWeights takes the name of a column, or reads the weights from an array.
-func (j *job) setRowWeights(name string) error {
+func (j *job) setRowWeights(name string) (err error) {
+	j.fit.RowWeightsColumn, j.fit.RowWeights, j.weightsFile = name, nil, ""
 	if name == "" { // An unset variable of the shell must not give an unweighted map.
-return errors.New("it must name a column or an .npy")
-}
-j.fit.RowWeightsColumn, j.fit.RowWeights, j.weightsFile = name, nil, ""
-	if !isArray(name) {
-		return nil
+		return errors.New("it must name a column or an .npy")
 	}
-	content, err := os.ReadFile(name)
-	if err != nil {
-		return err
+	if isArray(name) {
+		j.fit.RowWeightsColumn, j.weightsFile = "", name
+		j.fit.RowWeights, err = readVector(name)
 	}
-	array, err := npy.Read(bytes.NewReader(content), int64(len(content)))
-	if err != nil {
-		return err
-	}
-	weights := npy.As[float64](array)
-	if len(weights) == 0 || !slices.Contains(array.Shape, len(weights)) {
-		return fmt.Errorf("the array has the shape %v; it must have one number for each row", array.Shape)
-	}
-	j.fit.RowWeightsColumn, j.fit.RowWeights, j.weightsFile = "", weights, name
-	return nil
+	return err
 }
 
 func (j *job) graphOptions() group {

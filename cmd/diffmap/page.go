@@ -3,7 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"os"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 	"unicode/utf8"
@@ -19,11 +19,7 @@ func printPage(write func(page)) error {
 	if err := p.cells.Flush(); err != nil {
 		return err
 	}
-	var trimmed strings.Builder
-	for line := range strings.Lines(strings.TrimSpace(text.String())) {
-		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	_, err := os.Stdout.WriteString(trimmed.String())
+	_, err := fmt.Println(regexp.MustCompile(" +\n").ReplaceAllString(strings.TrimSpace(text.String()), "\n")) // An empty last cell leaves blanks.
 	return unlessPipeClosed(err)
 }
 

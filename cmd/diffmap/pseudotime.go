@@ -12,7 +12,6 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/analysis"
-	"github.com/diffmap/diffmap/engine/notice"
 )
 
 // noBranches stands for leaving out --branches.
@@ -46,41 +45,37 @@ func pseudotimeCommand() *cobra.Command {
 		run: func(ctx context.Context, args []string) error {
 			// Pseudotime takes the map with the narrowest N, so a wider one would be fitted in vain.
 			j.fit.FineOnly = j.fit.ChoosesGraph() && !j.isMatrix()
-			return j.deliverMap(ctx, args[0], func(m *engine.Map) (analysis.Columns, notice.List, error) {
-				return pseudotime(ctx, m, root, tips, branches)
-			})
+			return j.deliverMap(ctx, args[0], func(m *engine.Map) error { return j.pseudotime(ctx, m, root, tips, branches) })
 		},
 	}.build(j)
 }
 
-func pseudotime(ctx context.Context, m *engine.Map, root string, tips []string, branches int) (analysis.Columns, notice.List, error) {
+func (j *job) pseudotime(ctx context.Context, m *engine.Map, root string, tips []string, branches int) error {
 	roots, err := analysis.FindRows(m, root)
 	if err != nil {
-		return analysis.Columns{}, nil, fmt.Errorf("--root: %w", err)
+		return fmt.Errorf("--root: %w", err)
 	}
 	ordering, err := analysis.Pseudotime(ctx, m, roots...)
 	if err != nil {
-		return analysis.Columns{}, nil, err
+		return err
 	}
 	var ends []int
 	for _, tip := range tips {
 		rows, err := analysis.FindRows(m, tip)
 		if err != nil {
-			return analysis.Columns{}, nil, fmt.Errorf("--tips: %w", err)
+			return fmt.Errorf("--tips: %w", err)
 		}
 		ends = append(ends, slices.MaxFunc(rows, func(a, b int) int { return cmp.Compare(ordering.Time[a], ordering.Time[b]) }))
 	}
+	j.result, j.findings = ordering.Columns(), ordering.Notices
 	var branching *analysis.Branching
-	switch {
-	case tips != nil:
+	if tips != nil {
 		branching, err = ordering.BranchesTo(ctx, ends...)
-	case branches != noBranches:
+	} else if branches != noBranches {
 		branching, err = ordering.Branches(ctx, branches)
-	default:
-		return ordering.Columns(), ordering.Notices, nil
 	}
-	if err != nil {
-		return analysis.Columns{}, nil, err
+	if branching != nil {
+		j.result, j.findings = branching.Columns(), branching.Notices
 	}
-	return branching.Columns(), branching.Notices, nil
+	return err
 }

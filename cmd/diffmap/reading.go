@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +15,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/files"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/npy"
 )
 
 func (j *job) fileOptions() group {
@@ -78,6 +82,23 @@ func (j *job) readTable(ctx context.Context, path string) (*table.Table, error) 
 		return nil, err
 	}
 	return t, j.views.checkColumns(t, j.fit)
+}
+
+// readVector reads an .npy that has one number for each row.
+func readVector(path string) ([]float64, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	array, err := npy.Read(bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return nil, inFile(path, err)
+	}
+	numbers := npy.As[float64](array)
+	if len(numbers) == 0 || !slices.Contains(array.Shape, len(numbers)) {
+		return nil, fmt.Errorf("%s has the shape %v; it must have one number for each row", path, array.Shape)
+	}
+	return numbers, nil
 }
 
 // carryTested keeps the columns that conditions name, even if they are no features.

@@ -83,7 +83,7 @@ func (j *job) scan(ctx context.Context, path string, opt scan.Options) error {
 		return inFile(path, err)
 	}
 	write := func() error { return j.writeScan(ctx, result) }
-	if j.model == "" && j.kernel == "" && j.stationary == "" && j.summary == "" && !j.views.plotsMap() {
+	if cmp.Or(j.model, j.kernel, j.stationary, j.summary) == "" && !j.views.plotsMap() {
 		return j.conclude(result.Summary, write)
 	}
 	m, err := engine.Fit(ctx, t, result.Settings[result.Recommendation.Setting].Apply(opt.Map))

@@ -21,7 +21,6 @@ type parsed struct {
 func (p parsed) Set(text string) error { return p.parse(text) }
 func (p parsed) String() string        { return "" }
 func (p parsed) Type() string          { return "value" }
-func (p parsed) choices() []string     { return p.words }
 
 // oneOf reads one of the words, in any case.
 func oneOf[T ~string](target *T, words ...T) parsed {
@@ -57,26 +56,25 @@ func count(target *int, words map[string]int) parsed {
 	return p
 }
 
-// number reads any number.
-func number(target *float64) parsed {
-	return parsed{parse: func(text string) (err error) {
-		if *target, err = strconv.ParseFloat(text, 64); err != nil {
-			return errors.New("it must be a number")
-		}
-		return nil
-	}}
-}
-
-// positive reads a finite number above 0.
-func positive(target *float64) parsed {
+// numberIf reads a number that passes a test. kind says what such numbers are.
+func numberIf(target *float64, kind string, passes func(float64) bool) parsed {
 	return parsed{parse: func(text string) error {
 		value, err := strconv.ParseFloat(text, 64)
-		if err != nil || !(value > 0) || math.IsInf(value, 0) {
-			return errors.New("it must be a number above 0")
+		if err != nil || !passes(value) {
+			return errors.New("it must be " + kind)
 		}
 		*target = value
 		return nil
 	}}
+}
+
+func number(target *float64) parsed {
+	return numberIf(target, "a number", func(float64) bool { return true })
+}
+
+// positive reads a finite number above 0.
+func positive(target *float64) parsed {
+	return numberIf(target, "a number above 0", func(x float64) bool { return 0 < x && x < math.Inf(1) })
 }
 
 // epsilon reads ε as a number, or as the name of a way to find it.

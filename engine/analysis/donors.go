@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/knn"
@@ -68,24 +69,15 @@ func newDonors(ctx context.Context, m *engine.Map, p *points.Points, isKnown fun
 		return nil, err
 	}
 	d.heldOut = vec.Sample(len(first), heldOutPoints)
-	for _, point := range d.heldOut {
-		d.heldOutRows += len(d.rows[point])
-	}
+	d.heldOutRows = vec.SumOf(d.heldOut, func(point int) int { return len(d.rows[point]) })
 	d.others, err = d.search(ctx, d.pick(d.heldOut), neighborCounts[len(neighborCounts)-1]+1)
 	return d, err
 }
 
-func (d *donors) weight(row int32) float64 {
-	if d.weights == nil {
-		return 1
-	}
-	return d.weights[row]
-}
+func (d *donors) weight(row int32) float64 { return moments.Weight(d.weights, int(row)) }
 
 // pick returns some of the points.
-func (d *donors) pick(chosen []int) *points.Points {
-	return d.points.Select(vec.Narrow(chosen))
-}
+func (d *donors) pick(chosen []int) *points.Points { return d.points.Select(vec.Narrow(chosen)) }
 
 // search returns the lists that an average over count points needs for each query.
 func (d *donors) search(ctx context.Context, queries *points.Points, count int) (*knn.Lists, error) {
@@ -96,12 +88,6 @@ func (d *donors) search(ctx context.Context, queries *points.Points, count int) 
 func (d *donors) near(lists *knn.Lists, query, count int) iter.Seq2[int32, float64] {
 	index, dist2 := lists.Row(query)
 	return d.weigh(index, dist2, count)
-}
-
-// nearHeldOut is near for the i-th point of the sample, without that point.
-func (d *donors) nearHeldOut(i, count int) iter.Seq2[int32, float64] {
-	index, dist2 := d.others.Row(i)
-	return d.weigh(index[1:], dist2[1:], count)
 }
 
 // weigh gives a point at distance d the weight 1 − d²/r² times its mass, where r is the distance
@@ -128,21 +114,18 @@ func (d *donors) weigh(index []int32, dist2 []float64, count int) iter.Seq2[int3
 // heldOutMean returns the weighted mean of a quantity over the rows of the sample, given its weighted
 // sum over the rows of the i-th point.
 func (d *donors) heldOutMean(sum func(i int) float64) float64 {
-	total, mass := 0.0, 0.0
-	for i, point := range d.heldOut {
-		total += sum(i)
-		mass += d.mass[point]
-	}
-	return total / mass
+	return vec.SumOf(vec.Sequence[int](0, len(d.heldOut)), sum) / vec.Sum(vec.Pick(d.mass, d.heldOut))
 }
 
 // bestCount returns the one of neighborCounts with the least mean loss over the sample, and that mean.
 // loss gets a point of the sample and its neighbours, and returns the weighted sum over the point's rows.
 func (d *donors) bestCount(loss func(i int, near iter.Seq2[int32, float64]) float64) (count int, meanLoss float64) {
-	losses := make([]float64, len(neighborCounts))
-	for c, count := range neighborCounts {
-		losses[c] = d.heldOutMean(func(i int) float64 { return loss(i, d.nearHeldOut(i, count)) })
-	}
+	losses := vec.Map(neighborCounts, func(count int) float64 {
+		return d.heldOutMean(func(i int) float64 {
+			index, dist2 := d.others.Row(i)
+			return loss(i, d.weigh(index[1:], dist2[1:], count)) // The first is the point itself.
+		})
+	})
 	best := floats.MinIdx(losses)
 	return neighborCounts[best], losses[best]
 }

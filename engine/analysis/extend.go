@@ -17,7 +17,6 @@ import (
 	"github.com/diffmap/diffmap/engine/analysis/internal/harmonics"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
-	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -121,11 +120,8 @@ func (e *Extension) heldOutLoss(values, means []float64, i int, near iter.Seq2[i
 }
 
 // squaredErrors returns the weighted sum of the squared errors of an estimate at the rows of a point.
-func (d *donors) squaredErrors(values []float64, point int, estimate float64) (sum float64) {
-	for _, row := range d.rows[point] {
-		sum += d.weight(row) * (values[row] - estimate) * (values[row] - estimate)
-	}
-	return sum
+func (d *donors) squaredErrors(values []float64, point int, estimate float64) float64 {
+	return vec.SumOf(d.rows[point], func(row int32) float64 { return d.weight(row) * (values[row] - estimate) * (values[row] - estimate) })
 }
 
 // bounds returns the range that estimates of some values may take. It leaves room for a trend to go
@@ -176,9 +172,5 @@ func (e *Extension) at(ctx context.Context, p *points.Points) (values []float64,
 		}
 		near = func(i int) iter.Seq2[int32, float64] { return e.donors.near(lists, i, e.count) }
 	}
-	return values, parallel.For(ctx, e.donors.resources.Threads, len(values), vec.Chunk, func(_, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			values[i] = e.correct(values[i], near(i))
-		}
-	})
+	return values, vec.Each(ctx, e.donors.resources.Threads, len(values), func(i int) { values[i] = e.correct(values[i], near(i)) })
 }

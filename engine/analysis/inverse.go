@@ -142,14 +142,11 @@ func (r *Reconstruction) markOutside(ctx context.Context, d *donors, lists *knn.
 	if err != nil {
 		return err
 	}
-	var outside []int
 	for i, place := range suspects {
-		if _, dist2 := lists.Row(place); dist2[0] > outsideReach*outsideReach*around.Reach2[i] {
-			r.Outside[place] = true
-			outside = append(outside, place)
-		}
+		_, dist2 := lists.Row(place)
+		r.Outside[place] = dist2[0] > outsideReach*outsideReach*around.Reach2[i]
 	}
-	if outside != nil {
+	if outside := slices.DeleteFunc(suspects, func(place int) bool { return !r.Outside[place] }); len(outside) > 0 {
 		r.Notices = append(r.Notices, notice.Warnf(OutsideMap,
 			"Places far from all fitted rows: %d, such as row %d. They get the features of the nearest ones, which are no guide to what would lie there.",
 			len(outside), words.RowNumber(outside[0])).About(outside, nil))

@@ -145,9 +145,7 @@ func (p *Prediction) add(label table.Label, accuracy Accuracy, note *notice.Noti
 }
 
 // FarRows counts the rows that lie outside the fitted data.
-func (p *Prediction) FarRows() int {
-	return len(vec.Where[int32](len(p.Far), func(row int) bool { return p.Far[row] }))
-}
+func (p *Prediction) FarRows() int { return vec.Count(p.Far, func(far bool) bool { return far }) }
 
 // Columns returns the coordinates, the column far, and a column NAME_predicted for each label.
 func (p *Prediction) Columns() Columns {

@@ -147,16 +147,10 @@ func (o *Ordering) describe(candidates int) notice.List {
 		choice = fmt.Sprintf(", the outermost of %d rows", candidates)
 	}
 	notices := notice.List{notice.Notef(RootUsed, "The root is %s%s.", o.source.RowName(o.Root), choice).About([]int{o.Root}, nil)}
-	var unreached []int
 	piece := o.fine.Pieces()
-	for row, time := range o.Time {
-		if math.IsNaN(time) {
-			unreached = append(unreached, row)
-		} else if piece[row] != piece[o.Root] {
-			o.Bridged++
-		}
-	}
-	o.Unreached = len(unreached)
+	unreached := vec.Where[int](len(piece), func(row int) bool { return math.IsNaN(o.Time[row]) })
+	bridged := vec.Where[int](len(piece), func(row int) bool { return !math.IsNaN(o.Time[row]) && piece[row] != piece[o.Root] })
+	o.Unreached, o.Bridged = len(unreached), len(bridged)
 	if o.Unreached > 0 {
 		notices = append(notices, notice.Notef(Unreached,
 			"Rows without a pseudotime, because no walk from the root reaches them: %d.", o.Unreached).About(unreached, nil))
@@ -174,13 +168,8 @@ func (o *Ordering) scale(maySqueeze bool) notice.List {
 	slices.Sort(sorted)
 	latest := max(sorted[len(sorted)-1], math.SmallestNonzeroFloat64)
 	usual := sorted[len(sorted)-1-int(lateShare*float64(len(sorted)))] / latest
-	var late []int
-	for row := range o.Time {
-		o.Time[row] /= latest
-		if o.Time[row] > 2*usual {
-			late = append(late, row)
-		}
-	}
+	o.Time = vec.Map(o.Time, func(time float64) float64 { return time / latest })
+	late := vec.Where[int](len(o.Time), func(row int) bool { return o.Time[row] > 2*usual })
 	if len(late) == 0 || usual == 0 {
 		return nil
 	}

@@ -88,11 +88,8 @@ func (v *variables) measureOverall(ctx context.Context) error {
 	if v.overall != nil {
 		return nil
 	}
-	random, noise := rand.New(rand.NewPCG(1, 1)), make([]float64, v.rows)
-	for row := range noise {
-		noise[row] = random.Float64()
-	}
-	vec.Center(noise)
+	random := rand.New(rand.NewPCG(1, 1))
+	noise := vec.Center(vec.Map(v.weights, func(float64) float64 { return random.Float64() }))
 	v.overall = make([]overall, len(v.all))
 	return v.eachColumn(ctx, func(j int, c column) {
 		if j < len(v.filled) {

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -63,11 +64,7 @@ func (v *variables) distances(ctx context.Context, m *engine.Map, profiles []pro
 		shares[j] = profiles[j].deviation * math.Abs(v.factors[j])
 	}
 	total := floats.Norm(shares, 2)
-	for j, deviation := range shares {
-		if deviation > 0 {
-			shares[j] = (deviation / total) * (deviation / total)
-		}
-	}
+	shares = vec.Map(shares, func(deviation float64) float64 { return math.Pow(deviation/cmp.Or(total, 1), 2) })
 	used := floats.Count(func(share float64) bool { return share > 0 }, shares)
 	length, err := edgeLength(ctx, m)
 	if err != nil {
@@ -131,7 +128,7 @@ func graphEdges(k *kernel.Kernel, p *points.Points) (lengths []float64) {
 
 // sampleEdges estimates the edge lengths of a landmark map, which has no graph of all rows. They are those
 // of the kNN graph of a sample, in which N is the same share of the rows as in the map.
-func sampleEdges(ctx context.Context, m *engine.Map) (lengths []float64, err error) {
+func sampleEdges(ctx context.Context, m *engine.Map) ([]float64, error) {
 	all := m.Points()
 	sample := all.Select(vec.Narrow(sampleRows(m, measuredEdges)))
 	index, err := knn.NewIndex(ctx, sample, knn.Options{Threads: m.Options().Threads})
@@ -143,10 +140,6 @@ func sampleEdges(ctx context.Context, m *engine.Map) (lengths []float64, err err
 	if err != nil {
 		return nil, err
 	}
-	for _, squared := range lists.Dist2 {
-		if squared > 0 { // neither a row and itself nor copies make an edge
-			lengths = append(lengths, math.Sqrt(squared))
-		}
-	}
-	return lengths, nil
+	// Neither a row and itself nor copies make an edge.
+	return slices.DeleteFunc(vec.Map(lists.Dist2, math.Sqrt), func(length float64) bool { return length == 0 }), nil
 }

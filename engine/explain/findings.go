@@ -190,15 +190,13 @@ func (r *Result) tellDistances(d *Distances) {
 		r.say("%s is discrete: %.0f%% of the rows have one of the values %s. Its widest step is a distance of %.3g, where neighbours are about %.3g apart, "+
 			"so it may split the map; a scan with {without} measures how much it matters.", v.Title(), 100*v.Coverage, enumerate(levels), v.Gap, d.EdgeLength)
 	}
-	var copies int
-	var share float64
-	for i, group := range d.Copies {
-		if i < mostTold && group.Share >= notableCopies {
+	for _, group := range firstFew(d.Copies) {
+		if group.Share >= notableCopies {
 			r.say("%s are near-copies, so what they measure counts in %d columns and makes up %.0f%% of the squared distances.", enumerate(group.Names), len(group.Names), 100*group.Share)
 		}
-		copies += len(group.Names)
-		share += group.Share
 	}
+	copies := vec.SumOf(d.Copies, func(group Copies) int { return len(group.Names) })
+	share := vec.SumOf(d.Copies, func(group Copies) float64 { return group.Share })
 	if n := len(d.Copies); share >= notableCopies && (n > mostTold || d.Copies[n-1].Share < notableCopies) {
 		r.say("In all, %d variables fall into %d groups of near-copies, which make up %.0f%% of the squared distances.", copies, n, 100*share)
 	}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/radix"
 )
 
@@ -40,10 +41,7 @@ func comparePictures(ctx context.Context, m *engine.Map, dc1 []float64, pca *PCA
 	}
 	weights := weightsOf(m)
 	inMap, inPCA := percentiles(dc1, weights), percentiles(orient(mat.Col(nil, 0, pca.Scores), dc1, weights), weights)
-	gaps := make([]float64, len(dc1))
-	for row := range gaps {
-		gaps[row] = math.Abs(inMap[row] - inPCA[row])
-	}
+	gaps := vec.Map(floats.SubTo(make([]float64, len(dc1)), inMap, inPCA), math.Abs)
 	rowName := m.RowNamer()
 	for _, row := range u.best(gaps, top) {
 		if gaps[row] > 0 {

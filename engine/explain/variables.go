@@ -151,10 +151,7 @@ func (v *variables) eachSparse(ctx context.Context, visit func(worker, j int, c 
 		reader := v.sparse.NewReader()
 		for j := lo; j < hi; j++ {
 			rows, values := reader.Entries(j)
-			c := column{values: slices.Concat([]float64{0}, values), weights: make([]float64, 1+len(rows)), sparse: true, rows: rows}
-			for e, row := range rows {
-				c.weights[1+e] = v.weights[row]
-			}
+			c := column{values: append([]float64{0}, values...), weights: append([]float64{0}, vec.Pick(v.weights, rows)...), sparse: true, rows: rows}
 			// The weights have the mean 1. A trace of rounding in place of 0 would make a constant column vary.
 			if unlisted := float64(v.rows) - vec.Sum(c.weights); unlisted > cutoff.Share*float64(v.rows) {
 				c.weights[0] = unlisted
@@ -175,12 +172,9 @@ func (v *variables) eachStrip(ctx context.Context, visit func(worker, first int,
 	if count < 2*height {
 		height = 1 // so that a narrow table keeps all workers busy
 	}
-	buffers := make([]dense.Matrix, parallel.Threads(v.threads))
+	buffer := parallel.PerWorker(v.threads, func(int) *dense.Matrix { return new(dense.New(height, v.rows)) })
 	return parallel.For(ctx, v.threads, count, height, func(worker, lo, hi int) {
-		if buffers[worker].Rows == 0 {
-			buffers[worker] = dense.New(height, v.rows)
-		}
-		strip, first := buffers[worker].RowRange(0, hi-lo), firstDense+lo
+		strip, first := buffer(worker).RowRange(0, hi-lo), firstDense+lo
 		v.read(strip, first)
 		visit(worker, first, strip)
 	})

@@ -54,26 +54,20 @@ func (c composer) highlight(opt Options) (highlights, error) {
 		return highlights{}, notice.Refusef(BadColumn, "{paths}: %w", err)
 	}
 	h := highlights{paths: joinRows(group, timesOf(order), marked)}
-	var names []string
-	var colors []view.Color
-	for i, p := range h.paths {
-		names, colors = append(names, group.Text[p.rows[0]]), append(colors, view.LineColors[i%len(view.LineColors)])
-	}
+	starts := vec.Map(h.paths, func(p path) int { return p.rows[0] })
+	names, colors := vec.Pick(group.Text, starts), slices.Repeat(view.LineColors, 1+len(starts)/len(view.LineColors))[:len(starts)]
 	if len(names) <= len(view.LineColors) {
 		h.named = map[string][]string{group.Name: names}
 	}
 	// If the dots are coloured by the same groups, a path has the colour of its dots.
 	if slices.ContainsFunc(opt.Colors, func(name string) bool { found, _ := c.source.Find(name); return found == group.Name }) {
-		dots := colorBy(group, "", h.named[group.Name]...).colors
-		for i, p := range h.paths {
-			colors[i] = dots[p.rows[0]]
-		}
+		colors = vec.Pick(colorBy(group, "", h.named[group.Name]...).colors, starts)
 	}
 	colorOf := map[string]view.Color{}
 	for i, color := range colors {
 		h.paths[i].color, colorOf[names[i]] = color, color
 	}
-	if h.named[group.Name] != nil {
+	if len(h.named[group.Name]) > 0 {
 		h.key = newLegend(c.source.Title(group.Name), names, colors)
 	}
 	for _, row := range marked {

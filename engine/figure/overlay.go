@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 )
 
@@ -107,17 +108,12 @@ func drawNames(f frame, marks []mark, at func(row int) vg.Point, radius vg.Lengt
 	most := mostNames(f)
 	marks = marks[:min(len(marks), most*triesPerName)]
 	style := textStyle(nameSize, draw.XCenter, centerDigits)
-	names := make([]string, len(marks))
 	var taken []vg.Rectangle
-	for i, m := range marks {
-		names[i] = m.name
-		if len(marks) <= most { // few enough rings for all to stay uncovered
-			reach := vg.Point{X: radius, Y: radius}
-			taken = append(taken, vg.Rectangle{Min: at(m.row).Sub(reach), Max: at(m.row).Add(reach)})
-		}
+	if reach := (vg.Point{X: radius, Y: radius}); len(marks) <= most { // few enough rings for all to stay uncovered
+		taken = vec.Map(marks, func(m mark) vg.Rectangle { return vg.Rectangle{Min: at(m.row).Sub(reach), Max: at(m.row).Add(reach)} })
 	}
 	named := 0
-	for i, name := range fitAll(names, style, longestName, 1) {
+	for i, name := range fitAll(vec.Map(marks, func(m mark) string { return m.name }), style, longestName, 1) {
 		size := vg.Point{X: style.Width(name) + 2, Y: nameSize + 1}
 		box, found := freePlace(f, at(marks[i].row), radius+1, size, taken)
 		if !found || named == most {

@@ -181,7 +181,7 @@ var nowhere = Point{math.NaN(), math.NaN()}
 // noteMatches names the key, and counts the areas with no row and those with several.
 func (p *Places) noteMatches(key match) {
 	empty := vec.Pick(key.names, vec.Where[int](len(key.rowsIn), func(area int) bool { return key.rowsIn[area] == 0 }))
-	shared := len(vec.Where[int](len(key.rowsIn), func(area int) bool { return key.rowsIn[area] > 1 }))
+	shared := vec.Count(key.rowsIn, func(rows int) bool { return rows > 1 })
 	p.Notices = append(p.Notices, notice.Notef(KeyChosen, "The column %q matches the property %q in %d of %s.",
 		key.label, key.property, key.areasFound, words.Count(len(key.names), "shape")))
 	if len(empty) > 0 {

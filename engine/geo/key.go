@@ -90,14 +90,12 @@ type match struct {
 func (index *areaIndex) match(label table.Label) match {
 	m := match{areaIndex: index, label: label.Name, areaOfRow: vec.Map(label.Text, index.find), rowsIn: make([]int, len(index.names))}
 	for _, area := range m.areaOfRow {
-		if area < 0 {
-			continue
-		}
-		m.rowsFound++
-		if m.rowsIn[area]++; m.rowsIn[area] == 1 {
-			m.areasFound++
+		if area >= 0 {
+			m.rowsIn[area]++
+			m.rowsFound++
 		}
 	}
+	m.areasFound = vec.Count(m.rowsIn, func(rows int) bool { return rows > 0 })
 	return m
 }
 

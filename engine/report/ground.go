@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/geo"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 )
 
@@ -41,11 +42,9 @@ func encodeOutlines(places *geo.Places, rows []int) *outlines {
 		ringCounts = append(ringCounts, len(area.Rings))
 		rings = append(rings, area.Rings...)
 	}
-	var xs, ys []float64
-	for _, point := range slices.Concat(rings...) {
-		xs, ys = append(xs, point.X), append(ys, point.Y)
-	}
-	across, up := view.RangeOf(xs), view.RangeOf(ys)
+	all := slices.Concat(rings...)
+	across := view.RangeOf(vec.Map(all, func(p geo.Point) float64 { return p.X }))
+	up := view.RangeOf(vec.Map(all, func(p geo.Point) float64 { return p.Y }))
 	o := &outlines{Origin: [2]float64{across.Min, up.Min}, Unit: max(across.Max-across.Min, up.Max-up.Min) / gridSteps}
 	if o.Unit == 0 {
 		return nil

@@ -246,11 +246,8 @@ func (c *contents) blocks() (all []*block) {
 }
 
 // bytes returns the size of all blocks.
-func (c *contents) bytes() (total int) {
-	for _, b := range c.blocks() {
-		total += len(b.data)
-	}
-	return total
+func (c *contents) bytes() int {
+	return vec.SumOf(c.blocks(), func(b *block) int { return len(b.data) })
 }
 
 // payload returns the blocks and then the contents, compressed and in base64, and where the

@@ -70,10 +70,7 @@ func counted(n int, noun string) string {
 	for at := len(text) - 3; at > 0; at -= 3 {
 		text = text[:at] + "," + text[at:]
 	}
-	if n != 1 {
-		noun += "s"
-	}
-	return text + " " + noun
+	return text + strings.TrimLeft(words.Count(n, noun), "0123456789")
 }
 
 // eigenvalue writes λ with enough digits to show two of 1 − λ.

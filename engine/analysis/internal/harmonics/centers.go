@@ -34,10 +34,9 @@ func newCenters(p *points.Points, count int) *centers {
 
 func (c *centers) count() int { return len(c.squares) }
 
-// measure fills the rows of dist2 with the squared distances to the centres from the rows of p from first on.
+// measure fills the rows of dist2, which hold zeros, with the squared distances to the centres from the rows of p from first on.
 func (c *centers) measure(dist2 dense.Matrix, p *points.Points, first int) {
 	squares := make([]float64, dist2.Rows)
-	dist2.Clear()
 	if p.IsSparse() && dense.Dot(c.origin, c.origin) == 0 {
 		reader := p.NewReader()
 		for i := range squares {

@@ -83,10 +83,7 @@ func compareErrors(a, b *Function) int {
 // fitWidth returns the best fit for one ε, given the squared distances from the points to the centres.
 func fitWidth(ctx context.Context, dist2 dense.Matrix, values []float64, epsilon float64) (*Function, error) {
 	n, m := dist2.Rows, dist2.Columns
-	kernel, means := dense.New(n, m), make([]float64, m)
-	for i, d2 := range dist2.Data {
-		kernel.Data[i] = math.Exp(-d2 / epsilon)
-	}
+	kernel, means := dense.View(n, m, vec.Map(dist2.Data, func(d2 float64) float64 { return math.Exp(-d2 / epsilon) })), make([]float64, m)
 	// Centring leaves the constant out of the harmonics, so that the cut-off never shrinks it.
 	for i := range n {
 		dense.Axpy(1/float64(n), kernel.Row(i), means)
@@ -134,19 +131,14 @@ const mostLeverage = 1 - 1e-6
 
 // At returns the function's value at each row of p.
 func (f *Function) At(ctx context.Context, p *points.Points) ([]float64, error) {
-	values := make([]float64, p.Len())
-	err := parallel.For(ctx, f.threads, p.Len(), vec.Chunk, func(_, lo, hi int) {
-		dist2 := dense.New(block, f.centers.count())
-		for first := lo; first < hi; first += block {
-			rows := dist2.RowRange(0, min(block, hi-first))
-			f.centers.measure(rows, p, first)
-			for i := range rows.Rows {
-				values[first+i] = f.constant
-				for c, d2 := range rows.Row(i) {
-					values[first+i] += f.weights[c] * math.Exp(-d2/f.epsilon)
-				}
+	values := slices.Repeat([]float64{f.constant}, p.Len())
+	return values, parallel.For(ctx, f.threads, p.Len(), block, func(_, lo, hi int) {
+		dist2 := dense.New(hi-lo, f.centers.count())
+		f.centers.measure(dist2, p, lo)
+		for i := range dist2.Rows {
+			for c, d2 := range dist2.Row(i) {
+				values[lo+i] += f.weights[c] * math.Exp(-d2/f.epsilon)
 			}
 		}
 	})
-	return values, err
 }

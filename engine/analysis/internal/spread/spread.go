@@ -12,7 +12,6 @@ import (
 	"github.com/diffmap/diffmap/engine/analysis/internal/subgraph"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/vec"
-	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/internal/simd"
 )
 
@@ -48,18 +47,14 @@ func (p *Poll) add(class int, score float64) {
 // ForSteps returns the poll at each node of M^steps χ, where each class's χ is divided by its
 // stationary mass.
 func ForSteps(ctx context.Context, k *kernel.Kernel, sources [][]Source, steps int) ([]Poll, error) {
-	next := make([]float64, len(k.Degree)*lanes)
 	polls, err := pollAll(ctx, k, len(sources), func(first int, scores []float64) error {
 		for lane, known := range sources[first:min(first+lanes, len(sources))] {
-			stationary := 0.0
-			for _, row := range known {
-				stationary += k.Degree[row.Node] * row.Share
-			}
+			stationary := vec.SumOf(known, func(row Source) float64 { return k.Degree[row.Node] * row.Share })
 			for _, row := range known {
 				scores[int(row.Node)*lanes+lane] += row.Share / stationary
 			}
 		}
-		return walk(ctx, k, scores, next, steps, func([]float64) {})
+		return k.Advance(ctx, scores, scores, lanes, steps)
 	})
 	if err != nil {
 		return nil, err
@@ -77,11 +72,9 @@ func pollAll(ctx context.Context, k *kernel.Kernel, classes int, score func(firs
 		if err := score(first, scores); err != nil {
 			return nil, err
 		}
-		err := parallel.For(ctx, k.Threads, len(polls), vec.Chunk, func(_, lo, hi int) {
-			for node := lo; node < hi; node++ {
-				for lane, score := range scores[node*lanes:][:lanes] {
-					polls[node].add(first+lane, score)
-				}
+		err := vec.Each(ctx, k.Threads, len(polls), func(node int) {
+			for lane, score := range scores[node*lanes:][:lanes] {
+				polls[node].add(first+lane, score)
 			}
 		})
 		if err != nil {
@@ -89,21 +82,6 @@ func pollAll(ctx context.Context, k *kernel.Kernel, classes int, score func(firs
 		}
 	}
 	return polls, nil
-}
-
-// walk replaces scores by M^steps·scores, and lets adjust change them after each step. spare is
-// scratch space of the same size.
-func walk(ctx context.Context, k *kernel.Kernel, scores, spare []float64, steps int, adjust func(scores []float64)) error {
-	now, next := scores, spare
-	for range steps {
-		if err := k.Step(ctx, next, now, lanes); err != nil {
-			return err
-		}
-		adjust(next)
-		now, next = next, now
-	}
-	copy(scores, now)
-	return nil
 }
 
 // pollSources returns, for each node, the poll among its own known rows.
@@ -138,19 +116,17 @@ func fillOutwards(ctx context.Context, k *kernel.Kernel, polls []Poll, classes i
 	seen, votes := vec.Map(polls, Poll.Reached), subgraph.NewTally(classes)
 	for layer := reached(polls); len(layer) > 0 && ctx.Err() == nil; {
 		var next []int32
-		var nextPolls []Poll
 		for _, node := range layer {
 			others, weights := subgraph.Edges(&k.Graph, node)
 			for e, other := range others {
 				if !seen[other] && weights[e] > 0 {
 					seen[other] = true
 					next = append(next, other)
-					nextPolls = append(nextPolls, pollNeighbors(k, polls, other, votes))
 				}
 			}
 		}
-		for i, node := range next {
-			polls[node] = nextPolls[i]
+		for i, poll := range vec.Map(next, func(node int32) Poll { return pollNeighbors(k, polls, node, votes) }) {
+			polls[next[i]] = poll
 		}
 		layer = next
 	}

@@ -85,14 +85,8 @@ func pollSums(ctx context.Context, k *kernel.Kernel, sources [][]Source, leak fl
 	steps := int(math.Ceil(math.Acosh(1/tolerance) / math.Acosh(1+leak)))
 	earlier, stepped := make([]float64, len(k.Degree)*lanes), make([]float64, len(k.Degree)*lanes)
 	massOf := func(row Source) float64 { return row.Share * k.Mass(int(row.Node)) }
-	perMass := make([]float64, len(sources)) // the walkers that a unit of mass starts, by class
-	for class, known := range sources {
-		total := 0.0
-		for _, row := range known {
-			total += massOf(row)
-		}
-		perMass[class] = math.Pow(total, -balance)
-	}
+	// A unit of mass starts so many walkers, by class.
+	perMass := vec.Map(sources, func(known []Source) float64 { return math.Pow(vec.SumOf(known, massOf), -balance) })
 	return pollAll(ctx, k, len(sources), func(first int, sums []float64) error {
 		addSources := func(dst []float64, factor float64) {
 			for lane, known := range sources[first:min(first+lanes, len(sources))] {
@@ -139,26 +133,28 @@ func forgetFaint(polls, known []Poll) {
 // vote polls where short walks end among the classes that nodes have now. A walk that meets a known
 // node ends there.
 func vote(ctx context.Context, k *kernel.Kernel, polls, known []Poll, classes int) ([]Poll, error) {
-	spare := make([]float64, len(polls)*lanes)
-	voted, err := pollAll(ctx, k, classes, func(first int, scores []float64) error {
-		mark := func(scores []float64, polls []Poll) {
+	stepped := make([]float64, len(polls)*lanes)
+	voted, err := pollAll(ctx, k, classes, func(first int, scores []float64) (err error) {
+		mark := func(polls []Poll) {
 			for node, p := range polls {
-				if !p.Reached() {
-					continue
-				}
-				own := scores[node*lanes:][:lanes]
-				clear(own)
-				if lane := p.Leader - first; 0 <= lane && lane < lanes {
-					own[lane] = 1
+				if own := scores[node*lanes:][:lanes]; p.Reached() {
+					clear(own)
+					if lane := p.Leader - first; 0 <= lane && lane < lanes {
+						own[lane] = 1
+					}
 				}
 			}
 		}
-		mark(scores, polls)
-		return walk(ctx, k, scores, spare, voteSteps, func(scores []float64) { mark(scores, known) })
+		mark(polls)
+		for step := 0; step < voteSteps && err == nil; step++ {
+			err = k.Step(ctx, stepped, scores, lanes)
+			copy(scores, stepped)
+			mark(known)
+		}
+		return err
 	})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		keepKnown(voted, known)
 	}
-	keepKnown(voted, known)
-	return voted, nil
+	return voted, err
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
@@ -29,10 +30,7 @@ func Split(g *laplacian.Graph, group []int32, members [][]int32) []*laplacian.Gr
 	}
 	parts := make([]*laplacian.Graph, len(members))
 	for p, nodes := range members {
-		entries := 0
-		for _, node := range nodes {
-			entries += g.Start[node+1] - g.Start[node]
-		}
+		entries := vec.SumOf(nodes, func(node int32) int { return g.Start[node+1] - g.Start[node] })
 		part := &laplacian.Graph{Start: []int{0}, Index: make([]int32, 0, entries), Weight: make([]float64, 0, entries)}
 		for _, node := range nodes {
 			loop := g.Loop[node]
