@@ -132,20 +132,12 @@ func (m Metric) Angular() bool { return m == Cosine || m == Pearson || m == Spea
 
 // Divisors returns all that Per and PerGroups divide by. A reader must keep these columns as features.
 func (o Options) Divisors() []string {
-	var divisors []string
-	for _, group := range o.groups() {
-		divisors = append(divisors, group.Per)
-	}
-	return divisors
+	return vec.Map(o.groups(), func(g Group) string { return g.Per })
 }
 
 // PeriodicColumns returns the columns of Periodic. A reader must keep these as features too.
 func (o Options) PeriodicColumns() []string {
-	var columns []string
-	for _, cycle := range o.Periodic {
-		columns = append(columns, cycle.Columns...)
-	}
-	return columns
+	return slices.Concat(vec.Map(o.Periodic, func(c Cycle) []string { return c.Columns })...)
 }
 
 // groups returns PerGroups, and after them Per as a group without columns.

@@ -139,16 +139,15 @@ func countNonzero(values []float64) int {
 	return floats.Count(func(value float64) bool { return value != 0 }, values)
 }
 
+// nonzero returns the variables whose factor is not 0.
+func nonzero(factors []float64) []int {
+	return vec.Where[int](len(factors), func(j int) bool { return factors[j] != 0 })
+}
+
 // Features returns the names of the columns that enter distances, or nil for an array.
 func (r *Recipe) Features() []string {
 	if r.plan.Names == nil {
 		return nil
 	}
-	var used []string
-	for j, source := range r.Sources() {
-		if r.plan.Factors[j] != 0 {
-			used = append(used, source)
-		}
-	}
-	return slices.Compact(used)
+	return slices.Compact(vec.Pick(r.Sources(), nonzero(r.plan.Factors)))
 }

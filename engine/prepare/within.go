@@ -39,8 +39,7 @@ func (f *fitter) center(ctx context.Context) (step, error) {
 	if len(members) == len(groupOf) {
 		return nil, notice.Refusef(BadColumn, "{within %q} has another value in every row, so centring would leave nothing; name a label that rows share", name)
 	}
-	c := &centering{Label: name, Groups: slices.Sorted(maps.Keys(members))}
-	c.Columns = vec.Where[int](len(f.factors), func(j int) bool { return f.factors[j] != 0 })
+	c := &centering{Label: name, Groups: slices.Sorted(maps.Keys(members)), Columns: nonzero(f.factors)}
 	varies := make([]bool, len(f.factors))
 	var lone []int
 	for _, group := range c.Groups {

@@ -47,12 +47,8 @@ func (b builder) Inspect(ctx context.Context, in grid.Input, opt Options) (*Insp
 	if err != nil {
 		return nil, err
 	}
-	ranges, err := d.cells.Ranges(ctx, d.kept, opt.Threads)
-	if err != nil {
-		return nil, err
-	}
 	report := &Inspection{Rows: len(d.kept), Features: len(d.features), Findings: d.notices, Advice: d.remedies}
-	isFeature := marked(len(d.names), d.features)
+	isFeature, ranges := marked(len(d.names), d.features), d.cells.Ranges(d.kept)
 	for j, c := range d.cells.Columns {
 		if d.reasons[j] == reasonPadding {
 			break

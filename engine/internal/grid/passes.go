@@ -13,11 +13,11 @@ import (
 
 // summarize returns a summary of each column over some rows. Each worker lets see add a stretch of the
 // rows, in which a hole may be infinite, to empty summaries, and join adds these up in order.
-func summarize[S any](ctx context.Context, g *Grid, rows []int, threads int, empty S, see func(summaries []S, i int, row []float64), join func(*S, S)) ([]S, error) {
+func summarize[S any](ctx context.Context, g *Grid, rows []int, threads int, see func(summaries []S, i int, row []float64), join func(*S, S)) ([]S, error) {
 	detached := vec.Where[int](len(g.Columns), g.isDetached)
 	stretch := max(parallel.ChunkRows(g.width), parallel.Chunks(len(rows), parallel.Threads(threads)))
 	parts, err := parallel.Map(ctx, threads, len(rows), stretch, func(_, lo, hi int) []S {
-		summaries, row := slices.Repeat([]S{empty}, len(g.Columns)), make([]float64, len(g.Columns))
+		summaries, row := make([]S, len(g.Columns)), make([]float64, len(g.Columns))
 		for k := lo; k < hi && ctx.Err() == nil; k++ {
 			i := rows[k]
 			if g.plain != nil && len(detached) == 0 {
@@ -32,7 +32,7 @@ func summarize[S any](ctx context.Context, g *Grid, rows []int, threads int, emp
 		}
 		return summaries
 	})
-	whole := slices.Repeat([]S{empty}, len(g.Columns))
+	whole := make([]S, len(g.Columns))
 	for _, part := range parts {
 		for j, summary := range part {
 			join(&whole[j], summary)
@@ -57,21 +57,8 @@ func (r *Range) include(value float64) {
 }
 
 // Ranges returns the range of each column over the given rows.
-func (g *Grid) Ranges(ctx context.Context, rows []int, threads int) ([]Range, error) {
-	if g.IsSparse() {
-		return g.sparseRanges(rows), ctx.Err()
-	}
-	see := func(ranges []Range, _ int, row []float64) {
-		for j, value := range row {
-			ranges[j].include(value)
-		}
-	}
-	return summarize(ctx, g, rows, threads, emptyRange, see, func(r *Range, other Range) { *r = Range{min(r.Low, other.Low), max(r.High, other.High)} })
-}
-
-// sparseRanges reads only the stored entries. A column with fewer of them than rows has a zero too.
-func (g *Grid) sparseRanges(rows []int) []Range {
-	ranges, stored := slices.Repeat([]Range{emptyRange}, len(g.Columns)), make([]int, g.width)
+func (g *Grid) Ranges(rows []int) []Range {
+	ranges, stored := slices.Repeat([]Range{emptyRange}, len(g.Columns)), make([]int, len(g.Columns))
 	reader := g.numbers.NewReader()
 	for _, i := range rows {
 		columns, values := reader.Entries(i)
@@ -80,8 +67,13 @@ func (g *Grid) sparseRanges(rows []int) []Range {
 			stored[j]++
 		}
 	}
-	for j, count := range stored {
-		if count < len(rows) {
+	for j := range g.Columns {
+		if g.isDetached(j) {
+			ranges[j] = emptyRange
+			for _, value := range g.Values(rows, j) {
+				ranges[j].include(value)
+			}
+		} else if stored[j] < len(rows) { // Sparse rows do not store their zeros.
 			ranges[j].include(0)
 		}
 	}
@@ -105,5 +97,5 @@ func (g *Grid) Find(ctx context.Context, value float64, threads int) ([][]int32,
 
 // collectRows returns, for each column, the ascending rows that see appends to its list.
 func (g *Grid) collectRows(ctx context.Context, threads int, see func(lists [][]int32, i int, row []float64)) ([][]int32, error) {
-	return summarize(ctx, g, vec.Sequence[int](0, g.Rows), threads, nil, see, func(rows *[]int32, later []int32) { *rows = append(*rows, later...) })
+	return summarize(ctx, g, vec.Sequence[int](0, g.Rows), threads, see, func(rows *[]int32, later []int32) { *rows = append(*rows, later...) })
 }

@@ -54,7 +54,7 @@ func (g *Grid) Tails(ctx context.Context, rows []int, threads int) ([]Tails, err
 			}
 		}
 	}
-	return summarize(ctx, g, rows, threads, Tails{}, see, func(t *Tails, other Tails) {
+	return summarize(ctx, g, rows, threads, see, func(t *Tails, other Tails) {
 		for _, tally := range slices.Concat(other.Positive, other.Negative) {
 			t.add(tally.Value, tally.Cells)
 		}
