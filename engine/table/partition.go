@@ -53,6 +53,7 @@ func groupByColumn(g *grid.Grid, rows []int, j int) partition {
 }
 
 // With up to denseCrossing pairs of groups for each row, an array over all pairs is faster than a map.
+// Without this and the shortcut for runs, a whole run that pivots 2.4 million lines takes a fifth more CPU time.
 const denseCrossing = 8
 
 // cross returns the partition in which rows share a group if they do in both p and q.

@@ -48,35 +48,25 @@ func narrow[T float64 | float32](ctx context.Context, arrays bundle.Arrays, valu
 
 // columnSizes returns the bytes that each column's cells need. Bits are compared, since −0 is no integer.
 func columnSizes[T float64 | float32](ctx context.Context, values []T, width, threads int) ([]uint8, error) {
-	const needsFloat32, needsFloat64 = 1 << 16, 1 << 17
-	byWorker := make([][]uint32, parallel.Threads(threads)) // by column: the union of the integers' bits and those flags
-	err := parallel.For(ctx, threads, len(values)/width, parallel.ChunkRows(width), func(worker, lo, hi int) {
-		if byWorker[worker] == nil {
-			byWorker[worker] = make([]uint32, width, width+16) // Workers must not share a cache line.
-		}
-		seen := byWorker[worker]
-		for i := lo; i < hi; i++ {
-			for j, cell := range values[i*width:][:len(seen)] {
+	parts, err := parallel.Map(ctx, threads, len(values)/width, parallel.ChunkRows(width), func(_, lo, hi int) []uint8 {
+		sizes := make([]uint8, width)
+		for row := range slices.Chunk(values[lo*width:hi*width], width) {
+			for j, cell := range row {
 				switch value, whole := float64(cell), uint16(cell); {
 				case math.Float64bits(float64(whole)) == math.Float64bits(value):
-					seen[j] |= uint32(whole)
+					sizes[j] = max(sizes[j], 1+min(uint8(whole>>8), 1))
 				case float64(float32(value)) == value || math.IsNaN(value):
-					seen[j] |= needsFloat32
+					sizes[j] = max(sizes[j], 4)
 				default:
-					seen[j] |= needsFloat64
+					sizes[j] = 8
 				}
 			}
 		}
+		return sizes
 	})
 	sizes := make([]uint8, width)
-	for _, seen := range byWorker {
-		for j, bits := range seen {
-			size := uint8(1)
-			for _, limit := range []uint32{1 << 8, needsFloat32, needsFloat64} {
-				if bits >= limit {
-					size *= 2
-				}
-			}
+	for _, part := range parts {
+		for j, size := range part {
 			sizes[j] = max(sizes[j], size)
 		}
 	}

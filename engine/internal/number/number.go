@@ -157,18 +157,7 @@ func IsRounded(cell string, value float64) bool {
 // IsMissing reports whether cell is empty, or what programs and statistical offices print in
 // place of a number.
 func IsMissing(cell string) bool {
-	cell = strings.TrimSpace(cell)
-	var upper [len("#GETTING_DATA")]byte
-	if len(cell) > len(upper) {
-		return false
-	}
-	for i := range len(cell) {
-		upper[i] = cell[i]
-		if 'a' <= cell[i] && cell[i] <= 'z' {
-			upper[i] -= 'a' - 'A'
-		}
-	}
-	switch string(upper[:len(cell)]) {
+	switch strings.ToUpper(strings.TrimSpace(cell)) {
 	case "", ".", "..", "...", "…", "·", "-", "--", "–", "—", "X", "/", ":", "?",
 		"NA", "N/A", "N.A.", "<NA>", "NAN", "-NAN", "NULL", "NONE", `\N`,
 		"INF", "+INF", "-INF", "INFINITY", "+INFINITY", "-INFINITY",

@@ -82,28 +82,16 @@ func (c *chunk) firstListLength() (int, error) {
 // read fills the field's columns in some rows of the given width, which start with row first.
 func (c *chunk) read(rows []float64, width, first int) error {
 	f := c.field
-	for i, count := 0, len(rows)/width; i < count; {
+	for i := range len(rows) / width {
 		if !c.more() {
 			return source.Damaged(c.err)
 		}
 		cells := rows[i*width+f.first:]
-		if f.isList {
-			if err := c.readList(cells[:len(f.columns)], first+i); err != nil {
-				return err
-			}
-			i++
-			continue
+		if !f.isList {
+			cells[0], c.pending = c.cell(&c.pending[0], 0, first+i), c.pending[1:]
+		} else if err := c.readList(cells[:len(f.columns)], first+i); err != nil {
+			return err
 		}
-		var numbers [batchRows]float64 // Storing them in a loop of its own lets the cache misses overlap.
-		taken := min(len(c.pending), count-i)
-		for k := range taken {
-			numbers[k] = c.cell(&c.pending[k], 0, first+i+k)
-		}
-		for k, number := range numbers[:taken] {
-			cells[k*width] = number
-		}
-		c.pending = c.pending[taken:]
-		i += taken
 	}
 	return nil
 }
