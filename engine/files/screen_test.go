@@ -233,6 +233,15 @@ func TestMissingValueCodes(t *testing.T) {
 		{name: "declared", content: beside("v", odd(40, -999, scattered)), opt: files.Options{NA: []string{"-999"}, Missing: "drop-rows"}, features: "v a b c", says: []string{"Dropped 5 rows"}},
 		{name: "declared for one column", content: beside("q,age", func(i int) any { return fmt.Sprint(odd(30, 77, item)(i), ",", age(i)) }),
 			opt: files.Options{NA: []string{"q*=77"}, Missing: "drop-rows"}, features: "q age a b c", says: []string{"Dropped 6 rows"}},
+		{name: "declared for a misspelt column", content: beside("q", item), opt: files.Options{NA: []string{"qq=7"}}, features: "stop", says: []string{`no column is named "qq"`}},
+		{name: "declared for a list of columns", content: beside("q", item), opt: files.Options{NA: []string{"q", "a=7"}}, features: "stop", says: []string{`"q" is a column`}},
+		{name: "one code everywhere, and one that is true elsewhere", content: beside("q,age", func(i int) any {
+			return fmt.Sprint(odd(30, 77, item)(i), ",", odd(31, 9999, age)(i))
+		}), features: "stop", says: []string{"--na 9999,q=77"}},
+		{name: "a top bracket after a scale", content: beside("v", odd(4, 24, func(i int) any { return 1 + i%31%8 })), features: "v a b c"},
+		{name: "a few negative values among signed columns", content: generate("v,s,t", 200, func(i int) string {
+			return fmt.Sprint([]int{-9, -7, -6, -3, 4 + i%40}[min(i/3, 4)], ",", i*7%41-20, ",", i*11%53-30)
+		}), features: "v s t"},
 		{name: "real", content: beside("v", odd(40, -999, scattered)), opt: files.Options{NA: []string{"none"}}, features: "v a b c"},
 		{name: "a scale to 9", content: beside("q", func(i int) any { return 1 + i*i%11%9 }), features: "q a b c"},
 		{name: "a scale about 0", content: beside("q", func(i int) any { return i*i%11%7 - 3 }), features: "q a b c"},

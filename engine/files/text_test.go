@@ -158,6 +158,7 @@ func TestNothingIsMisread(t *testing.T) {
 		{name: "stray word, one column", content: "a\n1\ntwo\n3\n", want: "error: line 3"},
 		{name: "mostly one word", content: "a,b\n1,no\n2,no\n3,no\n4,7\n5,8\n", want: `error: "no" is not a number`},
 		{name: "units", content: "a,b\n1,2 kg\n3,4 kg\n", want: `error: the unit "kg"`},
+		{name: "numbered answers", content: "a,b\n1,1. Male\n3,1. Male\n", want: "b{1. Male|1. Male} a[1 3]"},
 		{name: "mixed symbols", content: "a,b\n1,0.5\n3,40%\n", want: "error: write them alike"},
 		{name: "gap between blanks", content: "a b c\n1 2 3\n4 6\n7 9 8\n", want: "error: line 3: it has 2 cells"},
 		{name: "cut short", content: "a,b,c\n1,2,3\n4,5", want: `error: line 3, column "c"`},

@@ -26,7 +26,7 @@ func (f *fitter) direct(ctx context.Context) (step, error) {
 		return nil, nil
 	}
 	d := &direction{Metric: f.opt.Metric, Noise: f.noise}
-	if f.opt.PCA == 0 && !allOnes(f.factors) {
+	if f.opt.PCA == 0 && !allOnes(f.factors) { // Principal components are centred and scaled already.
 		d.Factors = f.factors
 	}
 	if f.opt.PCA == 0 && countNonzero(f.origins) > 0 {
@@ -66,7 +66,7 @@ func (d *direction) apply(ctx context.Context, b *batch) error {
 		}
 		b.rows = b.rows.Columns(kept)
 		_, isDouble := b.rows.Raw().Data.([]float64)
-		b.owned = isDouble && b.rows.Raw().Scale == nil
+		b.owned = isDouble && b.rows.Raw().Scale == nil // Only such a copy can be rewritten in place.
 	}
 	sorters := make([]radix.Sorter, parallel.Threads(b.threads))
 	return b.rewrite(ctx, func(worker, _ int, columns []int32, values []float64) notice.Phrase {

@@ -6,6 +6,7 @@ package table
 import (
 	"encoding/csv"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -90,6 +91,13 @@ func missingArgument(marks []string) string {
 			items[k] = "*=" + items[k]
 		}
 	}
+	return declarationsArgument(items)
+}
+
+// declarationsArgument writes the value of NA. Values for all columns come first, since the command
+// takes a value that follows COLS= to be for those columns too.
+func declarationsArgument(items []string) string {
+	slices.SortStableFunc(items, func(a, b string) int { return strings.Count(a, "=") - strings.Count(b, "=") })
 	return listArgument(items)
 }
 

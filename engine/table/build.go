@@ -28,6 +28,7 @@ var steps = []struct {
 	run   func(*draft) error
 	scope scope
 }{
+	{(*draft).checkDeclarations, fitTables},
 	{(*draft).assignRoles, allInputs},
 	{(*draft).checkScales, allInputs},
 	{(*draft).warnOfRefusals, fitTables},

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/diffmap/diffmap/engine/internal/grid"
 	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
@@ -48,6 +49,27 @@ func (d *draft) parseDeclarations() {
 			d.declared[declaration{strings.ToLower(plainText(value)), j}] = true
 		}
 	}
+}
+
+// checkDeclarations refuses a value of NA that was more likely meant to name columns: a misspelt COLS=VALUE
+// that no cell holds, or the A of A,B=VALUE. New rows may lack the columns that the fit's values name.
+func (d *draft) checkDeclarations() error {
+	for k, text := range d.opt.NA {
+		pattern, _, scoped := strings.Cut(text, "=")
+		isCell := func(c grid.Column) bool {
+			return slices.ContainsFunc(c.Text, func(cell string) bool { return strings.EqualFold(plainText(cell), text) })
+		}
+		_, err := lookup.Match(d.names, []string{pattern})
+		meantColumns := scoped && err != nil || !scoped && slices.Contains(d.names, text) && strings.Contains(strings.Join(d.opt.NA[k:], ""), "=")
+		switch {
+		case !meantColumns, !strings.ContainsFunc(pattern, unicode.IsLetter), slices.ContainsFunc(d.cells.Columns, isCell):
+		case scoped:
+			return notice.Refusef(BadColumn, "{na %q}: %w", text, err)
+		default:
+			return notice.Refusef(BadColumn, "{na}: %q is a column; give each its own value, as in A=7,B=7, or name several by a range or a glob", text)
+		}
+	}
+	return nil
 }
 
 // isDeclared reports whether text is declared missing in column j.

@@ -103,8 +103,8 @@ func (d *draft) checkSymbols() error {
 }
 
 var (
-	// measure matches a number with a unit, such as "12 kg" or "1.5m", but not a class such as "2C".
-	measure = regexp.MustCompile(`^[-+]?(?:\d[\d.,]*[\s\pZ]|\d+[.,]\d+)([^\d\s.,]{1,8}[23]?)$`)
+	// measure matches a number with a unit, such as "12 kg" or "1.5m", but not a class such as "2C" or "1. Male".
+	measure = regexp.MustCompile(`^[-+]?(?:\d+(?:[.,]\d+)*[\s\pZ]|\d+[.,]\d+)([^\d\s.,]{1,8}[23]?)$`)
 	// bound matches what is printed for a number that is only known to lie beyond a limit.
 	bound = regexp.MustCompile(`^(?:[<>≤≥]=?\s*[-+]?[\d.,]+|[\d.,]+\s*[+-])$`)
 )

@@ -33,7 +33,7 @@ const (
 const (
 	// These say how far a value lies from 0, as a multiple of the farthest ordinary value.
 	outsideRatio = 1.5 // as 8 does beyond a scale to 5
-	farRatio     = 2   // Nearer than this, a pile of 10 or more is usually a cap, or the top bracket.
+	farRatio     = 2   // Nearer than this, or after a scale, a pile of no conventional form is usually a cap or the top bracket.
 	remoteRatio  = 5
 	// leastCode is the least size of a code that is not set apart by its sign. Real scales may skip to 5 or 6.
 	leastCode = 7
@@ -70,7 +70,7 @@ func (d *draft) checkCodes() error {
 		}
 	}
 	names := d.namesOf(sortedSet(columns))
-	remedy := notice.Phrasef("{na %s}", listArgument(declarations))
+	remedy := notice.Phrasef("{na %s}", declarationsArgument(declarations))
 	finding := notice.Refusef(MissingCodes, "found %s far outside the other values, in %s of %s, first in %s. If that means missing, give %s; if it is real, {na none}",
 		words.List(texts, namedItems), words.Count(cells, "cell"), words.Quoted(names, namedExamples), d.cells.Place(first), remedy).About(nil, names)
 	if d.opt.Like != nil {
@@ -100,13 +100,15 @@ func (d *draft) findCodes() (map[float64][]int, error) {
 	// Among thousands of columns of counts, a few have a pile or share an outlier by chance.
 	const featuresPerOutlier = 200
 	pile := max(repeated, 1+int(math.Ceil(math.Log10(float64(len(d.features))))))
+	// Where most features have many negative values, a few in one column are not set apart by their sign.
+	signed := 2*vec.Count(d.features, func(j int) bool { return len(tails[j].Negative) > manyValues }) > len(d.features)
 	columns, cells, isCode := map[float64][]int{}, map[float64]int{}, map[float64]bool{}
 	for _, j := range slices.Sorted(slices.Values(d.features)) {
 		if d.words[j] != nil || d.asked[j].category {
 			continue
 		}
 		t := tails[j]
-		levels := slices.Concat(d.judgeTail(t.Positive, pile), d.judgeNegatives(j, t.Negative, pile))
+		levels := slices.Concat(d.judgeTail(t.Positive, pile), d.judgeNegatives(j, t.Negative, pile, signed))
 		for k, tally := range slices.Concat(t.Positive, t.Negative) {
 			if levels[k] == inside || !isTyped(tally.Value) {
 				continue
@@ -144,7 +146,7 @@ func (d *draft) judgeTail(tail []grid.Tally, pile int) []suspicion {
 		nearest, edge := math.Abs(outer[cut-1].Value), math.Abs(ordinary[0].Value)
 		scale, many := d.isScale(ordinary), len(ordinary) >= manyValues
 		isOutside := nearest >= max(leastCode, outsideRatio*edge)
-		isFar := isOutside && (scale || many) && (allConventional(outer) || cut == 1 && nearest > farRatio*edge)
+		isFar := isOutside && (scale || many) && (allConventional(outer) || cut == 1 && !scale && nearest > farRatio*edge)
 		isRemote := isOutside && nearest >= remoteRatio*edge && (many || scale && len(ordinary) > 1 || nearest >= remoteRatio*remoteRatio*edge)
 		usualCells := max(float64(ordinary[0].Cells), float64(cellsOf(ordinary))/float64(len(ordinary)))
 		mayBeCodes := d.mayBeCodes(outer)
@@ -194,7 +196,7 @@ func (d *draft) isScale(tail []grid.Tally) bool {
 
 // judgeNegatives is judgeTail for the negative values of column j. If they are few, their sign alone
 // may set them apart, as -9 among incomes or -1 among answers from 1, but not -1 before 0 and 1.
-func (d *draft) judgeNegatives(j int, tail []grid.Tally, pile int) []suspicion {
+func (d *draft) judgeNegatives(j int, tail []grid.Tally, pile int, signed bool) []suspicion {
 	levels := d.judgeTail(tail, pile)
 	if len(tail) == 0 || len(tail) > manyValues || !vec.All(tail, func(t grid.Tally) bool { return t.Value <= -1 && isTyped(t.Value) }) {
 		return levels
@@ -210,7 +212,7 @@ func (d *draft) judgeNegatives(j int, tail []grid.Tally, pile int) []suspicion {
 	// so many cells lie beside the gap that sampling would not have left it empty.
 	gap := ordinary[0] - nearest
 	above, _ := slices.BinarySearch(values, ordinary[0]+gap)
-	apart := d.mayBeCodes(tail) && (nearest <= -leastCode || ordinary[0] > 0) && gap != ordinary[1]-ordinary[0] &&
+	apart := (!signed || len(tail) == 1) && d.mayBeCodes(tail) && (nearest <= -leastCode || ordinary[0] > 0) && gap != ordinary[1]-ordinary[0] &&
 		(above+tail[len(tail)-1].Cells >= leastRows || isSentinel(nearest))
 	for k, tally := range tail {
 		switch {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/diffmap/diffmap/engine/files/internal/source"
 	"github.com/diffmap/diffmap/engine/internal/grid"
-	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/npy"
 	"github.com/diffmap/diffmap/internal/words"
@@ -86,15 +85,34 @@ const maxExactFloat32 = 1 << 24
 
 // narrowest returns floats as they are, and integers in the smallest points.Element that is exact.
 func narrowest(array npy.Array) any {
-	switch array.Data.(type) {
-	case []uint8, []float32, []float64, string:
-		return array.Data
+	var low, high float64
+	switch data := array.Data.(type) {
+	case []int8:
+		low, high = span(data)
+	case []int16:
+		low, high = span(data)
+	case []int32:
+		low, high = span(data)
+	case []int64:
+		low, high = span(data)
+	case []uint16:
+		low, high = span(data)
+	case []uint32:
+		low, high = span(data)
+	case []uint64:
+		low, high = span(data)
+	default:
+		return data
 	}
-	switch single := npy.As[float32](array); {
-	case vec.All(single, func(value float32) bool { return 0 <= value && value <= math.MaxUint8 }):
+	switch {
+	case low >= 0 && high <= math.MaxUint8:
 		return npy.As[uint8](array)
-	case vec.All(single, func(value float32) bool { return -maxExactFloat32 < value && value < maxExactFloat32 }):
-		return single
+	case max(-low, high) <= maxExactFloat32:
+		return npy.As[float32](array)
 	}
 	return npy.As[float64](array)
+}
+
+func span[T npy.Number](data []T) (low, high float64) {
+	return float64(slices.Min(data)), float64(slices.Max(data))
 }

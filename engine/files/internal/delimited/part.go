@@ -13,7 +13,7 @@ import (
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-// A part collects consecutive rows of cells by a plan.
+// A part holds the parsed cells of some consecutive rows, until merge puts all parts into one grid.
 type part struct {
 	*plan
 	values   []float64 // row after row; NaN where there is no number
@@ -25,7 +25,7 @@ type part struct {
 	surplus  string // a cell of the current row that lies beyond the last column
 
 	blankLines int
-	comments   []string // their places
+	comments   []string // where each stood, as "line 7"
 
 	sure  bool  // whether a cell has settled the decimal mark
 	doubt error // about the first cell that depends on it
@@ -81,6 +81,7 @@ func (p *part) set(j int, cell string) {
 		p.holes = append(p.holes, int32(index))
 	}
 	p.values[index] = value
+	// The text is kept where the value loses something: a word, leading zeros, the last digits of a key, a unit.
 	if cell != "" && (p.verbatim[j] || !ok && !number.IsMissing(cell) || ok && (number.IsCode(cell) || number.IsRounded(cell, value) || number.Symbol(cell) != "")) {
 		p.letters = append(p.letters, cell...)
 		p.texts = append(p.texts, cellText{int32(index), int32(len(p.letters))})
@@ -114,7 +115,8 @@ func ErrAmbiguous(cell string) error {
 
 func (p *part) currentLine() int { return int(p.lines[len(p.lines)-1]) }
 
-// endRow completes a row that had the given number of cells.
+// endRow completes a row that had the given number of cells. Only a row without numbers, such as a
+// footnote, may have too many, since no value can then land in the wrong column.
 func (p *part) endRow(cells int) {
 	width := len(p.verbatim)
 	for j := cells; j < width; j++ {
@@ -128,7 +130,8 @@ func (p *part) endRow(cells int) {
 		words.Count(cells, "cell"), words.Count(width, "column"), string(p.delimiter)))
 }
 
-// addRecord adds a row, unless it is blank or a comment.
+// addRecord adds a row, unless it is blank or a comment. A leading # starts a comment, except in #N/A, and
+// in a label such as #1 that has further cells beside it.
 func (p *part) addRecord(r record) {
 	switch {
 	case r.filled() == 0:
