@@ -114,6 +114,17 @@ func TestAdviceNeitherLosesValuesNorInventsMostOfAColumn(t *testing.T) {
 	}
 }
 
+func TestScalingIsNotAdvisedForRareCounts(t *testing.T) {
+	for every, advised := range map[int]int{2: 1, 20: 0} {
+		content := generate("a,b", 100, func(i int) string { return fmt.Sprint(odd(every, "1,6", func(int) any { return "0,0" })(i)) })
+		found, err := files.Inspect(t.Context(), saved(t, content), files.Options{})
+		must(t, err)
+		if len(found.Advice) != advised {
+			t.Errorf("with counts in one row of %d, the advice is %q", every, found.Advice)
+		}
+	}
+}
+
 func TestOrderOfRowsChangesNoRole(t *testing.T) {
 	lines := strings.Split(strings.TrimSpace(beside("price,n,row,col,age,q,level", func(i int) any {
 		return fmt.Sprint(500+7*i, ",", i+1, ",", i/20, ",", i%20, ",", i, ",", odd(30, 9, item)(i), ",", i/50)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/grid"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -73,10 +74,17 @@ func (b builder) Inspect(ctx context.Context, in grid.Input, opt Options) (*Insp
 		if wide, err := b.Inspect(ctx, grid.Input{Cells: func(grid.Hinter) (*grid.Grid, error) { return d.cells, nil }}, opt); err == nil {
 			report.Advice = append(report.Advice, wide.Advice...)
 		}
-	} else if !d.cells.IsSparse() && d.notices.Find(SquareTable) == nil && report.unitsDiffer() { // Scaling sparse counts would favour the rare ones.
+	} else if !d.mostlyZeros() && d.notices.Find(SquareTable) == nil && report.unitsDiffer() { // Scaling sparse counts would favour the rare ones.
 		report.Advice = append(report.Advice, notice.Phrasef("{scale standard}"))
 	}
 	return report, nil
+}
+
+// mostlyZeros reports whether the features are sparse, or a sample of them holds over 90% zeros, as counts of words do.
+func (d *draft) mostlyZeros() bool {
+	columns := d.someFeatures(sampledFeatures)
+	zerosIn := func(j int) int { return vec.Count(d.kept, func(i int) bool { return d.cells.Value(i, j) == 0 }) }
+	return d.cells.IsSparse() || 10*vec.SumOf(columns, zerosIn) > 9*len(columns)*len(d.kept)
 }
 
 // unlikeRanges is the ratio between the widest and the narrowest range that suggests different units.
