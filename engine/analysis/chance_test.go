@@ -150,3 +150,25 @@ func TestTheOrderOfTheRowsChangesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestValleysAreThoseOfTheWeightedRows(t *testing.T) {
+	for seed := range 2 {
+		even := box(seed, 4000, 3, 2)
+		var boltzmann, noise []float64
+		for row := range even.truth {
+			x := even.data[2*row] - 1.5
+			boltzmann = append(boltzmann, math.Exp(-4*(x*x-1)*(x*x-1)))
+			noise = append(noise, math.Exp(even.random.NormFloat64()))
+			even.truth[row] = int(x/2 + 1)
+		}
+		cluster := func(weights []float64) *analysis.Clustering {
+			return must(analysis.Cluster(t.Context(), must(engine.NewSpace(t.Context(), even.matrix(), engine.Options{RowWeights: weights})), analysis.Auto))
+		}
+		if got := cluster(boltzmann); agreement(got.Cluster, even.truth) < 0.8 {
+			t.Errorf("seed %d: the two wells gave the sizes %v", seed, got.Sizes)
+		}
+		if got := cluster(noise); len(got.Sizes) != 1 {
+			t.Errorf("seed %d: random weights gave the sizes %v", seed, got.Sizes)
+		}
+	}
+}

@@ -54,7 +54,8 @@ func expectedCut(a, b *group) cut {
 // never falls below narrow times the narrowest of those.
 func (h *Hierarchy) openness(a, b *group, between cut) float64 {
 	expected, edgesPerNode := expectedCut(a, b), float64(len(h.graph.Index))/float64(len(h.part))
-	trials := (expected.edges + between.edges) / (nodesPerTrial * edgesPerNode)
+	// All edges of the cut end on its smaller side, which therefore bounds the trials.
+	trials := min((expected.edges+between.edges)/edgesPerNode, a.rows, b.rows) / nodesPerTrial
 	byChance := max(math.Pow(a.rows+b.rows, -1/trials), narrow*min(a.narrowest, b.narrowest))
 	return between.weight / (byChance * expected.weight)
 }

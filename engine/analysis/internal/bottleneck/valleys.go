@@ -7,7 +7,11 @@ package bottleneck
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/diffmap/diffmap/engine/analysis/internal/peaks"
+	"github.com/diffmap/diffmap/engine/analysis/internal/subgraph"
+	"github.com/diffmap/diffmap/engine/internal/moments"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
@@ -16,13 +20,21 @@ import (
 //
 // The height of a node is −ln(reach). With N other rows in reach in D dimensions it has the standard deviation
 // 1/(D·√N). Beyond two dimensions it varies no less, since rows then differ in how central they lie.
+// Row weights w multiply the density, so they add the mean of ln(w)/D among those rows, and its variance.
 // Chance takes some of n heights √(2·ln n) standard deviations up, and others as far down.
 func (g Graph) basins() []int32 {
 	if g.Reach == nil {
 		return make([]int32, len(g.Rows))
 	}
-	height := vec.Map(g.Reach, func(reach float64) float64 { return -math.Log(reach) })
-	deviation := 1 / (min(g.Dimension, 2) * math.Sqrt(float64(g.Neighbors-1)))
+	logWeight := vec.Map(floats.DivTo(make([]float64, len(g.Rows)), g.Mass, g.Rows), math.Log)
+	height, variance := make([]float64, len(g.Reach)), 1.0
+	for node, reach := range g.Reach {
+		others, _ := subgraph.Edges(&g.Graph, int32(node))
+		around := moments.Of(vec.Pick(logWeight, others), nil)
+		height[node] = around.Mean/g.Dimension - math.Log(reach)
+		variance += around.Deviation * around.Deviation / float64(len(height))
+	}
+	deviation := math.Sqrt(variance) / (min(g.Dimension, 2) * math.Sqrt(float64(g.Neighbors-1)))
 	byChance := 2 * math.Sqrt(2*math.Log(float64(len(height)))) * deviation
 	sets := peaks.Basins(&g.Graph, height, func(lower, _, saddle int32) bool { return !(height[lower]-height[saddle] > byChance) })
 	return vec.Map(vec.Sequence[int32](0, len(height)), sets.Root)
