@@ -54,7 +54,7 @@ func TestSmallGroupIsDescribedAsWhatItIs(t *testing.T) {
 			row++
 		})
 		x.Names = []string{"language", "gradient", "a", "b"}
-		m, r := explainTable(t, x, engine.Options{Components: 3})
+		m, r := explainTable(t, x, engine.Options{Components: 3, FineOnly: true})
 		c := r.Components[0]
 		gradient := c.Variables[slices.IndexFunc(c.Variables, func(v Correlation) bool { return v.Name == "gradient" })]
 		if math.Abs(gradient.Spearman) < 0.7 || gradient.R2 > 0.2 {
