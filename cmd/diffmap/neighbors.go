@@ -19,6 +19,7 @@ func neighborsCommand() *cobra.Command {
 	own := j.ownOptions("write to `X.npz`, or with --shard into this folder", func(f *pflag.FlagSet) {
 		f.VarP(neighbors(&n), "neighbors", "k", "find the `N` nearest rows, the row itself included (default 15)")
 		f.Var(shard(&part), "shard", "do only one `PART` of the search, such as 2/8; a finished part is skipped")
+		f.Var(parsed{parse: j.setRowWeights}, "row-weights", "weigh rows by a `COL` or by w.npy in the preparation, as the map will")
 		f.StringVar(&j.neighborsFrom, "neighbors-from", "", "merge the parts that --shard wrote to `DIR`")
 	})
 	built := command{

@@ -2,11 +2,15 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/csv"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +31,7 @@ func (j *job) fileOptions() group {
 		f.StringArrayVar(&r.Where, "where", nil, "keep rows that meet a `TEST`, such as 'year>=1990' or 'name!=*total*'")
 		f.Var(oneOf(&r.Missing, "drop-rows", "drop-columns", "mean", "zero"), "missing", "`WHAT` to do with missing cells: drop-rows, drop-columns, mean or zero")
 		f.Var(missingShare(&r.MaxMissing), "max-missing", "leave out rows that lack more than `P%` of their features")
-		f.StringSliceVar(&r.NA, "na", nil, "further `VALUES` that mean missing, such as -999; or none")
+		f.Var(missingValues(&r.NA), "na", "further `VALUES` that mean missing, such as -999 or COLS=8,9; or none")
 		f.StringArrayVar(&r.Join, "join", nil, "add the columns of another table, in `FILE`; needs --on")
 		f.StringArrayVar(&r.On, "on", nil, "the column to join by: `KEY`, or KEY=OTHER if its names differ")
 		f.StringVar(&r.Codebook, "codebook", "", "describe the columns by `FILE`; FILE:COL+COL picks its text")
@@ -42,6 +46,26 @@ func (j *job) fileOptions() group {
 		f.StringVar(&r.Sheet, "sheet", "", "a workbook's sheet or an .npz's array, by `NAME` or position")
 		rare(f, "max-missing", "on", "codebook", "pivot", "pivot-key", "transpose", "header", "names", "delimiter", "decimal", "encoding", "sheet")
 	})
+}
+
+// columnsPrefix matches the COLS= before a value, but not the start of a value such as <=5.
+var columnsPrefix = regexp.MustCompile(`^[^=]*[\pL\pN*][^=]*=`)
+
+// missingValues reads a line of CSV, in which COLS= also holds for the values after its own.
+func missingValues(target *[]string) parsed {
+	return parsed{parse: func(text string) error {
+		values, err := csv.NewReader(strings.NewReader(text)).Read()
+		columns := ""
+		for _, value := range values {
+			own := columnsPrefix.FindString(value)
+			columns = cmp.Or(own, columns)
+			*target = append(*target, columns+strings.TrimPrefix(value, own))
+		}
+		if errors.Is(err, io.EOF) { // The text is empty.
+			return nil
+		}
+		return err
+	}}
 }
 
 // missingShare reads a percentage as a share. Since the library takes 0 for no limit, 0% becomes
