@@ -95,6 +95,15 @@ def test_pickled_map_places_and_inverts(arc):
     assert fitted.place([X[101], [9, 9, 9]])["far"].tolist() == [False, True]
 
 
+def test_older_pickles_keep_their_methods(arc):
+    fitted = DiffusionMap(3).fit(arc[0])
+    want = fitted.pseudotime(0)
+    del fitted._kept, fitted.summary_["rates"]
+    older = pickle.loads(pickle.dumps(fitted))
+    assert_allclose(older.pseudotime(0), want)
+    assert older.rates_ is None
+
+
 def test_symmetric_convention_starts_at_dc0(arc):
     fitted = DiffusionMap(2, convention="symmetric").fit(arc[0])
     placed = fitted.place(arc[0][:3])

@@ -186,3 +186,17 @@ def test_a_value_label_can_mean_missing(survey):
     got = DiffusionMap(2, columns=items, na="always", missing="mean").fit_transform(frame[codes[items].min(axis=1) < 5])
     left = codes[items].replace(5, np.nan).dropna(how="all")
     assert_allclose(got, DiffusionMap(2, missing="mean").fit_transform(left.to_numpy()), atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::diffmap.DiffmapWarning")
+def test_codes_in_a_dict_are_missing_only_in_their_columns():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(1, 10, (200, 3)), columns=["a", "b", "c"], dtype=float)
+    want = DiffusionMap(2, missing="mean").fit_transform(frame.replace({"a": {7: np.nan, 9: np.nan}}))
+    for na in ({"a": [7, 9]}, {0: (7, 9)}):
+        assert_allclose(DiffusionMap(2, na=na, missing="mean").fit_transform(frame), want)
+
+
+def test_weights_in_another_order_are_refused(arc):
+    frame = pd.DataFrame(arc[0])
+    with pytest.raises(ValueError, match="another order"):
+        DiffusionMap(2).fit(frame, sample_weight=pd.Series(np.linspace(1, 2, len(frame)))[::-1])

@@ -21,7 +21,17 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, v
 from ._command import listed, options, run
 from ._notices import DiffmapError, MissingResultError, Notice, announce
 from ._roles import doubts, scale_options
-from ._rows import Rows, as_frame, as_matrix, spread, spread_frame, write_frame, write_matrix, write_weights
+from ._rows import (
+    Rows,
+    as_frame,
+    as_matrix,
+    check_order,
+    spread,
+    spread_frame,
+    write_frame,
+    write_matrix,
+    write_weights,
+)
 
 # A name, a glob or a range of names. The columns of an array are x0, x1, …, or 0, 1, ….
 type Column = str | int
@@ -100,7 +110,7 @@ class DiffusionMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     labels: Columns | None = None
     missing: Literal["mean", "zero", "drop-rows", "drop-columns"] | None = None
     max_missing: float | str | None = None
-    na: str | float | Sequence[str | float] | None = None
+    na: str | float | Sequence[str | float] | Mapping[Any, Any] | None = None
     categories: Columns | None = None
     levels: str | Sequence[str] | None = None
     periodic: Mapping[Any, float] | str | None = None
@@ -125,8 +135,9 @@ class DiffusionMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.__dict__.pop("model_", None)  # A failed fit must not leave the old map with the new names.
         is_square = self.graph or self.distances
         self._from_frame = isinstance(X, pd.DataFrame) and not is_square
+        check_order(sample_weight, X)
         validate_data(self, X, skip_check_array=True)
-        X = as_frame(X, listed(self.na)) if self._from_frame else as_matrix(X, least_rows=2)
+        X = as_frame(X, self.na) if self._from_frame else as_matrix(X, least_rows=2)
         self.n_features_in_ = X.shape[1]
         unnamed = [f"x{position}" for position in range(self.n_features_in_)]
         self._names = [str(name) for name in (X if self._from_frame else getattr(self, "feature_names_in_", unnamed))]
@@ -160,7 +171,7 @@ class DiffusionMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         for notice in self.notices_:
             if notice.code == "no_rates":
                 raise MissingResultError(dataclasses.replace(notice, level="refusal"))
-        return None if self.summary_["rates"] is None else np.array(self.summary_["rates"])
+        return None if self.summary_.get("rates") is None else np.array(self.summary_["rates"])
 
     def fit_transform(self, X: Rows, y: object = None, sample_weight: ArrayLike | str | None = None) -> Floats:
         """Computes the map of X, and returns its coordinates."""
@@ -186,7 +197,7 @@ class DiffusionMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         estimate COL_predicted for each label of the fit that `predict` names."""
         with self._model_folder() as folder:
             if self._from_frame and isinstance(X, pd.DataFrame):
-                rows = as_frame(X, listed(self.na))
+                rows = as_frame(X, self.na)
             else:
                 rows = as_matrix(X)
                 validate_data(self, X, reset=False, skip_check_array=True)
@@ -312,6 +323,11 @@ class DiffusionMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         first = 0 if self.summary_["convention"] == "symmetric" else 1
         return np.array([f"dc{first + k}" for k in range(self.embedding_.shape[1])], dtype=object)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "embedding_" in state:  # Older pickles do not say which rows were kept, since all were.
+            self.__dict__.setdefault("_kept", np.ones(len(self.embedding_), dtype=bool))
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
@@ -329,6 +345,11 @@ class DiffusionMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             parameters[name] = self._by_name(parameters[name])
         if isinstance(self.per, Mapping):
             parameters["per"] = {group: self._by_name(divisor) for group, divisor in parameters["per"].items()}
+        if isinstance(self.na, Mapping):
+            scoped = self._by_name(self.na).items()
+            parameters["na"] = [
+                f"{name}={code}" for key, codes in scoped for name in listed(key) for code in listed(codes)
+            ]
         if isinstance(self.n_neighbors, float | np.floating):
             parameters["n_neighbors"] = _percent(self.n_neighbors)
         if not isinstance(self.max_missing, str | None):

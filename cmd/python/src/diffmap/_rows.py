@@ -1,7 +1,7 @@
 """Writes rows in the formats that the command reads without parsing any text, and lines its results up with them."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
-from ._command import options
+from ._command import listed, options
 from ._scales import as_text, in_coded_order, is_scale, without_missing
 
 # An array, a sparse matrix, a DataFrame, or anything that scikit-learn turns into one.
@@ -41,7 +41,7 @@ def write_matrix(folder: Path, X: Rows, names: Sequence[str] | None) -> list[str
     return [_FILE, "--names=names.txt"]
 
 
-def as_frame(X: pd.DataFrame, na: Sequence[object]) -> pd.DataFrame:
+def as_frame(X: pd.DataFrame, na: object) -> pd.DataFrame:
     """Returns X with text for its names, and each column as plain numbers, as text, or as a scale of words.
 
     The values in na become missing in categoricals, so that they take no place on a scale.
@@ -49,7 +49,10 @@ def as_frame(X: pd.DataFrame, na: Sequence[object]) -> pd.DataFrame:
     plain = X.copy(deep=False)
     plain.attrs = {}  # pandas would copy them for every column.
     plain.index = pd.RangeIndex(len(X))
-    columns = {str(name): _plain(in_coded_order(column, X.attrs), na) for name, column in plain.items()}
+    columns = {
+        str(name): _plain(in_coded_order(column, X.attrs), listed(na.get(name) if isinstance(na, Mapping) else na))
+        for name, column in plain.items()
+    }
     if len(columns) < X.shape[1]:
         raise ValueError("the columns of a DataFrame must have distinct names")
     return pd.DataFrame(columns, index=plain.index, copy=False).set_axis(X.index)
@@ -91,6 +94,14 @@ def _plain(column: pd.Series, na: Sequence[object]) -> pd.Series:
 def _are_numbers(values: pd.Series | pd.Index) -> bool:
     present = values.dropna()
     return len(present) > 0 and all(isinstance(value, numbers.Number | np.bool_) for value in present)
+
+
+def check_order(weights: object, X: object) -> None:
+    """Refuses weights that are labelled with the rows of X in another order, since they are taken by position."""
+    if not isinstance(weights, pd.Series) or not isinstance(X, pd.DataFrame):
+        return
+    if not weights.index.equals(X.index) and set(weights.index) == set(X.index):
+        raise ValueError("sample_weight has the rows of X in another order; pass sample_weight.loc[X.index]")
 
 
 def write_weights(folder: Path, weights: ArrayLike | str | None, rows: int) -> list[str]:
