@@ -31,9 +31,6 @@ type transformation struct {
 
 // chooseFunctions returns the function that the options give each variable.
 func (f *fitter) chooseFunctions() ([]Function, error) {
-	if len(f.opt.Apply) == 0 {
-		return nil, nil
-	}
 	transformOf, err := f.assign("apply", vec.Map(f.opt.Apply, func(t Transform) []string { return t.Columns }))
 	chosen := make([]Function, len(transformOf))
 	for j, k := range transformOf {
