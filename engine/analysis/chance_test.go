@@ -153,13 +153,13 @@ func TestTheOrderOfTheRowsChangesNothing(t *testing.T) {
 
 func TestValleysAreThoseOfTheWeightedRows(t *testing.T) {
 	for seed := range 2 {
-		even := box(seed, 4000, 3, 2)
+		even := box(seed, 8000, 5, 2)
 		var boltzmann, noise []float64
 		for row := range even.truth {
-			x := even.data[2*row] - 1.5
+			x := even.data[2*row] - 2.5
 			boltzmann = append(boltzmann, math.Exp(-4*(x*x-1)*(x*x-1)))
 			noise = append(noise, math.Exp(even.random.NormFloat64()))
-			even.truth[row] = int(x/2 + 1)
+			even.truth[row] = int(x/3 + 1)
 		}
 		cluster := func(weights []float64) *analysis.Clustering {
 			return must(analysis.Cluster(t.Context(), must(engine.NewSpace(t.Context(), even.matrix(), engine.Options{RowWeights: weights})), analysis.Auto))

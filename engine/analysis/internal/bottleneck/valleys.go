@@ -27,12 +27,12 @@ func (g Graph) basins() []int32 {
 		return make([]int32, len(g.Rows))
 	}
 	logWeight := vec.Map(floats.DivTo(make([]float64, len(g.Rows)), g.Mass, g.Rows), math.Log)
-	height, variance := make([]float64, len(g.Reach)), 1.0
+	height, variance, mass := make([]float64, len(g.Reach)), 1.0, vec.Sum(g.Mass)
 	for node, reach := range g.Reach {
 		others, _ := subgraph.Edges(&g.Graph, int32(node))
 		around := moments.Of(vec.Pick(logWeight, others), nil)
 		height[node] = around.Mean/g.Dimension - math.Log(reach)
-		variance += around.Deviation * around.Deviation / float64(len(height))
+		variance += around.Deviation * around.Deviation * g.Mass[node] / mass
 	}
 	deviation := math.Sqrt(variance) / (min(g.Dimension, 2) * math.Sqrt(float64(g.Neighbors-1)))
 	byChance := 2 * math.Sqrt(2*math.Log(float64(len(height)))) * deviation
