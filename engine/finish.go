@@ -57,7 +57,7 @@ func (f *fitter) finish(ctx context.Context, solved solution) (*Map, error) {
 	if solved.kernelRows != nil {
 		parts.KernelRows = solved.kernelRows.InTable
 	}
-	parts.Notices = append(notices, onRates(parts)...)
+	parts.Notices = slices.Concat(notices, onRates(parts))
 	m := newMap(opt, parts, f.all, solved.kernelRows)
 	m.seconds = f.seconds
 	return m, nil

@@ -36,7 +36,8 @@ func (p Picture) Beats(narrower Picture) bool {
 // penalty counts against a leading component that sits on few rows, which a score can hide. In full, it makes
 // the map lose to any that is not clearly worse. It fades as the group grows, so that one more row decides nothing.
 func (p Picture) penalty() float64 {
-	return 2 * clearly * min(1, math.Pow(fewRowsShare/p.Participation, 2))
+	smallness := min(1, fewRowsShare/p.Participation)
+	return 2 * clearly * smallness * smallness
 }
 
 // OnFewRows reports whether the penalty alone would make the map lose.
