@@ -360,6 +360,9 @@ func TestAnswersInWords(t *testing.T) {
 			features: "q1 q2 q3", says: []string{"--na Refused"}},
 		{name: "no number at all", content: letters, features: "stop", says: []string{"--categories kind:stem"}},
 		{name: "no header either", content: strings.SplitN(letters, "\n", 2)[1], features: "stop", says: []string{"--categories column1:column3"}},
+		{name: "a number among the answers", features: "stop", says: []string{"--categories worry:age"}, content: generate("worry,kit,age", 60, func(i int) string {
+			return fmt.Sprintf("%s,%s,%s", scale[i%5], scale[i%3], []string{"18 - 29", "", "30 - 44", "45 - 59", "60"}[i/2%5])
+		})},
 		{name: "a few labels", content: beside("sex,island", func(i int) any { return []string{"f,Au", "m,Au", "m,Bo"}[i%3] }), features: "a b c"},
 	})
 	opt := files.Options{Labels: []string{"kind"}, Needs: table.Needs{Categories: []string{"*"}}}

@@ -17,7 +17,7 @@ import (
 type layout struct {
 	records []record
 	data    []record // those that hold more than half as many numbers as is typical
-	wordy   bool     // whether hardly any record has a number; data are then those of the usual width
+	wordy   bool     // whether hardly any record has a measurement; data are then those of the usual width
 	numeric []bool   // by column: whether data has mainly numbers there
 
 	top, bottom int // the header is records[top:bottom]
@@ -56,6 +56,9 @@ func findLayout(records []record, header string) (*layout, error) {
 	return l, nil
 }
 
+// votes make a column numeric unless it has 1.5 times as many words as numbers.
+var votes = [...]int{numeral: 3, word: -2}
+
 // survey finds the rows and columns that hold the numbers.
 func (l *layout) survey() {
 	var counts []int
@@ -65,11 +68,10 @@ func (l *layout) survey() {
 			counts = append(counts, l.records[i].numbers)
 		}
 	}
-	if l.surveyWords(len(counts)) {
+	if l.surveyWords() {
 		return
 	}
 	slices.Sort(counts)
-	votes := [...]int{numeral: 3, word: -2} // A column is numeric unless it has 1.5 times as many words as numbers.
 	var balance []int
 	for _, r := range l.records {
 		if r.numbers == 0 || 2*r.numbers <= counts[len(counts)/2] {
@@ -88,8 +90,8 @@ func (l *layout) survey() {
 const fewNumbers = 0.1
 
 // surveyWords finds the rows of a table of words, such as a survey's answers or a codebook, and
-// reports whether this is one. Numbered is how many records have a number.
-func (l *layout) surveyWords(numbered int) bool {
+// reports whether this is one.
+func (l *layout) surveyWords() bool {
 	byWidth, usual := map[int]int{}, 0
 	for _, r := range l.records {
 		if width := r.filled(); width > 1 && !r.isRemark() {
@@ -99,12 +101,37 @@ func (l *layout) surveyWords(numbered int) bool {
 			}
 		}
 	}
-	if usual == 0 || float64(numbered) >= fewNumbers*float64(byWidth[usual]) {
+	if usual == 0 || float64(l.countMeasured()) >= fewNumbers*float64(byWidth[usual]) {
 		return false
 	}
 	l.wordy = true
 	l.data = vec.Filter(l.records, func(r record) bool { return 2*r.filled() > usual && !r.isRemark() })
 	return true
+}
+
+// countMeasured counts the records that have a number in a column of numbers. A number among answers, such
+// as the age "60" among "18 - 29" and "30 - 44", is outvoted by them. Only repeated words vote, since headings are words too.
+func (l *layout) countMeasured() int {
+	type answer struct {
+		column int
+		text   string
+	}
+	var balance []int
+	seen := map[answer]bool{}
+	for _, r := range l.records {
+		balance = append(balance, make([]int, max(0, len(r.kinds)-len(balance)))...)
+		for j, kind := range r.kinds {
+			if kind == word && !seen[answer{j, r.cells[j]}] {
+				seen[answer{j, r.cells[j]}] = true
+			} else {
+				balance[j] += votes[kind]
+			}
+		}
+	}
+	return len(vec.Filter(l.records, func(r record) bool {
+		measured := vec.Where[int](len(r.kinds), func(j int) bool { return r.kinds[j] == numeral && balance[j] > 0 })
+		return r.numbers > 0 && len(measured) > 0
+	}))
 }
 
 // findHeaderOfWords takes the first row as the header, unless most of its cells come again below, as answers do.
