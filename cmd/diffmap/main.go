@@ -53,15 +53,17 @@ func main() {
 	os.Exit(run(ctx, os.Args[1:]))
 }
 
-// paceCollector lets the heap grow by 10% between collections, and a small one by up to 50%. It runs
-// again after each. A large heap is a few arrays without pointers, so collecting it often costs little,
-// and the census from CSV peaks at 1,250 MiB, against 1,300 MiB at 20%. But at 10% throughout, a table
-// of 12,000 rows takes a fifth more CPU time, and a workbook two fifths.
+// paceCollector sets how far the heap may grow between collections, and runs again after each. A collection
+// costs a fixed amount, and more for each pointer, as to the text of a label. The growth follows that cost,
+// within 10% to 50% of the heap. So a few large arrays are collected often, which keeps their peak down. At 10%
+// throughout, a table of 12,000 rows takes a fifth more CPU time, and one with millions of labels a third more.
 func paceCollector() {
-	const leastPercent, mostPercent, growthBytes = 10, 50, 24 << 20
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(int(min(max(100*growthBytes/(1+live[0].Value.Uint64()), leastPercent), mostPercent)))
+	const leastPercent, mostPercent, leastGrowthBytes = 10, 50, 24 << 20
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(heap)
+	live, withPointers := heap[0].Value.Uint64(), heap[1].Value.Uint64()
+	growth := leastGrowthBytes + 2*withPointers
+	debug.SetGCPercent(int(min(max(100*growth/(1+live), leastPercent), mostPercent)))
 	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{}) // The next collection frees this pointer.
 }
 

@@ -46,15 +46,20 @@ func writeParquet(ctx context.Context, w io.Writer, out Output) error {
 	// Plain values in pages of the first version are what every reader knows.
 	writer := parquet.NewWriter(w, parquet.NewSchema("table", schema), parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(rowGroupRows),
 		parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageVersion(1))
-	batch := []parquet.Row{make(parquet.Row, len(columns))}
-	for i := range rows {
-		for j, column := range columns {
-			value := column.at(i)
-			defined := 1 // the definition level
-			if value.IsNull() {
-				defined = 0
+	const batchCells = 4096 // Each call of the writer costs as much as many cells.
+	batch := make([]parquet.Row, max(1, batchCells/len(columns)))
+	for first := 0; first < rows; first += len(batch) {
+		batch = batch[:min(len(batch), rows-first)]
+		for k := range batch {
+			batch[k] = batch[k][:0]
+			for j, column := range columns {
+				value := column.at(first + k)
+				defined := 1 // the definition level
+				if value.IsNull() {
+					defined = 0
+				}
+				batch[k] = append(batch[k], value.Level(0, defined, j))
 			}
-			batch[0][j] = value.Level(0, defined, j)
 		}
 		if _, err := writer.WriteRows(batch); err != nil {
 			return err
