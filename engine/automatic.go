@@ -14,6 +14,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/landmark"
 	"github.com/diffmap/diffmap/engine/internal/search"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -159,7 +160,7 @@ func (f *fitter) choose(narrow *trial, wider []*trial) (best *trial, cut bool) {
 // search is cheap. In D dimensions, N grows with the D-th power of the reach.
 func mayHideFolds(narrow, wider *trial) bool {
 	const fewDimensions = 6
-	medianReach2 := func(t *trial) float64 { return slices.Sorted(slices.Values(t.kernel.Reach2))[len(t.kernel.Reach2)/2] }
+	medianReach2 := func(t *trial) float64 { return vec.Median(slices.Clone(t.kernel.Reach2)) }
 	growth := wider.share * float64(narrow.kernel.Counted()) / FirstNeighbors
 	return math.Pow(medianReach2(wider)/medianReach2(narrow), fewDimensions/2) > growth
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/diagnose"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // Diagnostics are the signs that a map may not show what it seems to. Components count from 1.
@@ -35,12 +36,8 @@ type Repeated struct {
 // publicDiagnostics returns a copy of d that shares nothing with it.
 func publicDiagnostics(d diagnose.Diagnostics) Diagnostics {
 	public := Diagnostics{Pieces: slices.Clone(d.Pieces), Bridges: d.Bridges, Stranded: slices.Clone(d.Stranded), Participation: slices.Clone(d.Participation)}
-	for _, l := range d.Localized {
-		public.Localized = append(public.Localized, Localized{Component: l.Component, Rows: slices.Clone(l.Rows)})
-	}
-	for _, r := range d.Repeated {
-		public.Repeated = append(public.Repeated, Repeated(r))
-	}
+	public.Localized = vec.Map(d.Localized, func(l diagnose.Localized) Localized { return Localized{l.Component, slices.Clone(l.Rows)} })
+	public.Repeated = vec.Map(d.Repeated, func(r diagnose.Repeated) Repeated { return Repeated(r) })
 	return public
 }
 

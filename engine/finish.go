@@ -9,6 +9,7 @@ import (
 	"github.com/diffmap/diffmap/engine/drivers"
 	"github.com/diffmap/diffmap/engine/internal/diagnose"
 	"github.com/diffmap/diffmap/engine/internal/model"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
@@ -32,7 +33,7 @@ func (f *fitter) finish(ctx context.Context, solved solution) (*Map, error) {
 		return nil, err
 	}
 	if k.Rule.HasGenerator() {
-		diagnostics.Localized = slices.DeleteFunc(diagnostics.Localized, func(l diagnose.Localized) bool { return !onAHandful(diagnostics, l) })
+		diagnostics.Localized = vec.Filter(diagnostics.Localized, func(l diagnose.Localized) bool { return onAHandful(diagnostics, l) })
 	}
 	notices := slices.Concat(f.notices, diagnose.OnCutGaussian(k), f.wording(solved).Notices(diagnostics, s))
 	if e := solved.estimate; e != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/model"
 	"github.com/diffmap/diffmap/engine/internal/search"
 	"github.com/diffmap/diffmap/engine/internal/spectrum"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/knn/points"
@@ -147,11 +148,8 @@ func (m *Map) Eigenvalues() []float64 { return m.model.Spectrum.Eigenvalues() }
 // is symmetric.
 func (m *Map) Names() []string {
 	_, components := m.Dims()
-	var names []string
-	for k := 1 - m.options.convention.Offset(); k <= components; k++ {
-		names = append(names, "dc"+strconv.Itoa(k))
-	}
-	return names
+	numbers := vec.Sequence[int](1-m.options.convention.Offset(), components+1)
+	return vec.Map(numbers, func(k int) string { return "dc" + strconv.Itoa(k) })
 }
 
 // Coordinates returns the map: one row for each input row, and one column for each of Names.
@@ -173,11 +171,7 @@ func (m *Map) Phi() *mat.Dense {
 // numbered from 0, largest first. Rows that the summary lists as stranded come in pieces after all others.
 func (m *Map) Pieces() []int {
 	nodes := m.model.Spectrum.Nodes
-	pieces := make([]int, len(nodes.Node))
-	for row, node := range nodes.Node {
-		pieces[row] = int(nodes.Piece[node])
-	}
-	return pieces
+	return vec.Map(nodes.Node, func(node int32) int { return int(nodes.Piece[node]) })
 }
 
 // Kernel returns K between the input rows, with bridges and after α, so that FitGraph of it gives

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 )
 
@@ -12,11 +13,7 @@ import (
 func (o Options) Needs() table.Needs {
 	p := o.Prepare
 	needs := table.Needs{Divisors: p.Divisors(), Features: p.PeriodicColumns(), Categories: p.Categories, Levels: p.Levels, Fill: string(p.Fill)}
-	for _, column := range []string{o.Directed, o.RowWeightsColumn, p.Within} {
-		if column != "" {
-			needs.Keep = append(needs.Keep, column)
-		}
-	}
+	needs.Keep = vec.Filter([]string{o.Directed, o.RowWeightsColumn, p.Within}, func(column string) bool { return column != "" })
 	if o.Orient != "" {
 		needs.Carry = []string{o.Orient}
 	}

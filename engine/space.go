@@ -168,10 +168,7 @@ func (s *Space) KernelSums(ctx context.Context) (KernelSums, error) {
 	return kernelSums(ctx, s.searcher)
 }
 
-func kernelSums(ctx context.Context, searcher *search.Searcher) (sums KernelSums, err error) {
+func kernelSums(ctx context.Context, searcher *search.Searcher) (KernelSums, error) {
 	curve, err := searcher.KernelSums(ctx)
-	for _, point := range curve {
-		sums = append(sums, KernelSum(point))
-	}
-	return sums, err
+	return vec.Map(curve, func(point search.KernelSum) KernelSum { return KernelSum(point) }), err
 }

@@ -206,6 +206,6 @@ func (f *fitter) extend(ctx context.Context, solved solution) (solution, error) 
 	if err != nil {
 		return solution{}, err
 	}
-	solved.spectrum, err = spectrum.NewPlacer(solved.spectrum, extension).Extend(ctx, f.all, f.all.Weights, solved.kernelRows.InTable)
+	solved.spectrum, err = spectrum.NewPlacer(solved.spectrum, extension).Extend(ctx, f.all, solved.kernelRows.InTable)
 	return solved, f.searcher.Explain(err)
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/diffmap/diffmap/engine/internal/moments"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
@@ -160,16 +161,11 @@ func strongest(amounts []amount, labels []moments.Categories, z, weights []float
 
 // Notices returns a note for each confounder, with the option that removes it.
 func Notices(found []Driver) (notes notice.List) {
-	found = slices.DeleteFunc(slices.Clone(found), func(d Driver) bool { return d.Confounder == nil })
+	found = vec.Filter(found, func(d Driver) bool { return d.Confounder != nil })
 	for len(found) > 0 {
 		c := found[0].Confounder
 		same := func(d Driver) bool { return d.Confounder.Kind == c.Kind && d.Confounder.Label == c.Label }
-		var names []string
-		for _, d := range found {
-			if same(d) {
-				names = append(names, fmt.Sprintf("%s (R² %.2f)", d.Component, d.Confounder.R2))
-			}
-		}
+		names := vec.Map(vec.Filter(found, same), func(d Driver) string { return fmt.Sprintf("%s (R² %.2f)", d.Component, d.Confounder.R2) })
 		notes = append(notes, c.note(words.List(names, len(names))))
 		found = slices.DeleteFunc(found, same)
 	}

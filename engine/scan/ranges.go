@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/diffmap/diffmap/engine"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 // largeTable is the number of distinct rows above which the default ranges are shorter, to save time.
@@ -60,13 +61,9 @@ func (s *scanner) widths() (widths []width) {
 	if s.choosesWidths() && s.opt.Map.Alpha == 0 {
 		numbers, shares = []int{engine.FirstNeighbors}, engine.WiderShares(s.distinct)
 	}
-	for _, n := range numbers {
-		widths = append(widths, width{neighbors: n})
-	}
-	for _, share := range shares {
-		widths = append(widths, width{share: share})
-	}
-	if widths == nil {
+	widths = vec.Map(numbers, func(n int) width { return width{neighbors: n} })
+	widths = append(widths, vec.Map(shares, func(share float64) width { return width{share: share} })...)
+	if len(widths) == 0 {
 		return []width{{neighbors: s.opt.Map.Neighbors, share: s.opt.Map.Share}}
 	}
 	count := func(n width) int { return cmp.Or(n.neighbors, engine.NeighborsAt(n.share, s.distinct)) }

@@ -24,10 +24,8 @@ func (s *scanner) takeSamples() {
 	for i := range s.Without {
 		outcomes = append(outcomes, &s.Without[i].Outcome)
 	}
-	var rows []int
-	for _, row := range vec.Pick(slices.Concat(s.space.DistinctRows()...), vec.Sample(s.Rows, sampledRows)) {
-		rows = append(rows, int(row))
-	}
+	drawn := vec.Pick(slices.Concat(s.space.DistinctRows()...), vec.Sample(s.Rows, sampledRows))
+	rows := vec.Map(drawn, func(row int32) int { return int(row) })
 	for _, o := range outcomes {
 		for _, values := range o.leading {
 			rows = append(rows, floats.MinIdx(values), floats.MaxIdx(values))

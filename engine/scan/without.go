@@ -6,6 +6,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/internal/lookup"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 )
@@ -17,11 +18,7 @@ func (s *scanner) columnsToOmit() ([]string, error) {
 	if err != nil {
 		return nil, notice.Refusef(notice.BadOption, "{without}: %w", err)
 	}
-	var omitted []string
-	for _, j := range columns {
-		omitted = append(omitted, names[j])
-	}
-	return omitted, nil
+	return vec.Pick(names, columns), nil
 }
 
 // omit fits the setting again with the weight 0 on one column, which takes a search of its own.

@@ -55,10 +55,7 @@ func Measure(ctx context.Context, s *spectrum.Spectrum, bridges int) (Diagnostic
 	if err != nil {
 		return Diagnostics{}, err
 	}
-	d := Diagnostics{Bridges: bridges}
-	for _, size := range pieceSizes(nodes) {
-		d.Pieces = append(d.Pieces, int(size.Rows))
-	}
+	d := Diagnostics{Bridges: bridges, Pieces: vec.Map(pieceSizes(nodes), func(size Size) int { return int(size.Rows) })}
 	if nodes.PieceCount() > nodes.MappedPieces {
 		d.Stranded = vec.Where[int](len(nodes.Node), func(row int) bool { return nodes.Stranded(int(nodes.Node[row])) })
 	}

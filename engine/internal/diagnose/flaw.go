@@ -3,8 +3,9 @@
 package diagnose
 
 import (
-	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/diffmap/diffmap/engine/internal/cutoff"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
@@ -56,12 +57,7 @@ func LeastParticipation(s *spectrum.Spectrum) float64 {
 // participation returns (Σψ²)²/Σψ⁴, which is m for a vector that is equally large on m rows and 0 elsewhere.
 // Rows count by their weights.
 func participation(nodes *kernel.Nodes, psi []float64) Size {
-	largest := 0.0
-	for _, value := range psi {
-		if size := math.Abs(value); size > largest {
-			largest = size
-		}
-	}
+	largest := max(floats.Max(psi), -floats.Min(psi))
 	if largest == 0 {
 		return Size{}
 	}

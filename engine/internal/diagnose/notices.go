@@ -10,6 +10,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/cutoff"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/spectrum"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/internal/words"
 )
@@ -37,13 +38,7 @@ type Wording struct {
 	Given    bool                        // whether the fit is of a given graph or given distances
 }
 
-func (w Wording) names(rows []int) string {
-	name, names := w.RowNamer(), make([]string, len(rows))
-	for i, row := range rows {
-		names[i] = name(row)
-	}
-	return strings.Join(names, "; ")
-}
+func (w Wording) names(rows []int) string { return strings.Join(vec.Map(rows, w.RowNamer()), "; ") }
 
 // Notices puts the diagnostics of a map into words.
 func (w Wording) Notices(d Diagnostics, s *spectrum.Spectrum) notice.List {
@@ -73,11 +68,7 @@ func (w Wording) onStranded(rows []int) notice.List {
 }
 
 func (w Wording) onPieces(d Diagnostics, nodes *kernel.Nodes, cut int) (notices notice.List) {
-	var sizes []string
-	for _, rows := range d.Pieces {
-		sizes = append(sizes, strconv.Itoa(rows))
-	}
-	pieces := fmt.Sprintf("%d pieces (rows: %s)", len(sizes), words.Abridged(sizes))
+	pieces := fmt.Sprintf("%d pieces (rows: %s)", len(d.Pieces), words.Abridged(vec.Map(d.Pieces, strconv.Itoa)))
 	switch {
 	case 2*d.Bridges > len(nodes.Piece):
 		notices = append(notices, notice.Warnf(MostlyBridges, "The graph fell into %s, so the map shows mostly bridges. %s", pieces, w.Remedy))
@@ -106,11 +97,7 @@ func (w Wording) onLocalized(d Diagnostics, cut int) notice.List {
 	first := d.Localized[0]
 	rows := int(math.Round(d.Participation[first.Component-1]))
 	text := fmt.Sprintf("dc%d sits on about %s, led by %s.", first.Component, words.Count(rows, "row"), w.names(first.Rows))
-	var others []string
-	for _, l := range d.Localized[1:] {
-		others = append(others, span(l.Component, l.Component))
-	}
-	if others != nil {
+	if others := vec.Map(d.Localized[1:], func(l Localized) string { return span(l.Component, l.Component) }); len(others) > 0 {
 		text += fmt.Sprintf(" Also on few rows: %s.", words.Abridged(others))
 	}
 	// Far down any spectrum, components settle on small groups. That spoils no leading one.
@@ -121,13 +108,8 @@ func (w Wording) onLocalized(d Diagnostics, cut int) notice.List {
 }
 
 func onRepeated(repeated []Repeated) (notices notice.List) {
-	var runs []string
-	for _, r := range repeated {
-		if r.Last > r.First {
-			runs = append(runs, span(r.First, r.Last))
-		}
-	}
-	if runs != nil {
+	if several := vec.Filter(repeated, func(r Repeated) bool { return r.Last > r.First }); several != nil {
+		runs := vec.Map(several, func(r Repeated) string { return span(r.First, r.Last) })
 		notices = append(notices, notice.Warnf(Repeats, "An eigenvalue repeats in %s, so the axes there are arbitrary: read such components together.", words.Abridged(runs)))
 	}
 	if n := len(repeated); n > 0 && repeated[n-1].Split {
@@ -145,10 +127,7 @@ func OnCutGaussian(k *kernel.Kernel) notice.List {
 	if k.Alpha == 0 || k.Rule.Epsilon == 0 || k.Rule.Neighbors >= k.Counted() {
 		return nil
 	}
-	weight := 0.0
-	for _, reach2 := range k.Reach2 {
-		weight += math.Exp(-reach2/k.Rule.Epsilon) / float64(len(k.Reach2))
-	}
+	weight := vec.SumOf(k.Reach2, func(reach2 float64) float64 { return math.Exp(-reach2/k.Rule.Epsilon) / float64(len(k.Reach2)) })
 	if weight < heavy {
 		return nil
 	}

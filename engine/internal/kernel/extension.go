@@ -101,12 +101,7 @@ func (x *Extension) StepsOfAll(ctx context.Context, all *search.Rows, sample []i
 		x.weigh(&step, []knn.Neighbor{{Row: int32(own)}}, 0)
 		take(int(point), &step)
 	}
-	others := make([]int32, 0, len(fitted))
-	for point := range int32(len(fitted)) {
-		if !fitted[point] {
-			others = append(others, point)
-		}
-	}
+	others := vec.Where[int32](len(fitted), func(point int) bool { return !fitted[point] })
 	return x.Steps(ctx, all.Distinct.Select(others), func(other int, step *Step) { take(int(others[other]), step) })
 }
 

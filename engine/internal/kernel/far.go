@@ -11,6 +11,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/diffmap/diffmap/engine/internal/vec"
 )
 
 const (
@@ -40,8 +42,7 @@ func (k *Kernel) farRemoteness() float64 {
 		}
 	}
 	slices.Sort(fitted)
-	slices.Sort(typical)
-	if bound := max(stat.Quantile(nearShare, stat.Empirical, fitted, nil), typical[len(typical)/2]); bound > 0 && bound < LargestRemoteness {
+	if bound := max(stat.Quantile(nearShare, stat.Empirical, fitted, nil), vec.Median(typical)); bound > 0 && bound < LargestRemoteness {
 		return bound
 	}
 	return LargestRemoteness

@@ -113,10 +113,8 @@ func (k *Kernel) massesAndPaces(ctx context.Context) (mass, pace []float64, err 
 			logMass[i] = math.Log(k.Mass(i)) + (1-2*gen.Alpha)*logDensity
 		}
 	})
-	mass, largest := logMass, slices.Max(logMass)
-	for i := range mass {
-		mass[i] = max(math.Exp(logMass[i]-largest), negligibleWeight)
-	}
+	largest := slices.Max(logMass)
+	mass = vec.Map(logMass, func(x float64) float64 { return max(math.Exp(x-largest), negligibleWeight) })
 	floats.Scale(1/vec.Mean(mass), mass)
 	return mass, pace, err
 }

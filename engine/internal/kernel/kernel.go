@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -116,9 +115,7 @@ func (k *Kernel) SumDegrees(ctx context.Context) error {
 		k.Laziness = min(k.Laziness, k.Staying(node))
 	}
 	k.inverseDegree = sync.OnceValue(func() []float64 {
-		inverse := slices.Repeat([]float64{1}, len(degree))
-		floats.Div(inverse, degree)
-		return inverse
+		return vec.Map(degree, func(d float64) float64 { return 1 / d })
 	})
 	if math.IsInf(k.Volume, 1) {
 		return notice.Refusef(BadWeight, "the weights add up to more than %g; use smaller ones", math.MaxFloat64)

@@ -40,12 +40,10 @@ const negligibleWeight = 0x1p-200
 func NodesOfRows(node []int32, count int, rowWeights []float64, copyPower float64) Nodes {
 	n := Nodes{Node: node, Copies: vec.Tally(node, count), CopyPower: copyPower}
 	if rowWeights != nil && !vec.Constant(rowWeights) {
-		n.RowWeights, n.mass = make([]float64, len(node)), make([]float64, count)
 		largest := slices.Max(rowWeights)
-		for row, weight := range rowWeights {
-			n.RowWeights[row] = max(weight/largest, negligibleWeight)
-		}
+		n.RowWeights = vec.Map(rowWeights, func(weight float64) float64 { return max(weight/largest, negligibleWeight) })
 		floats.Scale(1/vec.Mean(n.RowWeights), n.RowWeights)
+		n.mass = make([]float64, count)
 		for row, weight := range n.RowWeights {
 			n.mass[node[row]] += weight
 		}

@@ -72,33 +72,22 @@ func (k *Kernel) Bridged(ctx context.Context, searcher *search.Searcher) (*Kerne
 	if k.MappedPieces == 1 {
 		return k, nil
 	}
-	first := searcher.Rows.First
-	piece := make([]int32, len(first))
-	nodeOf := func(point int32) int { return int(k.Node[first[point]]) }
-	// Stranded points pass for the largest piece, which needs no bridge to them.
-	inLargest := int32(-1)
-	for point := range int32(len(first)) {
-		if node := nodeOf(point); !k.Stranded(node) {
-			piece[point] = k.Piece[node]
-			if inLargest < 0 && piece[point] == 0 {
-				inLargest = point
-			}
+	nodeOf := vec.Pick(k.Node, searcher.Rows.First) // by distinct point
+	// Stranded points pass for a node of the largest piece, which needs no bridge to them.
+	inLargest := nodeOf[slices.IndexFunc(nodeOf, func(node int32) bool { return k.Piece[node] == 0 })]
+	for point, node := range nodeOf {
+		if k.Stranded(int(node)) {
+			nodeOf[point] = inLargest
 		}
 	}
-	end := func(point int32) int32 {
-		if k.Stranded(nodeOf(point)) {
-			return inLargest
-		}
-		return point
-	}
-	edges, err := searcher.Bridges(ctx, piece)
+	edges, err := searcher.Bridges(ctx, vec.Pick(k.Piece, nodeOf))
 	if err != nil {
 		return nil, err
 	}
 	bridged := *k
 	var entries []entry
 	for _, edge := range edges {
-		i, j := k.Node[first[end(edge.I)]], k.Node[first[end(edge.J)]]
+		i, j := nodeOf[edge.I], nodeOf[edge.J]
 		b := Bridge{I: i, J: j, Weight: k.Rule.bridgeWeight(k.Reach2[i], k.Reach2[j])}
 		bridged.Bridges = append(bridged.Bridges, b)
 		weight := b.Weight * (k.Weight(int(i)) * k.Weight(int(j)))

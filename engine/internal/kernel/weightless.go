@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/search"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/lanczos/laplacian"
 )
 
@@ -18,9 +19,7 @@ func (x *Extension) WholeKernel(ctx context.Context, all *search.Rows, listed []
 		nodeOf[k.Node[i]], fitted[nodes.Node[row]] = nodes.Node[row], true
 	}
 	whole := &Kernel{Nodes: *nodes, Rule: k.Rule, Alpha: k.Alpha, Reach2: make([]float64, count), Threads: k.Threads}
-	for _, b := range k.Bridges {
-		whole.Bridges = append(whole.Bridges, Bridge{I: nodeOf[b.I], J: nodeOf[b.J], Weight: b.Weight})
-	}
+	whole.Bridges = vec.Map(k.Bridges, func(b Bridge) Bridge { return Bridge{I: nodeOf[b.I], J: nodeOf[b.J], Weight: b.Weight} })
 	loops, entries := make([]float64, count), make([][]entry, count)
 	err := x.StepsOfAll(ctx, all, listed, func(point int, step *Step) {
 		node, scale := nodes.Node[all.First[point]], 1.0

@@ -62,12 +62,9 @@ func migrateToNodes(k *kernel.Kernel, reach2 []float64) error {
 		return errors.New("the reaches do not match the nodes")
 	}
 	k.Reach2 = make([]float64, len(reach2))
-	nodeOf, seen := make([]int32, 0, len(reach2)), make([]bool, len(reach2))
-	for _, node := range k.Node {
-		if !seen[node] {
-			seen[node], k.Reach2[node] = true, reach2[len(nodeOf)]
-			nodeOf = append(nodeOf, node)
-		}
+	nodeOf, _ := vec.Encode(k.Node)
+	for distinct, node := range nodeOf {
+		k.Reach2[node] = reach2[distinct]
 	}
 	for i, b := range k.Bridges {
 		k.Bridges[i].I, k.Bridges[i].J = nodeOf[b.I], nodeOf[b.J]

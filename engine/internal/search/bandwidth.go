@@ -159,11 +159,8 @@ func (h histogram) add(d2, count float64) {
 	h[key] = bin{b.count + count, b.total + count*d2}
 }
 
-func (h histogram) sorted() (bins []bin) {
-	for _, key := range slices.Sorted(maps.Keys(h)) {
-		bins = append(bins, h[key])
-	}
-	return bins
+func (h histogram) sorted() []bin {
+	return vec.Map(slices.Sorted(maps.Keys(h)), func(key uint32) bin { return h[key] })
 }
 
 func (h histogram) curve() []KernelSum {

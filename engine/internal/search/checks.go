@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
@@ -79,11 +78,7 @@ func typicalEntry(matrix *points.Points) float64 {
 			i += stride - 1
 		}
 	}
-	if sizes == nil {
-		return 0
-	}
-	slices.Sort(sizes)
-	return sizes[len(sizes)/2]
+	return vec.Median(sizes)
 }
 
 // checkEntry refuses the entry in row i and column j if it is no distance.

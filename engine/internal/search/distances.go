@@ -98,21 +98,13 @@ func (d *distances) findUnlinked(ctx context.Context) ([]bool, error) {
 			linked.Join(i, j)
 		}
 	}
-	sizes := make([]int, n)
-	for i := range int32(n) {
-		sizes[linked.Root(i)]++
-	}
-	unlinked, count := make([]bool, n), 0
-	for i := range int32(n) {
-		if size := sizes[linked.Root(i)]; size == 1 || float64(size) < cutoff.SmallPiece*float64(n) {
-			unlinked[i] = true
-			count++
-		}
-	}
-	if 2*count >= n {
+	roots := vec.Map(vec.Sequence[int32](0, n), linked.Root)
+	sizes := vec.Tally(roots, n)
+	isSmall := func(root int32) bool { return sizes[root] == 1 || float64(sizes[root]) < cutoff.SmallPiece*float64(n) }
+	if 2*vec.Count(roots, isSmall) >= n {
 		return nil, nil
 	}
-	return unlinked, nil
+	return vec.Map(roots, isSmall), nil
 }
 
 // known returns the other distinct points whose distance from one is given, in the space of buffer.

@@ -156,18 +156,10 @@ func sampleColumns(p *points.Points) [][]float64 {
 // columnSpreads returns the spread of each column in a sample of the rows, or nil if they show none.
 func columnSpreads(ctx context.Context, p *points.Points, threads int) ([]float64, error) {
 	samples, spreads := sampleColumns(p), make([]float64, p.Width())
-	if err := parallel.For(ctx, threads, len(samples), parallel.ChunkRows(sampledRows), func(_, lo, hi int) {
-		for c := lo; c < hi; c++ {
-			spreads[c] = spread(samples[c])
-		}
-	}); err != nil {
+	if err := vec.Each(ctx, threads, len(samples), func(c int) { spreads[c] = spread(samples[c]) }); err != nil {
 		return nil, err
 	}
-	varying := slices.DeleteFunc(slices.Sorted(slices.Values(spreads)), func(spread float64) bool { return spread == 0 })
-	if len(varying) == 0 {
-		return nil, nil
-	}
-	typical := varying[len(varying)/2]
+	typical := vec.Median(vec.Filter(spreads, func(spread float64) bool { return spread != 0 }))
 	if !(fineRounding*noiseSpread*typical > cutoff.Underflow) || !vec.Finite(typical) {
 		return nil, nil
 	}

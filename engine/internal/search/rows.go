@@ -89,9 +89,7 @@ func (r *Rows) subset(keep func(row int) bool) *Rows {
 		p = r.Points.Select(rows)
 	}
 	some := newRows(p, first, vec.Pick(number, vec.Pick(r.Point, rows)))
-	for _, row := range rows {
-		some.InTable = append(some.InTable, int32(r.TableRow(int(row))))
-	}
+	some.InTable = vec.Map(rows, func(row int32) int32 { return int32(r.TableRow(int(row))) })
 	if r.Weights != nil {
 		some.Weights = vec.Pick(r.Weights, rows)
 	}

@@ -100,11 +100,8 @@ func (s *Spectrum) ByRow(offset int, adjust func(row []float64, node int)) *mat.
 }
 
 // LeadingByRow returns up to so many leading ψ, each with one entry for each input row.
-func (s *Spectrum) LeadingByRow(components int) (vectors [][]float64) {
-	for _, psi := range s.Psi[:min(components, len(s.Psi))] {
-		vectors = append(vectors, vec.Pick(psi, s.Nodes.Node))
-	}
-	return vectors
+func (s *Spectrum) LeadingByRow(components int) [][]float64 {
+	return vec.Map(s.Psi[:min(components, len(s.Psi))], func(psi []float64) []float64 { return vec.Pick(psi, s.Nodes.Node) })
 }
 
 // SquaredDistance returns the squared distance between the coordinates of two nodes, and a bound on

@@ -59,9 +59,9 @@ func (p *Placer) Place(ctx context.Context, c Convention, queries *points.Points
 
 // Extend returns the spectrum on all rows, of which the placer has the given sample. A row lies in
 // the piece of its strongest edge.
-func (p *Placer) Extend(ctx context.Context, all *search.Rows, rowWeights []float64, sampleRows []int32) (*Spectrum, error) {
+func (p *Placer) Extend(ctx context.Context, all *search.Rows, sampleRows []int32) (*Spectrum, error) {
 	sample, count := p.spectrum, len(all.First)
-	nodes := new(kernel.NodesOfRows(all.Point, count, rowWeights, sample.Nodes.CopyPower))
+	nodes := new(kernel.NodesOfRows(all.Point, count, all.Weights, sample.Nodes.CopyPower))
 	nodes.Degree, nodes.Piece = make([]float64, count), make([]int32, count)
 	extended := *sample
 	extended.Nodes = nodes

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/diffmap/diffmap/engine/internal/cutoff"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/parallel"
 )
 
@@ -50,14 +51,10 @@ func (s *Spectrum) leadingEntry(value func(node int32) float64) (leading float64
 
 // trend returns the correlation of value and guide, over the rows where guide has a number.
 func (s *Spectrum) trend(value func(node int32) float64, guide []float64) float64 {
-	var x, y, weights []float64
-	for row, g := range guide {
-		if !math.IsNaN(g) {
-			x, y = append(x, value(s.Nodes.Node[row])), append(y, g)
-			if s.Nodes.RowWeights != nil {
-				weights = append(weights, s.Nodes.RowWeights[row])
-			}
-		}
+	rows := vec.Where[int32](len(guide), func(row int) bool { return !math.IsNaN(guide[row]) })
+	var weights []float64
+	if s.Nodes.RowWeights != nil {
+		weights = vec.Pick(s.Nodes.RowWeights, rows)
 	}
-	return stat.Correlation(x, y, weights)
+	return stat.Correlation(vec.Map(vec.Pick(s.Nodes.Node, rows), value), vec.Pick(guide, rows), weights)
 }

@@ -91,27 +91,20 @@ func Bytes(nodes, entries, components int, fewDimensions bool) int64 {
 
 // Eigenvalues returns λ for each component, falling.
 func (s *Spectrum) Eigenvalues() []float64 {
-	values := make([]float64, len(s.Gaps))
-	for k, gap := range s.Gaps {
-		values[k] = 1 - gap
-	}
-	return values
+	return vec.Map(s.Gaps, func(gap float64) float64 { return 1 - gap })
 }
 
 // Gains returns λ^power for each component. It is NaN for a fractional power of a negative λ.
 func (s *Spectrum) Gains(power float64) []float64 {
-	gains := make([]float64, len(s.Gaps))
-	for k, gap := range s.Gaps {
+	return vec.Map(s.Gaps, func(gap float64) float64 {
 		switch {
 		case gap < 0.5 && power != 1:
-			gains[k] = math.Exp(power * math.Log1p(-gap)) // This keeps the digits of a tiny gap.
+			return math.Exp(power * math.Log1p(-gap)) // This keeps the digits of a tiny gap.
 		case math.Abs(1-gap) < cutoff.Eigenvalue:
-			gains[k] = math.Pow(0, power)
-		default:
-			gains[k] = math.Pow(1-gap, power)
+			return math.Pow(0, power)
 		}
-	}
-	return gains
+		return math.Pow(1-gap, power)
+	})
 }
 
 // Leading returns the first so many components, or all if there are fewer.
