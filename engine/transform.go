@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/mat"
@@ -8,6 +9,7 @@ import (
 	"github.com/diffmap/diffmap/engine/internal/kernel"
 	"github.com/diffmap/diffmap/engine/internal/spectrum"
 	"github.com/diffmap/diffmap/engine/notice"
+	"github.com/diffmap/diffmap/engine/table"
 	"github.com/diffmap/diffmap/knn"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -70,4 +72,17 @@ func (m *Map) newRowsPlacer(ctx context.Context) (*spectrum.Placer, error) {
 func (m *Map) extension(ctx context.Context) (*kernel.Extension, error) {
 	opt := knn.Options{Method: m.options.Search, Threads: m.options.Threads, MaxBytes: max(m.budget().Spare()/2, 1)}
 	return kernel.NewExtension(ctx, m.model.Kernel, m.kernelRows, opt)
+}
+
+// Needs returns what Transform asks of the columns of new rows, for the options of files.Read and
+// table.Screen: that they are read as those of the fit were.
+func (m *Map) Needs() table.Needs {
+	opt := m.options.Options
+	opt.RowWeightsColumn = "" // New rows need no weights.
+	fit := opt.Needs()
+	needs := table.Needs{Like: m.Table(), Levels: fit.Levels, Fill: fit.Fill, Keep: fit.Keep}
+	if t := needs.Like; t != nil {
+		needs.Fill = cmp.Or(needs.Fill, t.Fill)
+	}
+	return needs
 }

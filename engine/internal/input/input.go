@@ -1,20 +1,23 @@
 // Package input is the first stage: it views whatever matrix a caller gives as a sound table, and
-// has a recipe turn that into points.
+// takes from it the columns that options name: the row weights, and the field of directed diffusion.
 package input
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine/internal/budget"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/prepare"
 	"github.com/diffmap/diffmap/engine/table"
+	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -132,4 +135,62 @@ func Bytes(t *table.Table, prepared *points.Points) int64 {
 		bytes += read.Bytes()
 	}
 	return bytes
+}
+
+// RowWeights returns one checked weight for each row of t, from the named column or else as given. It
+// returns nil if there is neither. Where t is a selection of an input's rows, the given weights may be
+// those of the whole input.
+func RowWeights(t *table.Table, column string, given []float64) (weights []float64, err error) {
+	rows, _ := t.Dims()
+	switch {
+	case column != "":
+		if weights, err = t.Column(columnName(t, column)); err != nil {
+			return nil, notice.Refusef(notice.BadOption, "{row-weights}: %w", err)
+		}
+	case given == nil:
+		return nil, nil
+	case len(given) == rows:
+		weights = slices.Clone(given)
+	case t.Places != nil && len(given) > slices.Max(t.Places):
+		weights = vec.Pick(given, t.Places)
+	default:
+		return nil, notice.Refusef(notice.BadOption, "{row-weights} has %d weights for %d rows; give one for each row", len(given), rows)
+	}
+	for row, weight := range weights {
+		switch {
+		case weight < 0:
+			return nil, notice.Refusef(notice.BadOption, "{row-weights}: %s has the weight %g; a weight must be 0 or more", t.RowName(row), weight).About([]int{row}, nil)
+		case !vec.Finite(weight):
+			return nil, notice.Refusef(notice.BadOption, "{row-weights}: the weight of %s is missing or infinite; give it a number, or 0 to place the row without fitting it",
+				t.RowName(row)).About([]int{row}, nil)
+		}
+	}
+	if vec.Count(weights, func(weight float64) bool { return weight > 0 }) < min(2, rows) {
+		return nil, notice.Refusef(notice.BadOption, "{row-weights}: all weights are zero, or all but one, and a map needs at least 2 rows")
+	}
+	return weights, nil
+}
+
+// Directed returns the points with F/√ε as one more column, where F is the named column of t. Squared
+// distances grow by ΔF²/ε, so the Gaussian kernel on these points is that of directed diffusion.
+func Directed(ctx context.Context, p *points.Points, t *table.Table, column string, epsilon float64, limit int64) (*points.Points, error) {
+	field, err := t.Column(columnName(t, column))
+	if err != nil {
+		return nil, notice.Refusef(notice.BadOption, "{directed}: %w", err)
+	}
+	rows, columns := p.Dims()
+	if err := budget.Check(pages.DenseBytes(rows, columns+1), limit, notice.Phrasef("{directed} makes a dense copy of the rows; use {pca} first")); err != nil {
+		return nil, err
+	}
+	wider := mat.NewDense(rows, columns+1, nil)
+	for i, f := range field {
+		if !vec.Finite(f) {
+			return nil, notice.Refusef(notice.BadOption, "{directed}: column %q has no number in %s", column, t.RowName(i)).About([]int{i}, []string{column})
+		}
+		if i%vec.Chunk == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		p.Row(wider.RawRowView(i), i)[columns] = f / math.Sqrt(epsilon)
+	}
+	return points.FromMatrix(wider)
 }
