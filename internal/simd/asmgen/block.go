@@ -10,7 +10,7 @@ import (
 
 // blockDistances emits the kernel that ../block.go describes, as part of the family "search". It
 // takes as many lanes at once as their sums fit in registers, and then what is left by halves.
-func (u searchUnit) blockDistances(suffix, element string, size int) {
+func (u vectorUnit) blockDistances(suffix, element string, size int) {
 	u.begin("blockDistances"+suffix,
 		fmt.Sprintf("func(dst *[32]float64, mask uint32, block []float64, stride int, scale []float64, y, next []%s)", element))
 	mask, left := b.Load(b.Param("mask"), b.GP32()), b.GP32()
@@ -34,7 +34,7 @@ func (u searchUnit) blockDistances(suffix, element string, size int) {
 }
 
 // measureLanes measures y against the first lanes of a mask, and clears those.
-func (u searchUnit) measureLanes(label string, lanes, size int, scaled bool, mask reg.Register) {
+func (u vectorUnit) measureLanes(label string, lanes, size int, scaled bool, mask reg.Register) {
 	xs, sums, rest := make([]reg.Register, lanes), make([][]reg.VecVirtual, lanes), b.GP32()
 	b.MOVL(mask, rest)
 	for i := range xs {
@@ -101,7 +101,7 @@ func (u searchUnit) measureLanes(label string, lanes, size int, scaled bool, mas
 }
 
 // takeLane returns the first lane of a mask, and clears it.
-func (searchUnit) takeLane(mask reg.Register) reg.GPVirtual {
+func (vectorUnit) takeLane(mask reg.Register) reg.GPVirtual {
 	lane := b.GP64()
 	b.TZCNTL(mask, lane.As32()) // the mask is not 0, so CPUs that read this as BSF agree
 	b.BTRL(lane.As32(), mask)

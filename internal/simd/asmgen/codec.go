@@ -8,7 +8,7 @@ import (
 
 // A codeUnit emits the kernels that ../codec.go and ../prefilter.go describe, as part of the family "search".
 type codeUnit struct {
-	searchUnit
+	vectorUnit
 	codes codeKind
 	rows  int // how many sift and prefilter multiply at once
 }
@@ -65,13 +65,11 @@ func (u codeUnit) copyOf(from reg.VecVirtual) reg.VecVirtual {
 func (u codeUnit) sift() {
 	u.begin("sift"+string(u.codes), "func(rows []int32, records, packed *uint32, words int, limits, sides, from *float32, fromMask int, sums *float32, masks *uint32) int")
 	lanes := u.loadLanes()
-	done := b.GP64()
-	b.XORQ(done, done)
+	done := counter()
 	b.Label("tile")
 	records, dots := u.products(done)
 	for i := range u.rows {
-		row := b.GP64()
-		b.MOVL(operand.Mem{Base: u.base("rows"), Index: done, Scale: 4, Disp: 4 * i}, row.As32())
+		row := loadIndex(operand.Mem{Base: u.base("rows"), Index: done, Scale: 4, Disp: 4 * i})
 		mask := u.test(row, records[i], dots[i], lanes)
 		b.MOVL(mask, operand.Mem{Base: u.word("masks"), Index: done, Scale: 4, Disp: 4 * i})
 	}
@@ -107,8 +105,7 @@ func (u codeUnit) prefilter() {
 	b.Label("tile")
 	places, sums := make([]reg.GPVirtual, u.rows), make([][]reg.VecVirtual, u.rows)
 	for i := range places {
-		places[i] = b.GP64()
-		b.MOVL(operand.Mem{Base: rows, Disp: 4 * i}, places[i].As32())
+		places[i] = loadIndex(operand.Mem{Base: rows, Disp: 4 * i})
 		b.SHLQ(operand.U8(2), places[i]) // a limit or base takes 4 bytes, and a prefix four times that
 		for _, start := range starts {
 			sums[i] = append(sums[i], u.copyOf(start))
@@ -187,8 +184,7 @@ func (u codeUnit) products(done reg.Register) ([]reg.GPVirtual, [][]reg.VecVirtu
 	rows, base, stride := u.base("rows"), u.word("records"), u.word("words")
 	add(headerBytes/4, stride)
 	for i := range records {
-		records[i] = b.GP64()
-		b.MOVL(operand.Mem{Base: rows, Index: done, Scale: 4, Disp: 4 * i}, records[i].As32())
+		records[i] = loadIndex(operand.Mem{Base: rows, Index: done, Scale: 4, Disp: 4 * i})
 		b.IMULQ(stride, records[i])
 		b.LEAQ(operand.Mem{Base: base, Index: records[i], Scale: 4}, records[i])
 		if u.codes == shorts {
@@ -249,9 +245,7 @@ func (u codeUnit) test(row, record reg.GPVirtual, dots []reg.VecVirtual, l lanes
 // compact keeps the rows whose masks are not 0, and those masks. It returns their number.
 func (u codeUnit) compact() reg.Register {
 	rows, masks, left := u.base("rows"), u.word("masks"), u.size("rows").(reg.GPVirtual)
-	kept, done, zero := b.GP64(), b.GP64(), u.zeros(1)[0]
-	b.XORQ(kept, kept)
-	b.XORQ(done, done)
+	zero, kept, done := u.zeros(1)[0], counter(), counter()
 	at := func(base, index reg.Register) operand.Mem { return operand.Mem{Base: base, Index: index, Scale: 4} }
 	b.Label("compact")
 	rowLanes, maskLanes := u.load(at(rows, done)), u.load(at(masks, done))
@@ -307,7 +301,7 @@ func (u codeUnit) dots() {
 }
 
 // quads runs body on four numbers of x at a time.
-func (u searchUnit) quads(body func(values reg.VecVirtual)) {
+func (u vectorUnit) quads(body func(values reg.VecVirtual)) {
 	x, quads := u.base("x"), u.size("x")
 	b.SHRQ(operand.U8(2), quads)
 	u.repeat("quad", quads, func() {
@@ -317,7 +311,7 @@ func (u searchUnit) quads(body func(values reg.VecVirtual)) {
 }
 
 // halves returns the sums of the first two and of the last two lanes, as results i and i + 1.
-func (u searchUnit) halves(i int, lanes reg.VecVirtual) {
+func (u vectorUnit) halves(i int, lanes reg.VecVirtual) {
 	high := b.XMM()
 	b.VHADDPD(lanes, lanes, lanes)
 	b.VEXTRACTF128(operand.U8(1), lanes, high)
@@ -325,7 +319,7 @@ func (u searchUnit) halves(i int, lanes reg.VecVirtual) {
 	b.Store(high, b.ReturnIndex(i+1))
 }
 
-func (u searchUnit) extent() {
+func (u vectorUnit) extent() {
 	const swapPairs = 0b0101
 	u.begin("extent", "func(x []float64) (largest2, pair2, low2, high2 float64)")
 	results := u.zeros(3)
@@ -344,7 +338,7 @@ func (u searchUnit) extent() {
 	u.end()
 }
 
-func (u searchUnit) round(codes string) {
+func (u vectorUnit) round(codes string) {
 	u.begin("round"+codes, "func(codes []uint32, x []float64, scale, inverse float64) (low, high, squares, error2 float64)")
 	to, scale, inverse, results := u.base("codes"), u.scalar("scale"), u.scalar("inverse"), u.zeros(3)
 	u.quads(func(values reg.VecVirtual) {

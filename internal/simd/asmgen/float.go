@@ -8,51 +8,50 @@ import (
 
 	"github.com/mmcloughlin/avo/attr"
 	b "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func init() {
-	families["float"] = func() {
-		for _, unit := range []floatUnit{{"AVX2", 4, b.YMM}, {"AVX512", 8, b.ZMM}} {
-			unit.dot()
-			unit.axpy()
-			unit.rotate()
-			unit.blend()
-			unit.tile("tile", 8/unit.lanes)
-			unit.tile("wideTile", 3) // which fills three quarters of the registers with sums
-			unit.stencil("stencil", 1)
-			unit.stencil("stencilPair", 2)
-			unit.forward()
-			unit.backward()
-		}
+func floatFamily() {
+	for _, unit := range []vectorUnit{{"AVX2", 4, b.YMM}, {"AVX512", 8, b.ZMM}} {
+		unit.dot()
+		unit.axpy()
+		unit.rotate()
+		unit.blend()
+		unit.tile("tile", 8/unit.lanes)
+		unit.tile("wideTile", 3) // which fills three quarters of the registers with sums
+		unit.stencil("stencil", 1)
+		unit.stencil("stencilPair", 2)
+		unit.forward()
+		unit.backward()
 	}
 }
 
-// A floatUnit is an instruction set, seen as registers of float64 lanes.
-type floatUnit struct {
+// A vectorUnit is an instruction set, seen as registers of float64 lanes.
+type vectorUnit struct {
 	name     string
 	lanes    int
 	register func() reg.VecVirtual
 }
 
 // begin starts a kernel.
-func (u floatUnit) begin(name, signature string) {
+func (u vectorUnit) begin(name, signature string) {
 	b.TEXT(name+u.name, attr.NOSPLIT, signature)
 	b.Pragma("noescape")
 }
 
-func (floatUnit) end() {
+func (vectorUnit) end() {
 	b.VZEROUPPER()
 	b.RET()
 }
 
 // at addresses the i-th register's worth of numbers from base.
-func (u floatUnit) at(base reg.Register, i int) operand.Mem {
+func (u vectorUnit) at(base reg.Register, i int) operand.Mem {
 	return operand.Mem{Base: base, Disp: 8 * u.lanes * i}
 }
 
-func (u floatUnit) zeros(count int) []reg.VecVirtual {
+func (u vectorUnit) zeros(count int) []reg.VecVirtual {
 	registers := make([]reg.VecVirtual, count)
 	for i := range registers {
 		registers[i] = u.register()
@@ -61,14 +60,14 @@ func (u floatUnit) zeros(count int) []reg.VecVirtual {
 	return registers
 }
 
-func (u floatUnit) load(from operand.Mem) reg.VecVirtual {
+func (u vectorUnit) load(from operand.Mem) reg.VecVirtual {
 	register := u.register()
 	b.VMOVUPD(from, register)
 	return register
 }
 
 // loadRow loads 8 numbers.
-func (u floatUnit) loadRow(base reg.Register) []reg.VecVirtual {
+func (u vectorUnit) loadRow(base reg.Register) []reg.VecVirtual {
 	row := make([]reg.VecVirtual, 8/u.lanes)
 	for j := range row {
 		row[j] = u.load(u.at(base, j))
@@ -76,31 +75,48 @@ func (u floatUnit) loadRow(base reg.Register) []reg.VecVirtual {
 	return row
 }
 
-func (u floatUnit) broadcast(from operand.Op) reg.VecVirtual {
+func (u vectorUnit) broadcast(from operand.Op) reg.VecVirtual {
 	register := u.register()
 	b.VBROADCASTSD(from, register)
 	return register
 }
 
-func (u floatUnit) scalar(name string) reg.VecVirtual {
-	parameter, err := b.Param(name).Resolve()
+// argument copies a float64 among the arguments to all lanes.
+func (u vectorUnit) argument(component gotypes.Component) reg.VecVirtual {
+	resolved, err := component.Resolve()
 	if err != nil {
 		log.Fatal(err)
 	}
-	return u.broadcast(parameter.Addr)
+	return u.broadcast(resolved.Addr)
 }
 
-func (floatUnit) word(name string) reg.Register { return b.Load(b.Param(name), b.GP64()) }
+func (u vectorUnit) scalar(name string) reg.VecVirtual { return u.argument(b.Param(name)) }
+
+// counter returns a register that starts at 0.
+func counter() reg.GPVirtual {
+	register := b.GP64()
+	b.XORQ(register, register)
+	return register
+}
+
+// loadIndex loads a 32-bit number into a register that can index memory.
+func loadIndex(from operand.Mem) reg.GPVirtual {
+	register := b.GP64()
+	b.MOVL(from, register.As32())
+	return register
+}
+
+func (vectorUnit) word(name string) reg.Register { return b.Load(b.Param(name), b.GP64()) }
 
 // stride loads a parameter that counts float64s, as bytes.
-func (u floatUnit) stride(name string) reg.Register {
+func (u vectorUnit) stride(name string) reg.Register {
 	register := u.word(name)
 	b.SHLQ(operand.U8(3), register)
 	return register
 }
 
 // repeat runs body count times, which must be at least once.
-func (floatUnit) repeat(label string, count reg.Register, body func()) {
+func (vectorUnit) repeat(label string, count reg.Register, body func()) {
 	b.Label(label)
 	body()
 	b.DECQ(count)
@@ -115,7 +131,7 @@ func prefetchStrip(pointer reg.Register) { b.PREFETCHT1(operand.Mem{Base: pointe
 func prefetchNumbers(pointer reg.Register) { b.PREFETCHT1(operand.Mem{Base: pointer, Disp: 256 * 8}) }
 
 // dot sums x·y over groups of 8 numbers, four groups at a time while they last.
-func (u floatUnit) dot() {
+func (u vectorUnit) dot() {
 	u.begin("dot", "func(x, y *float64, groups int) float64")
 	x, y, groups, sums := u.word("x"), u.word("y"), u.word("groups"), u.zeros(32/u.lanes)
 	for _, stride := range []int{4, 1} {
@@ -132,23 +148,17 @@ func (u floatUnit) dot() {
 		b.JMP(operand.LabelRef(again))
 		b.Label(done)
 	}
-	total, upper := sums[0], u.register()
 	for _, sum := range sums[1:] {
-		b.VADDPD(sum, total, total)
+		b.VADDPD(sum, sums[0], sums[0])
 	}
-	if u.lanes == 8 {
-		b.VEXTRACTF64X4(operand.U8(1), total, upper.AsY())
-		b.VADDPD(upper.AsY(), total.AsY(), total.AsY())
-	}
-	b.VEXTRACTF128(operand.U8(1), total.AsY(), upper.AsX())
-	b.VADDPD(upper.AsX(), total.AsX(), total.AsX())
-	b.VHADDPD(total.AsX(), total.AsX(), total.AsX())
-	b.Store(total.AsX(), b.ReturnIndex(0))
+	total := u.fold(sums[0], b.VADDPD)
+	b.VHADDPD(total, total, total)
+	b.Store(total, b.ReturnIndex(0))
 	u.end()
 }
 
 // axpy adds alpha·x to y, over groups of 8 numbers.
-func (u floatUnit) axpy() {
+func (u vectorUnit) axpy() {
 	u.begin("axpy", "func(alpha float64, x, y *float64, groups int)")
 	alpha, x, y := u.scalar("alpha"), u.word("x"), u.word("y")
 	u.repeat("group", u.word("groups"), func() {
@@ -164,7 +174,7 @@ func (u floatUnit) axpy() {
 }
 
 // rotate turns x and y into c·x − s·y and s·x + c·y, over groups of 8 numbers.
-func (u floatUnit) rotate() {
+func (u vectorUnit) rotate() {
 	u.begin("rotate", "func(c, s float64, x, y *float64, groups int)")
 	c, s, x, y := u.scalar("c"), u.scalar("s"), u.word("x"), u.word("y")
 	u.repeat("group", u.word("groups"), func() {
@@ -184,7 +194,7 @@ func (u floatUnit) rotate() {
 }
 
 // blend sets each row of 8 numbers in dst to alpha·x + beta·scale·y, with one scale for the row.
-func (u floatUnit) blend() {
+func (u vectorUnit) blend() {
 	u.begin("blend", "func(dst *float64, alpha float64, x *float64, beta float64, scale, y *float64, rows int)")
 	alpha, beta := u.scalar("alpha"), u.scalar("beta")
 	dst, x, scale, y := u.word("dst"), u.word("x"), u.word("scale"), u.word("y")
@@ -209,7 +219,7 @@ func (u floatUnit) blend() {
 }
 
 // tile adds alpha·A·B to a stack of tiles that have 8 rows, and are so many registers across.
-func (u floatUnit) tile(name string, across int) {
+func (u vectorUnit) tile(name string, across int) {
 	u.begin(name, "func(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, b *float64, bRow, depth, tiles int)")
 	rows := u.lanes // of one pass
 	c, cRow, a, aRow, aStep, bRow := u.word("c"), u.stride("cRow"), u.word("a"), u.stride("aRow"), u.stride("aStep"), u.stride("bRow")

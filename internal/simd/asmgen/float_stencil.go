@@ -30,12 +30,12 @@ func stencilOperand(set, position int) reg.Register {
 
 // stencil emits the kernel for so many sets of operands. ahead is index from some entries on, and
 // tells which rows of x to prefetch.
-func (u floatUnit) stencil(name string, sets int) {
+func (u vectorUnit) stencil(name string, sets int) {
 	u.begin(name, fmt.Sprintf("func(start *int, index, ahead *int32, weight, scale *float64, rows int, coefficients [3]float64, operands [%d][4]*float64)", sets))
 	start, index, ahead, weight, scale := u.word("start"), u.word("index"), u.word("ahead"), u.word("weight"), u.word("scale")
-	at, end, rowOffset := b.GP64(), b.GP64(), b.GP64()
+	at, end := b.GP64(), b.GP64()
 	b.MOVQ(operand.Mem{Base: start}, at)
-	b.XORQ(rowOffset, rowOffset)
+	rowOffset := counter()
 	rows := make([]stencilRow, sets)
 	for set := range rows {
 		rows[set].x = stencilOperand(set, stencilX)
@@ -83,14 +83,13 @@ func (u floatUnit) stencil(name string, sets int) {
 
 // rowOffsetAt returns the offset in bytes of the row whose number is index[at].
 func rowOffsetAt(index, at reg.Register) reg.Register {
-	offset := b.GP64()
-	b.MOVL(operand.Mem{Base: index, Index: at, Scale: 4}, offset.As32())
+	offset := loadIndex(operand.Mem{Base: index, Index: at, Scale: 4})
 	b.SHLQ(operand.U8(6), offset)
 	return offset
 }
 
 // addEntry adds weight·(own − the row of x at offset) to the sums whose turn it is.
-func (u floatUnit) addEntry(rows []stencilRow, turn int, offset reg.Register, weight reg.VecVirtual) {
+func (u vectorUnit) addEntry(rows []stencilRow, turn int, offset reg.Register, weight reg.VecVirtual) {
 	for _, row := range rows {
 		for j, sum := range row.sums[turn] {
 			difference := u.register()
@@ -101,14 +100,8 @@ func (u floatUnit) addEntry(rows []stencilRow, turn int, offset reg.Register, we
 }
 
 // finishRow combines a row's sums with its own and the other row, and stores the result.
-func (u floatUnit) finishRow(row stencilRow, scale, other, dst reg.Register) {
-	coefficient := func(position int) reg.VecVirtual {
-		component, err := b.Param("coefficients").Index(position).Resolve()
-		if err != nil {
-			panic(err)
-		}
-		return u.broadcast(component.Addr)
-	}
+func (u vectorUnit) finishRow(row stencilRow, scale, other, dst reg.Register) {
+	coefficient := func(position int) reg.VecVirtual { return u.argument(b.Param("coefficients").Index(position)) }
 	factor := coefficient(stencilOfSum)
 	b.VMULPD(u.broadcast(operand.Mem{Base: scale}), factor, factor)
 	for j, result := range row.own {

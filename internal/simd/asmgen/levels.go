@@ -17,7 +17,7 @@ const (
 	packedOrder = 0b11011000
 )
 
-func (u searchUnit) bounds() {
+func (u vectorUnit) bounds() {
 	const (
 		levelShift = 13
 		levelOfOne = 127 << (23 - levelShift)
@@ -38,8 +38,7 @@ func (u searchUnit) bounds() {
 		b.VMOVDQU(values[0], to)
 	}
 	u.repeat("row", u.size("rows"), func() {
-		row := b.GP64()
-		b.MOVL(operand.Mem{Base: rows}, row.As32())
+		row := loadIndex(operand.Mem{Base: rows})
 		base, rowTerm := u.spread(operand.Mem{Base: bases, Index: row, Scale: 4}), u.spread(operand.Mem{Base: slacks, Index: row, Scale: 4})
 		b.VMULPS(slackWeight, rowTerm, rowTerm)
 		b.SHLQ(operand.U8(7), row) // times blockBytes
@@ -65,7 +64,7 @@ func (u searchUnit) bounds() {
 	u.end()
 }
 
-func (u searchUnit) count() {
+func (u vectorUnit) count() {
 	u.begin("count", "func(counts, limits, levels *int16, rows int)")
 	counts, levels, limits, totals := u.word("counts"), u.word("levels"), u.loadRow(u.word("limits")), u.zeros(2)
 	u.repeat("row", u.word("rows"), func() {
@@ -81,7 +80,7 @@ func (u searchUnit) count() {
 	u.end()
 }
 
-func (u searchUnit) mark() {
+func (u vectorUnit) mark() {
 	u.begin("mark", "func(masks []uint32, limits, levels, rowLimits *int16)")
 	masks, levels, rowLimits, limits := u.base("masks"), u.word("levels"), u.word("rowLimits"), u.loadRow(u.word("limits"))
 	u.repeat("row", u.size("masks"), func() {

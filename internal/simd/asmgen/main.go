@@ -1,7 +1,7 @@
 // Command asmgen writes the amd64 assembly of package simd. It is a module of its own, so that
 // users of the library do not depend on avo.
 //
-// Each family of kernels has one file here, which adds itself to families and holds its own
+// Each family of kernels has one file here, which is listed in families and holds its own
 // generate directive. Run "go generate" in this folder after changing one.
 package main
 
@@ -16,7 +16,7 @@ import (
 )
 
 // families maps NAME to the function that emits the kernels of ../NAME_amd64.s.
-var families = map[string]func(){}
+var families = map[string]func(){"float": floatFamily, "search": searchFamily, "sparse": sparseFamily}
 
 func main() {
 	name := flag.String("family", "", "the family of kernels to write")

@@ -12,61 +12,53 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func init() {
-	families["search"] = func() {
-		constant("counting", func(lane int) uint32 { return uint32(lane) })
-		constant("shortOnes", func(int) uint32 { return 0x00010001 })
-		avx2, avx512 := searchUnit{floatUnit{"AVX2", 4, b.YMM}}, searchUnit{floatUnit{"AVX512", 8, b.ZMM}}
-		for _, unit := range []searchUnit{avx2, avx512} {
-			unit.gaps()
-			unit.ranks()
-			unit.either()
-			unit.distance("64", "float64", 8)
-			unit.distance("32", "float32", 4)
-			unit.distance("8", "uint8", 1)
-			unit.distances("64", "float64", 8)
-			unit.distances("32", "float32", 4)
-			unit.distances("8", "uint8", 1)
-			unit.blockDistances("64", "float64", 8)
-			unit.blockDistances("32", "float32", 4)
-			unit.blockDistances("8", "uint8", 1)
+// searchFamily emits the kernels that ../search.go describes.
+func searchFamily() {
+	constant("counting", func(lane int) uint32 { return uint32(lane) })
+	constant("shortOnes", func(int) uint32 { return 0x00010001 })
+	avx2, avx512 := vectorUnit{"AVX2", 4, b.YMM}, vectorUnit{"AVX512", 8, b.ZMM}
+	for _, unit := range []vectorUnit{avx2, avx512} {
+		unit.gaps()
+		unit.ranks()
+		unit.either()
+		for _, kernel := range []func(suffix, element string, size int){unit.distance, unit.distances, unit.blockDistances} {
+			kernel("64", "float64", 8)
+			kernel("32", "float32", 4)
+			kernel("8", "uint8", 1)
 		}
-		vnni := searchUnit{floatUnit{"AVXVNNI", 4, b.YMM}}
-		for _, unit := range []codeUnit{{avx2, shorts, 2}, {avx2, narrow, 2}, {vnni, wide, 2}, {avx512, shorts, 6}, {avx512, wide, 6}} {
-			unit.sift()
-			if unit.name != vnni.name { // which shares that of AVX2
-				unit.dots()
-			}
-			if unit.codes != shorts {
-				unit.prefilter()
-			}
-		}
-		avx2.extent() // wider registers would gain little on these
-		avx2.bounds()
-		avx2.count()
-		avx2.mark()
-		avx2.round("Bytes")
-		avx2.round("Shorts")
 	}
+	vnni := vectorUnit{"AVXVNNI", 4, b.YMM}
+	for _, unit := range []codeUnit{{avx2, shorts, 2}, {avx2, narrow, 2}, {vnni, wide, 2}, {avx512, shorts, 6}, {avx512, wide, 6}} {
+		unit.sift()
+		if unit.name != vnni.name { // which shares that of AVX2
+			unit.dots()
+		}
+		if unit.codes != shorts {
+			unit.prefilter()
+		}
+	}
+	avx2.extent() // wider registers would gain little on these
+	avx2.bounds()
+	avx2.count()
+	avx2.mark()
+	avx2.round("Bytes")
+	avx2.round("Shorts")
 }
 
-// A searchUnit emits the kernels that ../search.go describes.
-type searchUnit struct{ floatUnit }
+func (u vectorUnit) hasMasks() bool { return u.lanes == 8 }
 
-func (u searchUnit) hasMasks() bool { return u.lanes == 8 }
-
-func (searchUnit) base(slice string) reg.Register { return b.Load(b.Param(slice).Base(), b.GP64()) }
-func (searchUnit) size(slice string) reg.Register { return b.Load(b.Param(slice).Len(), b.GP64()) }
+func (vectorUnit) base(slice string) reg.Register { return b.Load(b.Param(slice).Base(), b.GP64()) }
+func (vectorUnit) size(slice string) reg.Register { return b.Load(b.Param(slice).Len(), b.GP64()) }
 
 // spread copies 32 bits to all lanes.
-func (u searchUnit) spread(from operand.Op) reg.VecVirtual {
+func (u vectorUnit) spread(from operand.Op) reg.VecVirtual {
 	register := u.register()
 	b.VPBROADCASTD(from, register)
 	return register
 }
 
 // fill copies a constant to all 32-bit lanes.
-func (u searchUnit) fill(value uint32) reg.VecVirtual {
+func (u vectorUnit) fill(value uint32) reg.VecVirtual {
 	word, low := b.GP32(), b.XMM()
 	b.MOVL(operand.U32(value), word)
 	b.VMOVD(word, low)
@@ -81,7 +73,7 @@ func add(bytes int, pointers ...reg.Register) {
 
 // mask compares each of values, whose lanes have the given bits, with limit, and returns one bit
 // for each lane.
-func (u searchUnit) mask(predicate uint8, bits int, values []reg.VecVirtual, limit operand.Op) reg.GPVirtual {
+func (u vectorUnit) mask(predicate uint8, bits int, values []reg.VecVirtual, limit operand.Op) reg.GPVirtual {
 	compare, extract, join, move := b.VCMPPS, b.VMOVMSKPS, b.KUNPCKWD, b.KMOVD
 	if bits == 64 {
 		compare, extract, join, move = b.VCMPPD, b.VMOVMSKPD, b.KUNPCKBW, b.KMOVW
@@ -109,7 +101,7 @@ func (u searchUnit) mask(predicate uint8, bits int, values []reg.VecVirtual, lim
 	return mask
 }
 
-func (u searchUnit) gaps() {
+func (u vectorUnit) gaps() {
 	const lessOrEqual = 2
 	u.begin("gaps", "func(gaps *[16]float64, x, scale, low, high []float64, limit float64) uint32")
 	x, scale, low, high, sums := u.base("x"), u.base("scale"), u.base("low"), u.base("high"), u.zeros(16/u.lanes)
@@ -136,7 +128,7 @@ func (u searchUnit) gaps() {
 }
 
 // ranks counts for 32 keys at a time.
-func (u searchUnit) ranks() {
+func (u vectorUnit) ranks() {
 	u.begin("ranks", "func(ranks, keys []int32)")
 	ranks, keys, passes := u.base("ranks"), u.base("keys"), u.size("keys")
 	minusOne := u.fill(math.MaxUint32)
@@ -182,11 +174,11 @@ func constant(name string, value func(lane int) uint32) {
 func global(name string) operand.Mem { return operand.NewDataAddr(operand.NewStaticSymbol(name), 0) }
 
 // words returns the number of 32-bit lanes in a register.
-func (u searchUnit) words() int { return 2 * u.lanes }
+func (u vectorUnit) words() int { return 2 * u.lanes }
 
 // keep appends to each list those lanes of its register that are marked, among the first count. All
 // lists have the length kept.
-func (u searchUnit) keep(marked reg.GPVirtual, count, kept reg.GPVirtual, lists []reg.Register, registers ...reg.VecVirtual) {
+func (u vectorUnit) keep(marked reg.GPVirtual, count, kept reg.GPVirtual, lists []reg.Register, registers ...reg.VecVirtual) {
 	valid := b.GP64()
 	b.MOVQ(operand.U32(u.words()), valid)
 	b.CMPQ(count, valid)
@@ -215,7 +207,7 @@ func (u searchUnit) keep(marked reg.GPVirtual, count, kept reg.GPVirtual, lists 
 
 // marks returns a bit for each 32-bit lane of a comparison, given the instruction that makes it into
 // a mask register or a vector.
-func (u searchUnit) marks(compare func(result operand.Op)) reg.GPVirtual {
+func (u vectorUnit) marks(compare func(result operand.Op)) reg.GPVirtual {
 	marked := b.GP64()
 	if u.hasMasks() {
 		result := b.K()
@@ -229,11 +221,10 @@ func (u searchUnit) marks(compare func(result operand.Op)) reg.GPVirtual {
 	return marked
 }
 
-func (u searchUnit) either() {
+func (u vectorUnit) either() {
 	const greaterOrEqual = 13
 	u.begin("either", "func(list []int32, first int, a, b []float32, leastA, leastB float32) int")
-	list, left, kept, first, step := u.base("list"), u.size("a").(reg.GPVirtual), b.GP64(), b.XMM(), u.fill(uint32(u.words()))
-	b.XORQ(kept, kept)
+	list, left, first, step, kept := u.base("list"), u.size("a").(reg.GPVirtual), b.XMM(), u.fill(uint32(u.words())), counter()
 	b.VMOVQ(u.word("first"), first)
 	places := u.spread(first)
 	b.VPADDD(global("counting"), places, places)
@@ -256,7 +247,7 @@ func (u searchUnit) either() {
 }
 
 // widen loads a register's worth of numbers that have the given size, as float64.
-func (u searchUnit) widen(from operand.Mem, size int) reg.VecVirtual {
+func (u vectorUnit) widen(from operand.Mem, size int) reg.VecVirtual {
 	if size == 8 {
 		return u.load(from)
 	}
@@ -275,7 +266,7 @@ func (u searchUnit) widen(from operand.Mem, size int) reg.VecVirtual {
 }
 
 // widenOne is widen for a single number.
-func (searchUnit) widenOne(from operand.Mem, size int) reg.VecVirtual {
+func (vectorUnit) widenOne(from operand.Mem, size int) reg.VecVirtual {
 	value := b.XMM()
 	switch size {
 	case 8:
@@ -295,7 +286,7 @@ func (searchUnit) widenOne(from operand.Mem, size int) reg.VecVirtual {
 // squares adds to sums the squares of scale·(y − x) for so many groups of 16 columns, and moves the
 // pointers on. It prefetches as much from next. If scale is nil it stands for ones, and unless z is
 // nil the scaled differences are stored there.
-func (u searchUnit) squares(label string, groups reg.Register, sums []reg.VecVirtual, size int, z, x, scale, y, next reg.Register) {
+func (u vectorUnit) squares(label string, groups reg.Register, sums []reg.VecVirtual, size int, z, x, scale, y, next reg.Register) {
 	var one reg.VecVirtual
 	if scale == nil {
 		one = u.ones()
@@ -328,7 +319,7 @@ func (u searchUnit) squares(label string, groups reg.Register, sums []reg.VecVir
 }
 
 // ones returns a register of float64 ones.
-func (u searchUnit) ones() reg.VecVirtual {
+func (u vectorUnit) ones() reg.VecVirtual {
 	word, low := b.GP64(), b.XMM()
 	b.MOVQ(operand.U64(math.Float64bits(1)), word)
 	b.VMOVQ(word, low)
@@ -336,7 +327,7 @@ func (u searchUnit) ones() reg.VecVirtual {
 }
 
 // total adds the 16 sums of a distance, in the order of distanceGo.
-func (u searchUnit) total(sums []reg.VecVirtual) reg.Register {
+func (u vectorUnit) total(sums []reg.VecVirtual) reg.Register {
 	for half := len(sums) / 2; half > 0; half /= 2 {
 		for i := range half {
 			b.VADDPD(sums[i+half], sums[i], sums[i])
@@ -345,7 +336,7 @@ func (u searchUnit) total(sums []reg.VecVirtual) reg.Register {
 	return u.combined(sums[0], b.VADDPD)
 }
 
-func (u searchUnit) distance(suffix, element string, size int) {
+func (u vectorUnit) distance(suffix, element string, size int) {
 	u.begin("distance"+suffix, fmt.Sprintf("func(z, x, scale []float64, y, next []%s) float64", element))
 	z, x, scale, y, next, groups := u.base("z"), u.base("x"), u.base("scale"), u.base("y"), u.base("next"), u.size("x")
 	b.SHRQ(operand.U8(4), groups)
@@ -367,7 +358,7 @@ func (u searchUnit) distance(suffix, element string, size int) {
 }
 
 // distances takes row after row in one call, so that the CPU can begin one while it ends the last.
-func (u searchUnit) distances(suffix, element string, size int) {
+func (u vectorUnit) distances(suffix, element string, size int) {
 	u.begin("distances"+suffix, fmt.Sprintf("func(dst, x, scale []float64, data []%s, starts []int)", element))
 	dst, data, starts, rows := u.base("dst"), u.base("data"), u.base("starts"), u.size("dst")
 	row := func(i int) reg.Register {
@@ -401,7 +392,7 @@ func (u searchUnit) distances(suffix, element string, size int) {
 const distancesAhead = 2 // as in ../search.go
 
 // lastColumns adds to total the squares of the columns past the last whole group, one by one.
-func (u searchUnit) lastColumns(label string, total reg.Register, size int, x, scale, y reg.Register) {
+func (u vectorUnit) lastColumns(label string, total reg.Register, size int, x, scale, y reg.Register) {
 	left := u.size("x")
 	b.ANDQ(operand.U8(15), left)
 	b.JZ(operand.LabelRef(label + "Done"))
@@ -421,7 +412,7 @@ func (u searchUnit) lastColumns(label string, total reg.Register, size int, x, s
 }
 
 // combined returns the float64 lanes of a register, combined into one.
-func (u searchUnit) combined(lanes reg.VecVirtual, combine func(...operand.Op)) reg.Register {
+func (u vectorUnit) combined(lanes reg.VecVirtual, combine func(...operand.Op)) reg.Register {
 	total, upper := u.fold(lanes, combine), b.XMM()
 	b.VUNPCKHPD(total, total, upper)
 	combine(upper, total, total)
@@ -429,12 +420,12 @@ func (u searchUnit) combined(lanes reg.VecVirtual, combine func(...operand.Op)) 
 }
 
 // result returns the combined lanes of a register as the i-th result.
-func (u searchUnit) result(i int, lanes reg.VecVirtual, combine func(...operand.Op)) {
+func (u vectorUnit) result(i int, lanes reg.VecVirtual, combine func(...operand.Op)) {
 	b.Store(u.combined(lanes, combine), b.ReturnIndex(i))
 }
 
 // fold adds the halves of a register until 128 bits are left.
-func (u searchUnit) fold(total reg.VecVirtual, add func(...operand.Op)) reg.Register {
+func (u vectorUnit) fold(total reg.VecVirtual, add func(...operand.Op)) reg.Register {
 	upper := u.register()
 	if u.hasMasks() {
 		b.VEXTRACTF64X4(operand.U8(1), total, upper.AsY())

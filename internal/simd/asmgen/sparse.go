@@ -10,24 +10,20 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func init() {
-	families["sparse"] = func() {
-		for _, unit := range []floatUnit{{"AVX2", 4, b.YMM}, {"AVX512", 8, b.ZMM}} {
-			unit.gather()
-			unit.scatter()
-			unit.listAbove()
-		}
-		floatUnit{name: "FMA"}.accumulate() // it takes one number at a time, and so serves both
+func sparseFamily() {
+	for _, unit := range []vectorUnit{{"AVX2", 4, b.YMM}, {"AVX512", 8, b.ZMM}} {
+		unit.gather()
+		unit.scatter()
+		unit.listAbove()
 	}
+	vectorUnit{name: "FMA"}.accumulate() // it takes one number at a time, and so serves both
 }
 
 // eachEntry emits a loop over the parameters index and values. It calls body with an entry's value in
 // all lanes and the byte offset of its row of 8 numbers, for turn 0 up to turns, and then begins again.
-func (u floatUnit) eachEntry(turns int, body func(turn int, value reg.VecVirtual, offset reg.Register)) {
+func (u vectorUnit) eachEntry(turns int, body func(turn int, value reg.VecVirtual, offset reg.Register)) {
 	const ahead = 256 // entries
-	index, values := b.Load(b.Param("index").Base(), b.GP64()), b.Load(b.Param("values").Base(), b.GP64())
-	count, at := b.Load(b.Param("index").Len(), b.GP64()), b.GP64()
-	b.XORQ(at, at)
+	index, values, count, at := u.base("index"), u.base("values"), u.size("index"), counter()
 	b.Label("entries")
 	// The entries pass by once, and must not push the dense rows out of the caches.
 	b.PREFETCHNTA(operand.Mem{Base: values, Index: at, Scale: 8, Disp: 8 * ahead})
@@ -35,9 +31,7 @@ func (u floatUnit) eachEntry(turns int, body func(turn int, value reg.VecVirtual
 	for turn := range turns {
 		b.CMPQ(at, count)
 		b.JGE(operand.LabelRef("done"))
-		offset := b.GP64()
-		b.MOVL(operand.Mem{Base: index, Index: at, Scale: 4}, offset.As32())
-		b.SHLQ(operand.U8(6), offset)
+		offset := rowOffsetAt(index, at)
 		body(turn, u.broadcast(operand.Mem{Base: values, Index: at, Scale: 8}), offset)
 		b.INCQ(at)
 	}
@@ -49,9 +43,9 @@ func (u floatUnit) eachEntry(turns int, body func(turn int, value reg.VecVirtual
 const entryTurns = 4
 
 // gather adds the rows of x that index names, each times its value, to sum.
-func (u floatUnit) gather() {
+func (u vectorUnit) gather() {
 	u.begin("gather", "func(sum *[8]float64, index []int32, values, x []float64)")
-	sum, x := u.word("sum"), b.Load(b.Param("x").Base(), b.GP64())
+	sum, x := u.word("sum"), u.base("x")
 	sums := [][]reg.VecVirtual{u.loadRow(sum)}
 	for len(sums) < entryTurns {
 		sums = append(sums, u.zeros(len(sums[0])))
@@ -71,9 +65,9 @@ func (u floatUnit) gather() {
 }
 
 // scatter adds x, times each value, to the row of dst that index names.
-func (u floatUnit) scatter() {
+func (u vectorUnit) scatter() {
 	u.begin("scatter", "func(dst []float64, index []int32, values []float64, x *[8]float64)")
-	dst, row := b.Load(b.Param("dst").Base(), b.GP64()), u.loadRow(u.word("x"))
+	dst, row := u.base("dst"), u.loadRow(u.word("x"))
 	u.eachEntry(entryTurns, func(_ int, value reg.VecVirtual, offset reg.Register) {
 		for j, part := range row {
 			target := u.at(dst, j).Idx(offset, 1)
@@ -87,7 +81,7 @@ func (u floatUnit) scatter() {
 
 // accumulate adds factor times each posting's value to the sum at its place, modulo SumCount, up to
 // the first place from end on. It returns how many postings it took.
-func (u floatUnit) accumulate() {
+func (u vectorUnit) accumulate() {
 	const (
 		group    = 8 // postings that are taken after one test
 		size     = 8 // bytes of a posting: its place, then its value
@@ -96,9 +90,8 @@ func (u floatUnit) accumulate() {
 	)
 	u.begin("accumulate", "func(sums *float32, postings *int32, count int, factor float32, end int32) int")
 	sums, postings, count := u.word("sums"), u.word("postings"), u.word("count")
-	factor, end, at := b.Load(b.Param("factor"), b.XMM()), b.Load(b.Param("end"), b.GP32()), b.GP64()
+	factor, end, at := b.Load(b.Param("factor"), b.XMM()), b.Load(b.Param("end"), b.GP32()), counter()
 	place := func(k int) operand.Mem { return operand.Mem{Base: postings, Index: at, Scale: size, Disp: size * k} }
-	b.XORQ(at, at)
 	for _, stride := range []int{group, 1} {
 		again, done := fmt.Sprint("by", stride), fmt.Sprint("after", stride)
 		next := b.GP64()
@@ -112,8 +105,7 @@ func (u floatUnit) accumulate() {
 		// The places of a list differ, so all the loads may go before the stores.
 		targets, results := make([]operand.Mem, stride), make([]reg.VecVirtual, stride)
 		for k := range stride {
-			slot := b.GP64()
-			b.MOVL(place(k), slot.As32())
+			slot := loadIndex(place(k))
 			b.ANDL(operand.U32(sumCount-1), slot.As32())
 			targets[k] = operand.Mem{Base: sums, Index: slot, Scale: 4}
 			results[k] = b.XMM()
@@ -133,7 +125,7 @@ func (u floatUnit) accumulate() {
 
 // listAbove lists the sums that are above the threshold or their own and are not −0, and makes the others −0.
 // It takes a run of 64 at a time. Nearly all runs have none to list, which their greatest excess shows.
-func (u floatUnit) listAbove() {
+func (u vectorUnit) listAbove() {
 	const run, greater, notEqual = 64, 0x1e, 4 // the last two are predicates of comparisons
 	u.begin("listAbove", "func(slots *int32, sums *float32, runs int, threshold float32, own *float32, step int) int")
 	slots, sums, own, step := u.word("slots"), u.word("sums"), u.word("own"), u.word("step")
@@ -143,10 +135,8 @@ func (u floatUnit) listAbove() {
 	b.MOVL(operand.U32(1<<31), signBit)
 	b.VMOVD(signBit, empty.AsX())
 	b.VBROADCASTSS(empty.AsX(), empty)
-	first, count := b.GP64(), b.GP64()
-	b.XORQ(first, first)
-	b.XORQ(count, count)
-	lanes := 2 * u.lanes
+	first, count := counter(), counter()
+	lanes := u.words()
 	zero := u.zeros(1)[0]
 	// least returns the lower of the two thresholds, for the i-th vector of a run.
 	least := func(i int) reg.VecVirtual {
@@ -157,7 +147,7 @@ func (u floatUnit) listAbove() {
 	// above returns a bit for each of the values that is to be listed, and makes the others −0.
 	above := func(values, threshold reg.VecVirtual) reg.GPVirtual {
 		bits := b.GP64()
-		if u.lanes == 8 {
+		if u.hasMasks() {
 			listed := b.K()
 			b.VPCMPD(operand.U8(notEqual), empty, values, listed)
 			b.VCMPPS(operand.U8(greater), threshold, values, listed, listed)
@@ -180,7 +170,7 @@ func (u floatUnit) listAbove() {
 			b.VSUBPS(least(i), excess, excess)
 			b.VMAXPS(excess, greatest, greatest)
 		}
-		if u.lanes == 8 {
+		if u.hasMasks() {
 			some := b.K()
 			b.VCMPPS(operand.U8(greater), zero, greatest, some)
 			b.KORTESTW(some, some)
@@ -195,8 +185,7 @@ func (u floatUnit) listAbove() {
 		b.JMP(operand.LabelRef("next"))
 
 		b.Label("some")
-		marks, slot := b.GP64(), b.GP64()
-		b.XORQ(marks, marks)
+		marks, slot := counter(), b.GP64()
 		for i := range run / lanes {
 			values := u.load(u.at(sums, i))
 			bits := above(values, least(i))
