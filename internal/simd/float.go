@@ -24,7 +24,7 @@ type floatKernels struct {
 type tileKernel func(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, b []float64, bRow, depth, count int)
 
 var (
-	portableFloats = floatKernels{dotGo, axpyGo, rotateGo, blendGo, tilesGo, sideBySide(tilesGo), stencilGo, inTurn(stencilGo), forwardGo, backwardGo}
+	portableFloats = floatKernels{dotGo, axpyGo, rotateGo, blendGo, tilesGo, wideTilesGo, stencilGo, inTurn(stencilGo), forwardGo, backwardGo}
 	floats         = floatKernelsOf(Active())
 )
 
@@ -59,15 +59,6 @@ func WideTiles(c []float64, cRow int, alpha float64, a []float64, aRow, aStep in
 	last := count*Lanes - 1
 	_, _, _ = c[last*cRow+WideTile-1], a[last*aRow+(depth-1)*aStep], b[(depth-1)*bRow+WideTile-1]
 	floats.wideTile(c, cRow, alpha, a, aRow, aStep, b, bRow, depth, count)
-}
-
-// sideBySide makes the kernel of WideTiles from that of Tiles.
-func sideBySide(tiles tileKernel) tileKernel {
-	return func(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, b []float64, bRow, depth, count int) {
-		for j := 0; j < WideTile; j += Lanes {
-			tiles(c[j:], cRow, alpha, a, aRow, aStep, b[j:], bRow, depth, count)
-		}
-	}
 }
 
 func dotGo(x, y []float64) float64 {
@@ -111,6 +102,12 @@ func tilesGo(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int,
 			s4, s5, s6, s7 = s4+left*row[4], s5+left*row[5], s6+left*row[6], s7+left*row[7]
 		}
 		axpyGo(alpha, []float64{s0, s1, s2, s3, s4, s5, s6, s7}, c[i*cRow:])
+	}
+}
+
+func wideTilesGo(c []float64, cRow int, alpha float64, a []float64, aRow, aStep int, b []float64, bRow, depth, count int) {
+	for j := 0; j < WideTile; j += Lanes {
+		tilesGo(c[j:], cRow, alpha, a, aRow, aStep, b[j:], bRow, depth, count)
 	}
 }
 

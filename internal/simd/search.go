@@ -209,14 +209,16 @@ func Either(list []int32, first int, a, b []float32, leastA, leastB float32) []i
 func eitherGo(list []int32, first int, a, b []float32, leastA, leastB float32) (kept int) {
 	for i, other := range b[:len(a)] {
 		list[kept] = int32(first + i)
-		var passA, passB int
-		if a[i] >= leastA {
-			passA = 1
-		}
-		if other >= leastB {
-			passB = 1
-		}
-		kept += passA | passB
+		kept += OneIf(a[i] >= leastA) | OneIf(other >= leastB)
 	}
 	return kept
+}
+
+// OneIf returns 1 for true and 0 for false. It compiles to no branch, and so serves loops whose
+// conditions the CPU could not predict.
+func OneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }

@@ -10,6 +10,7 @@ type Triangle struct {
 	Start []int
 	Index []int32
 	Share []float64
+	Scale []float64 // by step, for Backward
 }
 
 // Forward goes from the first step to the last, and adds the shares of the step's row to the others.
@@ -19,11 +20,11 @@ func (t *Triangle) Forward(x []float64) {
 	}
 }
 
-// Backward goes from the last step to the first. It multiplies the step's row by scale[v], and
+// Backward goes from the last step to the first. It multiplies the step's row by Scale[v], and
 // adds the shares of the others to it.
-func (t *Triangle) Backward(x, scale []float64) {
+func (t *Triangle) Backward(x []float64) {
 	if t.check() {
-		floats.backward(t, x, scale[:len(t.Order)])
+		floats.backward(t, x, t.Scale[:len(t.Order)])
 	}
 }
 

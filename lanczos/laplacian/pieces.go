@@ -1,10 +1,8 @@
 package laplacian
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/diffmap/diffmap/internal/disjoint"
+	"github.com/diffmap/diffmap/internal/radix"
 )
 
 // Pieces returns the connected component (piece) of each node, given the result of Degrees. An edge below
@@ -12,24 +10,24 @@ import (
 // falling sum of degrees, and then by their first nodes.
 func (g *Graph) Pieces(degree []float64) (piece []int32, count int) {
 	piece = g.unionFind(degree)
-	var volumes []float64
+	var minusVolumes []float64     // so that the greatest sorts first
 	for i, parent := range piece { // a parent comes before its child, and so has its number already
 		if int(parent) == i {
-			piece[i] = int32(len(volumes))
-			volumes = append(volumes, 0)
+			piece[i] = int32(len(minusVolumes))
+			minusVolumes = append(minusVolumes, 0)
 		} else {
 			piece[i] = piece[parent]
 		}
-		volumes[piece[i]] += degree[i]
+		minusVolumes[piece[i]] -= degree[i]
 	}
-	rank := make([]int32, len(volumes))
-	for position, p := range sortedIndices(len(volumes), func(p int) float64 { return -volumes[p] }) {
+	rank := make([]int32, len(minusVolumes))
+	for position, p := range new(radix.Sorter).Order(minusVolumes) {
 		rank[p] = int32(position)
 	}
 	for i, p := range piece {
 		piece[i] = rank[p]
 	}
-	return piece, len(volumes)
+	return piece, len(minusVolumes)
 }
 
 // unionFind returns each node's parent in a forest with one tree for each piece. A root is its own
@@ -50,14 +48,4 @@ func (g *Graph) unionFind(degree []float64) []int32 {
 		}
 	}
 	return parent
-}
-
-// sortedIndices returns 0 … n − 1 by ascending key, with ties in their own order.
-func sortedIndices(n int, key func(int) float64) []int {
-	order := make([]int, n)
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(key(a), key(b)) })
-	return order
 }

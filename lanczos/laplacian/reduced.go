@@ -28,41 +28,35 @@ func (s *solver) multigridOnCore(count int) (*krylov.Pairs, error) {
 		return nil, err
 	}
 	defer func() { s.products += levels.Cycles }()
-	inverse := &reducedInverse{reduction: reduction, core: core, levels: levels}
-	preconditioner := &krylov.Preconditioner{Scale: s.degree, Apply: inverse.apply, Quality: multigrid.Quality}
+	inverse := func(panels []krylov.Panel) { solveReduced(reduction, core, levels, panels) }
+	preconditioner := &krylov.Preconditioner{Scale: s.degree, Apply: inverse, Quality: multigrid.Quality}
 	return s.lobpcg(preconditioner, s.space.FillRandom(nil, krylov.BlockPanels(s.pieces(), count)), count)
 }
 
-// A reducedInverse is roughly L⁻¹: exact on the low-degree nodes, and a multigrid cycle on the core.
-type reducedInverse struct {
-	reduction *cholesky.Reduction
-	core      *krylov.Space
-	levels    *multigrid.Level
-}
-
-func (r *reducedInverse) apply(panels []krylov.Panel) {
-	onCore := r.core.TakeMany(len(panels))
+// solveReduced multiplies panels by roughly L⁻¹: exactly on the low-degree nodes, and by a multigrid cycle on the core.
+func solveReduced(reduction *cholesky.Reduction, core *krylov.Space, levels *multigrid.Level, panels []krylov.Panel) {
+	onCore := core.TakeMany(len(panels))
 	for j, panel := range panels {
-		r.reduction.Forward(panel)
-		r.core.Each(func(strip *krylov.Strip) {
+		reduction.Eliminated.Forward(panel)
+		core.Each(func(strip *krylov.Strip) {
 			rows := strip.Of(onCore[j])
-			for i, node := range r.reduction.CoreNode[strip.Lo:strip.Hi] {
+			for i, node := range reduction.CoreNode[strip.Lo:strip.Hi] {
 				copy(rows[i*width:][:width], panel[int(node)*width:])
 			}
-			simd.Blend(rows, 0, rows, 1, r.levels.Jacobi()[strip.Lo:], rows)
+			simd.Blend(rows, 0, rows, 1, levels.Jacobi[strip.Lo:], rows)
 		})
 	}
-	r.levels.Solve(onCore)
+	levels.Solve(onCore)
 	for j, panel := range panels {
-		r.core.Each(func(strip *krylov.Strip) {
+		core.Each(func(strip *krylov.Strip) {
 			rows := strip.Of(onCore[j])
-			for i, node := range r.reduction.CoreNode[strip.Lo:strip.Hi] {
+			for i, node := range reduction.CoreNode[strip.Lo:strip.Hi] {
 				copy(panel[int(node)*width:][:width], rows[i*width:])
 			}
 		})
-		r.reduction.Backward(panel)
+		reduction.Eliminated.Backward(panel)
 	}
-	r.core.Release(onCore...)
+	core.Release(onCore...)
 }
 
 // eachBranch calls visit for each node of a pendant tree that has others beyond it, with the weight of

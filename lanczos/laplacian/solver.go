@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/diffmap/diffmap/internal/radix"
 	"github.com/diffmap/diffmap/lanczos/internal/cholesky"
 	"github.com/diffmap/diffmap/lanczos/internal/csr"
 	"github.com/diffmap/diffmap/lanczos/internal/krylov"
@@ -140,7 +141,7 @@ func (s *solver) collect(result *Result, panels []krylov.Panel, first, count int
 		}
 	}
 	vectors := s.space.Vectors(panels, first, count)
-	for _, j := range sortedIndices(count, func(j int) float64 { return gaps[j] }) {
+	for _, j := range new(radix.Sorter).Order(gaps[:count]) {
 		result.Gaps = append(result.Gaps, gaps[j])
 		result.Residuals = append(result.Residuals, residuals[j])
 		result.Vectors = append(result.Vectors, vectors[j])

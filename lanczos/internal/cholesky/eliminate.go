@@ -148,14 +148,9 @@ func (e *elimination) adopt(border *csr.Matrix, rows []rowState) {
 	}
 }
 
-// A triangle is some finished rows of a factor, with nodes for columns.
-type triangle struct {
-	shares        simd.Triangle // −U without its diagonal: the shares of later nodes in each pivot
-	inversePivots []float64
-}
-
-// triangle returns the result of the steps so far, and ends the elimination.
-func (e *elimination) triangle() triangle {
+// triangle returns the result of the steps so far, with nodes for columns, and ends the elimination. Its
+// shares are −U without the diagonal: those of later nodes in each pivot. Its scale is the inverse pivots.
+func (e *elimination) triangle() simd.Triangle {
 	for at, step := range e.shares.Index {
 		e.shares.Index[at] = e.ordering.nodes[step]
 	}
@@ -163,8 +158,5 @@ func (e *elimination) triangle() triangle {
 	for row, state := range e.rows {
 		nodes[row], inversePivots[row] = state.node, 1/state.pivot
 	}
-	return triangle{simd.Triangle{Order: nodes, Start: e.shares.Start, Index: e.shares.Index, Share: e.shares.Value}, inversePivots}
+	return simd.Triangle{Order: nodes, Start: e.shares.Start, Index: e.shares.Index, Share: e.shares.Value, Scale: inversePivots}
 }
-
-func (t *triangle) forward(x []float64)  { t.shares.Forward(x) }
-func (t *triangle) backward(x []float64) { t.shares.Backward(x, t.inversePivots) }

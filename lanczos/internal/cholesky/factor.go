@@ -10,6 +10,7 @@ import (
 	"math"
 
 	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/lanczos/internal/csr"
 	"github.com/diffmap/diffmap/lanczos/internal/krylov"
 )
@@ -25,8 +26,8 @@ const treeLikeEntries = 8
 type Factor struct {
 	Solves int // panels so far
 
-	parts     []triangle // each concerns its own nodes alone
-	separator triangle   // the parts' shares in the separator, and then its own rows
+	parts     []simd.Triangle // each concerns its own nodes alone
+	separator simd.Triangle   // the parts' shares in the separator, and then its own rows
 }
 
 // New factors the Laplacian of g. It returns nil if that would take more than a budget of additions
@@ -47,7 +48,7 @@ func New(ctx context.Context, threads int, g *csr.Matrix, mass []float64, budget
 	}
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	n, f := g.Rows(), &Factor{parts: make([]triangle, len(o.starts)-1)}
+	n, f := g.Rows(), &Factor{parts: make([]simd.Triangle, len(o.starts)-1)}
 	type border struct {
 		shares    *csr.Matrix
 		rows      []rowState
@@ -97,17 +98,17 @@ func (e *elimination) run(ctx context.Context, budget float64, earlier int) bool
 // Solve replaces each panel x by (UᵀΔU)⁻¹·x, until ctx ends.
 func (f *Factor) Solve(ctx context.Context, threads int, panels ...krylov.Panel) error {
 	f.Solves += len(panels)
-	eachPart := func(substitute func(*triangle, []float64)) error {
+	eachPart := func(substitute func(*simd.Triangle, []float64)) error {
 		return parallel.For(ctx, threads, len(f.parts)*len(panels), 1, func(_, task, _ int) {
 			substitute(&f.parts[task/len(panels)], panels[task%len(panels)])
 		})
 	}
-	if err := eachPart((*triangle).forward); err != nil {
+	if err := eachPart((*simd.Triangle).Forward); err != nil {
 		return err
 	}
 	for _, x := range panels {
-		f.separator.forward(x)
-		f.separator.backward(x)
+		f.separator.Forward(x)
+		f.separator.Backward(x)
 	}
-	return eachPart((*triangle).backward)
+	return eachPart((*simd.Triangle).Backward)
 }

@@ -9,8 +9,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/lanczos/internal/csr"
-	"github.com/diffmap/diffmap/lanczos/internal/krylov"
 )
 
 // LowDegreeNodes returns those nodes in an order of elimination: trees from their leaves
@@ -41,14 +41,16 @@ func LowDegreeNodes(g *csr.Matrix) []int32 {
 	return order
 }
 
-// A Reduction is a graph with its low-degree nodes eliminated. Solving for the core, between Forward and
-// Backward, solves for the whole graph.
+// A Reduction is a graph with its low-degree nodes eliminated. Solving for the core, between the two
+// substitutions of Eliminated, solves for the whole graph.
 type Reduction struct {
 	Core     *csr.Matrix // its Laplacian is the Schur complement
 	CoreNode []int32     // for each node of Core, its number in the whole graph
 	CoreMass []float64   // its own mass, and its share of the eliminated nodes'
 
-	eliminated triangle
+	// Forward turns the core's rows of a right-hand side into the right-hand side for Core. Backward
+	// completes the solution, once those rows have been replaced by theirs.
+	Eliminated simd.Triangle
 }
 
 // Reduce eliminates the result of LowDegreeNodes.
@@ -69,7 +71,7 @@ func Reduce(ctx context.Context, threads int, g *csr.Matrix, mass []float64, low
 	for at := range upper.Index {
 		upper.Index[at] -= int32(first)
 	}
-	r.eliminated = e.triangle()
+	r.Eliminated = e.triangle()
 	var err error
 	r.Core, err = upper.PlusTranspose(ctx, threads)
 	return r, err
@@ -89,9 +91,3 @@ func withOthers(nodes []int32, n int) []int32 {
 	}
 	return all
 }
-
-// Forward turns the core's rows of a right-hand side x into the right-hand side for Core.
-func (r *Reduction) Forward(x krylov.Panel) { r.eliminated.forward(x) }
-
-// Backward completes x, once the core's rows have been replaced by their solution.
-func (r *Reduction) Backward(x krylov.Panel) { r.eliminated.backward(x) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/simd"
 )
 
 // A RowMaker appends the entries of one row to m.
@@ -21,14 +22,10 @@ type builder struct {
 func Build(ctx context.Context, threads, rows, chunk int, newMaker func() RowMaker) (*Matrix, error) {
 	const typicalRow, largestBuffer = 16, 1 << 18 // in entries
 	bufferSize := min(typicalRow*rows, largestBuffer)
-	builders := make([]builder, parallel.Threads(threads))
+	builders := parallel.PerWorker(threads, func(int) *builder { return &builder{makeRow: newMaker()} })
 	m := &Matrix{Start: make([]int, rows+1)}
 	parts, err := parallel.Map(ctx, threads, rows, chunk, func(worker, lo, hi int) Matrix {
-		b := &builders[worker]
-		if b.makeRow == nil {
-			b.makeRow = newMaker()
-		}
-		return b.makeRows(lo, m.Start[lo+1:hi+1], bufferSize)
+		return builders(worker).makeRows(lo, m.Start[lo+1:hi+1], bufferSize)
 	})
 	if err != nil {
 		return nil, err
@@ -47,9 +44,7 @@ func Build(ctx context.Context, threads, rows, chunk int, newMaker func() RowMak
 func (b *builder) makeRows(first int, lengths []int, bufferSize int) Matrix {
 	// A chunk that overruns its buffer is merely moved by append, and an eighth makes that rare.
 	if min(cap(b.free.Index), cap(b.free.Value)) < bufferSize/8 {
-		var buffer Matrix
-		buffer.allocate(bufferSize)
-		b.free = Matrix{Index: buffer.Index[:0], Value: buffer.Value[:0]}
+		b.free.Reserve(bufferSize)
 	}
 	part := b.free
 	for i := range lengths {
@@ -100,14 +95,7 @@ func (a *Accumulator) AddProduct(rows []int32, scales []float64, m *Matrix) {
 func add(values []float64, touched []int32, at int32, value float64) []int32 {
 	old := values[at]
 	values[at] = old + value
-	return append(touched, at)[:len(touched)+oneIfZero(old)]
-}
-
-func oneIfZero(x float64) int {
-	if x == 0 {
-		return 1
-	}
-	return 0
+	return append(touched, at)[:len(touched)+simd.OneIf(old == 0)]
 }
 
 // Sort puts the positions in ascending order, where they are otherwise in that of their first entries.

@@ -1,6 +1,10 @@
 package krylov
 
-import "github.com/diffmap/diffmap/internal/dense"
+import (
+	"slices"
+
+	"github.com/diffmap/diffmap/internal/dense"
+)
 
 // This file holds helpers for the small dense matrices, which have a row or a column for each vector of a basis.
 
@@ -13,13 +17,7 @@ func corner(m dense.Matrix, order int) dense.Matrix {
 	return m.RowRange(0, order).ColumnRange(0, order)
 }
 
-func identity(n int) dense.Matrix {
-	m := dense.New(n, n)
-	for i := range n {
-		m.Row(i)[i] = 1
-	}
-	return m
-}
+func identity(n int) dense.Matrix { return diagonal(slices.Repeat([]float64{1}, n)) }
 
 func diagonal(values []float64) dense.Matrix {
 	m := dense.New(len(values), len(values))

@@ -25,11 +25,8 @@ const Quality = 0.02
 
 // Preconditioner returns the cycle as an inverse of A = Mass⁻¹·L.
 func (l *Level) Preconditioner() *krylov.Preconditioner {
-	return &krylov.Preconditioner{Scale: floats.MulTo(make([]float64, len(l.jacobi)), l.jacobi, l.space.Mass), Apply: l.Solve, Quality: Quality}
+	return &krylov.Preconditioner{Scale: floats.MulTo(make([]float64, len(l.Jacobi)), l.Jacobi, l.space.Mass), Apply: l.Solve, Quality: Quality}
 }
-
-// Jacobi returns the diagonal of J.
-func (l *Level) Jacobi() []float64 { return l.jacobi }
 
 // Solve replaces each panel J·b by roughly L⁻¹·b.
 func (l *Level) Solve(panels []krylov.Panel) {
@@ -40,7 +37,7 @@ func (l *Level) Solve(panels []krylov.Panel) {
 
 // smoother returns the map y, x ↦ ofX·x + (I − J·L)·y.
 func (l *Level) smoother(ofX float64) csr.Laplacian {
-	return csr.Laplacian{Graph: l.graph, Scale: l.jacobi, OfX: 1, OfLaplace: -1, OfY: ofX}
+	return csr.Laplacian{Graph: l.graph, Scale: l.Jacobi, OfX: 1, OfLaplace: -1, OfY: ofX}
 }
 
 // cycle is Solve for all panels at once.
@@ -85,7 +82,7 @@ func (l *Level) twoCycles(x []krylov.Panel) {
 		}
 	})
 	l.cycle(first)
-	residual := csr.Laplacian{Graph: l.graph, Scale: l.jacobi, OfY: overcorrection, OfLaplace: -overcorrection * overcorrection}
+	residual := csr.Laplacian{Graph: l.graph, Scale: l.Jacobi, OfY: overcorrection, OfLaplace: -overcorrection * overcorrection}
 	residual.Pass(l.space, x, first, x)
 	l.cycle(x)
 	l.space.Each(func(strip *krylov.Strip) {

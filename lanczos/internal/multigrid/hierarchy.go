@@ -24,11 +24,11 @@ import (
 
 // A Level is one graph of the hierarchy, with all those below it. cycle.go says what its matrices are for.
 type Level struct {
-	Cycles int // run so far, counting each panel
+	Cycles int       // run so far, counting each panel
+	Jacobi []float64 // J, a diagonal matrix that is roughly the inverse of L's diagonal
 
 	space         *krylov.Space
 	graph         *csr.Matrix
-	jacobi        []float64   // J, a diagonal matrix that is roughly the inverse of L's diagonal
 	coarse        *Level      // nil if the graph has no edges
 	interpolation *csr.Matrix // P, from the coarse level to this one
 	// restriction is Pᵀ, or Pᵀ·(I − L·J) if smoothsItself. As a cycle takes its input multiplied by J, it
@@ -50,13 +50,13 @@ func New(ctx context.Context, threads int, space *krylov.Space, g *csr.Matrix) (
 	// A restriction that smooths saves a product with the graph. On a surface it is the smaller of the
 	// two, but not in many dimensions, where aggregation hardly thins the edges.
 	l.smoothsItself = c.laplacedT.Entries() < g.Entries()
-	l.restriction = c.restriction(coarseSpace, l.jacobi, l.smoothsItself)
+	l.restriction = c.restriction(coarseSpace, l.Jacobi, l.smoothsItself)
 	l.coarse, err = New(ctx, threads, coarseSpace, c.graph)
 	if err != nil {
 		return nil, err
 	}
 	l.restriction.EachRow(coarseSpace, func(aggregate int, _ []int32, values []float64) {
-		floats.Scale(l.coarse.jacobi[aggregate], values)
+		floats.Scale(l.coarse.Jacobi[aggregate], values)
 	})
 	return l, ctx.Err()
 }
@@ -68,7 +68,7 @@ const jacobiDamping = 0.6
 // setJacobi sets J, and returns the sum and the largest of each node's weights.
 func (l *Level) setJacobi() (sums, heaviest []float64) {
 	n := l.space.Dim()
-	l.jacobi = make([]float64, n)
+	l.Jacobi = make([]float64, n)
 	sums, heaviest = make([]float64, n), make([]float64, n)
 	l.graph.EachRow(l.space, func(i int, _ []int32, weights []float64) {
 		if len(weights) == 0 { // the node is a whole piece, whose only mode is known
@@ -85,7 +85,7 @@ func (l *Level) setJacobi() (sums, heaviest []float64) {
 		heaviest[i] = math.Float64frombits(uint64(heaviestBits))
 		// Half of Σ |L_ij| is L_ii, and is still a safe step where coarse weights are negative.
 		diagonal := (math.Abs(sum) + absoluteSum) / 2
-		l.jacobi[i] = 1 / (diagonal + jacobiDamping*heaviest[i] + csr.LeastGap*l.space.Mass[i])
+		l.Jacobi[i] = 1 / (diagonal + jacobiDamping*heaviest[i] + csr.LeastGap*l.space.Mass[i])
 	})
 	return sums, heaviest
 }

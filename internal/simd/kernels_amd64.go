@@ -1,5 +1,15 @@
 package simd
 
+func floatKernelsOf(path Path) floatKernels {
+	switch path {
+	case AVX512:
+		return floatAssembly{dotAVX512, axpyAVX512, rotateAVX512, blendAVX512, tileAVX512, WideTile, wideTileAVX512, stencilAVX512, stencilPairAVX512, forwardAVX512, backwardAVX512}.kernels()
+	case AVX2, AVXVNNI:
+		return floatAssembly{dotAVX2, axpyAVX2, rotateAVX2, blendAVX2, tileAVX2, WideTile / 2, wideTileAVX2, stencilAVX2, stencilPairAVX2, forwardAVX2, backwardAVX2}.kernels()
+	}
+	return portableFloats
+}
+
 func searchKernelsOf(path Path) searchKernels {
 	if path == Portable {
 		return portableSearch
@@ -34,4 +44,18 @@ func searchKernelsOf(path Path) searchKernels {
 		k.block64, k.block32, k.block8 = blockDistances64AVX512, blockDistances32AVX512, blockDistances8AVX512
 	}
 	return k
+}
+
+func sparseKernelsOf(path Path) sparseKernels {
+	switch path {
+	case AVX512:
+		return sparseKernels{gatherAVX512, scatterAVX512, accumulateAssembly, listAboveBy(listAboveAVX512)}
+	case AVX2, AVXVNNI:
+		return sparseKernels{gatherAVX2, scatterAVX2, accumulateAssembly, listAboveBy(listAboveAVX2)}
+	}
+	return portableSparse
+}
+
+func accumulateAssembly(sums *Sums, postings []Posting, factor float32, end int32) int {
+	return accumulateFMA(&sums[0], &postings[0].Place, len(postings), factor, end)
 }

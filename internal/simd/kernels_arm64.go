@@ -1,5 +1,36 @@
 package simd
 
+func floatKernelsOf(path Path) floatKernels {
+	if path == Portable {
+		return portableFloats
+	}
+	return floatAssembly{dotNEON, axpyNEON, rotateNEON, blendNEON, tileNEON, Lanes, tileNEON, stencilNEON, nil, forwardNEON, backwardNEON}.kernels()
+}
+
+//go:noescape
+func dotNEON(x, y *float64, groups int) float64
+
+//go:noescape
+func axpyNEON(alpha float64, x, y *float64, groups int)
+
+//go:noescape
+func rotateNEON(c, s float64, x, y *float64, groups int)
+
+//go:noescape
+func blendNEON(dst *float64, alpha float64, x *float64, beta float64, scale, y *float64, rows int)
+
+//go:noescape
+func tileNEON(c *float64, cRow int, alpha float64, a *float64, aRow, aStep int, b *float64, bRow, depth, tiles int)
+
+//go:noescape
+func stencilNEON(start *int, index, ahead *int32, weight, scale *float64, rows int, coefficients [3]float64, operands [1][4]*float64)
+
+//go:noescape
+func forwardNEON(x *float64, order *int32, start *int, index *int32, share *float64, last int)
+
+//go:noescape
+func backwardNEON(x *float64, order *int32, start *int, index *int32, share, scale *float64, last int)
+
 func searchKernelsOf(path Path) searchKernels {
 	k := portableSearch
 	if path == Portable {
@@ -61,3 +92,20 @@ func countNEON(counts, limits, levels *int16, rows int)
 
 //go:noescape
 func markNEON(masks []uint32, limits, levels, rowLimits *int16)
+
+func sparseKernelsOf(path Path) sparseKernels {
+	if path == Portable {
+		return portableSparse
+	}
+	// Accumulate takes one number at a time, which the compiler does as well as assembly would.
+	return sparseKernels{gatherNEON, scatterNEON, accumulateGo, listAboveBy(listAboveNEON)}
+}
+
+//go:noescape
+func gatherNEON(sum *[Lanes]float64, index []int32, values, x []float64)
+
+//go:noescape
+func scatterNEON(dst []float64, index []int32, values []float64, x *[Lanes]float64)
+
+//go:noescape
+func listAboveNEON(slots *int32, sums *float32, runs int, threshold float32, own *float32, step int) int
