@@ -16,16 +16,9 @@ func (ix *Index) gather(ctx context.Context, r *search.Request, find func(contex
 	if err := ix.foresee(ctx, r); err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
 	b := newBuilder(r.Queries.Len(), usualLength(&r.Rule), r.Threads)
 	if r.Rule.MaxLength > 0 {
 		b.lists.Cut = make([]bool, r.Queries.Len())
-	}
-	r.Hold = func(entries int64) {
-		if err := ix.afford(r, entries+int64(len(b.lists.Index))); err != nil {
-			stop(err)
-		}
 	}
 	r.Deliver = func(worker, query int, list search.List) {
 		if r.Self {
@@ -35,8 +28,9 @@ func (ix *Index) gather(ctx context.Context, r *search.Request, find func(contex
 			r.Hold(spilled)
 		}
 	}
-	if err := find(ctx, r); err != nil {
-		return nil, context.Cause(ctx)
+	afford := func(entries int64) error { return ix.afford(r, entries+int64(len(b.lists.Index))) }
+	if err := findAffordably(ctx, r, find, afford); err != nil {
+		return nil, err
 	}
 	lists, err := b.finish(ctx)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/knn/internal/search"
 )
 
@@ -82,7 +83,7 @@ func (g *Graph) count(ctx context.Context, l *Lists, ends []end, threads int) ([
 			g.Start[v+1] = len(index) - 1
 			for at, row := range index {
 				edges[kept] = reverse{node: ends[row].node, other: int32(v), dist2: dist2[at]}
-				kept += search.OneIf(dist2[at] > ends[row].farthest)
+				kept += simd.OneIf(dist2[at] > ends[row].farthest)
 			}
 		}
 		for i, e := range edges[:kept] {

@@ -11,13 +11,36 @@ import (
 	"fmt"
 	"sync"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/diffmap/diffmap/internal/pages"
 	"github.com/diffmap/diffmap/knn/internal/inverted"
 	"github.com/diffmap/diffmap/knn/internal/kdtree"
 	"github.com/diffmap/diffmap/knn/internal/reference"
 	"github.com/diffmap/diffmap/knn/internal/scan"
 	"github.com/diffmap/diffmap/knn/internal/search"
+	"github.com/diffmap/diffmap/knn/points"
 )
+
+// Points is a read-only view of rows of numbers that keeps them in the type they came in.
+type Points = points.Points
+
+// Element is a type in which Points stores its numbers.
+type Element = points.Element
+
+// NewPoints views data, which holds one row after another, without copying it.
+func NewPoints[T points.Element](rows, columns int, data []T) (*Points, error) {
+	return points.New(rows, columns, data)
+}
+
+// FromMatrix views x as Points. It copies nothing if x is Points or an unsliced *mat.Dense.
+func FromMatrix(x mat.Matrix) (*Points, error) { return points.FromMatrix(x) }
+
+// Distinct groups the rows that are equal in every column whose scale is not 0. It returns the
+// first row of each group, ascending, and the group of each row.
+func Distinct(ctx context.Context, p *Points, threads int) (first, group []int32, err error) {
+	return points.Distinct(ctx, p, threads)
+}
 
 // A Method is a way to search. All give the same result. Sparse rows that are too large for a dense
 // copy are searched by Inverted, whatever is asked for.
@@ -67,15 +90,16 @@ func NewIndex(ctx context.Context, p *Points, opt Options) (*Index, error) {
 	if opt.Method == Auto && inverted.Suits(ctx, p) || p.IsSparse() && !mayCopyDense(p, opt.MaxBytes) {
 		opt.Method = Inverted
 	}
-	var err error
-	if opt.Method != Inverted {
-		if p, err = asDense(ctx, p, opt.Threads); err != nil {
-			return nil, err
-		}
+	p, err := storedFor(ctx, p, opt)
+	if err != nil {
+		return nil, err
 	}
 	if opt.Method == Auto {
-		if opt.Method, err = chooseDenseMethod(ctx, p); err != nil {
+		opt.Method = Scan
+		if treeSuits, err := kdtree.Suits(ctx, p); err != nil {
 			return nil, err
+		} else if treeSuits {
+			opt.Method = Tree
 		}
 	}
 	method, err := build(ctx, p, opt)
@@ -92,24 +116,12 @@ func mayCopyDense(p *Points, maxBytes int64) bool {
 	return bytes <= max(timesSparse*p.Bytes(), small) && (maxBytes == 0 || bytes <= maxBytes)
 }
 
-// asDense returns p, or a dense copy with the same scale if p is sparse.
-func asDense(ctx context.Context, p *Points, threads int) (*Points, error) {
-	if !p.IsSparse() {
+// storedFor returns p, or a dense copy if p is sparse and the method takes only dense rows.
+func storedFor(ctx context.Context, p *Points, opt Options) (*Points, error) {
+	if !p.IsSparse() || opt.Method == Inverted {
 		return p, nil
 	}
-	dense, err := p.Scaled(nil).Dense(ctx, threads)
-	if err != nil {
-		return nil, err
-	}
-	return dense.Scaled(p.Raw().Scale), nil
-}
-
-func chooseDenseMethod(ctx context.Context, p *Points) (Method, error) {
-	treeSuits, err := kdtree.Suits(ctx, p)
-	if treeSuits {
-		return Tree, err
-	}
-	return Scan, err
+	return p.Dense(ctx, opt.Threads)
 }
 
 func build(ctx context.Context, p *Points, opt Options) (search.Method, error) {

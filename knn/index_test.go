@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/knn/internal/search"
 	"github.com/diffmap/diffmap/knn/internal/searchtest"
 	"github.com/diffmap/diffmap/knn/points"
@@ -18,7 +19,7 @@ import (
 func TestGraphIsTheUnion(t *testing.T) {
 	for _, s := range searchtest.Shapes {
 		p := searchtest.Generate(s.Fill, 1, 400, 12)
-		for _, q := range []Query{{K: 6}, {K: 300}}[:1+search.OneIf(s.Name == "heavy tails")] {
+		for _, q := range []Query{{K: 6}, {K: 300}}[:1+simd.OneIf(s.Name == "heavy tails")] {
 			l := must(must(NewIndex(t.Context(), p, Options{})).Neighbors(t.Context(), q))
 			want := map[[2]int]float64{}
 			for i := range p.Len() {
@@ -75,7 +76,7 @@ func TestDistinct(t *testing.T) {
 	for i := range p.Len() {
 		var key [8]int
 		for c, value := range p.Scaled(nil).Row(row, i) {
-			key[c] = slices.Index(values, float32(value)) * search.OneIf(c != 2)
+			key[c] = slices.Index(values, float32(value)) * simd.OneIf(c != 2)
 		}
 		if _, ok := seen[key]; !ok {
 			if seen[key] = int32(len(seen)); first[len(seen)-1] != int32(i) {
@@ -232,7 +233,7 @@ func TestChoiceOfMethod(t *testing.T) {
 func BenchmarkNeighbors(b *testing.B) {
 	for _, s := range searchtest.Shapes[:2] {
 		for _, columns := range []int{3, 4, 5, 6, 8, 12, 50, 300} {
-			for _, method := range []Method{Tree, Scan}[search.OneIf(columns > 12):] {
+			for _, method := range []Method{Tree, Scan}[simd.OneIf(columns > 12):] {
 				b.Run(fmt.Sprintf("shape=%s/columns=%d/method=%v", s.Name, columns, method), func(b *testing.B) {
 					p := searchtest.Generate(s.Fill, 1, 50000, columns)
 					for b.Loop() {

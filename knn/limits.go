@@ -1,6 +1,7 @@
 package knn
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -59,6 +60,19 @@ func (ix *Index) afford(r *search.Request, entries int64) error {
 	return nil
 }
 
+// findAffordably lets find answer a request, and stops it once afford refuses the entries that it holds.
+func findAffordably(ctx context.Context, r *search.Request, find func(context.Context, *search.Request) error, afford func(entries int64) error) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	r.Hold = func(entries int64) {
+		if err := afford(entries); err != nil {
+			stop(err)
+		}
+	}
+	err := find(ctx, r)
+	return cmp.Or(context.Cause(ctx), err)
+}
+
 // foresee refuses a request whose lists, judged by a sample of its queries, are too long.
 func (ix *Index) foresee(ctx context.Context, r *search.Request) error {
 	queries, rows := int64(r.Queries.Len()), int64(r.Rule.Rows)
@@ -68,20 +82,14 @@ func (ix *Index) foresee(ctx context.Context, r *search.Request) error {
 	if queries <= sampleQueries || ix.afford(r, queries*rows) == nil {
 		return nil
 	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
 	// One odd row, such as an outlier to which all others tie, does not speak for the rest.
 	judge := func(entries, oddest int64) error { return ix.afford(r, (entries-oddest)*queries/(sampleQueries-1)) }
 	sample := search.NewRequest(r.Table, search.Sample(r.Queries, sampleQueries), r.Rule, r.Threads)
-	sample.Hold = func(entries int64) {
-		if err := judge(entries/2, rows); err != nil { // not all candidates will stay
-			stop(err)
-		}
-	}
 	var lengths [sampleQueries]int64
 	sample.Deliver = func(_, query int, list search.List) { lengths[query] = int64(len(list.Neighbors)) }
-	if err := ix.find(ctx, sample); err != nil {
-		return context.Cause(ctx)
+	judgeHalf := func(entries int64) error { return judge(entries/2, rows) } // not all candidates will stay
+	if err := findAffordably(ctx, sample, ix.find, judgeHalf); err != nil {
+		return err
 	}
 	var entries int64
 	for _, length := range lengths {

@@ -13,7 +13,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/diffmap/diffmap/internal/simd"
-	"github.com/diffmap/diffmap/knn/internal/bridge"
 	"github.com/diffmap/diffmap/knn/internal/search"
 	"github.com/diffmap/diffmap/knn/internal/searchtest"
 )
@@ -40,7 +39,7 @@ func TestAgainstBruteForce(t *testing.T) {
 				if size[0]%2 == 0 {
 					p = p.Scaled(slices.Repeat([]float64{0.3, -2, 0, 1}, p.Width())[:p.Width()])
 				}
-				methods := []Method{Scan, Tree, Reference}[:1+search.OneIf(p.Len() < planRows)+search.OneIf(p.Len() < 80 && p.Width() < 50)]
+				methods := []Method{Scan, Tree, Reference}[:1+simd.OneIf(p.Len() < planRows)+simd.OneIf(p.Len() < 80 && p.Width() < 50)]
 				var indexes []*Index
 				for _, method := range methods {
 					indexes = append(indexes, must(NewIndex(t.Context(), p, Options{Method: method})))
@@ -53,7 +52,7 @@ func TestAgainstBruteForce(t *testing.T) {
 
 // TestLongRows reaches the ways in which a scan treats rows that do not fit the cache.
 func TestLongRows(t *testing.T) {
-	for n, s := range searchtest.Shapes[:len(searchtest.Shapes)/(1+3*search.OneIf(testing.Short()))] {
+	for n, s := range searchtest.Shapes[:len(searchtest.Shapes)/(1+3*simd.OneIf(testing.Short()))] {
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
 			rows, columns := 70+n, longRow+1+97*n
@@ -207,7 +206,7 @@ func TestBridgesAgainstBruteForce(t *testing.T) {
 				pairs = append(pairs, Edge{I: n.Row, J: int32(i), Dist2: n.Dist2})
 			}
 		}
-		slices.SortFunc(pairs, func(a, b Edge) int { return bridge.Compare(bridge.Edge(a), bridge.Edge(b)) })
+		slices.SortFunc(pairs, compareEdges)
 		for _, pieces := range []int{1, 2, 7, 200} {
 			piece, merged := make([]int32, p.Len()), search.Identity(pieces)
 			for i := range piece {
@@ -224,7 +223,7 @@ func TestBridgesAgainstBruteForce(t *testing.T) {
 					}
 				}
 			}
-			for _, method := range []Method{Tree, Scan, Reference}[:2+search.OneIf(pieces == 200 && n == 0)] {
+			for _, method := range []Method{Tree, Scan, Reference}[:2+simd.OneIf(pieces == 200 && n == 0)] {
 				if got := must(must(NewIndex(t.Context(), p, Options{Method: method})).Bridges(t.Context(), piece)); !slices.Equal(got, want) {
 					t.Errorf("%s, %d pieces, %v: got %v, want %v", s.Name, pieces, method, got, want)
 				}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/simd"
 )
 
 // Distinct groups the rows that are equal in every column whose scale is not 0. It returns the
@@ -103,19 +104,17 @@ func (p *Points) firstSparseCopies(ctx context.Context, threads int) ([]int32, e
 		cells  [2][]cell
 	}
 	scale := p.Factors()
-	workers := make([]*scratch, parallel.Threads(threads))
+	workers := parallel.PerWorker(threads, func(int) *scratch { return &scratch{reader: p.Scaled(nil).NewReader()} })
 	cells := func(worker, slot, i int) []cell {
-		if workers[worker] == nil {
-			workers[worker] = &scratch{reader: p.Scaled(nil).NewReader()}
-		}
-		kept := workers[worker].cells[slot][:0]
-		columns, values := workers[worker].reader.Entries(i)
+		own := workers(worker)
+		kept := own.cells[slot][:0]
+		columns, values := own.reader.Entries(i)
 		for e, c := range columns {
 			if values[e] != 0 && scale[c] != 0 {
 				kept = append(kept, cell{c, math.Float64bits(values[e])})
 			}
 		}
-		workers[worker].cells[slot] = kept
+		own.cells[slot] = kept
 		return kept
 	}
 	hash := func(worker, i int) uint64 {
@@ -174,7 +173,7 @@ func Hashes(ctx context.Context, p *Points, threads int) ([]uint64, error) {
 				if math.IsNaN(value) {
 					value = math.NaN()
 				}
-				sum += hashCell(int(columns[e]), value) * uint64(oneIf(value != 0))
+				sum += hashCell(int(columns[e]), value) * uint64(simd.OneIf(value != 0))
 			}
 			hashes[i] = mix(mix(sum) ^ golden)
 		}
@@ -202,12 +201,4 @@ func equal[T Element](a, b []T, scale []float64) bool {
 		}
 	}
 	return true
-}
-
-// oneIf compiles to no branch.
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
+	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/knn/internal/search"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -22,15 +23,14 @@ const queryChunk = 64
 
 // Find answers a request.
 func (ix *Index) Find(ctx context.Context, r *search.Request) error {
-	shared := ix.reaches.Lend(r, func(*reaches, int) {})
-	defer shared.Return()
-	reaches := shared.Of(0)
+	shared, giveBackReaches := ix.reaches.Lend(r, func(*reaches, int) {})
+	defer giveBackReaches()
+	reaches := shared(0)
 	if err := reaches.set(ctx, ix, r); err != nil {
 		return err
 	}
-	loan := ix.finders.Lend(r, func(f *finder, worker int) { f.start(ix, r, reaches, worker) })
-	defer loan.Return()
-	finders := loan.Of
+	finders, giveBackFinders := ix.finders.Lend(r, func(f *finder, worker int) { f.start(ix, r, reaches, worker) })
+	defer giveBackFinders()
 	if ix.suitsMutual(r) {
 		return ix.findMutually(ctx, r, finders)
 	}
@@ -149,7 +149,7 @@ func (f *finder) dropBeyondLimit() {
 	kept := 0
 	for _, n := range s.Found {
 		s.Found[kept] = n
-		kept += search.OneIf(n.Dist2 <= f.limit) | search.OneIf(n.Dist2 <= reachOf(rule, n.Row))
+		kept += simd.OneIf(n.Dist2 <= f.limit) | simd.OneIf(n.Dist2 <= reachOf(rule, n.Row))
 	}
 	s.Found = s.Found[:kept]
 }

@@ -52,7 +52,7 @@ type tile struct {
 
 // New indexes the rows of p, which may be sparse or dense.
 func New(ctx context.Context, p *points.Points, threads int) (*Index, error) {
-	squares, err := squaredLengths(ctx, p, threads)
+	squares, err := perRow(ctx, p, threads, squaredLength)
 	if err != nil {
 		return nil, err
 	}
@@ -76,18 +76,19 @@ func New(ctx context.Context, p *points.Points, threads int) (*Index, error) {
 // or that squares which underflowed could exceed it.
 func lengthOf(square float64) float64 { return math.Sqrt(max(square, underflow)) }
 
-func squaredLengths(ctx context.Context, p *points.Points, threads int) ([]float64, error) {
+// perRow returns a number for each row, given its stored entries.
+func perRow(ctx context.Context, p *points.Points, threads int, of func(columns []int32, values []float64) float64) ([]float64, error) {
 	const chunk = 1024
-	squares := make([]float64, p.Len())
-	err := parallel.For(ctx, threads, p.Len(), chunk, func(_, lo, hi int) {
+	numbers := make([]float64, p.Len())
+	return numbers, parallel.For(ctx, threads, p.Len(), chunk, func(_, lo, hi int) {
 		reader := p.NewReader()
 		for i := lo; i < hi; i++ {
-			_, values := reader.Entries(i)
-			squares[i] = dense.Dot(values, values)
+			numbers[i] = of(reader.Entries(i))
 		}
 	})
-	return squares, err
 }
+
+func squaredLength(_ []int32, values []float64) float64 { return dense.Dot(values, values) }
 
 // countRows returns for each column the number of rows that are not 0 in it.
 func countRows(ctx context.Context, p *points.Points) []int {
@@ -142,21 +143,17 @@ func (ix *Index) fill(ctx context.Context, p *points.Points, threads int) error 
 // have a large number, and which enough other rows have. Rows that follow each other then share
 // lists and neighbours, so that the search and the eigensolver find more of them in the cache.
 func (ix *Index) orderByTopic(ctx context.Context, p *points.Points, threads int) ([]int32, error) {
-	const chunk, enoughRows = 1024, 200
-	topics := make([]float64, p.Len())
-	err := parallel.For(ctx, threads, p.Len(), chunk, func(_, lo, hi int) {
-		reader := p.NewReader()
-		for i := lo; i < hi; i++ {
-			columns, values := reader.Entries(i)
-			greatest := 0.0
-			for e, j := range columns {
-				others := ix.start[j+1] - ix.start[j] - 1
-				if weight := values[e] * values[e] * float64(min(others, enoughRows)); weight > greatest {
-					greatest = weight
-					topics[i] = float64(j)
-				}
+	const enoughRows = 200
+	topics, err := perRow(ctx, p, threads, func(columns []int32, values []float64) (topic float64) {
+		greatest := 0.0
+		for e, j := range columns {
+			others := ix.start[j+1] - ix.start[j] - 1
+			if weight := values[e] * values[e] * float64(min(others, enoughRows)); weight > greatest {
+				greatest = weight
+				topic = float64(j)
 			}
 		}
+		return topic
 	})
 	return new(radix.Sorter).Order(topics), err
 }

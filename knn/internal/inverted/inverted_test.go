@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/knn/internal/search"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -31,7 +32,7 @@ func generate(fill shape, seed uint64, rows, columns, entries int, unit bool) *p
 	start, index, values := []int{0}, []int32{}, []float64{}
 	for i := range rows {
 		var own []int32
-		for range random.IntN(entries) + search.OneIf(unit) {
+		for range random.IntN(entries) + simd.OneIf(unit) {
 			own = append(own, int32(float64(columns)*math.Pow(random.Float64(), 3)))
 		}
 		slices.Sort(own)

@@ -33,8 +33,8 @@ func (f *finder) visit(t tile, within float64) {
 	if f.mutual != nil {
 		wanted = f.mutual.wanted[t.Lo:]
 	}
-	// One step down makes up for rounding the threshold to float32.
-	slots := f.products.slotsAbove(t, math.Nextafter32(float32(threshold), float32(math.Inf(-1))), wanted)
+	// One step down makes up for rounding the threshold to float32. The sums that are listed must be emptied below.
+	slots := simd.ListAbove(&f.products.slots, &f.products.sums, t.Len(), math.Nextafter32(float32(threshold), float32(math.Inf(-1))), wanted)
 
 	// This loop decides nothing, so that its reads from far parts of the memory overlap.
 	s, earlier := f.selector, len(f.selector.Found)
@@ -73,4 +73,42 @@ func (f *finder) kthUpper() float64 {
 	search.Partition(f.uppers, k-1)
 	f.uppers = f.uppers[:k]
 	return f.uppers[k-1].Dist2
+}
+
+// A term is one of a query's columns.
+type term struct {
+	value float32
+	rest  []simd.Posting // of the tiles that are still to come
+}
+
+// products holds those of one query with the rows of one tile. Most of a search's time is spent here.
+type products struct {
+	sums  simd.Sums       // by a row's slot, its place counted from the tile's first; empty between tiles
+	slots [tileRows]int32 // room for the result of simd.ListAbove
+
+	reaching []int32 // the terms whose lists have rows in the tile
+}
+
+func newProducts() *products {
+	p := new(products)
+	for slot := range p.sums {
+		p.sums[slot] = simd.Empty
+	}
+	return p
+}
+
+// multiply sums a query's products with the rows of a tile, and moves its terms on to the next tile.
+func (p *products) multiply(terms []term, t tile) {
+	// Most lists are short and not in the cache. Finding first which reach the tile fetches them together.
+	reaching, count := search.Resize(&p.reaching, len(terms)), 0
+	for k, term := range terms {
+		if len(term.rest) > 0 {
+			reaching[count] = int32(k)
+			count += simd.OneIf(int(term.rest[0].Place) < t.Hi)
+		}
+	}
+	for _, k := range reaching[:count] {
+		term := &terms[k]
+		term.rest = term.rest[simd.Accumulate(&p.sums, term.rest, term.value, int32(t.Hi)):]
+	}
 }

@@ -99,7 +99,7 @@ func (rs *reaches) set(ctx context.Context, ix *Index, r *search.Request) error 
 	if r.Rule.Reach2 == nil {
 		return nil
 	}
-	querySquares, err := squaredLengths(ctx, r.Queries, r.Threads)
+	querySquares, err := perRow(ctx, r.Queries, r.Threads, squaredLength)
 	if err != nil {
 		return err
 	}

@@ -138,9 +138,9 @@ func (t *Tree) Find(ctx context.Context, r *search.Request) error {
 		minChunks   = 256 // so that few queries still keep all cores busy
 		cancelEvery = 16  // queries
 	)
-	loan := t.reaches.Lend(r, func(*[][]float64, int) {})
-	defer loan.Return()
-	reaches := summarize(t, loan.Of(0), r.Rule.Reach2, func(a, b float64) float64 { return max(a, b) })
+	room, giveBack := t.reaches.Lend(r, func(*[][]float64, int) {})
+	defer giveBack()
+	reaches := summarize(t, room(0), r.Rule.Reach2, func(a, b float64) float64 { return max(a, b) })
 	for _, level := range reaches {
 		for i, reach2 := range level {
 			level[i] = min(reach2*search.Tie*t.rounding(), math.MaxFloat64) // Absent children stay out of reach.

@@ -103,12 +103,12 @@ func (w *walker) wanted(level, node int, gaps *[fan]float64, marked uint32) (mas
 	}
 	for ; marked != 0; marked &= marked - 1 {
 		i := bits.TrailingZeros32(marked) % fan
-		near := search.OneIf(gaps[i] <= w.limit)
+		near := simd.OneIf(gaps[i] <= w.limit)
 		if w.reaches != nil {
-			near |= search.OneIf(gaps[i] <= w.reaches[level][node*fan+i])
+			near |= simd.OneIf(gaps[i] <= w.reaches[level][node*fan+i])
 		}
 		if w.pieces != nil {
-			near &= search.OneIf(w.pieces[level][node*fan+i] != w.request.Pieces.OfQuery[w.query])
+			near &= simd.OneIf(w.pieces[level][node*fan+i] != w.request.Pieces.OfQuery[w.query])
 		}
 		mask |= uint32(near) << i
 	}

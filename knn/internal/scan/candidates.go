@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/knn/internal/search"
 )
 
@@ -166,7 +167,7 @@ func (g *candidateLists) dropUnwanted(i int) {
 	kept := 0
 	for _, c := range items {
 		items[kept] = c
-		kept += search.OneIf(c.lower <= limit)
+		kept += simd.OneIf(c.lower <= limit)
 	}
 	g.lists[i].items = items[:kept]
 }
@@ -177,7 +178,7 @@ func (g *candidateLists) makeRoom(selector *search.Selector, i int) {
 	list := &g.lists[i]
 	room, droppable := cap(list.items), 0
 	for _, c := range list.items {
-		droppable += search.OneIf(c.lower > -infinity)
+		droppable += simd.OneIf(c.lower > -infinity)
 	}
 	if droppable > room/2 {
 		g.measureEarly(selector, i)

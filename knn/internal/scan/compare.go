@@ -138,7 +138,7 @@ func (f *comparer) isSelfComparison() bool { return f.lanes.state == f.rows.stat
 func (f *comparer) testBlocks(ctx context.Context, rows search.Span, separation float32) {
 	open := 0
 	for first := 0; first < f.lanes.len() && ctx.Err() == nil; first += block {
-		skipped := first * search.OneIf(f.isSelfComparison())
+		skipped := first * simd.OneIf(f.isSelfComparison())
 		test := &f.blocks[open]
 		test.lanes = search.Span{Lo: first, Hi: min(first+block, f.lanes.len())}
 		if f.selectByAxis(test, search.Span{Lo: rows.Lo + skipped, Hi: rows.Hi + skipped}, separation) {

@@ -4,6 +4,9 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/diffmap/diffmap/internal/dense"
 	"github.com/diffmap/diffmap/internal/parallel"
@@ -53,9 +56,7 @@ func (c *components) extend(ctx context.Context, n, threads int) (dense.Matrix, 
 		if err := parallel.For(ctx, threads, z.Rows, rowChunk, func(_, lo, hi int) {
 			dense.Mul(scores.RowRange(lo, hi), z.RowRange(lo, hi), block)
 			for i := lo; i < hi; i++ {
-				for j := range n {
-					scores.Row(i)[j] *= c.weights[i]
-				}
+				floats.Scale(c.weights[i], scores.Row(i))
 			}
 		}); err != nil {
 			return block, err
@@ -73,11 +74,9 @@ func (c *components) extend(ctx context.Context, n, threads int) (dense.Matrix, 
 // It repeats Gram–Schmidt until a pass removes little, which leaves only rounding error.
 func (c *components) orthonormalize(block dense.Matrix) {
 	const littleRemoved = 0.5 // of the length is left
-	for j := range block.Columns {
-		v := make([]float64, block.Rows)
-		for i := range v {
-			v[i] = block.Row(i)[j]
-		}
+	columns := block.Transposed()
+	for j := range columns.Rows {
+		v := columns.Row(j)
 		c.normalize(v)
 		for {
 			for _, u := range c.vectors {
@@ -88,10 +87,8 @@ func (c *components) orthonormalize(block dense.Matrix) {
 			}
 		}
 		c.vectors = append(c.vectors, v)
-		for i, value := range v {
-			block.Row(i)[j] = value
-		}
 	}
+	block.CopyFrom(columns.Transposed())
 }
 
 // normalize gives v the length 1, or replaces it at random if next to nothing is left of it. It
@@ -114,11 +111,5 @@ func (c *components) normalize(v []float64) float64 {
 
 // basis returns all components as columns.
 func (c *components) basis() dense.Matrix {
-	basis := dense.New(c.sample.Columns, len(c.vectors))
-	for j, v := range c.vectors {
-		for i, value := range v {
-			basis.Row(i)[j] = value
-		}
-	}
-	return basis
+	return dense.View(len(c.vectors), c.sample.Columns, slices.Concat(c.vectors...)).Transposed()
 }

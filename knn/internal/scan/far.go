@@ -78,13 +78,13 @@ func (ix *Index) nearAGroup(b *batch, queries *points.Points, query int32) bool 
 
 // findFar answers the far queries of a request, a block at a time.
 func (ix *Index) findFar(ctx context.Context, r *search.Request, far []farQuery) error {
-	loan := ix.farSearches.Lend(r, func(f *farSearch, worker int) {
+	searches, giveBack := ix.farSearches.Lend(r, func(f *farSearch, worker int) {
 		f.projection, f.request, f.selector = ix.projection, r, r.NewSelector(worker)
 		f.sieve.Lanes = new(simd.Sides)
 	})
-	defer loan.Return()
+	defer giveBack()
 	return parallel.For(ctx, r.Threads, len(far), block, func(worker, lo, hi int) {
-		loan.Of(worker).answer(ctx, far[lo:hi], ix.groups)
+		searches(worker).answer(ctx, far[lo:hi], ix.groups)
 	})
 }
 
@@ -260,7 +260,7 @@ func (f *farSearch) measure(lane int) {
 	limit := &f.sieve.Lanes.Limit[lane]
 	s.Found = s.Found[:0]
 	for _, n := range l.pending {
-		s.Found = append(s.Found, n)[:len(s.Found)+search.OneIf(n.Dist2 <= float64(*limit))]
+		s.Found = append(s.Found, n)[:len(s.Found)+simd.OneIf(n.Dist2 <= float64(*limit))]
 	}
 	s.Measure(int(q.query))
 	s.Found = append(s.Found, l.measured...)

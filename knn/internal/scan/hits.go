@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/knn/internal/search"
 )
 
@@ -39,9 +40,9 @@ func (f *comparer) addHits(t *blockTest) {
 			for rest := mask; rest != 0; rest &= rest - 1 {
 				lane := bits.TrailingZeros32(rest) & (block - 1)
 				lower, upper := f.pairBounds(base-sums[lane], slack+laneSlacks[lane])
-				lower += keepAlways[search.OneIf(lower <= reach)]
+				lower += keepAlways[simd.OneIf(lower <= reach)]
 				hits[n&(block-1)] = hit{first + int32(lane), candidate{lower, upper, number}}
-				n += search.OneIf(lower <= laneLimits[lane])
+				n += simd.OneIf(lower <= laneLimits[lane])
 			}
 			f.laneHits = f.laneHits[:len(f.laneHits)+n]
 		}
@@ -54,7 +55,7 @@ func (f *comparer) addHits(t *blockTest) {
 				lane := bits.TrailingZeros32(rest) & (block - 1)
 				lower, upper := f.pairBounds(base-sums[lane], slack+laneSlacks[lane])
 				hits[n&(block-1)] = hit{row, candidate{lower, upper, laneRows[lane]}}
-				n += search.OneIf(lower <= limit)
+				n += simd.OneIf(lower <= limit)
 			}
 			f.rowHits = f.rowHits[:len(f.rowHits)+n]
 		}
@@ -80,7 +81,7 @@ func (f *comparer) eligible(lanes search.Span, row int32) uint32 {
 	mask := uint32(uint64(1)<<lanes.Len() - 1)
 	if pieces := f.lanes.state.pieces; pieces != nil {
 		for lane, piece := range pieces[lanes.Lo:lanes.Hi] {
-			mask &^= uint32(search.OneIf(piece == f.rows.state.pieces[row])) << lane
+			mask &^= uint32(simd.OneIf(piece == f.rows.state.pieces[row])) << lane
 		}
 	}
 	return mask

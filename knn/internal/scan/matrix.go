@@ -80,12 +80,9 @@ func (w *boundMatrix) add(f *comparer, t *blockTest) {
 	for _, row := range t.rows {
 		b.rows = append(b.rows, f.rows.state.group.rows[row])
 	}
-	b.lower, b.upper = lengthen(b.lower, len(b.rows)), lengthen(b.upper, len(b.rows))
+	b.lower = slices.Grow(b.lower, len(t.rows))[:len(b.rows)]
+	b.upper = slices.Grow(b.upper, len(t.rows))[:len(b.rows)]
 	simd.Bounds(b.lower[had:], b.upper[had:], t.rows, t.sieve.Sums, f.rows.bases, f.rows.slacks, &w.weights)
-}
-
-func lengthen(levels []simd.Levels, n int) []simd.Levels {
-	return slices.Grow(levels, n-len(levels))[:n]
 }
 
 // The last steps of a bisection, in levels. Limits that will fall again need be no finer than 1%.
@@ -119,7 +116,7 @@ func (w *boundMatrix) bisect(b *matrixBlock, lastStep int) {
 		}
 		simd.Count(&w.counts, &w.trial, b.upper)
 		for lane, above := range &w.counts {
-			b.kth[lane] += (w.trial[lane] - b.kth[lane]) * int16(search.OneIf(int(above) <= spare))
+			b.kth[lane] += (w.trial[lane] - b.kth[lane]) * int16(simd.OneIf(int(above) <= spare))
 		}
 	}
 }
@@ -168,6 +165,6 @@ func (w *boundMatrix) shortlist(first int) {
 		if reach2 != nil {
 			shared.reach = reach2[row] * search.Tie
 		}
-		w.shared = append(w.shared, shared)[:len(w.shared)+search.OneIf(shared.lanes != 0)]
+		w.shared = append(w.shared, shared)[:len(w.shared)+simd.OneIf(shared.lanes != 0)]
 	}
 }

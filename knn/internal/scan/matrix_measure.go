@@ -92,6 +92,6 @@ func (m *blockMeter) keep(r sharedRow) {
 		lane := bits.TrailingZeros32(lanes) & (block - 1)
 		dist2 := m.dist2[lane]
 		m.found[m.ends[lane]] = search.Neighbor{Dist2: dist2, Row: r.row}
-		m.ends[lane] += search.OneIf(dist2 <= m.limits[lane]) | search.OneIf(dist2 <= r.reach)
+		m.ends[lane] += simd.OneIf(dist2 <= m.limits[lane]) | simd.OneIf(dist2 <= r.reach)
 	}
 }

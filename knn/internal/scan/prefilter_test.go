@@ -34,7 +34,7 @@ func TestPrefilterKeepsPairsAtTheirLimit(t *testing.T) {
 					if !prefilterKeeps(proj, groups, lane, row, 0) {
 						t.Fatalf("%s, %d columns: lane %d and row %d were dropped", s.Name, filled, lane, row)
 					}
-					keptBeyond += search.OneIf(prefilterKeeps(proj, groups, lane, row, 0.1))
+					keptBeyond += simd.OneIf(prefilterKeeps(proj, groups, lane, row, 0.1))
 				}
 				if s.Name == "noise" && filled < columns && keptBeyond > 0 {
 					t.Errorf("%d pairs well beyond their limit were kept", keptBeyond)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/knn/internal/search"
 	"github.com/diffmap/diffmap/knn/internal/searchtest"
 	"github.com/diffmap/diffmap/knn/points"
@@ -67,8 +68,8 @@ func TestRotated(t *testing.T) {
 			if err := proj.placeCentroids(ctx, sample, 5, 0); err != nil {
 				t.Fatal(err)
 			}
-			square += search.OneIf(proj.basis.Columns == columns)
-			partial += search.OneIf(proj.width() > columns)
+			square += simd.OneIf(proj.basis.Columns == columns)
+			partial += simd.OneIf(proj.width() > columns)
 			t.Run(fmt.Sprint(s.Name, "/", columns), func(t *testing.T) {
 				checkRequests(t, proj, searchtest.Generate(s.Fill, 2, 400, columns), searchtest.Generate(s.Fill, 3, 40, columns))
 			})

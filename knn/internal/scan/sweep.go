@@ -65,11 +65,11 @@ type worker struct {
 func (ix *Index) sweep(ctx context.Context, r *search.Request, errorShare float32) (failed []int32, err error) {
 	proj := ix.projection
 	s := &sweep{index: ix, request: r, errorShare: errorShare, unit2: proj.unit * proj.unit}
-	tables := ix.tables.Lend(r, s.prepareTable)
-	workers := ix.workers.Lend(r, func(w *worker, number int) { w.comparer.start(s, number) })
-	defer tables.Return()
-	defer workers.Return()
-	s.table, s.workers = tables.Of(0), workers.Of
+	tables, giveBackTables := ix.tables.Lend(r, s.prepareTable)
+	workers, giveBackWorkers := ix.workers.Lend(r, func(w *worker, number int) { w.comparer.start(s, number) })
+	defer giveBackTables()
+	defer giveBackWorkers()
+	s.table, s.workers = tables(0), workers
 	if !proj.longRows() && (wantsManyRows(r) || !r.Self && !r.Thin) {
 		return s.byGroups(ctx)
 	}

@@ -1,14 +1,12 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -34,14 +32,7 @@ func Check(ctx context.Context, p *points.Points, threads int) error {
 	if err != nil {
 		return err
 	}
-	meters := parallel.PerWorker(threads, func(int) *Meter { return NewMeter(p, origin) })
-	chunk := parallel.ChunkRows(max(1, p.Entries()/max(1, p.Len())))
-	faults, err := parallel.Map(ctx, threads, p.Len(), chunk, func(worker, lo, hi int) error {
-		rows := make([]Neighbor, hi-lo)
-		for i := range rows {
-			rows[i].Row = int32(lo + i)
-		}
-		meters(worker).Measure(0, rows)
+	return MeasureAll(ctx, p, origin, threads, func(rows []Neighbor) error {
 		for _, n := range rows {
 			if !(n.Dist2 <= largest*largest) {
 				if err := checkRow(p, int(n.Row)); err != nil {
@@ -51,7 +42,6 @@ func Check(ctx context.Context, p *points.Points, threads int) error {
 		}
 		return nil
 	})
-	return cmp.Or(err, cmp.Or(faults...))
 }
 
 func checkRow(p *points.Points, i int) error {

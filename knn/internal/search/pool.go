@@ -28,36 +28,27 @@ func (p *Pool[T]) take() *T {
 	return spare
 }
 
-// A Loan is the scratch space that the workers of one request take from a Pool.
-type Loan[T any] struct {
-	pool    *Pool[T]
-	request *Request
-	prepare func(scratch *T, worker int)
-	taken   []*T
-}
-
-// Lend starts a loan. prepare readies a worker's scratch space, which is new or as an earlier request left it.
-func (p *Pool[T]) Lend(r *Request, prepare func(scratch *T, worker int)) *Loan[T] {
-	return &Loan[T]{pool: p, request: r, prepare: prepare, taken: make([]*T, parallel.Threads(r.Threads))}
-}
-
-// Of returns the scratch space of a worker.
-func (l *Loan[T]) Of(worker int) *T {
-	if l.taken[worker] == nil {
-		l.taken[worker] = l.pool.take()
-		l.prepare(l.taken[worker], worker)
+// Lend returns a function that gives each worker of a request its scratch space, and one that ends the loan.
+// prepare readies a worker's scratch space, which is new or as an earlier request left it.
+//
+// Only a Small request's scratch space is kept. That of others may hold on to much memory, and costs
+// little beside their search.
+func (p *Pool[T]) Lend(r *Request, prepare func(scratch *T, worker int)) (of func(worker int) *T, giveBack func()) {
+	taken := make([]*T, parallel.Threads(r.Threads))
+	of = func(worker int) *T {
+		if taken[worker] == nil {
+			taken[worker] = p.take()
+			prepare(taken[worker], worker)
+		}
+		return taken[worker]
 	}
-	return l.taken[worker]
-}
-
-// Return ends a loan. Only a Small request's scratch space is kept. That of others may hold on to much
-// memory, and costs little beside their search.
-func (l *Loan[T]) Return() {
-	l.pool.mutex.Lock()
-	defer l.pool.mutex.Unlock()
-	for _, scratch := range l.taken {
-		if scratch != nil && l.request.Small {
-			l.pool.spares = append(l.pool.spares, scratch)
+	return of, func() {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		for _, scratch := range taken {
+			if scratch != nil && r.Small {
+				p.spares = append(p.spares, scratch)
+			}
 		}
 	}
 }

@@ -55,12 +55,3 @@ func Resize[T any](s *[]T, n int) []T {
 	*s = slices.Grow((*s)[:0], n)[:n]
 	return *s
 }
-
-// OneIf returns 1 for true and 0 for false. It compiles to no branch, and so serves loops whose
-// conditions the CPU could not predict.
-func OneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}

@@ -1,6 +1,10 @@
 package search
 
-import "math"
+import (
+	"math"
+
+	"github.com/diffmap/diffmap/internal/simd"
+)
 
 // Tie is the ratio within which two squared distances count as equal.
 const Tie = 1 + 1e-10
@@ -86,7 +90,7 @@ func (r *Rule) appendReaching(list, others []Neighbor) []Neighbor {
 		return list
 	}
 	for _, n := range others {
-		list = append(list, n)[:len(list)+OneIf(n.Dist2 <= r.Reach2[n.Row]*Tie)]
+		list = append(list, n)[:len(list)+simd.OneIf(n.Dist2 <= r.Reach2[n.Row]*Tie)]
 	}
 	return list
 }

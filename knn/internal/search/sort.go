@@ -190,7 +190,8 @@ func pivotFor(list []Neighbor, k int) float64 {
 	)
 	n := len(list)
 	if n < sampleFrom {
-		return medianOfThree(list[n/4].Dist2, list[n/2].Dist2, list[n-1-n/4].Dist2)
+		a, b, c := list[n/4].Dist2, list[n/2].Dist2, list[n-1-n/4].Dist2
+		return max(min(a, b), min(max(a, b), c)) // their median
 	}
 	var room [sampleSize]Neighbor
 	sample := room[:min(sampleSize, 1<<(bits.Len(uint(n))/2))]
@@ -207,24 +208,11 @@ func pivotFor(list []Neighbor, k int) float64 {
 	return sample[rank].Dist2
 }
 
-func medianOfThree(a, b, c float64) float64 {
-	if a > b {
-		a, b = b, a
-	}
-	if b > c {
-		b = c
-	}
-	if a > b {
-		return a
-	}
-	return b
-}
-
 // moveBelow moves the items below the pivot to the front, and counts them.
 func moveBelow(list []Neighbor, pivot float64) (below int) {
 	for i, item := range list {
 		list[i], list[below] = list[below], item
-		below += OneIf(item.Dist2 < pivot)
+		below += simd.OneIf(item.Dist2 < pivot)
 	}
 	return below
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/diffmap/diffmap/knn/internal/search"
+	"github.com/diffmap/diffmap/internal/simd"
 	"github.com/diffmap/diffmap/knn/points"
 )
 
@@ -63,10 +63,10 @@ var Shapes = []struct {
 	{"sorted", changed(Noise, func(_ *rand.Rand, i, _ int, v float64) float64 { return float64(i) + v })},
 	{"clusters", changed(Noise, func(_ *rand.Rand, i, c int, v float64) float64 { return 1e4*Wave(i%7, c) + v })},
 	{"one loud column", changed(Factors, func(_ *rand.Rand, i, c int, v float64) float64 {
-		return v + 1e9*float64(search.OneIf(c == 0)*(i%3))
+		return v + 1e9*float64(simd.OneIf(c == 0)*(i%3))
 	})},
 	{"outliers", changed(Factors, func(_ *rand.Rand, i, _ int, v float64) float64 {
-		return v * math.Pow(10, float64(search.OneIf(i%101 == 5)*(i%41)))
+		return v * math.Pow(10, float64(simd.OneIf(i%101 == 5)*(i%41)))
 	})},
 }
 
