@@ -10,26 +10,21 @@ import (
 // Nearest ends a message with the names that need the fewest edits to become name, counting
 // those that contain it as near. It returns "" if none is near.
 func Nearest(names []string, name string) string {
-	type candidate struct {
-		name  string
-		edits int
-	}
 	name = strings.ToLower(name)
-	candidates := make([]candidate, len(names))
-	for j, other := range names {
-		lower := strings.ToLower(other)
-		candidates[j] = candidate{other, editDistance(lower, name)}
-		if strings.Contains(lower, name) {
-			candidates[j].edits = 1
-		}
-	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.edits, b.edits) })
+	edits := map[string]int{}
 	var nearest []string
-	for _, c := range candidates[:min(3, len(candidates))] {
-		if c.edits <= max(1, len(name)/3) {
-			nearest = append(nearest, c.name)
+	for _, other := range names {
+		lower := strings.ToLower(other)
+		edits[other] = editDistance(lower, name)
+		if strings.Contains(lower, name) {
+			edits[other] = 1
+		}
+		if edits[other] <= max(1, len(name)/3) {
+			nearest = append(nearest, other)
 		}
 	}
+	slices.SortStableFunc(nearest, func(a, b string) int { return cmp.Compare(edits[a], edits[b]) })
+	nearest = nearest[:min(3, len(nearest))]
 	switch {
 	case len(nearest) > 1:
 		return "; the nearest are " + Quoted(nearest, len(nearest))
