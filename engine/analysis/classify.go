@@ -10,6 +10,7 @@ import (
 
 	"github.com/diffmap/diffmap/engine/analysis/internal/spread"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
 )
@@ -42,7 +43,7 @@ func Classify(ctx context.Context, source Source, known []string, steps int) (*C
 	if steps < 0 {
 		return nil, notice.Refusef(notice.BadOption, "{steps} is %d; it must be at least 1", steps)
 	}
-	classes := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(known))), func(class string) bool { return class == "" })
+	classes := slices.DeleteFunc(vec.SortedSet(known), func(class string) bool { return class == "" })
 	if len(classes) == 0 {
 		return nil, notice.Refusef(NothingKnown, "no row has a class; give one to at least one row of each class")
 	}

@@ -51,10 +51,7 @@ func Predict(ctx context.Context, m *engine.Map, x mat.Matrix, patterns ...strin
 	var donorRows []bool // Labels that are known at the same rows share their donors.
 	for _, label := range labels {
 		classes := KnownClasses(&label)
-		known := make([]bool, len(classes))
-		for row, class := range classes {
-			known[row] = class != "" && (label.Values == nil || vec.Finite(label.Values[row]))
-		}
+		known := vec.Generate(len(classes), func(row int) bool { return classes[row] != "" && (label.Values == nil || vec.Finite(label.Values[row])) })
 		if d == nil || !slices.Equal(known, donorRows) {
 			donorRows = known
 			d, err = newDonors(ctx, m, m.Points(), func(row int) bool { return known[row] }, strconv.Quote(label.Name))
@@ -128,10 +125,7 @@ func (p *Prediction) addClasses(ctx context.Context, d *donors, name string, cla
 	if err != nil {
 		return err
 	}
-	predicted := make([]string, queries.Len())
-	for i := range predicted {
-		predicted[i] = b.winner(d.near(lists, i, count))
-	}
+	predicted := vec.Generate(queries.Len(), func(i int) string { return b.winner(d.near(lists, i, count)) })
 	accuracy := Accuracy{Rows: d.heldOutRows, Error: wrong, Explained: math.NaN()}
 	p.add(table.Label{Name: name, Text: predicted}, accuracy, notice.Notef(HeldOutError,
 		"On %d held-out rows of the fit, %q is predicted with an error rate of %.1f%%.", accuracy.Rows, name, 100*wrong))
@@ -182,7 +176,7 @@ type classShare struct {
 
 // newBallot takes the class of each row, or "" for none.
 func newBallot(d *donors, classOf []string) *ballot {
-	b := &ballot{classes: slices.Compact(slices.Sorted(slices.Values(classOf))), shares: make([][]classShare, len(d.rows))}
+	b := &ballot{classes: vec.SortedSet(classOf), shares: make([][]classShare, len(d.rows))}
 	b.votes = subgraph.NewTally(len(b.classes))
 	for point, rows := range d.rows {
 		for _, row := range rows {

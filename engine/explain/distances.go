@@ -59,10 +59,7 @@ func (v *variables) distances(ctx context.Context, m *engine.Map, profiles []pro
 	if p := m.Options().Prepare; p.Whiten || p.Metric.Angular() {
 		return nil, nil
 	}
-	shares := make([]float64, v.features.Width())
-	for j := range shares {
-		shares[j] = profiles[j].deviation * math.Abs(v.factors[j])
-	}
+	shares := vec.Generate(v.features.Width(), func(j int) float64 { return profiles[j].deviation * math.Abs(v.factors[j]) })
 	total := floats.Norm(shares, 2)
 	shares = vec.Map(shares, func(deviation float64) float64 { return math.Pow(deviation/cmp.Or(total, 1), 2) })
 	used := floats.Count(func(share float64) bool { return share > 0 }, shares)

@@ -52,7 +52,7 @@ func clampCorrelation(r float64) float64 { return max(-1, min(r, 1)) }
 // columnsOf returns a copy of each column of x.
 func columnsOf(x *mat.Dense) [][]float64 {
 	_, count := x.Dims()
-	return vec.Map(vec.Sequence[int](0, count), func(k int) []float64 { return mat.Col(nil, k, x) })
+	return vec.Generate(count, func(k int) []float64 { return mat.Col(nil, k, x) })
 }
 
 // pickRows returns the given rows of each column.

@@ -128,7 +128,7 @@ func (c composer) nameMarks(rows []int, tested []table.Label) []mark {
 	inputName := cmp.Or(c.source.Table, &table.Table{Labels: c.source.Labels}).RowNamer()
 	nameOf := func(row int) string { return inputName(c.order[row]) }
 	for _, column := range slices.Backward(tested) {
-		distinct := slices.Compact(slices.Sorted(slices.Values(vec.Pick(column.Text, rows))))
+		distinct := vec.SortedSet(vec.Pick(column.Text, rows))
 		if column.Values == nil && len(distinct) == len(rows) {
 			nameOf = func(row int) string { return column.Text[row] }
 		}

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"image/color"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -74,7 +73,7 @@ func fit(text string, style draw.TextStyle, width vg.Length, lines int) string {
 func fitAll(names []string, style draw.TextStyle, width vg.Length, lines int) []string {
 	split, sharedBy := vec.Map(names, splitWords), map[string]int{}
 	for _, parts := range split {
-		for _, w := range slices.Compact(slices.Sorted(slices.Values(parts))) {
+		for _, w := range vec.SortedSet(parts) {
 			sharedBy[w]++
 		}
 	}

@@ -112,10 +112,7 @@ func locatePoints(t *table.Table, opt Options) (*Places, error) {
 	if err := cmp.Or(errEast, errNorth); err != nil {
 		return nil, notice.Refusef(BadLocation, "{location}: %w", err)
 	}
-	positions := make([]Point, len(east))
-	for row := range positions {
-		positions[row] = Point{east[row], north[row]}
-	}
+	positions := vec.Generate(len(east), func(row int) Point { return Point{east[row], north[row]} })
 	located := slices.DeleteFunc(slices.Clone(positions), Point.isMissing)
 	if len(located) == 0 {
 		return nil, notice.Refusef(BadLocation, "{location}: no row has both %q and %q", opt.Location[0], opt.Location[1])

@@ -66,7 +66,7 @@ func ParseShapes(text []byte) (*Shapes, error) {
 	if shapes.features == nil {
 		return nil, notice.Refusef(BadShapes, "this is no FeatureCollection in GeoJSON, or none of its features has a geometry")
 	}
-	shapes.properties = slices.Compact(slices.Sorted(slices.Values(shapes.properties)))
+	shapes.properties = vec.SortedSet(shapes.properties)
 	return shapes, nil
 }
 

@@ -60,8 +60,7 @@ func (m matcher) match(option string, patterns ...string) ([]int, error) {
 		return nil, notice.Refusef(BadColumn, "%s: %q is not among the features that {columns} and {drop} leave (%s); keep it as a feature, or take it out of %[1]s",
 			mention, pattern, words.Quoted(m.features, namedColumns))
 	}
-	slices.Sort(features)
-	return slices.Compact(features), nil
+	return vec.SortedSet(features), nil
 }
 
 // namedColumns is how many columns a message lists.

@@ -27,11 +27,8 @@ func sampleRows(ctx context.Context, p *points.Points, count, threads int) ([]in
 		return nil, err
 	}
 	keys := vec.Map(hashes, func(hash uint64) float64 { return float64(hash) })
-	order, sample := new(radix.Sorter).Order(keys), make([]int32, min(count, len(keys)))
-	for k := range sample {
-		sample[k] = order[k*len(order)/len(sample)]
-	}
-	return sample, nil
+	order, taken := new(radix.Sorter).Order(keys), min(count, len(keys))
+	return vec.Generate(taken, func(k int) int32 { return order[k*len(order)/taken] }), nil
 }
 
 // noteCounts says if the table's cells are counts, and the size of the rows explains much of the variance of

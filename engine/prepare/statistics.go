@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/diffmap/diffmap/engine/internal/moments"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/internal/parallel"
 	"github.com/diffmap/diffmap/knn/points"
 )
@@ -135,9 +136,5 @@ func (s *summary) add(low, high, partOfMean float64) {
 
 // spread returns the deviation of each column after it is multiplied by its factor.
 func spread(stats []summary, factors []float64) []float64 {
-	deviations := make([]float64, len(stats))
-	for j, s := range stats {
-		deviations[j] = s.deviation * factors[j]
-	}
-	return deviations
+	return vec.Generate(len(stats), func(j int) float64 { return stats[j].deviation * factors[j] })
 }

@@ -79,9 +79,7 @@ func kernelChart(r *scan.Result, label string, value func(engine.KernelSum) floa
 	for power := math.Ceil(span.Min); power <= span.Max; power += math.Ceil((span.Max - span.Min + 1) / mostPowerTicks) {
 		c.XTicks = append(c.XTicks, mark{X: x(power), Label: view.Number(math.Pow(10, power), 1)})
 	}
-	for i := range logs {
-		c.Line = append(c.Line, mark{X: x(logs[i]), Y: y(values[i])})
-	}
+	c.Line = vec.Generate(len(logs), func(i int) mark { return mark{X: x(logs[i]), Y: y(values[i])} })
 
 	for i, s := range r.Settings {
 		// An ε that was tried with several N gets one dot, which is filled if any of its maps is sound.

@@ -80,9 +80,7 @@ func pack(ctx context.Context, s subject, b budget) (*packer, error) {
 		Features: len(s.source.Features), Opening: s.opening, Paired: pairedOf(s), Milestones: s.milestones, Explain: s.Explain,
 		Naming: (&table.Table{Labels: s.source.Labels}).NamingLabels(), Lines: view.LineColors, Plain: view.Plain, Gray: view.Gray,
 	}
-	for i := range rampColors {
-		p.page.Ramp = append(p.page.Ramp, view.Ramp(float64(i)/(rampColors-1)))
-	}
+	p.page.Ramp = vec.Generate(rampColors, func(i int) view.Color { return view.Ramp(float64(i) / (rampColors - 1)) })
 	p.chooseRows()
 	if s.source.Weights != nil {
 		p.weights = vec.Pick(s.source.Weights, p.rows)

@@ -99,7 +99,7 @@ func (d *draft) clearDeclared() error {
 	var columns []int
 	cells := 0
 	values := vec.Map(slices.Collect(maps.Keys(d.declared)), func(m declaration) string { return m.value })
-	for _, text := range sortedSet(values) {
+	for _, text := range vec.SortedSet(values) {
 		value, isNumber := number.Parse(text, number.Point)
 		if !isNumber {
 			value, isNumber = number.Parse(text, number.Comma)
@@ -123,7 +123,7 @@ func (d *draft) clearDeclared() error {
 		}
 	}
 	if cells > 0 {
-		names := d.namesOf(sortedSet(columns))
+		names := d.namesOf(vec.SortedSet(columns))
 		d.add(notice.Notef(MissingCodes, "Took %s as missing in %s of %s.", words.List(taken, namedItems), words.Count(cells, "cell"), words.Quoted(names, namedExamples)).About(nil, names))
 	}
 	return nil

@@ -4,7 +4,6 @@ package table
 // package grid, is a cell without a number: it is empty, marked as missing, or a word.
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -141,11 +140,6 @@ func appendNew(list []string, items ...string) []string {
 		}
 	}
 	return list
-}
-
-// sortedSet returns the different items, ascending.
-func sortedSet[T cmp.Ordered](items []T) []T {
-	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
 // isAmong reports whether an ascending list has i.

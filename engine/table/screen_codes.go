@@ -69,7 +69,7 @@ func (d *draft) checkCodes() error {
 			}
 		}
 	}
-	names := d.namesOf(sortedSet(columns))
+	names := d.namesOf(vec.SortedSet(columns))
 	remedy := notice.Phrasef("{na %s}", declarationsArgument(declarations))
 	finding := notice.Refusef(MissingCodes, "found %s far outside the other values, in %s of %s, first in %s. If that means missing, give %s; if it is real, {na none}",
 		words.List(texts, namedItems), words.Count(cells, "cell"), words.Quoted(names, namedExamples), d.cells.Place(first), remedy).About(nil, names)

@@ -85,7 +85,7 @@ func (d *draft) findKeys() error {
 		for _, j := range counters {
 			d.makeLabel(j, "it numbers the rows")
 		}
-		keys = slices.Sorted(slices.Values(append(keys, counters...)))
+		keys = vec.SortedSet(append(keys, counters...))
 	}
 	if keys != nil {
 		names := d.removeFeatures(keys)

@@ -138,11 +138,8 @@ func totalGlob(name string) string {
 
 // someFeatures returns up to n features, in runs of a cache line that are spread over the table.
 func (d *draft) someFeatures(n int) []int {
-	some := make([]int, min(n, len(d.features)))
-	for k := range some {
-		some[k] = d.features[k/cacheLine*cacheLine*len(d.features)/len(some)+k%cacheLine]
-	}
-	return some
+	n = min(n, len(d.features))
+	return vec.Generate(n, func(k int) int { return d.features[k/cacheLine*cacheLine*len(d.features)/n+k%cacheLine] })
 }
 
 // totalsByCode looks in label j for nested codes, such as 01 above 01001. The totals and parts are the

@@ -46,9 +46,7 @@ func FindOne(names, meant []string, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	columns := vec.Pick(meant, matches)
-	slices.Sort(columns)
-	columns = slices.Compact(columns) // A column may be among them twice, as a label and a feature.
+	columns := vec.SortedSet(vec.Pick(meant, matches)) // A column may be among them twice, as a label and a feature.
 	if len(columns) > 1 {
 		return "", fmt.Errorf("%q matches %s; name one", name, words.Quoted(columns, offered))
 	}
@@ -119,7 +117,7 @@ func Expand(names []string, pattern string) []int {
 
 // Numbered returns prefix1, prefix2, …. Without a prefix these are the names of a bare array's columns.
 func Numbered(prefix string, count int) []string {
-	return vec.Map(vec.Sequence[int](0, count), func(j int) string { return prefix + strconv.Itoa(j+1) })
+	return vec.Generate(count, func(j int) string { return prefix + strconv.Itoa(j+1) })
 }
 
 // Positions returns the first index of each name, for many look-ups.

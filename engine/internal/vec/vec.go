@@ -47,6 +47,15 @@ func Sequence[T int | int32](lo, hi int) []T {
 	return numbers
 }
 
+// Generate returns the result of item for each of 0 … n−1.
+func Generate[T any](n int, item func(i int) T) []T {
+	items := make([]T, n)
+	for i := range items {
+		items[i] = item(i)
+	}
+	return items
+}
+
 // Where returns those of 0 … n−1 that pass a test.
 func Where[T int | int32](n int, holds func(i int) bool) []T {
 	found := make([]T, 0, n)
@@ -136,6 +145,11 @@ func Encode[T comparable](values []T) (distinct []T, codes []int32) {
 		return code
 	})
 	return distinct, codes
+}
+
+// SortedSet returns the different values, ascending, in a new slice.
+func SortedSet[T cmp.Ordered](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
 // Order returns 0 … n−1 in the order of a stable sort by compare.

@@ -146,10 +146,9 @@ func (s *Source) answers(j int, rows []int) table.Label {
 // SetPrincipal adds the columns of scores as pc1, pc2, …, with their shares of the variance.
 func (s *Source) SetPrincipal(scores mat.Matrix, shares []float64) {
 	s.shares = shares
-	s.Principal = make([]table.Label, len(shares))
-	for k := range shares {
-		s.Principal[k] = table.Label{Name: "pc" + strconv.Itoa(k+1), Values: mat.Col(nil, k, scores)}
-	}
+	s.Principal = vec.Generate(len(shares), func(k int) table.Label {
+		return table.Label{Name: "pc" + strconv.Itoa(k+1), Values: mat.Col(nil, k, scores)}
+	})
 }
 
 // Describe returns the codebook's words to show beside the name of a column, or "". For a variable
@@ -191,10 +190,7 @@ const cellCost = 8
 
 // readColumns reads whole rows if they are sparse or much of them is wanted, and else single cells.
 func readColumns(x mat.Matrix, wanted, rows []int) [][]float64 {
-	columns := make([][]float64, len(wanted))
-	for k := range columns {
-		columns[k] = make([]float64, len(rows))
-	}
+	columns := vec.Map(wanted, func(int) []float64 { return make([]float64, len(rows)) })
 	p, isPoints := x.(*points.Points)
 	if !isPoints || !p.IsSparse() && cellCost*len(wanted) < p.Width() {
 		for i, row := range rows {

@@ -36,10 +36,7 @@ func (h *Hierarchy) findParts(ctx context.Context, volume []float64, basin []int
 	for resolution := 2.0; found < count && ctx.Err() == nil; resolution *= 2 {
 		community, found = communities(ctx, g, volume, resolution)
 	}
-	withBasin := make([][2]int32, len(community))
-	for node, c := range community {
-		withBasin[node] = [2]int32{c, basin[node]}
-	}
+	withBasin := vec.Generate(len(community), func(node int) [2]int32 { return [2]int32{community[node], basin[node]} })
 	community, found = renumber(withBasin)
 	members := vec.Members(community, vec.Tally(community, found))
 	graphs, parts := subgraph.Split(g, community, members), make([][]part, len(members))

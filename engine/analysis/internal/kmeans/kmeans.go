@@ -72,10 +72,7 @@ func (c weightedPoints) sample(size int) weightedPoints {
 	if c.Rows <= size {
 		return c
 	}
-	odds := make([]float64, c.Rows)
-	for i := range odds {
-		odds[i] = dense.Dot(c.Row(i), c.Row(i))
-	}
+	odds := vec.Generate(c.Rows, func(i int) float64 { return dense.Dot(c.Row(i), c.Row(i)) })
 	floats.AddConst(dense.Dot(odds, c.weights)/vec.Sum(c.weights), odds)
 	floats.Mul(odds, c.weights)
 	cumulative, random := floats.CumSum(make([]float64, c.Rows), odds), rand.New(rand.NewPCG(0, 0))

@@ -82,7 +82,7 @@ func (l *layout) describeColumns(g *grid.Grid) {
 	}
 	cells := headerCells(l.records[l.top+1])
 	cells = cells[:min(len(cells), len(g.Columns))]
-	distinct := slices.Compact(slices.Sorted(slices.Values(cells)))
+	distinct := vec.SortedSet(cells)
 	for j := 0; j < len(cells) && len(distinct) == len(cells); j++ {
 		if c := &g.Columns[j]; !strings.HasSuffix(c.Name, cells[j]) && !isNumeral(cells[j]) {
 			c.Description = cells[j]

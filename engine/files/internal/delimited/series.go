@@ -58,7 +58,7 @@ func (s series) whole() bool {
 }
 
 func (s series) distinct() bool {
-	return len(slices.Compact(slices.Sorted(slices.Values(s)))) == len(s)
+	return len(vec.SortedSet(s)) == len(s)
 }
 
 // longSeries is how many numbers are in order too rarely for that to be chance.
