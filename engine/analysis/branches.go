@@ -9,7 +9,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -18,6 +17,7 @@ import (
 	"github.com/diffmap/diffmap/engine/analysis/internal/queue"
 	"github.com/diffmap/diffmap/engine/analysis/internal/subgraph"
 	"github.com/diffmap/diffmap/engine/internal/kernel"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
@@ -184,8 +184,6 @@ func (p *process) branching(fates dense.Matrix, columns, tips []int) *Branching 
 // Columns returns the columns pseudotime, branch, fate1, fate2, ….
 func (b *Branching) Columns() Columns {
 	all := []table.Label{{Name: "pseudotime", Values: b.Time}, {Name: "branch", Values: codes(b.Branch, 0)}}
-	for t := range b.Tips {
-		all = append(all, table.Label{Name: "fate" + strconv.Itoa(t+1), Values: mat.Col(nil, t, b.Fates)})
-	}
-	return columnsOf(all, "branch")
+	fates := Columns{Names: lookup.Numbered("fate", len(b.Tips)), Values: b.Fates}
+	return columnsOf(append(all, fates.Labels()...), "branch")
 }

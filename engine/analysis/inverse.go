@@ -156,12 +156,12 @@ func (r *Reconstruction) markOutside(ctx context.Context, d *donors, lists *knn.
 
 // Columns returns a column for each feature, as text if it was given in words.
 func (r *Reconstruction) Columns() Columns {
+	numbers := Columns{Names: r.Names, Values: r.Features}
 	if len(r.words) == 0 {
-		return Columns{Names: r.Names, Values: r.Features}
+		return numbers
 	}
-	all := make([]table.Label, len(r.Names))
+	all := numbers.Labels()
 	for column, name := range r.Names {
-		all[column] = table.Label{Name: name, Values: mat.Col(nil, column, r.Features)}
 		if answers := r.words[name]; answers != nil {
 			all[column] = table.Label{Name: name, Text: inWords(answers, all[column].Values)}
 		}

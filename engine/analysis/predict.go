@@ -85,9 +85,7 @@ func labelsToPredict(t *table.Table, patterns []string) ([]table.Label, error) {
 		return vec.Pick(t.Labels, chosen), nil
 	}
 	for _, pattern := range patterns {
-		_, notLabel := lookup.Match(names, []string{pattern})
-		_, notFeature := lookup.Match(t.FeatureNames(), []string{pattern})
-		if notLabel != nil && notFeature == nil {
+		if lookup.Expand(names, pattern) == nil && lookup.Expand(t.FeatureNames(), pattern) != nil {
 			return nil, notice.Refusef(notice.BadOption,
 				"{predict}: %[1]q is a feature of the fit, which new rows must bring themselves; to predict it, fit again with {labels %[1]q}", pattern)
 		}
@@ -143,10 +141,7 @@ func (p *Prediction) FarRows() int { return vec.Count(p.Far, func(far bool) bool
 
 // Columns returns the coordinates, the column far, and a column NAME_predicted for each label.
 func (p *Prediction) Columns() Columns {
-	var all []table.Label
-	for j, name := range p.names {
-		all = append(all, table.Label{Name: name, Values: mat.Col(nil, j, p.Coordinates)})
-	}
+	all := Columns{Names: p.names, Values: p.Coordinates}.Labels()
 	far := make([]float64, len(p.Far))
 	for row, isFar := range p.Far {
 		if isFar {

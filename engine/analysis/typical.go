@@ -124,8 +124,7 @@ func otherAverages(m *engine.Map) []average {
 	instead := make([]average, len(names))
 	matches := func(patterns []string) (columns []int) {
 		for _, pattern := range patterns {
-			matched, _ := lookup.Match(names, []string{pattern}) // It may name labels instead.
-			columns = append(columns, matched...)
+			columns = append(columns, lookup.Expand(names, pattern)...) // It may name labels instead.
 		}
 		return columns
 	}

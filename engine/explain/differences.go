@@ -57,14 +57,8 @@ func (t Traits) Words() string {
 	}
 	var parts []string
 	add := func(side string, differences []Difference) {
-		var titles []string
-		for _, d := range firstFew(differences) {
-			if math.Abs(d.Difference) >= least {
-				titles = append(titles, d.MarkedTitle())
-			}
-		}
-		if titles != nil {
-			parts = append(parts, side+" in "+enumerate(titles))
+		if notable := vec.Filter(firstFew(differences), func(d Difference) bool { return math.Abs(d.Difference) >= least }); notable != nil {
+			parts = append(parts, side+" in "+enumerate(vec.Map(notable, Difference.MarkedTitle)))
 		}
 	}
 	add("high", t.High)

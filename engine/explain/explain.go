@@ -149,11 +149,8 @@ func (r *Result) addVariables(ctx context.Context, m *engine.Map, coordinates []
 	if err != nil {
 		return err
 	}
-	for _, variable := range v.all {
-		if variable.Label {
-			r.Unused = append(r.Unused, variable.Name)
-		}
-	}
+	labels := vec.Filter(v.all, func(variable Variable) bool { return variable.Label })
+	r.Unused = vec.Map(labels, func(label Variable) string { return label.Name })
 	profiles, err := v.profiles(ctx, coordinates)
 	if err != nil {
 		return err

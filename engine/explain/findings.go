@@ -35,13 +35,8 @@ func (r *Result) sayOf(holds func(Component) bool, rest string) {
 	}
 }
 
-func (r *Result) namesWhere(holds func(Component) bool) (names []string) {
-	for _, c := range r.Components {
-		if holds(c) {
-			names = append(names, c.Name)
-		}
-	}
-	return names
+func (r *Result) namesWhere(holds func(Component) bool) []string {
+	return vec.Map(vec.Filter(r.Components, holds), func(c Component) string { return c.Name })
 }
 
 // tell puts the findings in words, first those that were asked for. The coordinates, by component, and
@@ -132,14 +127,9 @@ func (r *Result) tellComponent(c Component) {
 // item is too noisy to account for a component, and only several together show what it means.
 func (c Component) closest() string {
 	const nearly = 0.5 // of the best one's R²
-	var named []string
-	for _, v := range firstFew(c.Variables) {
-		if v.R2 >= nearly*c.Variables[0].R2 {
-			named = append(named, v.byValue())
-		}
-	}
+	named := vec.Filter(firstFew(c.Variables), func(v Correlation) bool { return v.R2 >= nearly*c.Variables[0].R2 })
 	if len(named) > 1 {
-		return "are " + enumerate(named)
+		return "are " + enumerate(vec.Map(named, Correlation.byValue))
 	}
 	return "is " + c.Variables[0].byValue()
 }
@@ -149,19 +139,16 @@ func (c Component) followers() string {
 	if c.Cycle != nil && c.Cycle.R2 >= accounting {
 		return fmt.Sprintf("the cycle of %s (R² %.2f), and is highest near %.3g", c.Cycle.Name, c.Cycle.R2, c.Cycle.Peak)
 	}
-	var byValue, byRank []string
-	for _, v := range c.Variables {
-		if v.R2 >= accounting {
-			byValue = append(byValue, v.byValue())
-		}
-		if v.RankR2 >= accounting {
-			byRank = append(byRank, fmt.Sprintf("%s (Spearman %+.2f, R² %.2f)", v.Title(), v.Spearman, v.RankR2))
-		}
-	}
+	byValue := vec.Filter(c.Variables, func(v Correlation) bool { return v.R2 >= accounting })
+	byRank := vec.Filter(c.Variables, func(v Correlation) bool { return v.RankR2 >= accounting })
 	if byValue == nil && byRank != nil {
-		return "the ranks of " + enumerate(firstFew(byRank))
+		return "the ranks of " + enumerate(vec.Map(firstFew(byRank), Correlation.byRank))
 	}
-	return enumerate(firstFew(byValue))
+	return enumerate(vec.Map(firstFew(byValue), Correlation.byValue))
+}
+
+func (v Correlation) byRank() string {
+	return fmt.Sprintf("%s (Spearman %+.2f, R² %.2f)", v.Title(), v.Spearman, v.RankR2)
 }
 
 func (v Correlation) byValue() string {

@@ -127,7 +127,7 @@ func (v *variables) portray(ctx context.Context, m *engine.Map, by table.Label, 
 func (v *variables) bestAnswered(rows []int) []int {
 	counts := vec.Map(rows, func(row int) int { return len(v.filledInRow[row]) })
 	slices.Sort(counts)
-	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return len(v.filledInRow[row]) > counts[len(counts)/4] })
+	return vec.Filter(rows, func(row int) bool { return len(v.filledInRow[row]) <= counts[len(counts)/4] })
 }
 
 // constantWithin reports whether all rows of each group have the same value.

@@ -7,12 +7,12 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/explain"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/scan"
@@ -61,11 +61,7 @@ var principalName = regexp.MustCompile(`^(?i)pc[1-9]\d*$`)
 // NewPrincipal returns the figure of a plain PCA of t, given the scores and the shares of the
 // variance from [engine.Space.Principal]. A feature is shown as t holds it.
 func NewPrincipal(t *table.Table, scores mat.Matrix, shares []float64, opt Options) (*Figure, error) {
-	names := make([]string, len(shares))
-	for k := range names {
-		names[k] = "pc" + strconv.Itoa(k+1)
-	}
-	source, err := view.SourceOf(t, names, scores, opt.Columns)
+	source, err := view.SourceOf(t, lookup.Numbered("pc", len(shares)), scores, opt.Columns)
 	if err != nil {
 		return nil, err
 	}

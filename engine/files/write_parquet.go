@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"math"
@@ -61,10 +62,8 @@ func writeParquet(ctx context.Context, w io.Writer, out Output) error {
 				batch[k] = append(batch[k], value.Level(0, defined, j))
 			}
 		}
-		if _, err := writer.WriteRows(batch); err != nil {
-			return err
-		}
-		if err := ctx.Err(); err != nil {
+		_, err := writer.WriteRows(batch)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 	}

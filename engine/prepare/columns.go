@@ -1,9 +1,7 @@
 package prepare
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 
 	"github.com/diffmap/diffmap/engine/internal/lookup"
 	"github.com/diffmap/diffmap/engine/internal/vec"
@@ -76,13 +74,10 @@ func namesOrPositions(names []string, columns int) []string {
 
 // listColumns names the first few of some columns in a sentence. It also returns all their names.
 func listColumns(names []string, columns []int) (text string, listed []string) {
-	var titles []string
-	for _, j := range columns { // The variables of one feature have its name, and are listed once.
-		if name := title(names, j); len(titles) == 0 || name != titles[len(titles)-1] {
-			titles = append(titles, name)
-			unquoted, _ := strconv.Unquote(name)
-			listed = append(listed, cmp.Or(unquoted, name))
-		}
+	// The variables of one feature have its name, and are listed once.
+	titles := slices.Compact(vec.Map(columns, func(j int) string { return title(names, j) }))
+	if listed = titles; names != nil {
+		listed = slices.Compact(vec.Pick(names, columns))
 	}
 	if len(titles) == 1 {
 		return "column " + titles[0], listed

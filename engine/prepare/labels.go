@@ -27,8 +27,7 @@ func labelsToEncode(t *table.Table, opt Options) []string {
 	var chosen []string
 	for _, pattern := range opt.Categories {
 		if _, err := m.match("categories", pattern); err != nil {
-			labels, _ := lookup.Match(m.labels, []string{pattern}) // encode reports a pattern that names nothing
-			chosen = append(chosen, vec.Pick(m.labels, labels)...)
+			chosen = append(chosen, vec.Pick(m.labels, lookup.Expand(m.labels, pattern))...) // encode reports a pattern that names nothing
 		}
 	}
 	for _, scale := range opt.Levels {

@@ -118,8 +118,7 @@ func (r *ranking) eachColumn(ctx context.Context, b *batch, edit func(k int, col
 }
 
 func (r *ranking) width(columns int) int {
-	fits := allWithin(columns, r.Columns...) && len(r.Start) == len(r.Columns)+1 && r.Start[0] == 0 &&
-		r.Start[len(r.Columns)] == len(r.Values) && len(r.Ranks) == len(r.Values)
+	fits := allWithin(columns, r.Columns...) && vec.IsOffsets(r.Start, len(r.Columns), len(r.Values)) && len(r.Ranks) == len(r.Values)
 	for k := range r.Columns {
 		fits = fits && r.Start[k] < r.Start[k+1]
 	}

@@ -41,12 +41,8 @@ func mostlyZeros(p *points.Points) bool {
 
 func (*sparsifying) width(columns int) int { return columns }
 
-func (*sparsifying) apply(ctx context.Context, b *batch) error {
-	rows, err := b.rows.Sparse(ctx, b.threads)
-	if err != nil {
-		return err
-	}
-	b.rows = rows
+func (*sparsifying) apply(ctx context.Context, b *batch) (err error) {
+	b.rows, err = b.rows.Sparse(ctx, b.threads)
 	b.owned = true
-	return nil
+	return err
 }

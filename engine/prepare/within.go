@@ -73,7 +73,7 @@ func (f *fitter) center(ctx context.Context) (step, error) {
 
 // labelName turns a position among the columns of a file into the name that the reader gave that column.
 func labelName(t *table.Table, pattern string) string {
-	if found, err := lookup.Match(t.Header, []string{pattern}); err == nil && len(found) == 1 {
+	if found := lookup.Expand(t.Header, pattern); len(found) == 1 {
 		return t.Header[found[0]]
 	}
 	if _, err := t.Label("column" + pattern); err == nil && t.Names == nil { // An array has no header.

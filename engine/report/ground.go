@@ -36,12 +36,8 @@ func encodeOutlines(places *geo.Places, rows []int) *outlines {
 	if places == nil {
 		return nil
 	}
-	var ringCounts []int
-	var rings [][]geo.Point
-	for _, area := range places.Areas {
-		ringCounts = append(ringCounts, len(area.Rings))
-		rings = append(rings, area.Rings...)
-	}
+	ringCounts := vec.Map(places.Areas, func(area geo.Area) int { return len(area.Rings) })
+	rings := slices.Concat(vec.Map(places.Areas, func(area geo.Area) [][]geo.Point { return area.Rings })...)
 	all := slices.Concat(rings...)
 	across := view.RangeOf(vec.Map(all, func(p geo.Point) float64 { return p.X }))
 	up := view.RangeOf(vec.Map(all, func(p geo.Point) float64 { return p.Y }))

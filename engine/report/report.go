@@ -14,6 +14,7 @@ import (
 	"github.com/diffmap/diffmap/engine"
 	"github.com/diffmap/diffmap/engine/explain"
 	"github.com/diffmap/diffmap/engine/geo"
+	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/internal/view"
 	"github.com/diffmap/diffmap/engine/notice"
 	"github.com/diffmap/diffmap/engine/table"
@@ -176,7 +177,7 @@ func portray(ctx context.Context, m *engine.Map, s subject) (all []*explain.Port
 }
 
 // namedRows returns the rows that the page's text names.
-func (s subject) namedRows() (rows []int) {
+func (s subject) namedRows() []int {
 	var lists [][]explain.Row
 	for _, c := range s.found.Components {
 		lists = append(lists, c.Lowest, c.Highest)
@@ -186,9 +187,7 @@ func (s subject) namedRows() (rows []int) {
 			lists = append(lists, group.Typical)
 		}
 	}
-	for _, row := range slices.Concat(lists...) {
-		rows = append(rows, row.Row)
-	}
+	rows := vec.Map(slices.Concat(lists...), func(row explain.Row) int { return row.Row })
 	for _, n := range s.summary.Notices {
 		rows = append(rows, n.Rows[:min(len(n.Rows), mostNamedRows)]...)
 	}

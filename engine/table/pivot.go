@@ -156,16 +156,15 @@ const (
 func (long *longTable) spread(rows key, opt Options) (*grid.Grid, error) {
 	g := long.cells
 	var labels []int
-	var names, lost []string
+	var lost []string
 	for _, other := range long.others {
 		if j := other.columns[0]; rows.determines(other.partition) {
 			labels = append(labels, j)
-			names = append(names, g.Columns[j].Name)
 		} else {
 			lost = append(lost, g.Columns[j].Name)
 		}
 	}
-	names = append(names, g.Texts(vec.Pick(long.kept, long.variables.firsts()), long.name)...)
+	names := append(long.namesOf(labels), g.Texts(vec.Pick(long.kept, long.variables.firsts()), long.name)...)
 	limit := cmp.Or(max(opt.MaxMemory, 0), maxWideBytes)
 	remedy := notice.Phrasef("the wide table would have %d rows of %d columns; check {pivot}, or choose with {where}", rows.count, len(names))
 	if err := budget.Check(wideCellBytes*int64(rows.count)*int64(len(names)), limit, remedy); err != nil {

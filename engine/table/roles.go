@@ -130,12 +130,9 @@ func (d *draft) holdsCodes(j int) bool {
 	if len(c.Holes) == d.cells.Rows || first < 0 {
 		return false
 	}
-	padded, width := 0, len(c.Text[first])
+	padded, width := vec.Count(c.Text, number.IsCode), len(c.Text[first])
 	sameWidth := width >= codeWidth
-	for i, text := range c.Text {
-		if number.IsCode(text) {
-			padded++
-		}
+	for i := range c.Text {
 		sameWidth = sameWidth && (c.IsHole(i) || len(d.cells.Text(i, j)) == width)
 	}
 	return d.holdsWhole(j, func(values []float64) bool {
@@ -165,7 +162,7 @@ func (d *draft) holdsText(j int) bool {
 	}
 	different := groupByColumn(d.cells, d.kept, j).firsts() // No row has been left out yet.
 	holes := vec.Filter(different, c.IsHole)
-	return len(vec.Filter(holes, func(i int) bool { return d.isWord(int32(i), j) })) >= len(different)-len(holes)
+	return vec.Count(holes, func(i int) bool { return d.isWord(int32(i), j) }) >= len(different)-len(holes)
 }
 
 // skipEmptyColumns leaves out the columns in which no row that is kept has a number or a word. Those at

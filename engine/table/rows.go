@@ -48,14 +48,12 @@ func (d *draft) endsInTotal() bool {
 	if !slices.ContainsFunc(d.cells.Columns, func(c grid.Column) bool { return c.IsHole(last) }) {
 		return false
 	}
-	asked, sums := d.someFeatures(cacheLine), 0
-	for _, j := range asked {
+	asked := d.someFeatures(cacheLine)
+	sums := vec.Count(asked, func(j int) bool {
 		total := d.cells.Value(last, j)
 		terms := slices.DeleteFunc(d.numbers(others, j), func(value float64) bool { return value == 0 })
-		if len(terms) > 2 && math.Abs(vec.Sum(terms)-total) < rounding*math.Abs(total) { // Two numbers add up to a third by chance.
-			sums++
-		}
-	}
+		return len(terms) > 2 && math.Abs(vec.Sum(terms)-total) < rounding*math.Abs(total) // Two numbers add up to a third by chance.
+	})
 	return 2*sums > len(asked) && (sums > 1 || len(others) >= leastRows)
 }
 

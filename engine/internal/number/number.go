@@ -42,14 +42,14 @@ func Parse(cell string, mark byte) (value float64, ok bool) {
 			break
 		}
 	}
-	whole := leadingDigits(cell)
+	whole := LeadingDigits(cell)
 	plain = append(plain, whole...)
 	cell = cell[len(whole):]
 	if whole != "" && len(whole) <= 3 && whole[0] != '0' {
 		plain, cell = appendGroups(plain, cell, mark)
 	}
 	if cell != "" && cell[0] == mark {
-		fraction := leadingDigits(cell[1:])
+		fraction := LeadingDigits(cell[1:])
 		plain = append(append(plain, '.'), fraction...)
 		cell = cell[1+len(fraction):]
 	}
@@ -74,7 +74,7 @@ func appendGroups(plain []byte, text string, mark byte) (longer []byte, rest str
 		}
 	}
 	for separator != "" && strings.HasPrefix(text, separator) {
-		group := leadingDigits(text[len(separator):])
+		group := LeadingDigits(text[len(separator):])
 		if len(group) != 3 && (len(group) != 2 || separator != ",") {
 			break
 		}
@@ -87,7 +87,8 @@ func appendGroups(plain []byte, text string, mark byte) (longer []byte, rest str
 	return longer, rest
 }
 
-func leadingDigits(text string) string {
+// LeadingDigits returns the digits that text starts with.
+func LeadingDigits(text string) string {
 	n := 0
 	for n < len(text) && text[n]-'0' < 10 {
 		n++
@@ -142,7 +143,7 @@ func Examine(cell string) Evidence {
 
 // IsCode reports whether cell is all digits with a leading zero, such as 01001.
 func IsCode(cell string) bool {
-	return len(cell) > 1 && cell[0] == '0' && leadingDigits(cell) == cell
+	return len(cell) > 1 && cell[0] == '0' && LeadingDigits(cell) == cell
 }
 
 // MaxExact is where float64 starts to skip integers.
@@ -151,7 +152,7 @@ const MaxExact = 1 << 53
 // IsRounded reports whether cell is an integer too long for its value to be exact, as a key may be.
 func IsRounded(cell string, value float64) bool {
 	digits := strings.TrimPrefix(cell, "-")
-	return math.Abs(value) >= MaxExact && leadingDigits(digits) == digits
+	return math.Abs(value) >= MaxExact && LeadingDigits(digits) == digits
 }
 
 // IsMissing reports whether cell is empty, or what programs and statistical offices print in

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/diffmap/diffmap/engine/internal/dates"
+	"github.com/diffmap/diffmap/engine/internal/lookup"
+	"github.com/diffmap/diffmap/engine/internal/number"
 	"github.com/diffmap/diffmap/engine/internal/vec"
 	"github.com/diffmap/diffmap/engine/table"
 )
@@ -38,10 +40,7 @@ func Categorize(label table.Label, favoured ...string) Categories {
 	c := Categories{Codes: make([]int, len(label.Text)), Legend: []Entry{}}
 	c.Names, c.Values = sortedNames(label)
 	c.Colors = slices.Repeat([]Color{Gray}, len(c.Names))
-	codeOf := make(map[string]int, len(c.Names))
-	for code, name := range c.Names {
-		codeOf[name] = code
-	}
+	codeOf := lookup.Positions(c.Names)
 	priority := make([]float64, len(c.Names))
 	for row, text := range label.Text {
 		c.Codes[row] = codeOf[text]
@@ -119,23 +118,15 @@ func compareNaturally(a, b string) int {
 	for same < min(len(a), len(b)) && a[same] == b[same] {
 		same++
 	}
-	if m, n := leadingDigits(a[same:]), leadingDigits(b[same:]); m != n && (min(m, n) > 0 || same > 0 && leadingDigits(a[same-1:]) > 0) {
+	m, n := len(number.LeadingDigits(a[same:])), len(number.LeadingDigits(b[same:]))
+	if m != n && (min(m, n) > 0 || same > 0 && number.LeadingDigits(a[same-1:]) != "") {
 		return m - n // The texts first differ within a number, and the longer number is the larger.
 	}
 	return cmp.Compare(a[same:], b[same:])
 }
 
-func leadingDigits(text string) (n int) {
-	for n < len(text) && '0' <= text[n] && text[n] <= '9' {
-		n++
-	}
-	return n
-}
-
 // Whole reports whether a column holds whole numbers only, missing ones aside.
-func Whole(values []float64) bool {
-	return !slices.ContainsFunc(values, func(value float64) bool { return vec.Finite(value) && value != math.Trunc(value) })
-}
+func Whole(values []float64) bool { return !slices.ContainsFunc(values, number.HasFraction) }
 
 // mostCodes is the number of different whole numbers up to which they are likely to be codes, such
 // as months, and not amounts.

@@ -20,14 +20,7 @@ func ReadNPY(ctx context.Context, in *source.Input) (*grid.Grid, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := in.Afford(float64(content.Size())); err != nil {
-		return nil, err
-	}
-	array, err := npy.Read(content, content.Size())
-	if err != nil {
-		return nil, err
-	}
-	return arrayGrid(ctx, array, in.Threads)
+	return readArray(ctx, in, float64(content.Size()), func() (npy.Array, error) { return npy.Read(content, content.Size()) })
 }
 
 // ReadNPZ decodes one array of an .npz archive.
@@ -43,18 +36,18 @@ func ReadNPZ(ctx context.Context, in *source.Input, archive *npy.Archive) (g *gr
 	case len(names) > 1:
 		return nil, notice.Refusef(grid.Unreadable, "it holds the arrays %s; choose one with {sheet}", words.Quoted(names, 20))
 	}
-	if err := in.Afford(float64(archive.Size(name))); err != nil {
+	return readArray(ctx, in, float64(archive.Size(name)), func() (npy.Array, error) { return archive.Array(name) })
+}
+
+// readArray loads an array of so many bytes, and views it as one row for each index of its first axis.
+func readArray(ctx context.Context, in *source.Input, bytes float64, load func() (npy.Array, error)) (*grid.Grid, error) {
+	if err := in.Afford(bytes); err != nil {
 		return nil, err
 	}
-	array, err := archive.Array(name)
+	array, err := load()
 	if err != nil {
 		return nil, err
 	}
-	return arrayGrid(ctx, array, in.Threads)
-}
-
-// arrayGrid views an array as one row for each index of its first axis.
-func arrayGrid(ctx context.Context, array npy.Array, threads int) (*grid.Grid, error) {
 	if len(array.Shape) == 0 || slices.Contains(array.Shape, 0) {
 		return nil, fmt.Errorf("the array has the shape %v, and so no rows of numbers", array.Shape)
 	}
@@ -71,11 +64,11 @@ func arrayGrid(ctx context.Context, array npy.Array, threads int) (*grid.Grid, e
 	}
 	switch data := narrowest(array).(type) {
 	case []uint8:
-		err = grid.AddArray(ctx, g, data, threads)
+		err = grid.AddArray(ctx, g, data, in.Threads)
 	case []float32:
-		err = grid.AddArray(ctx, g, data, threads)
+		err = grid.AddArray(ctx, g, data, in.Threads)
 	case []float64:
-		err = grid.AddArray(ctx, g, data, threads)
+		err = grid.AddArray(ctx, g, data, in.Threads)
 	}
 	return g, err
 }

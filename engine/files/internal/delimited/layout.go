@@ -128,10 +128,10 @@ func (l *layout) countMeasured() int {
 			}
 		}
 	}
-	return len(vec.Filter(l.records, func(r record) bool {
+	return vec.Count(l.records, func(r record) bool {
 		measured := vec.Where[int](len(r.kinds), func(j int) bool { return r.kinds[j] == numeral && balance[j] > 0 })
 		return r.numbers > 0 && len(measured) > 0
-	}))
+	})
 }
 
 // findHeaderOfWords takes the first row as the header, unless most of its cells come again below, as answers do.

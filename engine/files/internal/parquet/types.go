@@ -83,7 +83,7 @@ func showNumber(v parquet.Value) string {
 }
 
 func showHalf(v parquet.Value) string {
-	return string(number.Append(nil, float64(npy.Half(binary.LittleEndian.Uint16(v.ByteArray())))))
+	return number.Format(float64(npy.Half(binary.LittleEndian.Uint16(v.ByteArray()))))
 }
 
 // showBytes gives text as it is, and other bytes, such as a geometry, in hexadecimal.

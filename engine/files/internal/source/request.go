@@ -26,8 +26,8 @@ type Request struct {
 
 // Pick returns the sheet or array that Sheet names.
 func (r Request) Pick(names []string) (string, error) {
-	found, err := lookup.Match(names, []string{r.Sheet})
-	if err != nil || len(found) != 1 {
+	found := lookup.Expand(names, r.Sheet)
+	if len(found) != 1 {
 		return "", notice.Refusef(notice.BadOption, "{sheet %q}: the choices are %s", r.Sheet, words.Quoted(names, 20))
 	}
 	return names[found[0]], nil
