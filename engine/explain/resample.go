@@ -108,8 +108,6 @@ func fitRows(ctx context.Context, t *table.Table, rows []int, opt engine.Options
 	if err != nil {
 		return nil, err
 	}
-	if opt.RowWeights != nil { // Weights in a column come with the rows.
-		opt.RowWeights = vec.Pick(opt.RowWeights, rows)
-	}
+	opt.RowWeights = vec.Pick(opt.RowWeights, rows) // Weights in a column come with the rows.
 	return engine.Fit(ctx, part, opt)
 }

@@ -30,9 +30,7 @@ type areas struct {
 
 // areasOf groups the rows, which it puts in the given order.
 func areasOf(places *geo.Places, weights []float64, order []int) (a areas) {
-	if weights != nil {
-		a.weights = vec.Pick(weights, order)
-	}
+	a.weights = vec.Pick(weights, order)
 	if places.AreaOf != nil {
 		a.of = vec.Narrow(vec.Pick(places.AreaOf, order))
 	} else { // A row without a location is a spot of its own, which is not drawn.

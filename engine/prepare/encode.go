@@ -235,9 +235,7 @@ func (e *encoding) apply(ctx context.Context, b *batch) error {
 			point[0], point[1] = onCircle(point[0], q.Period)
 		}
 	}
-	if b.names != nil {
-		b.names = vec.Pick(b.names, sources)
-	}
+	b.names = vec.Pick(b.names, sources)
 	return b.setRows(encoded)
 }
 

@@ -44,11 +44,7 @@ func (f *fitter) center(ctx context.Context) (step, error) {
 	var lone []int
 	for _, group := range c.Groups {
 		rows := members[group]
-		var weights []float64
-		if b.weights != nil {
-			weights = normalized(vec.Pick(b.weights, rows))
-		}
-		stats, err := summarize(ctx, b.rows.Select(vec.Narrow(rows)), weights, b.threads)
+		stats, err := summarize(ctx, b.rows.Select(vec.Narrow(rows)), normalized(vec.Pick(b.weights, rows)), b.threads)
 		if err != nil {
 			return nil, err
 		}

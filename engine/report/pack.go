@@ -82,9 +82,7 @@ func pack(ctx context.Context, s subject, b budget) (*packer, error) {
 	}
 	p.page.Ramp = vec.Generate(rampColors, func(i int) view.Color { return view.Ramp(float64(i) / (rampColors - 1)) })
 	p.chooseRows()
-	if s.source.Weights != nil {
-		p.weights = vec.Pick(s.source.Weights, p.rows)
-	}
+	p.weights = vec.Pick(s.source.Weights, p.rows)
 	p.page.Outlines = encodeOutlines(s.Places, p.rows)
 	if err := p.addCoordinatesAndLabels(ctx); err != nil {
 		return nil, err

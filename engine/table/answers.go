@@ -61,10 +61,10 @@ func placeOnScale(answers []string, scales [][]string, moreThan int) (best []str
 // OnScale returns each row's level, from 1, on the scale that holds most of the label's different
 // words, and NaN for a word off it. It returns nil unless that scale holds several, and over half.
 func (l Label) OnScale(scales [][]string) []float64 {
-	different, spread := distinctTexts(l.Text)
+	different, codes := distinctTexts(l.Text)
 	answers := vec.Count(different, func(text string) bool { return text != "" })
 	_, levels := placeOnScale(different, scales, max(1, answers/2))
-	return spread(levels)
+	return vec.Pick(levels, codes)
 }
 
 // isFootnote reports whether a row has one cell at most, in a table where that is too little for data.

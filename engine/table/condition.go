@@ -106,7 +106,7 @@ func (c comparison) order(texts []string, scales [][]string) (places []float64, 
 	if !c.ordered() || scales == nil && !math.IsNaN(c.number) {
 		return nil, 0
 	}
-	different, spread := distinctTexts(texts)
+	different, codes := distinctTexts(texts)
 	if math.IsNaN(c.number) {
 		scales = vec.Filter(scales, func(scale []string) bool { return liesOn(scale, c.text) })
 	}
@@ -114,24 +114,18 @@ func (c comparison) order(texts []string, scales [][]string) (places []float64, 
 	numbers := vec.Count(different, func(text string) bool { return !math.IsNaN(number.ParseOrNaN(text, number.Point)) })
 	if scale, levels := placeOnScale(different, scales, numbers); scale != nil {
 		if liesOn(scale, c.text) {
-			return spread(levels), levelOf(scale, c.text)
+			return vec.Pick(levels, codes), levelOf(scale, c.text)
 		}
-		return spread(levels), c.number
+		return vec.Pick(levels, codes), c.number
 	}
 	days, bound := c.inTime(different)
-	return spread(days), bound
+	return vec.Pick(days, codes), bound
 }
 
-// distinctTexts returns the different texts, and a function that turns a number for each of those into
-// one for each of all. It turns nil into nil.
-func distinctTexts(texts []string) (different []string, spread func([]float64) []float64) {
+// distinctTexts returns the different texts, and the index of each text among those.
+func distinctTexts(texts []string) (different []string, codes []int32) {
 	cells := partitionBy(len(texts), func(i int) string { return texts[i] })
-	return vec.Pick(texts, cells.firsts()), func(numbers []float64) []float64 {
-		if numbers == nil {
-			return nil
-		}
-		return vec.Pick(numbers, cells.group)
-	}
+	return vec.Pick(texts, cells.firsts()), cells.group
 }
 
 // inTime returns different dates and the value of c as days. Dates such as 2024-06-09 are left to

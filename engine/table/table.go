@@ -93,13 +93,7 @@ func labelNames(labels []Label) []string {
 
 // Take returns the given rows of the label.
 func (l Label) Take(rows []int) Label {
-	if l.Text != nil {
-		l.Text = vec.Pick(l.Text, rows)
-	}
-	if l.Values != nil {
-		l.Values = vec.Pick(l.Values, rows)
-	}
-	return l
+	return Label{Name: l.Name, Text: vec.Pick(l.Text, rows), Values: vec.Pick(l.Values, rows)}
 }
 
 // NumericLabel returns a label of the given values, with their shortest exact text.
@@ -182,9 +176,7 @@ func (t *Table) Without(patterns ...string) (*Table, error) {
 	}
 	less := *t
 	less.Matrix, less.Used = grid.AsMatrix(numbers.Columns(columns)), nil
-	if t.Names != nil {
-		less.Names = vec.Pick(t.Names, columns)
-	}
+	less.Names = vec.Pick(t.Names, columns)
 	return &less, nil
 }
 

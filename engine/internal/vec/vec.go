@@ -81,8 +81,11 @@ func Sample(n, count int) []int {
 	return rand.New(rand.NewPCG(1, 1)).Perm(n)[:min(n, count)]
 }
 
-// Pick returns the given rows of a column.
+// Pick returns the given rows of a column. It returns nil for nil, such as the weights of rows that have none.
 func Pick[T any, Row int | int32](column []T, rows []Row) []T {
+	if column == nil {
+		return nil
+	}
 	picked := make([]T, len(rows))
 	for i, row := range rows {
 		picked[i] = column[row]

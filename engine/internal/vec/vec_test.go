@@ -23,3 +23,9 @@ func TestEncodeNumbersValuesByFirstAppearance(t *testing.T) {
 		t.Errorf("got %q and %v", distinct, codes)
 	}
 }
+
+func TestPickKeepsAnAbsentColumnAbsent(t *testing.T) {
+	if got := Pick([]float64(nil), []int{2, 0}); got != nil {
+		t.Errorf("got %v", got)
+	}
+}
