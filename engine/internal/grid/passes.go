@@ -99,3 +99,56 @@ func (g *Grid) Find(ctx context.Context, value float64, threads int) ([][]int32,
 func (g *Grid) collectRows(ctx context.Context, threads int, see func(lists [][]int32, i int, row []float64)) ([][]int32, error) {
 	return summarize(ctx, g, vec.Sequence[int](0, g.Rows), threads, see, func(rows *[]int32, later []int32) { *rows = append(*rows, later...) })
 }
+
+// TailLength is the most different values in a tail.
+const TailLength = 16
+
+// A Tally is a value, and the number of cells that hold it.
+type Tally struct {
+	Value float64
+	Cells int
+}
+
+// Tails are the positive and the negative values of a column that lie farthest from 0, the farthest first.
+type Tails struct {
+	Positive, Negative []Tally
+	high, low          float64 // values strictly between these are too near 0 for a full tail
+}
+
+func (t *Tails) add(value float64, cells int) {
+	tail, bound := &t.Positive, &t.high
+	if value < 0 {
+		tail, bound = &t.Negative, &t.low
+	}
+	if value == 0 || math.IsInf(value, 0) {
+		return
+	}
+	k := 0
+	for k < len(*tail) && math.Abs((*tail)[k].Value) > math.Abs(value) {
+		k++
+	}
+	if k < len(*tail) && (*tail)[k].Value == value {
+		(*tail)[k].Cells += cells
+	} else if k < TailLength {
+		*tail = slices.Insert((*tail)[:min(len(*tail), TailLength-1)], k, Tally{value, cells})
+	}
+	if len(*tail) == TailLength {
+		*bound = (*tail)[TailLength-1].Value
+	}
+}
+
+// Tails finds the most extreme values of each column over the given rows, and counts their cells, in one pass.
+func (g *Grid) Tails(ctx context.Context, rows []int, threads int) ([]Tails, error) {
+	see := func(tails []Tails, _ int, row []float64) {
+		for j, value := range row {
+			if t := &tails[j]; value >= t.high || value <= t.low { // Most cells fail both, as NaN does.
+				t.add(value, 1)
+			}
+		}
+	}
+	return summarize(ctx, g, rows, threads, see, func(t *Tails, other Tails) {
+		for _, tally := range slices.Concat(other.Positive, other.Negative) {
+			t.add(tally.Value, tally.Cells)
+		}
+	})
+}
