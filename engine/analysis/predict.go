@@ -51,7 +51,9 @@ func Predict(ctx context.Context, m *engine.Map, x mat.Matrix, patterns ...strin
 	var donorRows []bool // Labels that are known at the same rows share their donors.
 	for _, label := range labels {
 		classes := KnownClasses(&label)
-		known := vec.Generate(len(classes), func(row int) bool { return classes[row] != "" && (label.Values == nil || vec.Finite(label.Values[row])) })
+		known := vec.Generate(len(classes), func(row int) bool {
+			return classes[row] != "" && (label.Values == nil || vec.Finite(label.Values[row]))
+		})
 		if d == nil || !slices.Equal(known, donorRows) {
 			donorRows = known
 			d, err = newDonors(ctx, m, m.Points(), func(row int) bool { return known[row] }, strconv.Quote(label.Name))
