@@ -46,7 +46,7 @@ func main() {
 		paceCollector()
 	}
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not lose the other outputs
-	// Asking for a signal would undo nohup. The process ends with run, so none is ever released.
+	// Signals that the parent ignores, as nohup does SIGHUP, stay ignored. The handler lasts until the process ends.
 	signals := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
 	ctx, _ := signal.NotifyContext(context.Background(), append(signals, syscall.SIGTERM)...)
 	context.AfterFunc(ctx, exitSoon)

@@ -74,8 +74,8 @@ func Classify(ctx context.Context, source Source, known []string, steps int) (*C
 // classGraph returns the graph over which classes spread for so many steps.
 func (s *study) classGraph(ctx context.Context, steps int) (*kernel.Kernel, error) {
 	if steps == Auto {
-		// Classes follow chains of near rows best under steep weights. The chance gaps that those open
-		// do no harm, since every row gets the class that arrives.
+		// Classes follow chains of near rows best under steep weights. Such weights also make narrow places where
+		// rows lie thin by chance. That would mislead a clustering, but here a class still gets through, only later.
 		return s.graph(ctx, func(float64) float64 { return steepest })
 	}
 	m, err := s.notedFineMap(ctx)

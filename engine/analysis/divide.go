@@ -53,7 +53,7 @@ func (d *divider) divide(ctx context.Context, groups division, k int) (division,
 
 // suffice reports whether the groups should be returned when exactly their number of clusters was asked
 // for. Groups of comparable size always are. Small groups must be clearly separate, and lie farther from
-// the mean than the typical row does, which holds if they explain more than their share of the variance.
+// the mean than the typical row does. They do so if their share of the variance exceeds their share of the rows.
 func (d *divider) suffice(ctx context.Context, groups division) (bool, error) {
 	if groups.isEven() || d.study.space == nil {
 		return true, nil

@@ -36,7 +36,7 @@ type donors struct {
 
 	heldOut     []int      // the points of the sample
 	heldOutRows int        // the number of their rows
-	others      *knn.Lists // the neighbours of each, after itself
+	others      *knn.Lists // each held-out point, and then its neighbours
 }
 
 // newDonors takes the rows of a map that are known and weigh more than 0, with their positions in p.

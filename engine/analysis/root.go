@@ -53,7 +53,7 @@ func FindRows(m *engine.Map, text string) ([]int, error) {
 	}
 	numbered := func(row int) string {
 		name, number := m.RowName(row), fmt.Sprintf("row %d (", words.RowNumber(places[row]))
-		if strings.HasPrefix(name, number) { // as is the name of a row that shares its labels
+		if strings.HasPrefix(name, number) { // A row whose labels are not unique is already named by its number.
 			return name
 		}
 		return number + name + ")"

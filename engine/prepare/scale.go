@@ -11,7 +11,8 @@ import (
 	"github.com/diffmap/diffmap/engine/notice"
 )
 
-// chooseFactors brings the scale into the factors. Without a scale it checks the units.
+// chooseFactors settles the factor by which each column is multiplied, from its weight and the scale.
+// Without a scale, it checks that the columns share a unit.
 func (f *fitter) chooseFactors(ctx context.Context) error {
 	for j, kind := range f.kinds {
 		if kind == indicator && f.opt.Scale != Standard {
@@ -36,7 +37,7 @@ func (f *fitter) radius(feature int) float64 { return cmp.Or(f.periods[feature]/
 
 // learnScale also leaves out constant columns, whose rounding errors it would blow up.
 func (f *fitter) learnScale(ctx context.Context) error {
-	stats := f.unclipped // standardised values are what is clipped
+	stats := f.unclipped // Clipping is in standard deviations, so those from before it stay the unit.
 	if stats == nil || f.opt.Scale != Standard {
 		var err error
 		if stats, err = f.batch.summaries(ctx); err != nil {
@@ -87,7 +88,7 @@ type scaling struct {
 	Factors []float64 `json:"factors"`
 }
 
-// scale returns nil where the PCA or the metric takes the factors in.
+// scale returns the step that multiplies the columns by their factors, or nil if the PCA or the metric will do that.
 func (f *fitter) scale(ctx context.Context) (step, error) {
 	if f.opt.PCA > 0 || f.opt.Metric.Angular() || allOnes(f.factors) {
 		return nil, nil

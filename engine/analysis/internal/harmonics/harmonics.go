@@ -37,7 +37,7 @@ const (
 var (
 	// widths are the values of ε that are tried, as multiples of the median squared distance.
 	widths = []float64{8, 1, 1.0 / 8, 1.0 / 64}
-	// cutoffs are tried as shares of the largest squared singular value. Less is lost in rounding.
+	// cutoffs are tried as shares of the largest squared singular value. Smaller ones would drown in rounding errors.
 	cutoffs = []float64{1e-2, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-10, 1e-12}
 )
 

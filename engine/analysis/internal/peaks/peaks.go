@@ -1,6 +1,6 @@
 // Package peaks finds the local maxima of a function on the nodes of a graph, and the saddles between
 // them, by zero-dimensional persistence: see Chazal et al., "Persistence-based clustering in Riemannian
-// manifolds" (J. ACM 60, 2013).
+// manifolds" (J. ACM 60, 2013). The tips of a pseudotime and the modes of a density are such peaks.
 package peaks
 
 import (

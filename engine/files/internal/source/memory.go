@@ -8,8 +8,8 @@ import (
 	"github.com/diffmap/diffmap/internal/words"
 )
 
-// Afford refuses to hold so many bytes if they pass MaxMemory. It names no size, since a
-// decoder that streams knows only how far it has come.
+// Afford refuses to hold so many bytes if they pass MaxMemory. The message gives the limit and
+// not the need, since a decoder that streams knows only how far it has come.
 func (in *Input) Afford(bytes float64) error {
 	if in.held+bytes > float64(in.MaxMemory) {
 		return notice.Refusef(notice.TooLarge, "reading it needs more memory than the limit ({max-memory}) of %s: raise that, or save fewer rows or columns", words.Size(in.MaxMemory))
@@ -27,7 +27,7 @@ const cellBytes = 8
 
 // Room returns an empty slice for about so many numbers. Memory that is never touched costs nothing.
 func (in *Input) Room(cells float64) []float64 {
-	const trustedCells = 1 << 29 // 4 GiB are the most that an estimate alone is given.
+	const trustedCells = 1 << 29 // The count is only an estimate, so at most 4 GiB are set aside for it.
 	return pages.Make[float64](int(min(cells, trustedCells, float64(in.MaxMemory/cellBytes))))[:0]
 }
 
