@@ -141,7 +141,7 @@ func (s *scanner) takeSamples() {
 			rows = append(rows, floats.MinIdx(values), floats.MaxIdx(values))
 		}
 	}
-	s.SampleRows = slices.Compact(slices.Sorted(slices.Values(rows)))
+	s.SampleRows = vec.SortedSet(rows)
 	guide := s.Settings[s.Recommendation.Setting].leading
 	s.PCA = s.sample(s.linear, guide)
 	if s.opt.Map.Orient != "" {

@@ -90,9 +90,7 @@ func (r *Rows) subset(keep func(row int) bool) *Rows {
 	}
 	some := newRows(p, first, vec.Pick(number, vec.Pick(r.Point, rows)))
 	some.InTable = vec.Map(rows, func(row int32) int32 { return int32(r.TableRow(int(row))) })
-	if r.Weights != nil {
-		some.Weights = vec.Pick(r.Weights, rows)
-	}
+	some.Weights = vec.Pick(r.Weights, rows)
 	return some
 }
 

@@ -174,9 +174,5 @@ func (s *Spectrum) leadingEntry(value func(node int32) float64) (leading float64
 // trend returns the correlation of value and guide, over the rows where guide has a number.
 func (s *Spectrum) trend(value func(node int32) float64, guide []float64) float64 {
 	rows := vec.Where[int32](len(guide), func(row int) bool { return !math.IsNaN(guide[row]) })
-	var weights []float64
-	if s.Nodes.RowWeights != nil {
-		weights = vec.Pick(s.Nodes.RowWeights, rows)
-	}
-	return stat.Correlation(vec.Map(vec.Pick(s.Nodes.Node, rows), value), vec.Pick(guide, rows), weights)
+	return stat.Correlation(vec.Map(vec.Pick(s.Nodes.Node, rows), value), vec.Pick(guide, rows), vec.Pick(s.Nodes.RowWeights, rows))
 }

@@ -129,8 +129,12 @@ func (l *layout) countMeasured() int {
 		}
 	}
 	return vec.Count(l.records, func(r record) bool {
-		measured := vec.Where[int](len(r.kinds), func(j int) bool { return r.kinds[j] == numeral && balance[j] > 0 })
-		return r.numbers > 0 && len(measured) > 0
+		for j, kind := range r.kinds {
+			if kind == numeral && balance[j] > 0 {
+				return r.numbers > 0 // A remark has none.
+			}
+		}
+		return false
 	})
 }
 
